@@ -1,0 +1,93 @@
+// Package testbed runs the built plugin against real Kubernetes API servers on loopback.
+//
+// Whatever a test starts here ends with that test. A server takes seconds to start and is safe for
+// concurrent use, so start it once and hand it to subtests, each with a namespace of its own.
+package testbed
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+var kubernetesPackages = []string{"kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd"}
+
+// moduleDir is the folder of this Go module, found upwards from the test's working directory.
+var moduleDir = sync.OnceValues(func() (string, error) {
+	goMod, err := output(".", "go", "env", "GOMOD")
+	return filepath.Dir(goMod), err
+})
+
+var programDir = sync.OnceValues(func() (string, error) {
+	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	module, err := moduleDir()
+	if err != nil {
+		return "", err
+	}
+	return output(module, filepath.Join(module, "..", "hack", "conda-tool"), kubernetesPackages...)
+})
+
+// Repository returns the path of a file in the checkout, such as Repository(t, "examples").
+func Repository(t testing.TB, elem ...string) string {
+	t.Helper()
+	module, err := moduleDir()
+	must(t, err, "finding the integration module")
+	return filepath.Join(append([]string{module, ".."}, elem...)...)
+}
+
+// Program returns the path of etcd, kubectl, kube-apiserver, kube-scheduler or kube-controller-manager.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	dir, err := programDir()
+	path := filepath.Join(dir, name)
+	if err == nil {
+		_, err = exec.LookPath(path)
+	}
+	if err != nil {
+		t.Fatalf("these tests need %s: %v\n"+
+			"Either unset KUBEBUILDER_ASSETS and put micromamba, mamba or conda on PATH, or set it to a folder\n"+
+			"with etcd, kubectl, kube-apiserver, kube-scheduler and kube-controller-manager.", name, err)
+	}
+	return path
+}
+
+var builds sync.Map // main package's folder -> func() (string, error)
+
+// Build compiles the main package in a folder of the checkout, once for each test process.
+// The result stays in integration/.build, where Go finds it current and does not link it again.
+func Build(t testing.TB, dir string) string {
+	t.Helper()
+	source := Repository(t, dir)
+	program := Repository(t, "integration", ".build", filepath.Base(dir))
+	build, _ := builds.LoadOrStore(source, sync.OnceValues(func() (string, error) {
+		return output(source, "go", "build", "-o", program, ".")
+	}))
+	_, err := build.(func() (string, error))()
+	must(t, err, "building "+dir)
+	return program
+}
+
+func output(dir, program string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, stdout, &stderr)
+	}
+	return strings.TrimSpace(string(stdout)), nil
+}
+
+func must(t testing.TB, err error, doing string) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%s: %v", doing, err)
+	}
+}

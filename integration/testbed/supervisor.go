@@ -1,0 +1,76 @@
+package testbed
+
+import (
+	"slices"
+	"testing"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+)
+
+// Generation is a kind of Supervisor, named by the version of Cluster API that it serves.
+type Generation string
+
+// The generations: vSphere 7; vSphere 8 to VKS 3.4; VKS 3.5 and later.
+const (
+	V1alpha3 Generation = "v1alpha3"
+	V1beta1  Generation = "v1beta1"
+	V1beta2  Generation = "v1beta2"
+)
+
+// Generations lists them all, oldest first.
+var Generations = []Generation{V1alpha3, V1beta1, V1beta2}
+
+// Option changes what a Supervisor serves.
+type Option func(*options)
+
+type options struct {
+	without    []string
+	extra      []Kind
+	module     string
+	conversion bool
+}
+
+// Without leaves kinds out, such as "MachineDrainRule".
+func Without(kinds ...string) Option {
+	return func(o *options) { o.without = append(o.without, kinds...) }
+}
+
+// WithKinds serves more schemaless kinds.
+func WithKinds(kinds ...Kind) Option {
+	return func(o *options) { o.extra = append(o.extra, kinds...) }
+}
+
+// WithClusterAPI18 takes the CRDs from Cluster API 1.8, which has V1beta1 only and no MachineDrainRule.
+func WithClusterAPI18() Option {
+	return func(o *options) { o.module = "integration/managers/capi18" }
+}
+
+// StartSupervisor starts an API server that serves the kinds of one generation, each in one version.
+func StartSupervisor(t testing.TB, generation Generation, opts ...Option) *Server {
+	t.Helper()
+	o := options{module: "integration"}
+	for _, apply := range opts {
+		apply(&o)
+	}
+
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, kind := range slices.Concat(schemalessKinds[generation], o.extra) {
+		crds = append(crds, kind.crd())
+	}
+	if generation != V1alpha3 {
+		crds = append(crds, clusterAPICRDs(t, generation, o)...)
+	}
+	for _, kind := range o.without {
+		before := len(crds)
+		crds = slices.DeleteFunc(crds, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+			return crd.Spec.Names.Kind == kind
+		})
+		if len(crds) == before {
+			t.Fatalf("cannot leave out %s: a %s Supervisor has no such kind", kind, generation)
+		}
+	}
+
+	s := StartWorkload(t)
+	s.install(t, crds)
+	return s
+}
