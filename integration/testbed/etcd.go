@@ -70,9 +70,9 @@ func (s *Server) restoreMetadata(ctx context.Context, given *unstructured.Unstru
 
 // Built-in kinds are stored under their plural alone, but for these.
 var storagePrefixes = map[schema.GroupResource]string{
-	{Resource: "nodes"}:                                        "minions",
-	{Resource: "services"}:                                     "services/specs",
-	{Resource: "endpoints"}:                                    "services/endpoints",
+	{Resource: "nodes"}:     "minions",
+	{Resource: "services"}:  "services/specs",
+	{Resource: "endpoints"}: "services/endpoints",
 	{Group: "apiregistration.k8s.io", Resource: "apiservices"}: "apiregistration.k8s.io/apiservices",
 }
 

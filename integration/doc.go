@@ -1,0 +1,2 @@
+// Package integration tests the built plugin against real control planes.
+package integration
