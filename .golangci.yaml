@@ -1,0 +1,8 @@
+version: "2"
+run:
+  timeout: 20m
+linters:
+  default: standard
+  enable: [errorlint, gocritic, misspell, revive, unconvert, unparam]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,33 @@
+BINARY := bin/kubectl-vks
+
+.PHONY: build demo test test-unit test-integration lint generate bench clean
+
+build:
+	go build -o $(BINARY) ./cmd/kubectl-vks
+
+# The example is blocked on purpose, so 3 is the exit code to expect.
+demo: build
+	$(BINARY) preflight -f examples/supervisor; test $$? -eq 3
+
+test: test-unit test-integration
+
+test-unit:
+	go test -race ./...
+
+# Go's test cache cannot see the binary under test, hence -count=1.
+test-integration:
+	cd integration && go test -count=1 -parallel 8 -timeout 60m ./...
+
+MODULES := . integration integration/managers/capi18
+
+lint:
+	tools=$$(hack/conda-tool golangci-lint) && for module in $(MODULES); do \
+		(cd $$module && go vet ./... && "$$tools/golangci-lint" run ./...) || exit 1; \
+	done
+
+# Rewrites the example, the generated docs and the tests' expected output.
+generate:
+	go test ./pkg/plugin -count=1 -update
+
+clean:
+	rm -rf bin dist integration/.build

@@ -1,0 +1,102 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/fix"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+)
+
+type drainRuleOptions struct {
+	clusterFixFlags
+	podNamespaces []string
+	wait, remove  bool
+	timeout       time.Duration
+}
+
+func (a *app) drainRuleCommand() *cobra.Command {
+	o := &drainRuleOptions{}
+	o.app = a
+	cmd := &cobra.Command{
+		Use:   "pinniped [CLUSTER... | --all | -A]",
+		Short: "Have a cluster's drains skip Pinniped's agents",
+		Long: templates.LongDesc(`
+			Write one MachineDrainRule for each cluster, which skips Pinniped's certificate agents on that cluster's Machines alone.
+			A stuck drain then ends on its next pass.
+
+			With no access to the workload cluster it covers the usual two namespaces, those in the drain's message, and --pod-namespace.
+			It exits 3 if an agent is still not skipped.`),
+		Example: templates.Examples(`
+			# End a stuck drain, and watch it finish
+			kubectl vks drainrule pinniped shop -n team-a --wait
+
+			# Print the rules of a whole namespace, to commit them to git
+			kubectl vks drainrule pinniped --all -n team-a -o manifest
+
+			# Remove the rule
+			kubectl vks drainrule pinniped shop -n team-a --remove`),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := errors.Join(o.complete(cmd, args), o.validate()); err != nil {
+				return err
+			}
+			return o.execute(cmd.Context())
+		},
+	}
+	o.addTo(cmd)
+	o.source.addWorkload(cmd)
+	cmd.Flags().StringSliceVar(&o.podNamespaces, "pod-namespace", nil, "Also cover agents in these namespaces of the workload cluster.")
+	cmd.Flags().BoolVar(&o.wait, "wait", false, "Follow the Machines that are draining until their drain ends.")
+	cmd.Flags().DurationVar(&o.timeout, "timeout", 10*time.Minute, "How long --wait waits.")
+	cmd.Flags().BoolVar(&o.remove, "remove", false, "Delete the rule that this command wrote.")
+	return group("drainrule", "Fix a drain that never ends", cmd)
+}
+
+func (o *drainRuleOptions) validate() error {
+	for _, namespace := range o.podNamespaces {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return fmt.Errorf("--pod-namespace: %q is not a namespace's name", namespace)
+		}
+	}
+	switch {
+	case o.remove && (o.wait || len(o.podNamespaces) > 0):
+		return errors.New("--remove deletes the whole rule, so it does not go with --wait or --pod-namespace")
+	case o.timeout <= 0:
+		return errTimeoutNotPositive
+	}
+	return nil
+}
+
+var errTimeoutNotPositive = errors.New("--timeout must be above zero, such as 10m")
+
+func (o *drainRuleOptions) execute(ctx context.Context) error {
+	inputs := checks.PinnipedDrain.Inputs()
+	if o.remove {
+		inputs = nil
+	}
+	s, sv, err := o.source.read(ctx, o.app, inputs)
+	if err != nil {
+		return err
+	}
+	if versions, err := sv.Versions(api.DrainRules); err == nil && len(versions) == 0 {
+		return fmt.Errorf("%s does not serve MachineDrainRule, which came with VKS 3.3. Its older drain does not have this loop: run kubectl vks preflight to find the cause", sv.Server)
+	}
+	if !o.wait {
+		o.timeout = 0
+	}
+	_, err = o.run(ctx, sv, s, tasksFor(s, func(c *inventory.Cluster) fix.Task {
+		if o.remove {
+			return &fix.RemoveDrainRule{Env: o.env(sv), Cluster: c}
+		}
+		return &fix.DrainRule{Env: o.env(sv), Inventory: s.Inventory, Cluster: c, PodNamespaces: o.podNamespaces, Wait: o.timeout}
+	}))
+	return err
+}

@@ -1,0 +1,94 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/survey"
+)
+
+// The exit codes.
+const (
+	exitReady      = 0
+	exitError      = 1
+	exitBlocked    = 3
+	exitIncomplete = 4
+)
+
+// verdictError ends a command that has said all there is to say.
+type verdictError report.Verdict
+
+func (v verdictError) Error() string { return string(v) }
+
+func conclude(v report.Verdict) error {
+	if v == report.Ready {
+		return nil
+	}
+	return verdictError(v)
+}
+
+func (a *app) exit(err error, args []string) int {
+	switch {
+	case err == nil:
+		return exitReady
+	case errors.Is(err, verdictError(report.Blocked)):
+		return exitBlocked
+	case errors.Is(err, verdictError(report.Incomplete)):
+		return exitIncomplete
+	}
+	for _, err := range split(err) {
+		text := err.Error()
+		if wrong, ok := errors.AsType[*survey.WrongContextError](err); ok {
+			text += ". Run:\n  " + redirect(args, wrong)
+		}
+		if errors.Is(err, context.Canceled) {
+			text = strings.ReplaceAll(text, context.Canceled.Error(), "interrupted")
+		}
+		// As in `| head`, the reader has what it wanted.
+		if !errors.Is(err, syscall.EPIPE) {
+			a.say("error: " + text)
+		}
+	}
+	return exitError
+}
+
+// split undoes errors.Join.
+func split(err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return joined.Unwrap()
+	}
+	return []error{err}
+}
+
+// say writes a message to standard error, where nothing could report a failure.
+func (a *app) say(text string) { _, _ = fmt.Fprintln(a.ErrOut, plain.Lines(text)) }
+
+// serverFlags belong to the server that was chosen by mistake. Some are secret.
+var serverFlags = []string{
+	"--context", "--namespace", "-n", "--server", "-s", "--user", "--token", "--username", "--password",
+	"--client-key", "--client-certificate", "--certificate-authority", "--tls-server-name",
+}
+
+// redirect rewrites a command line that was aimed at a workload cluster.
+func redirect(args []string, wrong *survey.WrongContextError) string {
+	words := []string{"kubectl", "vks"}
+	for i := 0; i < len(args); i++ {
+		name, _, hasValue := strings.Cut(args[i], "=")
+		switch {
+		case slices.Contains(serverFlags, name) && !hasValue:
+			i++
+		case slices.Contains(serverFlags, name), strings.HasPrefix(name, "-n"), strings.HasPrefix(name, "-s"):
+		default:
+			words = append(words, args[i])
+		}
+	}
+	return command.Join(append(words, "--context", cmp.Or(wrong.Supervisor, "SUPERVISOR_CONTEXT"), "-n", cmp.Or(wrong.Namespace, "VSPHERE_NAMESPACE"))...)
+}

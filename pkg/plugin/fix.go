@@ -1,0 +1,151 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/fix"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/survey"
+)
+
+// fixFlags are those of every fix.
+type fixFlags struct {
+	*app
+	dryRun    string
+	yes       bool
+	output    outputFlag
+	backupDir string
+
+	name string
+	mode fix.Mode
+}
+
+func (f *fixFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.dryRun, "dry-run", "none", "Stop before writing: 'client' after showing the plan, 'server' after the server has judged it too. Alone it means client.")
+	cmd.Flags().Lookup("dry-run").NoOptDefVal = string(fix.ClientDryRun)
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "Apply the plan without asking.")
+	f.output.addTo(cmd, formatJSON, formatYAML, formatManifest)
+}
+
+func (f *fixFlags) addBackupDir(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.backupDir, "backup-dir", "", "The folder for backups. By default, kubectl-vks/backups in the user's state folder.")
+}
+
+func (f *fixFlags) complete(cmd *cobra.Command) error {
+	f.name = cmd.Parent().Name() + " " + cmd.Name()
+	switch mode := fix.Mode(f.dryRun); {
+	case mode != "none" && mode != fix.ClientDryRun && mode != fix.ServerDryRun:
+		return fmt.Errorf("--dry-run=%s: use --dry-run=client or --dry-run=server", f.dryRun)
+	case mode != "none":
+		f.mode = mode
+	case f.output.format == formatManifest:
+		f.mode = fix.ClientDryRun
+	}
+	return f.output.validate()
+}
+
+func (f *fixFlags) env(sv *connect.Supervisor) fix.Env {
+	return fix.Env{Supervisor: sv, Status: f.status}
+}
+
+// run carries the tasks out, and prints the plan and what came of it. s is the
+// survey that they were made from, if any.
+func (f *fixFlags) run(ctx context.Context, sv *connect.Supervisor, s *survey.Survey, tasks []fix.Task) (*report.Fix, error) {
+	// Standard output is for the document alone, but a plan is always shown.
+	planTo := f.Out
+	if !f.output.isText() {
+		planTo = f.ErrOut
+	}
+	executor := &fix.Executor{
+		Env: f.env(sv), Mode: f.mode, Log: f.ErrOut,
+		Show: func(r *report.Fix) error {
+			page := newPage(planTo, false)
+			r.Plan(page)
+			return page.Flush(planTo)
+		},
+		Confirm: func(ctx context.Context, changes int) error {
+			if f.yes {
+				return nil
+			}
+			return f.confirm(ctx, changes, sv.Server)
+		},
+		BackupDir: func() (string, error) {
+			if f.backupDir != "" {
+				return f.backupDir, nil
+			}
+			return fix.DefaultBackupDir()
+		},
+	}
+	r := &report.Fix{Header: report.NewHeader("FixReport", sv.Server, time.Now(), toolVersion()), Fix: f.name}
+	var unlisted []error
+	if s != nil {
+		r.LeftOut = checks.LeftOut(s.Inventory, nil)
+		for _, result := range checks.Unlisted(s.Inventory) {
+			unlisted = append(unlisted, errors.New(result.Message))
+		}
+	}
+	err := executor.Run(ctx, tasks, r)
+	if len(unlisted) > 0 {
+		r.Verdict = report.Failed
+	}
+	if err = errors.Join(append(append(split(err), unlisted...), f.print(executor, r))...); err != nil || f.mode != fix.Apply {
+		return r, err
+	}
+	return r, conclude(r.Verdict)
+}
+
+func (f *fixFlags) print(executor *fix.Executor, r *report.Fix) error {
+	if f.output.format != formatManifest {
+		return f.output.print(f.Out, r)
+	}
+	text, err := executor.Manifests()
+	if err == nil {
+		_, err = io.WriteString(f.Out, text)
+	}
+	return err
+}
+
+// clusterFixFlags are those of a fix that works on clusters.
+type clusterFixFlags struct {
+	fixFlags
+	source sourceFlags
+	all    bool
+}
+
+func (f *clusterFixFlags) addTo(cmd *cobra.Command) {
+	f.fixFlags.addTo(cmd)
+	f.source.addScope(cmd)
+	cmd.Flags().BoolVar(&f.all, "all", false, "Take every cluster in the namespace.")
+}
+
+func (f *clusterFixFlags) complete(cmd *cobra.Command, names []string) error {
+	if err := errors.Join(f.fixFlags.complete(cmd), f.source.complete(f.app, cmd, names)); err != nil {
+		return err
+	}
+	r := f.source.request
+	switch {
+	case len(names) > 0 && (f.all || r.AllNamespaces):
+		return usageError(cmd, "give either the clusters' names ("+strings.Join(names, ", ")+"), or --all or -A")
+	case len(names) == 0 && !f.all && !r.AllNamespaces && r.Selector == nil:
+		return usageError(cmd, "say which clusters to fix: by name, or with -l, --all or -A")
+	}
+	return nil
+}
+
+func tasksFor(s *survey.Survey, task func(*inventory.Cluster) fix.Task) []fix.Task {
+	tasks := make([]fix.Task, len(s.Chosen.Clusters))
+	for i, c := range s.Chosen.Clusters {
+		tasks[i] = task(c)
+	}
+	return tasks
+}

@@ -1,0 +1,107 @@
+package api
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// CloudProviderArg is the API server argument that Kubernetes 1.33 removed.
+const CloudProviderArg = "cloud-provider"
+
+// ControlPlane is a KubeadmControlPlane. Of its kubeadm settings it keeps only
+// whether the ones that stall an upgrade are set, and who claims them: argument
+// values and mount options can hold secrets, and so can the keys that own them.
+type ControlPlane struct {
+	Header
+	// Metadata hides the Header's, so that only this kind pays for managedFields.
+	Metadata struct {
+		Meta
+		ManagedFields []FieldsEntry `json:"managedFields,omitempty"`
+	} `json:"metadata"`
+	Spec struct {
+		Version string `json:"version,omitempty"`
+		Config  struct {
+			Cluster struct {
+				APIServer struct {
+					ExtraArgs Args `json:"extraArgs,omitempty"`
+				} `json:"apiServer,omitzero"`
+			} `json:"clusterConfiguration,omitzero"`
+			Mounts    Present `json:"mounts,omitzero"`
+			DiskSetup struct {
+				Partitions  Present `json:"partitions,omitzero"`
+				Filesystems Present `json:"filesystems,omitzero"`
+			} `json:"diskSetup,omitzero"`
+		} `json:"kubeadmConfigSpec,omitzero"`
+	} `json:"spec"`
+	Status Rollout `json:"status,omitzero"`
+}
+
+// Arg is a command-line argument of a control plane component.
+type Arg struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Args are extraArgs: a map before v1beta2, and a list since.
+type Args []Arg
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (a *Args) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '{' {
+		return json.UnmarshalDecode(dec, (*[]Arg)(a))
+	}
+	var byName map[string]string
+	if err := json.UnmarshalDecode(dec, &byName); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		*a = append(*a, Arg{name, byName[name]})
+	}
+	return nil
+}
+
+// FieldsEntry is a managedFields entry, cut down to its claims on the fields
+// that stall an upgrade.
+type FieldsEntry struct {
+	Manager     string `json:"manager,omitempty"`
+	Operation   string `json:"operation,omitempty"`
+	APIVersion  string `json:"apiVersion,omitempty"`
+	Subresource string `json:"subresource,omitempty"`
+	Fields      struct {
+		Spec *struct {
+			Config *struct {
+				Cluster *struct {
+					APIServer *struct {
+						ExtraArgs map[string]jsontext.Value `json:"f:extraArgs,omitzero"`
+					} `json:"f:apiServer,omitzero"`
+				} `json:"f:clusterConfiguration,omitzero"`
+				Mounts    *struct{} `json:"f:mounts,omitzero"`
+				DiskSetup *struct {
+					Self        *struct{} `json:".,omitzero"`
+					Partitions  *struct{} `json:"f:partitions,omitzero"`
+					Filesystems *struct{} `json:"f:filesystems,omitzero"`
+				} `json:"f:diskSetup,omitzero"`
+			} `json:"f:kubeadmConfigSpec,omitzero"`
+		} `json:"f:spec,omitzero"`
+	} `json:"fieldsV1,omitzero"`
+}
+
+func (c *ControlPlane) trim() error {
+	c.Metadata.Annotations = keptAnnotations(c.Metadata.Annotations)
+	c.Meta = c.Metadata.Meta
+	c.Status.merge(rolloutConditionsRead)
+	args := &c.Spec.Config.Cluster.APIServer.ExtraArgs
+	*args = slices.DeleteFunc(*args, func(a Arg) bool { return a.Name != CloudProviderArg })
+	for _, e := range c.Metadata.ManagedFields {
+		if s := e.Fields.Spec; s != nil && s.Config != nil && s.Config.Cluster != nil && s.Config.Cluster.APIServer != nil {
+			maps.DeleteFunc(s.Config.Cluster.APIServer.ExtraArgs, func(key string, _ jsontext.Value) bool {
+				return key != "f:"+CloudProviderArg && !strings.Contains(key, `"name":"`+CloudProviderArg+`"`)
+			})
+		}
+	}
+	return nil
+}

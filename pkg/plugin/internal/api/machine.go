@@ -1,0 +1,93 @@
+package api
+
+import (
+	"fmt"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+// Machine is Cluster API's Machine.
+type Machine struct {
+	Header
+	Spec struct {
+		ClusterName      string `json:"clusterName,omitempty"`
+		Version          string `json:"version,omitempty"`
+		ProviderID       string `json:"providerID,omitempty"`
+		NodeDrainTimeout string `json:"nodeDrainTimeout,omitempty"` // before v1beta2
+		Deletion         struct {
+			NodeDrainTimeoutSeconds int32 `json:"nodeDrainTimeoutSeconds,omitzero"`
+		} `json:"deletion,omitzero"`
+	} `json:"spec"`
+	Status struct {
+		TwoGenerations
+		Phase              string    `json:"phase,omitempty"`
+		NodeRef            Name      `json:"nodeRef,omitzero"`
+		CertificatesExpiry time.Time `json:"certificatesExpiryDate,omitzero"`
+		Deletion           struct {
+			DrainStart time.Time `json:"nodeDrainStartTime,omitzero"`
+		} `json:"deletion,omitzero"`
+	} `json:"status,omitzero"`
+}
+
+// A fleet has ten thousand Machines, so only conditions with news are kept.
+func (m *Machine) trim() error {
+	m.Status.merge(func(c Condition) bool {
+		switch c.Type {
+		case clusterv1.DeletingCondition, clusterv1.PausedCondition, clusterv1.MachineUpdatingCondition:
+			return c.Status == True
+		}
+		return c.Status != True
+	})
+	if m.Spec.NodeDrainTimeout != "" {
+		if _, err := time.ParseDuration(m.Spec.NodeDrainTimeout); err != nil {
+			return fmt.Errorf("spec.nodeDrainTimeout: %w", err)
+		}
+	}
+	m.Owners = nil
+	return nil
+}
+
+// Rollout is the status that a KubeadmControlPlane and a MachineDeployment share.
+type Rollout struct {
+	TwoGenerations
+	ObservedGeneration int64  `json:"observedGeneration,omitzero"`
+	Replicas           *int32 `json:"replicas,omitzero"`
+	UpdatedReplicas    *int32 `json:"updatedReplicas,omitzero"` // before v1beta2
+	UpToDateReplicas   *int32 `json:"upToDateReplicas,omitzero"`
+}
+
+var rolloutConditionsRead = ofType(clusterv1.RollingOutCondition, "MachinesSpecUpToDate")
+
+// MachineDeployment is Cluster API's MachineDeployment.
+type MachineDeployment struct {
+	Header
+	Spec struct {
+		ClusterName string `json:"clusterName,omitempty"`
+	} `json:"spec"`
+	Status Rollout `json:"status,omitzero"`
+}
+
+func (d *MachineDeployment) trim() error {
+	d.Status.merge(rolloutConditionsRead)
+	return nil
+}
+
+// DrainRule is a MachineDrainRule, whose spec is the same in both its versions.
+type DrainRule struct {
+	Header
+	Spec clusterv1.MachineDrainRuleSpec `json:"spec"`
+}
+
+// Template is the metadata of a VSphereMachineTemplate or WCPMachineTemplate.
+type Template struct{ Header }
+
+// Leaked templates come in thousands, and only whose they are counts.
+func (t *Template) trim() error {
+	cluster, ok := t.Labels[clusterv1.ClusterNameLabel]
+	t.Labels = nil
+	if ok && t.OwnerName(Clusters.Name) == "" {
+		t.Labels = map[string]string{clusterv1.ClusterNameLabel: cluster}
+	}
+	return nil
+}

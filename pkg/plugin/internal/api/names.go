@@ -1,0 +1,96 @@
+package api
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+// Own is the apiVersion of everything that this tool writes: reports, snapshot
+// indexes, backups.
+const Own = "kubectl-vks/v1"
+
+// The vendor's labels.
+const (
+	ReleaseLabel      = "run.tanzu.vmware.com/tkr"
+	LegacyLabel       = "run.tanzu.vmware.com/legacy-tkr"
+	MinSupportedLabel = "kubernetes.vmware.com/min-version-supported"
+	MaxSupportedLabel = "kubernetes.vmware.com/max-version-supported"
+)
+
+// The vendor's annotations, and ours.
+const (
+	UpgradePauseAnnotation = "tkg.tanzu.vmware.com/paused"
+	OSImageAnnotation      = "run.tanzu.vmware.com/resolve-os-image"
+	SkipRebaseAnnotation   = "kubernetes.vmware.com/skip-auto-cc-rebase"
+	SkipChecksAnnotation   = "kubernetes.vmware.com/dangerous-skip-misconfigured-software-check-for-update"
+	// ReplicasMark holds the replica count of a Deployment that we scaled to zero.
+	ReplicasMark = "kubectl-vks/restore-replicas"
+)
+
+// The vendor's namespaces.
+const (
+	PublicClassNamespace = "vmware-system-vks-public"
+	ServicesNamespace    = "vmware-system-supervisor-services"
+	// ServicePrefix starts the namespace of the VKS service's controllers.
+	ServicePrefix = "svc-tkg-"
+)
+
+const (
+	argoPrefix = "argocd.argoproj.io/"
+	tmcPrefix  = "tmc.cloud.vmware.com/"
+)
+
+// annotationsRead are kept with their values.
+var annotationsRead = []string{
+	UpgradePauseAnnotation,
+	OSImageAnnotation,
+	ReplicasMark,
+	clusterv1.ClusterNameAnnotation,
+	clusterv1.ClusterNamespaceAnnotation,
+	clusterv1.ClusterTopologyUpgradeStepAnnotation,
+}
+
+// annotationPrefixesRead are kept without their values.
+var annotationPrefixesRead = []string{
+	SkipRebaseAnnotation,
+	SkipChecksAnnotation,
+	argoPrefix + "tracking-id",
+	tmcPrefix,
+	corev1.MirrorPodAnnotationKey,
+	clusterv1.PausedAnnotation,
+	clusterv1.ExcludeNodeDrainingAnnotation,
+	clusterv1.ClusterTopologyDeferUpgradeAnnotation,
+	clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation,
+	clusterv1.ClusterTopologyUnsafeUpdateVersionAnnotation,
+	clusterv1.BeforeClusterUpgradeHookAnnotationPrefix,
+	clusterv1.PreDrainDeleteHookAnnotationPrefix,
+	clusterv1.PreTerminateDeleteHookAnnotationPrefix,
+}
+
+// The tools that would undo a change made by hand.
+const (
+	ArgoCD = "Argo CD"
+	Flux   = "Flux"
+	TMC    = "Tanzu Mission Control"
+)
+
+// ManagedBy names the tool that keeps the object in step with a source
+// elsewhere, or returns "".
+func (m *Meta) ManagedBy() string {
+	switch {
+	case m.HasAnnotation(argoPrefix + "tracking-id"), m.HasLabel(argoPrefix + "instance"):
+		return ArgoCD
+	case m.HasLabel("kustomize.toolkit.fluxcd.io/name"), m.HasLabel("helm.toolkit.fluxcd.io/name"):
+		return Flux
+	case len(m.AnnotationsUnder(tmcPrefix)) > 0:
+		return TMC
+	}
+	for key, value := range m.Labels {
+		if strings.HasPrefix(key, tmcPrefix) && value != "false" {
+			return TMC
+		}
+	}
+	return ""
+}

@@ -1,0 +1,75 @@
+package api
+
+import (
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Budget is a PodDisruptionBudget.
+type Budget struct {
+	Header
+	Spec struct {
+		Selector        *metav1.LabelSelector `json:"selector,omitzero"`
+		MinAvailable    *intstr.IntOrString   `json:"minAvailable,omitzero"`
+		MaxUnavailable  *intstr.IntOrString   `json:"maxUnavailable,omitzero"`
+		UnhealthyPolicy string                `json:"unhealthyPodEvictionPolicy,omitempty"`
+	} `json:"spec"`
+	Status struct {
+		Conditioned
+		ObservedGeneration int64 `json:"observedGeneration,omitzero"`
+		DisruptionsAllowed int32 `json:"disruptionsAllowed"`
+		CurrentHealthy     int32 `json:"currentHealthy"`
+		DesiredHealthy     int32 `json:"desiredHealthy"`
+		ExpectedPods       int32 `json:"expectedPods"`
+	} `json:"status"`
+}
+
+// WebhookConfiguration is a validating or a mutating one.
+type WebhookConfiguration struct {
+	Header
+	Webhooks []Webhook `json:"webhooks,omitempty"`
+}
+
+// Webhook is one admission webhook. One that is called by URL has no Service.
+type Webhook struct {
+	Name         string `json:"name"`
+	ClientConfig struct {
+		Service *struct {
+			Namespace string `json:"namespace"`
+			Name      string `json:"name"`
+		} `json:"service,omitzero"`
+	} `json:"clientConfig"`
+	FailurePolicy     admissionv1.FailurePolicyType    `json:"failurePolicy,omitempty"`
+	Rules             []admissionv1.RuleWithOperations `json:"rules,omitempty"`
+	NamespaceSelector *metav1.LabelSelector            `json:"namespaceSelector,omitzero"`
+	ObjectSelector    *metav1.LabelSelector            `json:"objectSelector,omitzero"`
+	MatchConditions   []Name                           `json:"matchConditions,omitempty"`
+}
+
+// Service is Kubernetes' Service.
+type Service struct {
+	Header
+	Spec struct {
+		Type string `json:"type,omitempty"`
+	} `json:"spec"`
+}
+
+// EndpointSlice is Kubernetes' EndpointSlice, without its addresses.
+type EndpointSlice struct {
+	Header
+	Endpoints []struct {
+		Conditions struct {
+			Ready *bool `json:"ready,omitzero"`
+		} `json:"conditions"`
+	} `json:"endpoints,omitempty"`
+}
+
+// DeprecatedAPI is an API that a client has called and a later version removes.
+type DeprecatedAPI struct {
+	Header
+	Group     string `json:"group"`
+	Version   string `json:"version"`
+	Resource  string `json:"resource"`
+	RemovedIn string `json:"removedIn"`
+}

@@ -1,0 +1,144 @@
+package api
+
+import (
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Release is a TanzuKubernetesRelease or a KubernetesRelease.
+type Release struct {
+	Header
+	Spec struct {
+		Version    string `json:"version,omitempty"`
+		Kubernetes struct {
+			Version string `json:"version,omitempty"`
+		} `json:"kubernetes,omitzero"`
+		KubernetesVersion string `json:"kubernetesVersion,omitempty"` // before v1alpha3
+		BootstrapPackages []Name `json:"bootstrapPackages,omitempty"`
+		OSImages          []Name `json:"osImages,omitempty"`
+	} `json:"spec"`
+	Status Conditioned `json:"status,omitzero"`
+}
+
+// Bootstrap is a ClusterBootstrap: the add-ons of the Cluster of the same name.
+type Bootstrap struct {
+	Header
+	Spec struct {
+		Kapp       PackageRef   `json:"kapp,omitzero"`
+		CNI        PackageRef   `json:"cni,omitzero"`
+		CSI        PackageRef   `json:"csi,omitzero"`
+		CPI        PackageRef   `json:"cpi,omitzero"`
+		Additional []PackageRef `json:"additionalPackages,omitempty"`
+	} `json:"spec"`
+	Status struct {
+		Conditioned
+		ResolvedTKR string `json:"resolvedTKR,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// PackageRef names a package and its version.
+type PackageRef struct {
+	RefName string `json:"refName,omitempty"`
+}
+
+// RefNames lists the add-ons.
+func (b *Bootstrap) RefNames() []string {
+	var names []string
+	for _, ref := range append([]PackageRef{b.Spec.Kapp, b.Spec.CNI, b.Spec.CSI, b.Spec.CPI}, b.Spec.Additional...) {
+		if ref.RefName != "" {
+			names = append(names, ref.RefName)
+		}
+	}
+	return names
+}
+
+// InState returns the true conditions of add-ons in a state, such as
+// "ReconcileFailed". For these, True is the bad news.
+func (b *Bootstrap) InState(state string) Conditions {
+	var found Conditions
+	for _, c := range b.Status.Conditions {
+		if c.Status == True && strings.HasSuffix(c.Type, "-"+state) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func (b *Bootstrap) trim() error {
+	b.Status.Conditions = append(b.InState("ReconcileFailed"), b.InState("Reconciling")...)
+	return nil
+}
+
+// PackageInstall is Carvel's.
+type PackageInstall struct {
+	Header
+	Spec struct {
+		Paused     bool `json:"paused,omitzero"`
+		Canceled   bool `json:"canceled,omitzero"`
+		PackageRef struct {
+			RefName string `json:"refName,omitempty"`
+		} `json:"packageRef,omitzero"`
+	} `json:"spec,omitzero"`
+	Status struct {
+		Conditioned
+		Version              string  `json:"version,omitempty"`
+		LastAttemptedVersion string  `json:"lastAttemptedVersion,omitempty"`
+		UsefulErrorMessage   Message `json:"usefulErrorMessage,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// Failure returns the ReconcileFailed condition, with the most useful message,
+// and whether it is true.
+func (p *PackageInstall) Failure() (Condition, bool) {
+	c := p.Status.Conditions.Get("ReconcileFailed")
+	if p.Status.UsefulErrorMessage != "" {
+		c.Message = p.Status.UsefulErrorMessage
+	}
+	return c, c.Status == True
+}
+
+// VMClassBinding grants a cluster-scoped VirtualMachineClass to a namespace.
+type VMClassBinding struct {
+	Header
+	ClassRef Name `json:"classRef"`
+}
+
+// StorageQuota is a StoragePolicyQuota.
+type StorageQuota struct {
+	Header
+	Spec struct {
+		Limit *resource.Quantity `json:"limit,omitzero"`
+	} `json:"spec"`
+	Status struct {
+		Total []struct {
+			StorageClass string `json:"storageClassName"`
+			Usage        struct {
+				Used     resource.Quantity `json:"used"`
+				Reserved resource.Quantity `json:"reserved"`
+			} `json:"scQuotaUsage"`
+		} `json:"total,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// StorageQuotaSuffix ends the ResourceQuota key that assigns a storage class.
+const StorageQuotaSuffix = ".storageclass.storage.k8s.io/requests.storage"
+
+// ResourceQuota keeps the storage classes' entries of a ResourceQuota.
+type ResourceQuota struct {
+	Header
+	Spec struct {
+		Hard map[string]resource.Quantity `json:"hard,omitempty"`
+	} `json:"spec"`
+	Status struct {
+		Used map[string]resource.Quantity `json:"used,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+func (q *ResourceQuota) trim() error {
+	other := func(key string, _ resource.Quantity) bool { return !strings.HasSuffix(key, StorageQuotaSuffix) }
+	maps.DeleteFunc(q.Spec.Hard, other)
+	maps.DeleteFunc(q.Status.Used, other)
+	return nil
+}

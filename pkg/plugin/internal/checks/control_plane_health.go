@@ -1,0 +1,99 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+var _ = register(&Check{
+	ID:      "control-plane-health",
+	Summary: "The control plane is unhealthy, so no rollout starts",
+	Doc: Doc{
+		Cause: "Cluster API replaces no control plane node until all the present ones are healthy, and changes nothing while it cannot reconcile the topology.",
+		Evidence: "A control plane Machine with no node, or with a false condition for its API server, controller manager, scheduler or etcd; or TopologyReconciled false because of an error. " +
+			"Each is a blocker, transient for its first 15 minutes. A condition whose status is Unknown is a warning.",
+		Remedy: "Mend the component that the finding names, before changing the version.",
+		Source: article("423794"),
+	},
+	Stage:    ControlPlaneRollout,
+	Optional: inputs(inventory.ClusterObject, inventory.Machines),
+	Run:      judgeControlPlane,
+	Fine:     "Every control plane Machine has a node and healthy components.",
+})
+
+var componentConditions = []string{"APIServerPodHealthy", "ControllerManagerPodHealthy", "SchedulerPodHealthy", "EtcdPodHealthy", "EtcdMemberHealthy"}
+
+func judgeControlPlane(p *Pass) []Finding {
+	c := p.Cluster
+	findings := unhealthyControlPlane(p)
+	if len(c.Machines) > 0 && !slices.ContainsFunc(c.Machines, func(m *inventory.Machine) bool { return m.ControlPlane }) {
+		findings = append(findings, Finding{
+			Status: unknown, Reason: inventory.NotFound, Objects: []api.Ref{c.Object.Ref()},
+			Message: "None of the cluster's Machines is labelled as control plane.",
+			Remedy:  "Check that its control plane exists. If this is a dump, check that it has every Machine.",
+			Command: p.Kubectl("get", api.Machines.FullName(), "-l", clusterv1.ClusterNameLabel+"="+c.Name),
+		})
+	}
+	if topology := c.Conditions.Get(clusterv1.ClusterTopologyReconciledCondition); topology.ReconcileFailed() {
+		findings = append(findings, Finding{
+			Status: blocker, Reason: "TopologyNotReconciled", Transient: p.Fresh(topology.Since), Objects: []api.Ref{c.Header.Ref()},
+			Message: "The topology controller fails on this cluster: " + topology.Why() + ".",
+			Remedy:  "Mend what the error names. Until then no change of version reaches the nodes.", Command: p.On("describe", c.Header.Ref()),
+			Causes: []*Check{ManagedFields, clusterClass},
+		})
+	}
+	return findings
+}
+
+func unhealthyControlPlane(p *Pass) []Finding {
+	var findings []Finding
+	for _, m := range p.Cluster.Machines {
+		// A Machine on its way out is expected to lose its components.
+		if !m.ControlPlane || m.Deleting() {
+			continue
+		}
+		f := Finding{Status: blocker, Objects: []api.Ref{m.Ref()}, Command: p.On("describe", m.Ref())}
+		failed, unsure := components(m, api.False), components(m, api.Unknown)
+		switch {
+		case m.Node == "":
+			f.Reason, f.Transient, f.Causes = "NoNode", p.Fresh(m.Created), []*Check{machineStuck}
+			f.Message = fmt.Sprintf("Control plane Machine %s has no node, %s after it was created.", m.Name, plain.Age(p.Age(m.Created)))
+			f.Remedy = "If it is new, wait. Otherwise look at its VM."
+		case len(failed) > 0:
+			f.Reason, f.Remedy = "ComponentUnhealthy", "Mend that component on the node, before changing the version."
+			f.Transient = !slices.ContainsFunc(failed, func(c api.Condition) bool { return !p.Fresh(c.Since) })
+			f.Message = fmt.Sprintf("On control plane Machine %s, %s false: %s.", m.Name, conditionsAre(failed), failed[0].Why())
+		case len(unsure) > 0:
+			f.Status, f.Reason, f.Remedy = warning, "ComponentHealthUnknown", "Check that the Supervisor can reach the cluster's API server and etcd."
+			f.Message = fmt.Sprintf("On control plane Machine %s, %s not known: %s.", m.Name, conditionsAre(unsure), unsure[0].Why())
+		default:
+			continue
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func components(m *inventory.Machine, status api.Status) api.Conditions {
+	var found api.Conditions
+	for _, name := range componentConditions {
+		if c := m.Conditions.Get(name); c.Status == status {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func conditionsAre(conditions api.Conditions) string {
+	names := make([]string, len(conditions))
+	for i, c := range conditions {
+		names[i] = c.Type
+	}
+	return plain.List(names) + plain.Pick(len(names), " is", " are")
+}

@@ -1,0 +1,165 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+var disruptionBudget = register(&Check{
+	ID:      "disruption-budget",
+	Summary: "A PodDisruptionBudget refuses to let a pod be evicted",
+	Doc: Doc{
+		Cause: "An upgrade drains every node, and a drain waits for as long as the API server refuses an eviction.",
+		Evidence: "The API server's own rules for an eviction, applied to each pod that a drain evicts. A budget that allows none, or two budgets on one pod, is a blocker, " +
+			"or a warning if those nodes' drains have a time-out. A budget that selects no pod is a warning, because it trips the gate of VKS 3.5.0.",
+		Remedy: "Give the workload another replica or mend its unhealthy pods, or loosen the budget for the upgrade.",
+		Source: article("345904"),
+	},
+	Required: inputs(inventory.Budgets, inventory.Pods),
+	// These can only excuse a pod, so a pass does not depend on them.
+	Conditional: inputs(inventory.ClusterObject, inventory.Machines, inventory.DrainRules, inventory.Namespaces),
+	Run:         judgeBudgets,
+	Fine:        "Every pod that a drain evicts can be evicted.",
+})
+
+func judgeBudgets(p *Pass) []Finding {
+	w := p.Cluster.Workload
+	selected := map[*api.Budget][]*api.Pod{}
+	budgetsOf := map[*api.Pod][]*api.Budget{}
+	for _, b := range w.Budgets {
+		selector := budgetSelector(b)
+		for _, pod := range w.Pods {
+			if pod.Namespace == b.Namespace && selector.Matches(labels.Set(pod.Labels)) {
+				selected[b], budgetsOf[pod] = append(selected[b], pod), append(budgetsOf[pod], b)
+			}
+		}
+	}
+	// Pods under the same budgets are one finding.
+	var causes []string
+	held := map[string][]*api.Pod{}
+	rules := drain.RulesOf(p.Cluster)
+	for _, pod := range w.Pods {
+		if budgets := budgetsOf[pod]; refusesEviction(pod, budgets) && mustBeEvicted(p, rules, pod) {
+			key := pod.Namespace + "/" + strings.Join(namesOf(budgets), ",")
+			if held[key] == nil {
+				causes = append(causes, key)
+			}
+			held[key] = append(held[key], pod)
+		}
+	}
+	var findings []Finding
+	for _, key := range causes {
+		budgets := budgetsOf[held[key][0]]
+		findings = append(findings, budgetFinding(p, budgets, held[key], selected[budgets[0]]))
+	}
+	for _, b := range w.Budgets {
+		if len(selected[b]) == 0 {
+			findings = append(findings, Finding{
+				Status: warning, Reason: "BudgetWithoutPods", Objects: []api.Ref{b.Ref()},
+				Message: fmt.Sprintf("%s selects no pod. It holds no drain, but the gate of VKS 3.5.0 refuses an upgrade over it.", b.Ref()),
+				Remedy:  "Correct its selector, or remove it if its workload is gone.", ManagedBy: b.ManagedBy(), Command: p.Within("describe", b.Ref()),
+			})
+		}
+	}
+	return findings
+}
+
+func budgetSelector(b *api.Budget) labels.Selector {
+	selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
+	// In v1beta1 an empty selector matched nothing.
+	if err != nil || selector.Empty() && b.APIVersion == api.Budgets.APIVersion("v1beta1") {
+		return labels.Nothing()
+	}
+	return selector
+}
+
+// refusesEviction follows the API server's eviction handler.
+func refusesEviction(pod *api.Pod, budgets []*api.Budget) bool {
+	if len(budgets) == 0 || pod.Finished() || pod.Deleting() || pod.Status.Phase == corev1.PodPending {
+		return false
+	}
+	if len(budgets) > 1 {
+		return true
+	}
+	b := budgets[0]
+	if pod.Readiness().Status != api.True {
+		whole := b.Status.DesiredHealthy > 0 && b.Status.CurrentHealthy >= b.Status.DesiredHealthy
+		if whole || b.Spec.UnhealthyPolicy == string(policyv1.AlwaysAllow) {
+			return false
+		}
+	}
+	return b.Status.DisruptionsAllowed <= 0 || b.Status.ObservedGeneration < b.Generation
+}
+
+func mustBeEvicted(p *Pass, rules drain.Rules, pod *api.Pod) bool {
+	c := p.Cluster
+	m := c.MachineOn(pod.Spec.NodeName)
+	if m != nil && !m.Drains() {
+		return false
+	}
+	// The upgrade under way will not drain a node that it has made.
+	if m != nil && m.Running() && m.Version.Agrees(c.Desired) && len(c.Lagging()) > 0 && (p.To.IsZero() || p.To.Agrees(c.Desired)) {
+		return false
+	}
+	return pod.Spec.NodeName != "" && rules.Judge(pod, m).Behavior == drain.Evict
+}
+
+func budgetFinding(p *Pass, budgets []*api.Budget, held, selected []*api.Pod) Finding {
+	b, s := budgets[0], budgets[0].Status
+	pods := plain.Pick(len(held), "pod ", "pods ") + plain.ListOf(namesOf(held), 3)
+	f := Finding{Status: blocker, Objects: append(refsOf(budgets), refsOf(held)...), Command: p.Within("edit", b.Ref()), ManagedBy: b.ManagedBy()}
+	switch sync := s.Conditions.Get(policyv1.DisruptionAllowedCondition); {
+	case len(budgets) > 1:
+		f.Reason, f.Remedy = "OverlappingBudgets", "Change the selectors, so that each pod has one budget."
+		f.Message = fmt.Sprintf("In namespace %s, PodDisruptionBudgets %s all select %s, and a pod with more than one cannot be evicted.", b.Namespace, plain.List(namesOf(budgets)), pods)
+	case sync.Reason == policyv1.SyncFailedReason:
+		f.Reason, f.Remedy = "BudgetNotComputed", "Use a whole number in minAvailable, which needs no controller's scale."
+		f.Message = fmt.Sprintf("%s cannot be computed, so it holds %s: %s.", b.Ref(), pods, sync.Why())
+	case s.ObservedGeneration < b.Generation:
+		f.Reason, f.Transient, f.ManagedBy, f.Command = "BudgetNotObserved", true, "", p.Within("describe", b.Ref())
+		f.Message = fmt.Sprintf("%s has changed, and holds %s until the cluster's controller manager has seen that.", b.Ref(), pods)
+		f.Remedy = "Run this again in a moment."
+	case s.DesiredHealthy >= s.ExpectedPods:
+		f.Reason, f.Remedy = "BudgetNeverAllows", "Add a replica, or loosen the budget for the upgrade."
+		f.Message = fmt.Sprintf("%s can never allow an eviction: it wants %d of %s healthy. It holds %s.", b.Ref(), s.DesiredHealthy, plain.Count(int(s.ExpectedPods), "pod"), pods)
+	default:
+		f.Reason, f.Remedy, f.ManagedBy = "BudgetShortOfPods", "Make its pods healthy, or loosen the budget for the upgrade.", b.ManagedBy()
+		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and wants %d. It holds %s.", b.Ref(), s.CurrentHealthy, s.ExpectedPods, s.DesiredHealthy, pods)
+		f.Command = p.Inside(p.Cluster).Kubectl("get", "pods", "-l", budgetSelector(b).String(), "-n", b.Namespace)
+		// Each eviction leaves a budget short for a while.
+		f.Transient = !slices.ContainsFunc(selected, func(pod *api.Pod) bool {
+			ready := pod.Readiness()
+			return ready.Status != api.True && !pod.Finished() && !pod.Deleting() && !p.Fresh(cmp.Or(ready.Since, pod.Created))
+		})
+	}
+	timesOut := true
+	for _, pod := range held {
+		m := p.Cluster.MachineOn(pod.Spec.NodeName)
+		if m == nil {
+			timesOut = false
+			continue
+		}
+		timesOut = timesOut && m.DrainTimeout > 0
+		if _, draining := m.Drain(); draining && !slices.Contains(f.Objects, m.Ref()) {
+			f.Objects = append(f.Objects, m.Ref())
+			f.Message += " Machine " + m.Name + " is waiting for it now."
+		}
+	}
+	if timesOut {
+		f.Status = warning
+		f.Message += " The drain will wait for its time-out, and then the pod goes down with its node."
+	}
+	return f
+}

@@ -1,0 +1,110 @@
+package checks
+
+import (
+	"fmt"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/ownership"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/release"
+)
+
+// ManagedFields is the check that managedfields clean fixes.
+var ManagedFields = register(&Check{
+	ID:      "managed-fields",
+	Summary: "Wrong field ownership leaves old settings on the control plane",
+	Doc: Doc{
+		Cause: "The topology controller can remove a setting from a KubeadmControlPlane only if it is that setting's one owner. " +
+			"If it is not, the cloud-provider argument stays and stops the API server of 1.33, and mounts and diskSetup stay and break a rebase to class builtin-generic-v3.3.0 or later.",
+		Evidence: "The KubeadmControlPlane's managedFields. It is a blocker when one of those settings is present, is not owned by capi-topology alone, " +
+			"and the target, or the version or class already set, is one that it stalls. Any other broken ownership is a warning.",
+		Remedy: "kubectl vks managedfields clean mends the ownership. The vendor's own fix is VKS 3.5.0.",
+		Source: titled("Steps to Perform Before Upgrading to ClusterClass 3.3.0 or KR 1.32.X to 1.33.X"),
+	},
+	Stage:       ControlPlaneRollout,
+	Required:    inputs(inventory.ClusterObject, inventory.Ownership),
+	Conditional: inputs(inventory.NewerClasses),
+	Target:      UsesTarget,
+	Skip:        noTopology,
+	Run:         judgeOwnership,
+	Fine:        "The topology controller can remove the control plane's old settings.",
+})
+
+var (
+	firstWithoutCloudProvider = release.Minor(1, 33)
+	firstClassWithoutMounts   = release.Minor(3, 3)
+)
+
+func judgeOwnership(p *Pass) []Finding {
+	c, cp := p.Cluster, p.Cluster.ControlPlane
+	d := ownership.Diagnose(cp)
+	if d.Healthy() {
+		return nil
+	}
+	f := Finding{Status: warning, Reason: "OwnershipBroken", Objects: []api.Ref{cp.Ref()}}
+	f.Remedy, f.Command = ownershipRemedy(p, d)
+
+	var blocking []ownership.Field
+	var effects []string
+	for _, field := range d.Stuck {
+		if effect := stalls(p, field); effect != "" {
+			blocking, effects = append(blocking, field), append(effects, effect)
+		}
+	}
+	switch {
+	case len(blocking) > 0:
+		f.Status, f.Reason = blocker, "FieldsStuck"
+		f.Message = fmt.Sprintf("On the control plane, %s, so the topology controller cannot remove %s: %s.",
+			ownership.Describe(blocking), plain.Pick(len(blocking), "it", "them"), strings.Join(plain.Sorted(effects), ", and "))
+	case len(d.Stuck) > 0:
+		f.Message = fmt.Sprintf("On the control plane, %s. That does not stall this upgrade, but can stall a later one.", ownership.Describe(d.Stuck))
+	default:
+		f.Message = fmt.Sprintf("The control plane's field ownership is wrong: %s.", plain.List(d.Faults))
+	}
+	f.Objects = append(f.Objects, c.Header.Ref())
+	return []Finding{f}
+}
+
+// stalls says what a stuck field does to this upgrade, or returns "".
+func stalls(p *Pass, field ownership.Field) string {
+	c := p.Cluster
+	if field.Name == ownership.CloudProvider {
+		if c.Desired.AtLeast(firstWithoutCloudProvider) || release.VersionOf(c.ControlPlane.Spec.Version).AtLeast(firstWithoutCloudProvider) ||
+			p.HasTarget() && p.Target.Version.AtLeast(firstWithoutCloudProvider) {
+			return "from v1.33 the API server will not start"
+		}
+		return ""
+	}
+	rejects := func(class string) bool {
+		v, builtin := inventory.BuiltinVersion(class)
+		return builtin && v.AtLeast(firstClassWithoutMounts)
+	}
+	if rejects(c.Class.Name) {
+		return "new nodes of class " + c.Class.Name + " will not boot"
+	}
+	// An upgrade that is under way has had its rebase.
+	if !c.Rebases() || !p.HasTarget() || p.Target.Version.Agrees(c.Desired) {
+		return ""
+	}
+	if class := p.Rebase(c, p.Target.Version); class != nil && rejects(class.Name) {
+		return "after the rebase to class " + class.Name + " new nodes will not boot"
+	}
+	p.Read(inventory.NewerClasses)
+	return ""
+}
+
+func ownershipRemedy(p *Pass, d ownership.Diagnosis) (remedy, command string) {
+	c := p.Cluster
+	remedy, command = "Mend the ownership, which leaves the spec as it is.", p.VKS("managedfields", "clean")
+	if d.NeedsRollout(ownership.SituationOf(c, c.ControlPlane)) {
+		remedy, command = "Mend the ownership, and expect a control plane rollout.", p.VKS("managedfields", "clean", "--allow-rollout")
+	}
+	for _, field := range d.Stuck {
+		if len(field.Keepers) > 0 {
+			remedy += fmt.Sprintf(" That leaves the claim of %s on %s: remove the setting from KubeadmControlPlane %s by hand.", plain.List(field.Keepers), field.Name, c.ControlPlane.Name)
+		}
+	}
+	return remedy + " The vendor's own fix is VKS 3.5.0.", command
+}

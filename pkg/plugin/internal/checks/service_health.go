@@ -1,0 +1,95 @@
+package checks
+
+import (
+	"fmt"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+)
+
+var _ = register(&Check{
+	ID:      "service-health",
+	Summary: "The VKS service has failed, is paused, or its controllers are down",
+	Doc: Doc{
+		Cause: "The VKS service is a tree of Carvel packages. An upgrade of it waits for each, so one that has failed or was left paused stops it, and with its controllers down no cluster moves.",
+		Evidence: "The PackageInstall svc-tkg.vsphere.vmware.com, and the PackageInstalls and Deployments in svc-tkg-*. " +
+			"One that has failed, is paused or is unavailable is a blocker. A parent is not reported when its child explains it.",
+		Remedy: "Mend what the error names, or resume what was paused, before upgrading the service.",
+		Source: article("403681", "437632"),
+	},
+	Supervisor: true,
+	Required:   inputs(inventory.Services),
+	Optional:   inputs(inventory.SupervisorDeployments),
+	Run:        judgeService,
+	Fine:       "The VKS service is reconciled, and its controllers are available.",
+})
+
+const serviceName = "svc-tkg.vsphere.vmware.com"
+
+func vksService(p *Pass) *api.PackageInstall {
+	for _, install := range p.PackageInstalls {
+		if install.Namespace == api.ServicesNamespace && install.Name == serviceName {
+			return install
+		}
+	}
+	return nil
+}
+
+func judgeService(p *Pass) []Finding {
+	service := vksService(p)
+	var findings []Finding
+	var controllers []*api.Controller
+	for _, d := range p.Deployments {
+		if !strings.HasPrefix(d.Namespace, api.ServicePrefix) {
+			continue
+		}
+		controllers = append(controllers, d)
+		available := d.Status.Conditions.Get(string(appsv1.DeploymentAvailable))
+		if d.Replicas() > 0 && (available.Status == api.False || d.Status.AvailableReplicas == 0) {
+			findings = append(findings, Finding{
+				Status: blocker, Reason: "ControllerUnavailable", Objects: []api.Ref{d.Ref()}, Causes: []*Check{HostPort},
+				Transient: !available.Since.IsZero() && p.Fresh(available.Since),
+				Message:   fmt.Sprintf("%s has %d of %d replicas available.", d.Ref(), d.Status.AvailableReplicas, d.Replicas()),
+				Remedy:    "Find out why its pods are not ready.", Command: p.On("describe", d.Ref()),
+			})
+		}
+	}
+	childFailed := false
+	for _, install := range p.PackageInstalls {
+		if strings.HasPrefix(install.Namespace, api.ServicePrefix) {
+			_, failed := install.Failure()
+			childFailed = childFailed || failed
+			findings = append(findings, installFault(p, install, controllers, true)...)
+		}
+	}
+	switch {
+	case service != nil:
+		return append(findings, installFault(p, service, controllers, !childFailed)...)
+	case findings == nil:
+		return skip("NoService", "VKS is not installed as a Supervisor Service here.")
+	}
+	return findings
+}
+
+func installFault(p *Pass, install *api.PackageInstall, controllers []*api.Controller, reportFailure bool) []Finding {
+	f := Finding{Status: blocker, Objects: []api.Ref{install.Ref()}, Command: p.On("describe", install.Ref())}
+	switch failure, failed := install.Failure(); {
+	case install.Spec.Paused || install.Spec.Canceled:
+		f.Reason, f.Message = "PackagePaused", fmt.Sprintf("%s is paused or canceled, so it takes no upgrade.", install.Ref())
+		f.Remedy = "Find out why: it is often left so after a workaround. Then clear spec.paused and spec.canceled."
+	case failed && reportFailure:
+		f.Reason, f.Message = "PackageFailed", fmt.Sprintf("%s has failed: %s.", install.Ref(), failure.Why())
+		f.Remedy, f.Causes = "Mend what the error names, before upgrading the service.", []*Check{HostPort}
+		for _, d := range controllers {
+			if strings.Contains(string(failure.Message), "deployment/"+d.Name+" ") {
+				f.Objects = append(f.Objects, d.Ref())
+			}
+		}
+	default:
+		return nil
+	}
+	return []Finding{f}
+}

@@ -1,0 +1,56 @@
+package checks
+
+import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+)
+
+var _ = register(&Check{
+	ID:      "system-checks",
+	Summary: "VKS's own gate refuses an upgrade, or is bypassed",
+	Doc: Doc{
+		Cause:    "From VKS 3.5 the Supervisor looks for some misconfigured software in a cluster, and refuses an upgrade while it finds any. It shows one cause at a time.",
+		Evidence: "The Cluster's condition SystemChecksSucceeded. False is a blocker. The annotation that bypasses the gate, left in place, is a warning.",
+		Remedy:   "Mend what the condition names, then look again for the next cause.",
+		Source:   "The release notes of VKS 3.5",
+	},
+	Stage:    Start,
+	Required: inputs(inventory.ClusterObject),
+	Run:      judgeGate,
+	Fine:     "VKS's own gate is open.",
+})
+
+func judgeGate(p *Pass) []Finding {
+	c := p.Cluster
+	gate := c.Conditions.Get("SystemChecksSucceeded")
+	var findings []Finding
+	f := Finding{Objects: []api.Ref{c.Header.Ref()}, Command: p.On("describe", c.Header.Ref())}
+	switch gate.Status {
+	case api.False:
+		f.Status, f.Reason, f.Message = blocker, "GateClosed", "VKS's own gate refuses an upgrade: "+gate.Why()+"."
+		f.Remedy = "Mend that, then look again: the gate shows one cause at a time."
+		findings = append(findings, f)
+	case api.Unknown:
+		f.Status, f.Reason, f.Message = warning, "GateUndecided", "VKS's own gate has no answer: "+gate.Why()+"."
+		f.Remedy = "Check that the Supervisor can reach the cluster."
+		findings = append(findings, f)
+	}
+	if c.Header.HasAnnotation(api.SkipChecksAnnotation) {
+		findings = append(findings, leftInPlace(p, "GateBypassed", api.SkipChecksAnnotation, "VKS's own gate is bypassed"))
+	}
+	if findings == nil && gate.Status == "" {
+		return skip("NoGate", "The cluster has no SystemChecksSucceeded condition, which came with VKS 3.5.")
+	}
+	return findings
+}
+
+// leftInPlace is the warning about an annotation that switches a safeguard off.
+func leftInPlace(p *Pass, reason, annotation, effect string) Finding {
+	c := p.Cluster
+	return Finding{
+		Status: warning, Reason: reason, Objects: []api.Ref{c.Header.Ref()},
+		Message: effect + ", by the annotation " + annotation + ".",
+		Remedy:  "Remove the annotation, unless this upgrade needs it.", ManagedBy: c.ManagedBy(),
+		Command: p.On("annotate", c.Header.Ref(), annotation+"-"),
+	}
+}

@@ -1,0 +1,59 @@
+package checks
+
+import (
+	"fmt"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
+)
+
+// TargetRelease judges the choice of the target.
+var TargetRelease = register(&Check{
+	ID:      "target-release",
+	Summary: "The target is not a release that the cluster can move to",
+	Doc: Doc{
+		Cause: "A cluster moves one minor version at a time, never back, and only to a release that the Supervisor has and can use. " +
+			"A TanzuKubernetesCluster cannot move to 1.33 or later.",
+		Evidence: "The target against the desired release, and its conditions and labels. It is a blocker if it is lower, skips a minor, does not exist, " +
+			"is not Compatible and Ready, or is deactivated. A legacy release, for a cluster that has packages, is a warning.",
+		Remedy: "Take one of the targets that the finding names. kubectl vks path shows the whole route.",
+		Source: titled(skippedMinorArticle),
+	},
+	Stage:    Start,
+	Required: inputs(inventory.Releases),
+	Target:   NeedsTarget,
+	Run:      judgeTarget,
+	Fine:     "The target is a usable release, at most one minor version ahead.",
+})
+
+func judgeTarget(p *Pass) []Finding {
+	c, target := p.Cluster, p.Target
+	from := c.Position()
+	objects := []api.Ref{c.Object.Ref()}
+	obstacle := from.RefusalOfVersion(target.Version)
+	switch {
+	case target.Release != nil:
+		obstacle, objects = from.Obstacle(target.Release), append(objects, inventory.ReleaseRef(target.Release))
+	case obstacle == nil:
+		obstacle = &release.Obstacle{Reason: release.NoRelease, Detail: "is not among this Supervisor's releases"}
+	}
+	if obstacle == nil || obstacle.Reason == release.LowersPackages {
+		return nil // package-downgrade has that one
+	}
+	f := Finding{
+		Status: blocker, Reason: obstacle.Reason, Objects: objects,
+		Message: fmt.Sprintf("%s %s.", target.Version, obstacle.Detail),
+		Remedy:  obstacle.Remedy(target.Version), Command: p.VKS("path"),
+	}
+	if len(p.Releases.Safe(from)) > 0 {
+		f.Remedy += " " + alternatives(p, from)
+	}
+	switch obstacle.Reason {
+	case release.LegacyTarget:
+		f.Status = warning
+	case release.SkipsMinor:
+		f.Command = p.VKS("path", "--to", target.Version.ToMinor().String())
+	}
+	return []Finding{f}
+}

@@ -1,0 +1,86 @@
+// Package command writes the commands that the tool suggests, ready to paste.
+package command
+
+import (
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// Destination is what a command needs to reach the server that was read.
+type Destination struct {
+	Kubeconfig string `json:"kubeconfig,omitempty"`
+	Context    string `json:"context,omitempty"`
+	// Server is set only when a flag overrode the context's.
+	Server string `json:"server,omitempty"`
+}
+
+// Kubectl returns a kubectl command aimed at d.
+func (d Destination) Kubectl(args ...string) string {
+	words := append([]string{"kubectl"}, args...)
+	for _, f := range [][2]string{{"--kubeconfig", d.Kubeconfig}, {"--context", d.Context}, {"--server", d.Server}} {
+		if f[1] != "" {
+			words = append(words, f[0], f[1])
+		}
+	}
+	return Join(words...)
+}
+
+// VKS returns one of this plugin's commands aimed at d.
+func (d Destination) VKS(args ...string) string {
+	return d.Kubectl(append([]string{"vks"}, args...)...)
+}
+
+// Join quotes words for a POSIX shell.
+func Join(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, w := range words {
+		quoted[i] = shellescape.Quote(plain.Line(w))
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Break splits a command made by Join into lines of at most width cells, with
+// continuation marks. It never breaks inside quotes, nor a flag from its value.
+func Break(cmd string, width int) []string {
+	var lines []string
+	line := ""
+	for _, part := range parts(cmd) {
+		switch {
+		case line == "":
+			line = part
+		case plain.Width(line+" "+part+` \`) <= width:
+			line += " " + part
+		default:
+			lines = append(lines, line+` \`)
+			line = "  " + part
+		}
+	}
+	return append(lines, line)
+}
+
+func parts(cmd string) []string {
+	var parts []string
+	var quote rune
+	start, word := 0, 0
+	for i, r := range cmd {
+		switch {
+		case quote != 0:
+			if r == quote {
+				quote = 0
+			}
+		case r == '\'' || r == '"':
+			quote = r
+		case r == ' ':
+			takesValue := cmd[word] == '-' && !strings.Contains(cmd[word:i], "=") && !strings.HasPrefix(cmd[i+1:], "-")
+			if !takesValue {
+				parts = append(parts, cmd[start:i])
+				start = i + 1
+			}
+			word = i + 1
+		}
+	}
+	return append(parts, cmd[start:])
+}

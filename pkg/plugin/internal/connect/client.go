@@ -1,0 +1,213 @@
+// Package connect turns a kubeconfig into clients for the Supervisor and for
+// each workload cluster. It never changes the kubeconfig.
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// FieldManager is the name under which this tool writes.
+const FieldManager = "kubectl-vks"
+
+// Client talks to one API server.
+type Client struct {
+	// Server is its address.
+	Server string
+
+	config  *rest.Config
+	http    *http.Client
+	rest    *rest.RESTClient
+	timeout time.Duration
+	// served is nil for a workload cluster, of which only built-in kinds are read.
+	served *served
+}
+
+// newClient bounds each request, with its retries and its body, by timeout.
+func newClient(config *rest.Config, timeout time.Duration) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.UserAgent = FieldManager
+	config.Timeout = 0
+	config.QPS = -1 // callers bound their parallelism instead
+	config.WarningHandler = rest.NoWarnings{}
+	config.AuthConfigPersister = nil
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{Server: plain.Redact(config.Host), config: config, timeout: timeout, http: &http.Client{
+		Transport: abandoning{transport},
+		// The transport would hand the credentials to wherever a redirect points.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("the server answered with a redirect") },
+	}}
+	c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, c.http)
+	return c, err
+}
+
+// abandoning returns when a request's context ends, which an exec login ignores.
+type abandoning struct{ next http.RoundTripper }
+
+func (a abandoning) RoundTrip(req *http.Request) (*http.Response, error) {
+	type answer struct {
+		resp *http.Response
+		err  error
+	}
+	done := make(chan answer)
+	go func() {
+		resp, err := a.next.RoundTrip(req)
+		select {
+		case done <- answer{resp, err}:
+		case <-req.Context().Done():
+			if resp != nil {
+				_ = resp.Body.Close() // nobody is left to tell
+			}
+		}
+	}()
+	select {
+	case got := <-done:
+		return got.resp, got.err
+	case <-req.Context().Done():
+		return nil, req.Context().Err()
+	}
+}
+
+// timeoutError is a request that outlasted its bound.
+type timeoutError struct{ after time.Duration }
+
+func (e timeoutError) Error() string { return fmt.Sprintf("no answer within %s", e.after) }
+
+func (c *Client) bounded(ctx context.Context, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, timeoutError{c.timeout})
+	defer cancel()
+	err := call(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// Stream gets a path and hands the answer's body to read.
+func (c *Client) Stream(ctx context.Context, path string, params url.Values, accept string, read func(io.Reader) error) error {
+	return c.bounded(ctx, func(ctx context.Context) error {
+		req := c.rest.Get().AbsPath(path).SetHeader("Accept", accept)
+		for key := range params {
+			req.Param(key, params.Get(key))
+		}
+		body, err := req.Stream(ctx)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = body.Close() }() // it was only read
+		return read(body)
+	})
+}
+
+// Get returns one object, whole, as JSON.
+func (c *Client) Get(ctx context.Context, kind *api.Kind, apiVersion, namespace, name string) ([]byte, error) {
+	return c.do(ctx, c.rest.Get().AbsPath(kind.Path(apiVersion, namespace, name)))
+}
+
+// Write is one change to one object.
+type Write struct {
+	// Method is POST, PATCH or DELETE.
+	Method string
+	Object api.Ref
+	Body   []byte
+	// Preconditions lock a DELETE, which has no Body.
+	Preconditions *metav1.Preconditions
+}
+
+// PatchOf returns the Write that applies a JSON patch.
+func PatchOf(obj api.Ref, patch api.Patch) Write {
+	return Write{Method: http.MethodPatch, Object: obj, Body: api.MustMarshal(patch)}
+}
+
+// Send makes a write, or with dryRun has the server judge it, and returns the
+// object that results.
+func (c *Client) Send(ctx context.Context, w Write, dryRun bool) ([]byte, error) {
+	name, contentType := w.Object.Name, "application/json"
+	switch w.Method {
+	case http.MethodPost:
+		name = ""
+	case http.MethodPatch:
+		contentType = string(types.JSONPatchType)
+	case http.MethodDelete:
+		// With a body, the server ignores a dryRun in the URL.
+		options := metav1.DeleteOptions{Preconditions: w.Preconditions}
+		if dryRun {
+			options.DryRun = []string{metav1.DryRunAll}
+		}
+		w.Body = api.MustMarshal(options)
+	}
+	req := c.rest.Verb(w.Method).AbsPath(api.KindNamed(w.Object.Kind).Path(w.Object.APIVersion, w.Object.Namespace, name)).
+		SetHeader("Content-Type", contentType).Body(w.Body)
+	if w.Method != http.MethodDelete {
+		req.Param("fieldManager", FieldManager)
+	}
+	if dryRun {
+		req.Param("dryRun", metav1.DryRunAll)
+	}
+	return c.do(ctx, req)
+}
+
+func (c *Client) do(ctx context.Context, req *rest.Request) (body []byte, err error) {
+	err = c.bounded(ctx, func(ctx context.Context) error {
+		result := req.SetHeader("Accept", "application/json").Do(ctx)
+		body, _ = result.Raw()
+		return result.Error() // unlike Raw's, it has the server's own message
+	})
+	return body, err
+}
+
+// StatusCode returns the HTTP status of an error, or 0 if the server gave none.
+func StatusCode(err error) int {
+	var status apierrors.APIStatus
+	if errors.As(err, &status) {
+		return int(status.Status().Code)
+	}
+	return 0
+}
+
+// IsServerError reports whether the server answered with a 500.
+func IsServerError(err error) bool { return StatusCode(err) == http.StatusInternalServerError }
+
+// Describe words a request's failure without the URL, which says nothing new
+// and differs from run to run.
+func Describe(err error) string {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		err = urlErr.Err
+	}
+	if opErr, ok := errors.AsType[*net.OpError](err); ok {
+		err = opErr.Err
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return "the answer was cut off"
+	}
+	const limit = 400
+	text := []rune(plain.Line(err.Error()))
+	if len(text) > limit {
+		return string(text[:limit]) + "..."
+	}
+	return string(text)
+}

@@ -1,0 +1,59 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Each calls fn with every top-level value of a YAML or JSON text, as JSON that
+// is valid only during the call, and the line on which the value starts.
+func Each(text []byte, fn func(line int, value []byte) error) error {
+	for line := 1; ; {
+		rest := bytes.TrimLeft(text, " \t\n,")
+		line += lineBreaks(text[:len(text)-len(rest)])
+		if len(rest) == 0 {
+			return nil
+		}
+		if !startsJSON(rest) {
+			// Indentation counts in YAML, so go back to the start of the line.
+			start := bytes.LastIndexByte(text[:len(text)-len(rest)], '\n') + 1
+			return eachYAML(text[start:], line, fn)
+		}
+		// A decoder reads a bytes.Buffer in place, without a second copy.
+		value, err := jsontext.NewDecoder(bytes.NewBuffer(rest), jsontext.AllowInvalidUTF8(true)).ReadValue()
+		if err != nil {
+			return describeJSON(err, rest, line)
+		}
+		if err := fn(line, value); err != nil {
+			return err
+		}
+		text, line = rest[len(value):], line+lineBreaks(value)
+	}
+}
+
+// startsJSON tells JSON from YAML in flow style, whose keys have no quotes.
+func startsJSON(text []byte) bool {
+	inner := bytes.TrimLeft(text, "{[ \t\n")
+	return (text[0] == '{' || text[0] == '[') && (len(inner) == 0 || bytes.ContainsAny(inner[:1], `"]}`))
+}
+
+func lineBreaks(text []byte) int { return bytes.Count(text, []byte("\n")) }
+
+func describeJSON(err error, text []byte, line int) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("line %d: the JSON is cut off. Copy or dump it again", line+lineBreaks(text))
+	}
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	if !ok {
+		return err
+	}
+	line += lineBreaks(text[:min(int(syntax.ByteOffset), len(text))])
+	if errors.Is(err, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("line %d: the key %q appears twice. Remove one", line, syntax.JSONPointer.LastToken())
+	}
+	return fmt.Errorf("line %d: it is not valid JSON: %w", line, syntax.Err)
+}

@@ -1,0 +1,96 @@
+// Package document reads YAML and JSON files as people really save them.
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Limits on one file. A dump of 1,000 clusters takes about a quarter of MaxSize,
+// and no Kubernetes object nests a tenth as deep as MaxDepth.
+const (
+	MaxSize  = 1 << 30
+	MaxDepth = 1000
+)
+
+var errTooLarge = fmt.Errorf("it is larger than %d GiB. Dump one namespace or one kind to each file", MaxSize>>30)
+
+// ReadFile returns a file's content as clean UTF-8 text.
+func ReadFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	defer func() { _ = f.Close() }() // it was only read
+	info, err := f.Stat()
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	return read(f, info.Size())
+}
+
+// Read is ReadFile for a stream.
+func Read(r io.Reader) ([]byte, error) { return read(r, 0) }
+
+func read(r io.Reader, size int64) ([]byte, error) {
+	if size > MaxSize {
+		return nil, errTooLarge
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	if _, err := buf.ReadFrom(io.LimitReader(r, MaxSize+1)); err != nil {
+		return nil, withoutPath(err)
+	}
+	if buf.Len() > MaxSize {
+		return nil, errTooLarge
+	}
+	return normalize(buf.Bytes())
+}
+
+// withoutPath spares the caller's message from naming the file twice.
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+func normalize(data []byte) ([]byte, error) {
+	if bytes.HasPrefix(data, []byte("\x1f\x8b")) || bytes.HasPrefix(data, []byte("PK\x03\x04")) {
+		return nil, errors.New("it is compressed. Unpack it first")
+	}
+	if order, ok := utf16Order(data); ok {
+		var err error
+		if data, err = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data); err != nil {
+			return nil, err
+		}
+	}
+	if bytes.IndexByte(data, 0) >= 0 {
+		return nil, errors.New("it is not text, or it mixes encodings. Save it as UTF-8")
+	}
+	// Appending one file to another leaves byte order marks in the middle.
+	for _, swap := range [][2]string{{"\uFEFF", ""}, {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}} {
+		if bytes.Contains(data, []byte(swap[0])) {
+			data = bytes.ReplaceAll(data, []byte(swap[0]), []byte(swap[1]))
+		}
+	}
+	// Ctrl-Z is how Windows' copy command ends a file.
+	return bytes.TrimSuffix(data, []byte("\x1a")), nil
+}
+
+// utf16Order recognizes UTF-16 by its mark, or by the zero half of an ASCII letter.
+func utf16Order(data []byte) (unicode.Endianness, bool) {
+	switch {
+	case len(data) < 2:
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		return unicode.LittleEndian, true
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		return unicode.BigEndian, true
+	}
+	return unicode.LittleEndian, false
+}

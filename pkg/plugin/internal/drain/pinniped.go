@@ -1,0 +1,93 @@
+package drain
+
+import (
+	"slices"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+)
+
+// AgentLabel is the label key of Pinniped's certificate agent. Its value has
+// changed before, so only the key counts.
+const AgentLabel = "kube-cert-agent.pinniped.dev"
+
+// Agent is a pod of Pinniped's certificate agent. Its template names a node, so
+// an evicted agent comes straight back to the node that is being drained.
+type Agent struct {
+	Pod *api.Pod
+	// Machine is the one that it runs on, or nil.
+	Machine *inventory.Machine
+}
+
+// AssumedAgent stands for an agent that cannot be seen.
+func AssumedAgent(namespace, name string, m *inventory.Machine) Agent {
+	pod := &api.Pod{}
+	pod.APIVersion, pod.Kind = "v1", api.Pods.Name
+	pod.Namespace, pod.Name, pod.Labels = namespace, name, map[string]string{AgentLabel: "v3"}
+	return Agent{pod, m}
+}
+
+// Agents returns the cluster's agents: the labelled pods, and those that the
+// messages of its draining Machines name.
+func Agents(c *inventory.Cluster) []Agent {
+	var agents []Agent
+	for _, pod := range c.Workload.Pods {
+		if pod.HasLabel(AgentLabel) {
+			agents = append(agents, Agent{pod, c.MachineOn(pod.Spec.NodeName)})
+		}
+	}
+	seen := len(agents)
+	for _, m := range c.Machines {
+		condition, draining := m.Drain()
+		if !draining {
+			continue
+		}
+		for _, h := range Holdouts(string(condition.Message)) {
+			if !strings.Contains(h.Name, "kube-cert-agent") || isLookalike(c, h) {
+				continue
+			}
+			// The message is a pass behind: the pod that it names has a successor.
+			i := slices.IndexFunc(agents[:seen], func(a Agent) bool { return a.Pod.Namespace == h.Namespace })
+			if i >= 0 && agents[i].Machine == m {
+				continue
+			}
+			a := AssumedAgent(h.Namespace, h.Name, m)
+			if i >= 0 {
+				a.Pod.Labels = agents[i].Pod.Labels
+			}
+			agents = append(agents, a)
+		}
+	}
+	return agents
+}
+
+// isLookalike is true for a pod that has an agent's name, and is seen not to be one.
+func isLookalike(c *inventory.Cluster, h Holdout) bool {
+	return slices.ContainsFunc(c.Workload.Pods, func(p *api.Pod) bool {
+		return p.Namespace == h.Namespace && p.Name == h.Name && !p.HasLabel(AgentLabel)
+	})
+}
+
+// Uncovered returns the agents that a drain would evict or wait for.
+func (r Rules) Uncovered(agents []Agent) []Agent {
+	return slices.DeleteFunc(slices.Clone(agents), func(a Agent) bool {
+		return a.Machine != nil && !a.Machine.Drains() || r.Judge(a.Pod, a.Machine).Behavior == Skip
+	})
+}
+
+// RuleName is the name of the rule that the fix writes for a cluster.
+func RuleName(cluster string) string { return "vks-pod-drain-skip-pinniped-" + cluster }
+
+// Obstacle says what would still keep an agent from being skipped once the fix
+// has written its rule, or returns "".
+func (r Rules) Obstacle(a Agent) (string, *api.DrainRule) {
+	v := r.Judge(a.Pod, a.Machine)
+	switch {
+	case v.Behavior == Wait && v.Rule == nil:
+		return "its label cluster.x-k8s.io/drain makes the drain wait for it, whatever the rules say", nil
+	case v.Behavior != Skip && v.Rule != nil && v.Rule.Name <= RuleName(r.cluster.Name):
+		return "MachineDrainRule " + v.Rule.Name + " (" + string(v.Behavior) + ") matches it first", v.Rule
+	}
+	return "", nil
+}

@@ -1,0 +1,285 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/yaml"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/survey"
+)
+
+// usualAgentNamespaces are where Pinniped and Tanzu Mission Control run their agents.
+var usualAgentNamespaces = []string{"pinniped-concierge", "vmware-system-tmc"}
+
+// DrainRule has a cluster's drains skip Pinniped's agents.
+type DrainRule struct {
+	Env
+	Inventory *inventory.Inventory
+	Cluster   *inventory.Cluster
+	// PodNamespaces are covered whether or not an agent is seen there.
+	PodNamespaces []string
+	// Wait, if not zero, is how long to follow the Machines that are draining.
+	Wait time.Duration
+}
+
+// agents returns those that are seen, and those that must be assumed.
+func (t *DrainRule) agents() (agents []drain.Agent, note string) {
+	agents = drain.Agents(t.Cluster)
+	assumed := t.PodNamespaces
+	if g := t.Inventory.Gap(inventory.Pods, t.Cluster); g != nil {
+		assumed = slices.Concat(assumed, usualAgentNamespaces)
+		note = g.Message + " So the usual namespaces are assumed; --pod-namespace adds others."
+	}
+	for _, namespace := range assumed {
+		if !slices.ContainsFunc(agents, func(a drain.Agent) bool { return a.Pod.Namespace == namespace }) {
+			agents = append(agents, drain.AssumedAgent(namespace, "", nil))
+		}
+	}
+	return agents, note
+}
+
+// Plan implements Task.
+func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
+	c, p := t.Cluster, planFor(t.Cluster)
+	if err := need(t.Inventory, c, inventory.ClusterObject, inventory.Machines, inventory.DrainRules); err != nil {
+		return p, err
+	}
+	agents, note := t.agents()
+	if len(drain.RulesOf(c).Uncovered(agents)) == 0 {
+		p.Message = strings.TrimSpace(note + " Every Pinniped agent is skipped already.")
+		if len(agents) == 0 {
+			p.Message = "The cluster runs no Pinniped agent."
+		}
+		t.judge(p, c.Shared.DrainRules)
+		return p, nil
+	}
+
+	rule, lock, err := t.ourRule(ctx, c, p)
+	if err != nil {
+		return p, err
+	}
+	p.Message = note
+	if lock == nil {
+		rule = newRule(p.Object, c.Name)
+		p.Steps = []string{"apply to the Machines with the label " + clusterv1.ClusterNameLabel + "=" + c.Name}
+	}
+	var missing []string
+	for _, a := range agents {
+		// The agent's own drain label is no concern of the rule's.
+		probe := drain.AssumedAgent(a.Pod.Namespace, "", nil).Pod
+		probe.Labels[drain.AgentLabel] = a.Pod.Labels[drain.AgentLabel]
+		if lock == nil || drain.NewRules(c, []*api.DrainRule{rule}).Judge(probe, nil).Behavior != drain.Skip {
+			missing = append(missing, a.Pod.Namespace)
+		}
+	}
+	for _, namespace := range plain.Sorted(missing) {
+		rule.Spec.Pods = append(rule.Spec.Pods, agentsIn(namespace))
+		p.Steps = append(p.Steps, "skip the pods with the label "+drain.AgentLabel+" in namespace "+namespace)
+	}
+	t.judge(p, append(slices.DeleteFunc(slices.Clone(c.Shared.DrainRules), func(r *api.DrainRule) bool { return r.Name == rule.Name }), rule))
+	if len(missing) == 0 {
+		p.Message = strings.TrimSpace(note + " " + p.Object.String() + " has every agent's namespace already.")
+		return p, nil
+	}
+
+	body := api.MustMarshal(api.DrainRule{Header: newRule(p.Object, c.Name).Header, Spec: rule.Spec})
+	manifest, err := yaml.JSONToYAML(body)
+	p.Manifest = "---\n" + string(manifest)
+	p.WayBack, p.Undo = "remove the rule.", t.Destination.VKS("drainrule", "pinniped", c.Name, "--remove", "-n", c.Namespace)
+	if lock == nil {
+		p.Action, p.Write = "create", &connect.Write{Method: http.MethodPost, Object: p.Object, Body: body}
+	} else {
+		p.patch(*lock.ResourceVersion, api.Set("/spec/pods", rule.Spec.Pods))
+	}
+	return p, err
+}
+
+// ourRule reads the cluster's rule. The lock is nil if there is none.
+func (e Env) ourRule(ctx context.Context, c *inventory.Cluster, p *Plan) (*api.DrainRule, *metav1.Preconditions, error) {
+	ref, raw, err := e.get(ctx, api.DrainRules, c.Namespace, drain.RuleName(c.Name))
+	p.Object = ref
+	if apierrors.IsNotFound(err) {
+		return nil, nil, nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	var whole struct {
+		Metadata metav1.Preconditions `json:"metadata"`
+	}
+	obj, err := api.DrainRules.Decode(raw, ref.APIVersion)
+	if err != nil || json.Unmarshal(raw, &whole, api.Lenient) != nil || whole.Metadata.UID == nil || whole.Metadata.ResourceVersion == nil {
+		return nil, nil, fmt.Errorf("reading %s: the answer is not a whole object", ref)
+	}
+	rule := obj.(*api.DrainRule)
+	if rule.Spec.Drain.Behavior != drain.Skip || !drain.RulesOf(c).SelectsMachine(rule, nil) {
+		return nil, nil, fmt.Errorf("%s is not the rule that this command writes: it does not skip pods on this cluster's Machines. Rename it, or remove it by hand", ref)
+	}
+	p.uid = string(*whole.Metadata.UID)
+	return rule, &whole.Metadata, nil
+}
+
+func newRule(ref api.Ref, cluster string) *api.DrainRule {
+	rule := &api.DrainRule{Header: api.Header{APIVersion: ref.APIVersion, Kind: ref.Kind}}
+	rule.Name, rule.Namespace = ref.Name, ref.Namespace
+	rule.Labels = map[string]string{"app.kubernetes.io/managed-by": connect.FieldManager}
+	rule.Spec.Drain.Behavior = drain.Skip
+	rule.Spec.Machines = []clusterv1.MachineDrainRuleMachineSelector{{
+		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{clusterv1.ClusterNameLabel: cluster}},
+	}}
+	return rule
+}
+
+// agentsIn always has both selectors. A drain does not wait for the volumes of a
+// pod that it skips, so an entry that is too wide can lose a disk with its VM.
+func agentsIn(namespace string) clusterv1.MachineDrainRulePodSelector {
+	return clusterv1.MachineDrainRulePodSelector{
+		Selector:          &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: drain.AgentLabel, Operator: metav1.LabelSelectorOpExists}}},
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
+	}
+}
+
+// judge says what would still hold a drain under the given rules.
+func (t *DrainRule) judge(p *Plan, all []*api.DrainRule) {
+	rules := drain.NewRules(t.Cluster, all)
+	var remains []string
+	p.Command = ""
+	for _, bad := range rules.Invalid() {
+		remains = append(remains, fmt.Sprintf("%s has an invalid selector, which fails every drain in its namespace.", bad.Rule.Ref()))
+		p.Command = t.kubectl("edit", bad.Rule.Ref())
+	}
+	agents, _ := t.agents()
+	for _, a := range rules.Uncovered(agents) {
+		obstacle, rule := rules.Obstacle(a)
+		if obstacle == "" {
+			obstacle = "no rule matches it"
+		}
+		remains = append(remains, fmt.Sprintf("The agent in %s is not skipped: %s.", a.Pod.Namespace, obstacle))
+		if rule != nil {
+			p.Command = t.kubectl("edit", rule.Ref())
+		}
+	}
+	p.Remains = strings.Join(plain.Sorted(remains), " ")
+}
+
+// reread returns the cluster as the Supervisor has it now.
+func (e Env) reread(ctx context.Context, c *inventory.Cluster, input *inventory.Input) (*inventory.Cluster, error) {
+	sv := *e.Supervisor
+	sv.Namespace = c.Namespace
+	s, err := survey.Live(ctx, &sv, survey.Request{Names: []string{c.Name}, Inputs: []*inventory.Input{input}}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s.Chosen.Clusters[0], need(s.Inventory, s.Chosen.Clusters[0], input)
+}
+
+// Verify implements Task.
+func (t *DrainRule) Verify(ctx context.Context, p *Plan) error {
+	if !p.Written.IsZero() {
+		now, err := t.reread(ctx, t.Cluster, inventory.DrainRules)
+		if err != nil {
+			return fmt.Errorf("the rule was written, but not verified: %w", err)
+		}
+		if t.judge(p, now.Shared.DrainRules); p.Remains == "" {
+			p.Outcome = "Drains skip the agents from their next pass."
+		}
+	}
+	if t.Wait == 0 || p.Remains != "" || len(draining(t.Cluster)) == 0 {
+		return nil
+	}
+	// The next Machine of a rollout starts to drain too, and is not ours to wait for.
+	followed := draining(t.Cluster)
+	left := followed
+	err := poll(ctx, 2*pollInterval, t.Wait, func(ctx context.Context) (bool, error) {
+		t.Status.Report("", "Waiting for the drain of "+plain.Named("Machine", left))
+		now, err := t.reread(ctx, t.Cluster, inventory.Machines)
+		if err == nil {
+			left = slices.DeleteFunc(draining(now), func(name string) bool { return !slices.Contains(followed, name) })
+		}
+		return len(left) == 0, err
+	})
+	switch {
+	case errors.Is(err, errTimedOut):
+		p.Outcome = "The agents are skipped."
+		p.Remains = fmt.Sprintf("After %s the drain of %s has not ended, so something else holds it.", t.Wait, plain.Named("Machine", left))
+		p.Command = t.Destination.VKS("preflight", t.Cluster.Name, "-n", t.Cluster.Namespace)
+	case err != nil:
+		return fmt.Errorf("waiting for the drain: %w", err)
+	default:
+		p.Outcome = "The drain of " + plain.Named("Machine", followed) + " has ended."
+	}
+	return nil
+}
+
+func draining(c *inventory.Cluster) []string {
+	var names []string
+	for _, m := range c.Machines {
+		if _, ok := m.Drain(); ok {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// RemoveDrainRule deletes the rule that DrainRule wrote, and no other.
+type RemoveDrainRule struct {
+	Env
+	Cluster *inventory.Cluster
+}
+
+// Plan implements Task.
+func (t *RemoveDrainRule) Plan(ctx context.Context) (*Plan, error) {
+	c, p := t.Cluster, planFor(t.Cluster)
+	rule, lock, err := t.ourRule(ctx, c, p)
+	if err != nil || lock == nil {
+		p.Message = "The cluster has no rule of this command's."
+		return p, err
+	}
+	undo := []string{"drainrule", "pinniped", c.Name, "-n", c.Namespace}
+	var namespaces []string
+	for _, e := range rule.Spec.Pods {
+		if e.NamespaceSelector != nil && e.NamespaceSelector.MatchLabels[corev1.LabelMetadataName] != "" {
+			namespaces = append(namespaces, e.NamespaceSelector.MatchLabels[corev1.LabelMetadataName])
+		}
+	}
+	step := "stop skipping Pinniped's agents"
+	if len(namespaces) > 0 {
+		step, undo = step+" in "+plain.ListOf(namespaces, len(namespaces)), append(undo, "--pod-namespace", strings.Join(namespaces, ","))
+	}
+	p.Steps, p.WayBack, p.Undo = []string{step}, "write the rule again.", t.Destination.VKS(undo...)
+	p.Action, p.Write = "delete", &connect.Write{Method: http.MethodDelete, Object: p.Object, Preconditions: lock}
+	return p, nil
+}
+
+// Verify implements Task.
+func (t *RemoveDrainRule) Verify(ctx context.Context, p *Plan) error {
+	if p.Written.IsZero() {
+		return nil
+	}
+	again, err := t.Plan(ctx)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the rule was deleted, but that was not verified: %w", err)
+	case again.Write != nil:
+		p.Remains = "The rule is still there: a finalizer holds it, or something has made it again."
+	default:
+		p.Outcome = "The rule is gone."
+	}
+	return nil
+}

@@ -1,0 +1,209 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+// Mode is how far the executor goes.
+type Mode string
+
+// The modes.
+const (
+	Apply        Mode = ""
+	ClientDryRun Mode = "client"
+	ServerDryRun Mode = "server"
+)
+
+// parallelReads bounds the tasks that plan, or wait, at one time. Writes go one by one.
+const parallelReads = 8
+
+// Executor carries out tasks: plan, show, dry run, confirm, keep a way back,
+// write under a lock, read back.
+type Executor struct {
+	Env
+	Mode Mode
+	// Show is given the plan before anything is sent. If it fails, nothing is.
+	Show func(*report.Fix) error
+	// Confirm returns an error unless the operator agrees to so many changes.
+	Confirm func(ctx context.Context, changes int) error
+	// BackupDir returns the folder for backups.
+	BackupDir func() (string, error)
+	// Log takes what must be told at once, in case the run is killed.
+	Log io.Writer
+
+	jobs []*job
+}
+
+// job is a Task on its way through the executor.
+type job struct {
+	task Task
+	plan *Plan
+	err  error
+	// sent is true once a write may have reached the server.
+	sent bool
+}
+
+func (j *job) pending() bool { return j.err == nil && j.plan.Write != nil && j.plan.Written.IsZero() }
+
+// Run fills in the report. One task's failure does not stop the others: the
+// errors come back together.
+func (e *Executor) Run(ctx context.Context, tasks []Task, r *report.Fix) error {
+	e.jobs = make([]*job, len(tasks))
+	for i, task := range tasks {
+		e.jobs[i] = &job{task: task}
+	}
+	e.Status.Set("Planning")
+	e.each(func(j *job) { j.plan, j.err = j.task.Plan(ctx) })
+	e.Status.Clear()
+	r.DryRun = string(e.Mode)
+	e.fill(r)
+
+	err := ctx.Err()
+	if err == nil {
+		err = e.Show(r)
+	}
+	if err == nil && e.Mode != ClientDryRun {
+		err = e.apply(ctx)
+	}
+	e.Status.Clear()
+	e.fill(r)
+	errs := []error{err}
+	for _, j := range e.jobs {
+		if j.err != nil && (err == nil || !errors.Is(j.err, context.Canceled)) {
+			errs = append(errs, fmt.Errorf("%s: %w", j.plan.Subject(), j.err))
+		}
+	}
+	if err = errors.Join(errs...); err != nil {
+		r.Verdict = report.Failed
+	}
+	return err
+}
+
+func (e *Executor) each(do func(*job)) {
+	var g errgroup.Group
+	g.SetLimit(parallelReads)
+	for _, j := range e.jobs {
+		g.Go(func() error { do(j); return nil })
+	}
+	_ = g.Wait() // the goroutines return no errors
+}
+
+func (e *Executor) apply(ctx context.Context) error {
+	changes := 0
+	for _, j := range e.jobs {
+		if j.pending() {
+			j.err = e.dryRun(ctx, j)
+		}
+		if j.pending() {
+			changes++
+		}
+	}
+	if e.Mode == ServerDryRun || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if changes > 0 {
+		if err := e.Confirm(ctx, changes); err != nil {
+			return err
+		}
+	}
+	for _, j := range e.jobs {
+		if j.pending() && ctx.Err() == nil {
+			j.err = e.write(ctx, j)
+		}
+	}
+	e.each(func(j *job) {
+		if j.err == nil && !j.pending() {
+			j.err = j.task.Verify(ctx, j.plan)
+		}
+		if t, ok := j.task.(temporary); ok && j.sent {
+			j.err = errors.Join(j.err, e.revert(ctx, t.Revert(), j.plan))
+		}
+	})
+	return ctx.Err()
+}
+
+func (e *Executor) fill(r *report.Fix) {
+	r.Results, r.Verdict, r.Pending, r.Changed = nil, report.Ready, false, false
+	for _, j := range e.jobs {
+		c := j.plan.Change
+		switch {
+		case !j.plan.Written.IsZero():
+			c.Status, r.Changed = report.Changed, true
+		case j.err != nil:
+			c.Status = report.ChangeFailed
+		case j.plan.Write != nil:
+			c.Status, r.Pending = report.Pending, true
+		default:
+			c.Status = report.Unchanged
+		}
+		if j.err != nil {
+			c.Error = j.err.Error()
+		}
+		if c.Remains != "" {
+			r.Verdict = report.Blocked
+		}
+		c.Steps, c.Details = slices.Clone(c.Steps), slices.Clone(c.Details)
+		for _, texts := range [][]string{c.Steps, c.Details} {
+			for i := range texts {
+				texts[i] = plain.Line(texts[i])
+			}
+		}
+		for _, text := range []*string{&c.Message, &c.Remains, &c.Outcome, &c.Error} {
+			*text = plain.Line(*text)
+		}
+		r.Results = append(r.Results, &c)
+	}
+}
+
+// Manifests returns what to commit to git, or to paste elsewhere, in place of the writes.
+func (e *Executor) Manifests() (string, error) {
+	var b strings.Builder
+	for _, j := range e.jobs {
+		if !j.pending() {
+			continue
+		}
+		if j.plan.Manifest != "" {
+			b.WriteString(j.plan.Manifest)
+			continue
+		}
+		w := j.plan.Write
+		if plain.Line(string(w.Body)) != string(w.Body) {
+			return "", fmt.Errorf("the patch of %s holds text that is not safe to print. Run the fix itself", w.Object)
+		}
+		for _, step := range j.plan.Steps {
+			fmt.Fprintf(&b, "# %s\n", plain.Line(step))
+		}
+		if j.plan.Backup != nil {
+			fmt.Fprintf(&b, "# This saves no backup. Keep the output of:\n#   %s\n", e.kubectl("get", w.Object, "-o", "yaml", "--show-managed-fields"))
+		}
+		if w.Method == http.MethodDelete {
+			fmt.Fprintln(&b, e.kubectl("delete", w.Object))
+			continue
+		}
+		fmt.Fprintln(&b, e.kubectl("patch", w.Object, "--type", "json", "-p", string(w.Body)))
+		if _, ok := j.task.(temporary); ok {
+			fmt.Fprintf(&b, "# Afterwards, undo it with:\n#   %s\n", j.plan.Undo)
+		}
+	}
+	return b.String(), nil
+}
+
+// kubectl names the API version too, so that kubectl does not choose another.
+func (e Env) kubectl(verb string, obj api.Ref, flags ...string) string {
+	kind := api.KindNamed(obj.Kind)
+	_, version, _ := strings.Cut(obj.APIVersion, "/")
+	args := []string{verb, kind.Resource + "." + version + "." + kind.Group, obj.Name, "-n", obj.Namespace}
+	return e.Destination.Kubectl(append(args, flags...)...)
+}

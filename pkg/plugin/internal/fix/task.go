@@ -1,0 +1,138 @@
+// Package fix plans the safe fixes, and has the one executor that carries a plan out.
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/progress"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/survey"
+)
+
+// Task is one fix for one object. It only reads: the executor does the writing.
+type Task interface {
+	// Plan reads the object afresh and says what to write. With an error it still
+	// returns a Plan that names its subject.
+	Plan(context.Context) (*Plan, error)
+	// Verify reads back, and brings the Plan's Outcome and Remains up to date.
+	Verify(context.Context, *Plan) error
+}
+
+// vetted is a Task that judges the server's answer to its write, dry or real.
+type vetted interface {
+	Vet(p *Plan, answer []byte) error
+}
+
+// temporary is a Task whose write must be taken back, whatever happens after it.
+type temporary interface {
+	Revert() Task
+}
+
+// Plan is data: what to show, and at most one write.
+type Plan struct {
+	report.Change
+	// Write is nil when there is nothing to write.
+	Write *connect.Write
+	// Backup, if set, is saved before the write.
+	Backup *Backup
+	// Manifest is what -o manifest prints, if not the write as a command.
+	Manifest string
+	// Written is when the write was made. It is zero if it was not.
+	Written time.Time
+
+	// uid tells the object from a successor of the same name.
+	uid string
+}
+
+func planFor(c *inventory.Cluster) *Plan {
+	return &Plan{Change: report.Change{Namespace: c.Namespace, Cluster: c.Name}}
+}
+
+func (p *Plan) patch(resourceVersion string, ops ...api.Operation) {
+	p.Action, p.Write = "patch", new(connect.PatchOf(p.Object, append(api.Patch{api.Lock(resourceVersion)}, ops...)))
+}
+
+// sameAs reports whether the operator would have been shown the same thing.
+func (p *Plan) sameAs(shown *Plan) bool {
+	return p.Object == shown.Object && p.uid == shown.uid && p.Action == shown.Action && p.Rollout == shown.Rollout && slices.Equal(p.Steps, shown.Steps)
+}
+
+// Env is what tasks read from.
+type Env struct {
+	*connect.Supervisor
+	Status *progress.Line
+}
+
+// get returns an object, whole, at the newest version served: a patch at an
+// older one can reorder its lists.
+func (e Env) get(ctx context.Context, kind *api.Kind, namespace, name string) (api.Ref, []byte, error) {
+	ref := api.Ref{Kind: kind.Name, Namespace: namespace, Name: name}
+	versions, err := e.Versions(kind)
+	if err == nil && len(versions) == 0 {
+		err = errors.New("this Supervisor does not serve that kind")
+	}
+	var raw []byte
+	if err == nil {
+		ref.APIVersion = versions[0]
+		raw, err = e.Get(ctx, kind, ref.APIVersion, namespace, name)
+	}
+	if err != nil {
+		err = &requestError{"reading " + ref.String(), err}
+	}
+	return ref, raw, err
+}
+
+// requestError is a failed request, worded without its URL.
+type requestError struct {
+	doing string
+	err   error
+}
+
+func (e *requestError) Error() string { return fmt.Sprintf("%s: %s", e.doing, connect.Describe(e.err)) }
+func (e *requestError) Unwrap() error { return e.err }
+
+// need returns an error unless the inputs were read. A cluster that is known to
+// have none of something will do.
+func need(inv *inventory.Inventory, c *inventory.Cluster, inputs ...*inventory.Input) error {
+	for _, in := range inputs {
+		if g := inv.Gap(in, c); g != nil && g.Reason != inventory.NotFound {
+			return survey.GapError(g)
+		}
+	}
+	return nil
+}
+
+const pollInterval = time.Second
+
+var errTimedOut = errors.New("timed out")
+
+// poll calls done until it is true. It rides out done's errors, of which it
+// returns the last if time runs out on one.
+func poll(ctx context.Context, interval, timeout time.Duration, done func(context.Context) (bool, error)) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, interval, timeout, true, func(limited context.Context) (bool, error) {
+		ok, err := done(limited)
+		if limited.Err() == nil {
+			last = err
+		}
+		return ok && err == nil, nil
+	})
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case last != nil:
+		return last
+	}
+	return errTimedOut
+}

@@ -1,0 +1,179 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+)
+
+// tries bounds the recomputing of a plan for an object that keeps changing.
+const tries = 5
+
+var (
+	errPlanChanged = errors.New("it changed after the plan was shown, so nothing was written. Run the command again")
+	errBusy        = errors.New("it keeps changing, so nothing was written. Run the command again")
+)
+
+// refresh recomputes the plan, and keeps the new one only if it is the one that
+// was shown, or has nothing left to write.
+func (j *job) refresh(ctx context.Context) error {
+	fresh, err := j.task.Plan(ctx)
+	switch {
+	case err != nil:
+		return err
+	case fresh.Write != nil && !fresh.sameAs(j.plan):
+		return errPlanChanged
+	}
+	j.plan = fresh
+	return nil
+}
+
+func (j *job) vet(answer []byte) error {
+	if v, ok := j.task.(vetted); ok {
+		return v.Vet(j.plan, answer)
+	}
+	return nil
+}
+
+// lostRace is true when the object is no longer what the plan was made from.
+func lostRace(err error, w *connect.Write) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && w.Method != http.MethodPost
+}
+
+func (e *Executor) dryRun(ctx context.Context, j *job) error {
+	for range tries {
+		answer, err := e.Send(ctx, *j.plan.Write, true)
+		switch {
+		case err == nil:
+			if err := j.vet(answer); err != nil {
+				return fmt.Errorf("in a dry run %w, so nothing was written", err)
+			}
+			return nil
+		case !lostRace(err, j.plan.Write):
+			return e.refused(j.plan, err)
+		}
+		if err := j.refresh(ctx); err != nil || j.plan.Write == nil {
+			return err
+		}
+	}
+	return errBusy
+}
+
+func (e *Executor) write(ctx context.Context, j *job) error {
+	for range tries {
+		// The lock covers one object, and the plan may rest on others that changed
+		// while the operator was thinking.
+		if err := j.refresh(ctx); err != nil || j.plan.Write == nil {
+			return err
+		}
+		if err := e.saveBackup(j.plan); err != nil {
+			return err
+		}
+		// Once a write is on its way, a signal must not hide what became of it.
+		steady := context.WithoutCancel(ctx)
+		answer, err := e.Send(steady, *j.plan.Write, false)
+		code := connect.StatusCode(err)
+		switch {
+		case err == nil:
+			j.sent, j.plan.Written = true, time.Now()
+			if err := j.vet(answer); err != nil {
+				return fmt.Errorf("on the write %w", err)
+			}
+			return nil
+		case code < http.StatusBadRequest || code >= http.StatusInternalServerError:
+			j.sent = true
+			return e.resolve(steady, j, err)
+		}
+		discardBackup(j.plan)
+		if !lostRace(err, j.plan.Write) {
+			return e.refused(j.plan, err)
+		}
+	}
+	return errBusy
+}
+
+// resolve finds out whether a write whose reply was lost has been made. It never
+// sends it again.
+func (e *Executor) resolve(ctx context.Context, j *job, cause error) error {
+	fresh, err := j.task.Plan(ctx)
+	if err == nil && fresh.Write == nil {
+		j.plan.Written = time.Now()
+		return nil
+	}
+	state := "It has not been made so far"
+	if err != nil || !fresh.sameAs(j.plan) {
+		state = "It may or may not have been made"
+	}
+	return fmt.Errorf("the %s of %s got no clear answer: %s. %s. Run the command again, which is safe", j.plan.Action, j.plan.Object, connect.Describe(cause), state)
+}
+
+func (e *Executor) refused(p *Plan, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	if apierrors.IsUnauthorized(err) {
+		return e.LoginExpired()
+	}
+	next := "Run the command again once that is mended"
+	if apierrors.IsForbidden(err) || strings.Contains(err.Error(), "denied") {
+		next = "Use a login that may, or give what -o manifest prints to someone who has one"
+		if p.Object.Kind != api.DrainRules.Name {
+			next = "This write probably needs /etc/kubernetes/admin.conf: copy kubectl-vks to a Supervisor control plane VM, and run it there"
+		}
+	}
+	return fmt.Errorf("the %s of %s failed, and nothing was changed: %s. %s", p.Action, p.Object, strings.TrimSuffix(connect.Describe(err), "."), next)
+}
+
+func (e *Executor) saveBackup(p *Plan) error {
+	if p.Backup == nil {
+		return nil
+	}
+	dir, err := e.BackupDir()
+	if err == nil {
+		p.Change.Backup, err = p.Backup.save(dir)
+	}
+	if err != nil {
+		return fmt.Errorf("saving the backup: %w. Nothing was written. Name a folder that can be written with --backup-dir", err)
+	}
+	p.Undo = e.Destination.VKS("managedfields", "restore", p.Change.Backup)
+	_, _ = fmt.Fprintf(e.Log, "Saved backup %s\n", p.Change.Backup) // the report has the path too
+	return nil
+}
+
+// discardBackup removes the backup of a write that is known not to have happened.
+func discardBackup(p *Plan) {
+	if p.Change.Backup != "" && os.Remove(p.Change.Backup) == nil {
+		p.Change.Backup, p.Undo = "", ""
+	}
+}
+
+// revert takes a temporary write back. It was part of the plan that was shown,
+// so it does not ask, and it outlasts a signal and a few errors.
+func (e *Executor) revert(ctx context.Context, task Task, shown *Plan) error {
+	ctx = context.WithoutCancel(ctx)
+	var err error
+	for try := range tries {
+		time.Sleep(time.Duration(try) * pollInterval)
+		j := &job{task: task}
+		if j.plan, err = task.Plan(ctx); err == nil && j.plan.Write != nil {
+			err = e.write(ctx, j)
+		}
+		if err == nil {
+			err = task.Verify(ctx, j.plan)
+		}
+		if err == nil {
+			shown.Outcome = strings.TrimSpace(shown.Outcome + " " + j.plan.Outcome)
+			return nil
+		}
+	}
+	return fmt.Errorf("%s may still be at zero replicas: %w. To restore it, run:\n  %s", shown.Object, err, shown.Undo)
+}

@@ -1,0 +1,222 @@
+// Package hostport finds Deployments whose rollout cannot get a node, because
+// other pods hold the host ports that they need.
+package hostport
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	deploymentutil "k8s.io/kubectl/pkg/util/deployment"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// Stall is a Deployment that has too few nodes to roll out.
+type Stall struct {
+	Deployment *api.Controller
+	// Ports are those that holders have taken, else all that it needs.
+	Ports []Port
+	// Eligible counts the nodes that it may run on, and Free those of them on
+	// which no other pod holds its ports. It needs Needed free ones.
+	Eligible, Free, Needed int
+	Holders                []*Holder
+	// Pending is a pod of the rollout that has no node. It is nil if the stall is yet to come.
+	Pending *api.Pod
+
+	// taken lists the holders on each node that is not free.
+	taken map[string][]*Holder
+}
+
+// Holder is the owner of pods that are in the way.
+type Holder struct {
+	// Ref is the Deployment, else the pod.
+	api.Ref
+	// Deployment is nil if the pods have none.
+	Deployment *api.Controller
+	// Leaving is true if all those pods are being deleted.
+	Leaving bool
+}
+
+// IsVelero reports whether the holder is part of the Velero Supervisor Service.
+func (h *Holder) IsVelero() bool {
+	return h.Deployment != nil && (h.Namespace == "velero" || strings.HasPrefix(h.Namespace, "svc-velero-"))
+}
+
+// Stalls returns the Supervisor's stalls, present and to come.
+func Stalls(inv *inventory.Inventory) []Stall {
+	var bound []*api.Pod
+	for _, pod := range inv.Pods {
+		if pod.Spec.NodeName != "" && !pod.Finished() && len(portsOf(pod.Spec)) > 0 {
+			bound = append(bound, pod)
+		}
+	}
+	var stalls []Stall
+	for _, d := range inv.Deployments {
+		if s, stalled := diagnose(inv, d, bound); stalled {
+			stalls = append(stalls, s)
+		}
+	}
+	return stalls
+}
+
+func diagnose(inv *inventory.Inventory, d *api.Controller, bound []*api.Pod) (Stall, bool) {
+	wanted := portsOf(d.Spec.Template.Spec.PodSpec)
+	if len(wanted) == 0 || d.Replicas() == 0 || d.Deleting() {
+		return Stall{}, false
+	}
+	eligible := eligibleNodes(d.Spec.Template, inv.Nodes)
+	s := Stall{Deployment: d, Eligible: len(eligible), Needed: nodesNeeded(d), taken: map[string][]*Holder{}}
+	occupied := map[string]bool{}
+	for _, pod := range bound {
+		shared := conflicts(wanted, portsOf(pod.Spec))
+		if len(shared) == 0 || !eligible[pod.Spec.NodeName] {
+			continue
+		}
+		occupied[pod.Spec.NodeName] = true
+		if !owns(d, pod) {
+			s.Ports = append(s.Ports, shared...)
+			s.taken[pod.Spec.NodeName] = append(s.taken[pod.Spec.NodeName], s.holder(inv, pod))
+		}
+	}
+	s.Free = s.Eligible - len(s.taken)
+	// With no eligible node at all, ports are not the cause.
+	if s.Eligible == 0 || s.Free >= s.Needed {
+		return Stall{}, false
+	}
+	if len(s.Ports) == 0 {
+		s.Ports = wanted
+	}
+	slices.SortFunc(s.Ports, func(a, b Port) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Protocol, b.Protocol))
+	})
+	s.Ports = slices.Compact(s.Ports)
+	for _, pod := range inv.Pods {
+		if len(occupied) == s.Eligible && pod.Spec.NodeName == "" && !pod.Deleting() && !pod.Finished() && owns(d, pod) {
+			s.Pending = pod
+			break
+		}
+	}
+	return s, true
+}
+
+func (s *Stall) holder(inv *inventory.Inventory, pod *api.Pod) *Holder {
+	h := &Holder{Ref: pod.Ref(), Leaving: true}
+	if i := slices.IndexFunc(inv.Deployments, func(d *api.Controller) bool { return owns(d, pod) }); i >= 0 {
+		h.Ref, h.Deployment = inv.Deployments[i].Ref(), inv.Deployments[i]
+	}
+	if i := slices.IndexFunc(s.Holders, func(other *Holder) bool { return other.Ref == h.Ref }); i >= 0 {
+		h = s.Holders[i]
+	} else {
+		s.Holders = append(s.Holders, h)
+	}
+	h.Leaving = h.Leaving && pod.Deleting()
+	return h
+}
+
+// owns goes by the selector, and by the ReplicaSet's name where there is one,
+// because the selectors of two Deployments may overlap.
+func owns(d *api.Controller, pod *api.Pod) bool {
+	if pod.Namespace != d.Namespace || !api.Selects(d.Spec.Selector, pod.Labels) {
+		return false
+	}
+	owner := pod.Controller()
+	hash, ok := strings.CutPrefix(owner.Name, d.Name+"-")
+	return owner.Kind == "" || owner.Kind == api.ReplicaSets.Name && ok && !strings.Contains(hash, "-")
+}
+
+// nodesNeeded is one more than the replicas when no old pod may go before a new one is up.
+func nodesNeeded(d *api.Controller) int {
+	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		return int(d.Replicas())
+	}
+	quarter := intstr.FromString("25%")
+	update := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
+	_, unavailable, err := deploymentutil.ResolveFenceposts(cmp.Or(update.MaxSurge, &quarter), cmp.Or(update.MaxUnavailable, &quarter), d.Replicas())
+	if err != nil || unavailable == 0 {
+		return int(d.Replicas()) + 1
+	}
+	return int(d.Replicas())
+}
+
+// ClearedBy reports whether enough nodes come free when the chosen holders go.
+func (s Stall) ClearedBy(goes func(*Holder) bool) bool {
+	free := s.Free
+	for _, holders := range s.taken {
+		if !slices.ContainsFunc(holders, func(h *Holder) bool { return !goes(h) }) {
+			free++
+		}
+	}
+	return free >= s.Needed
+}
+
+// Remedy returns a Deployment that, scaled to zero, would end the stall: Velero
+// if that is enough, else another, else nil.
+func (s Stall) Remedy() *Holder {
+	var found *Holder
+	for _, h := range s.Holders {
+		if h.Deployment != nil && s.ClearedBy(func(other *Holder) bool { return other == h }) && (found == nil || h.IsVelero() && !found.IsVelero()) {
+			found = h
+		}
+	}
+	return found
+}
+
+// InService reports whether the Deployment is one of the VKS service's.
+func (s Stall) InService() bool { return strings.HasPrefix(s.Deployment.Namespace, api.ServicePrefix) }
+
+// InPlatform is also true for the Supervisor's core, where those controllers
+// ran before VKS became a service.
+func (s Stall) InPlatform() bool {
+	return s.InService() || strings.HasPrefix(s.Deployment.Namespace, "vmware-system-") || s.Deployment.Namespace == "kube-system"
+}
+
+// Evidence words the arithmetic.
+func (s Stall) Evidence() string {
+	var ports, holders []string
+	for _, p := range s.Ports {
+		ports = append(ports, p.String())
+	}
+	for _, h := range s.Holders {
+		holders = append(holders, h.String())
+	}
+	text := fmt.Sprintf("It needs %s with host %s free", plain.Count(s.Needed, "node"), plain.Named("port", ports))
+	if len(holders) == 0 {
+		return fmt.Sprintf("%s, and may run on only %d.", text, s.Eligible)
+	}
+	return fmt.Sprintf("%s, and has %d of %d: %s %s the rest.", text, s.Free, s.Eligible, plain.List(holders), plain.Pick(len(holders), "holds", "hold"))
+}
+
+// Marked is a Deployment that still has the fix's mark.
+type Marked struct {
+	*api.Controller
+	// Before is its replica count before the fix, or -1 if the mark is not a count.
+	Before int32
+}
+
+// MarkOf reads a Deployment's mark.
+func MarkOf(d *api.Controller) (Marked, bool) {
+	value, ok := d.Annotations[api.ReplicasMark]
+	count, err := strconv.ParseInt(value, 10, 32)
+	if err != nil || count < 0 {
+		count = -1
+	}
+	return Marked{d, int32(count)}, ok
+}
+
+// Marks returns the Deployments that a fix did not get to restore.
+func Marks(inv *inventory.Inventory) []Marked {
+	var marked []Marked
+	for _, d := range inv.Deployments {
+		if m, ok := MarkOf(d); ok {
+			marked = append(marked, m)
+		}
+	}
+	return marked
+}

@@ -1,0 +1,203 @@
+// Package ownership judges who owns the fields of a KubeadmControlPlane that
+// stall an upgrade, and works out how to mend and restore its managedFields.
+//
+// A server-side apply removes a field only if the applier owns it and nobody
+// else does. So the topology controller cannot drop a setting that another
+// manager shares, or that nobody owns.
+package ownership
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// The field managers that matter.
+const (
+	Topology         = "capi-topology"
+	beforeFirstApply = "before-first-apply"
+	// legacyManager wrote control planes before the topology controller did.
+	// Today's controllers have the same name.
+	legacyManager = "manager"
+)
+
+// The fields that stall an upgrade.
+const (
+	CloudProvider = api.CloudProviderArg
+	Mounts        = "mounts"
+	DiskSetup     = "diskSetup"
+)
+
+// Field is a blocking field that is set, and that the topology controller cannot remove.
+type Field struct {
+	Name string
+	// Others are its managers besides the topology controller.
+	Others []string
+	// Keepers are those of Others whose claims a clean leaves in place.
+	Keepers []string
+	// Shared is true if the topology controller is among its managers.
+	Shared bool
+}
+
+// Owners completes the sentence "The field is ...".
+func (f Field) Owners() string {
+	switch {
+	case len(f.Others) == 0:
+		return "owned by nobody"
+	case f.Shared:
+		return "co-owned by " + plain.List(f.Others)
+	}
+	return "owned by " + plain.List(f.Others)
+}
+
+// Describe words fields as clauses, those with the same owners together.
+func Describe(fields []Field) string {
+	var clauses []string
+	for len(fields) > 0 {
+		owners := fields[0].Owners()
+		var names []string
+		fields = slices.DeleteFunc(slices.Clone(fields), func(f Field) bool {
+			if f.Owners() == owners {
+				names = append(names, f.Name)
+			}
+			return f.Owners() == owners
+		})
+		clauses = append(clauses, fmt.Sprintf("%s %s %s", plain.List(names), plain.Pick(len(names), "is", "are"), owners))
+	}
+	return strings.Join(clauses, ", and ")
+}
+
+// Diagnosis is what is wrong with a control plane's ownership.
+type Diagnosis struct {
+	Stuck []Field
+	// Faults are the entries that are wrong, or missing, in themselves.
+	Faults []string
+	// Applied is true once the topology controller owns some of the spec.
+	Applied bool
+}
+
+// Healthy reports whether nothing is wrong.
+func (d Diagnosis) Healthy() bool { return len(d.Stuck) == 0 && len(d.Faults) == 0 }
+
+// Diagnose judges fields and their owners.
+func Diagnose(cp *api.ControlPlane) Diagnosis {
+	var d Diagnosis
+	entries := cp.Metadata.ManagedFields
+	seeded := false
+	for _, e := range entries {
+		switch id := identify(e); {
+		case id.isTopology():
+			seeded, d.Applied = true, e.Fields.Spec != nil
+		case id.manager == beforeFirstApply:
+			d.Faults = append(d.Faults, "it has a before-first-apply entry")
+		case id.isLegacy() && e.Fields.Spec != nil:
+			d.Faults = append(d.Faults, "a legacy entry of manager claims parts of the spec")
+		}
+	}
+	switch {
+	case len(entries) == 0:
+		d.Faults = append(d.Faults, "its managedFields are empty")
+	case !seeded:
+		d.Faults = append(d.Faults, "it has no entry of "+Topology)
+	}
+	d.Faults = slices.Compact(d.Faults)
+
+	config := cp.Spec.Config
+	for name, parts := range blockingParts(len(config.Cluster.APIServer.ExtraArgs) > 0, bool(config.Mounts), bool(config.DiskSetup.Partitions), bool(config.DiskSetup.Filesystems)) {
+		if f, stuck := judge(name, parts, entries); stuck {
+			d.Stuck = append(d.Stuck, f)
+		}
+	}
+	slices.SortFunc(d.Stuck, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
+	return d
+}
+
+// part is a leaf that must be owned for a field to go, or the diskSetup node.
+type part string
+
+const (
+	partitions  part = "partitions"
+	filesystems part = "filesystems"
+)
+
+func blockingParts(cloudProvider, mounts, hasPartitions, hasFilesystems bool) map[string][]part {
+	parts := map[string][]part{}
+	for _, p := range []struct {
+		set   bool
+		field string
+		part  part
+	}{
+		{cloudProvider, CloudProvider, CloudProvider}, {mounts, Mounts, Mounts},
+		{hasPartitions, DiskSetup, partitions}, {hasFilesystems, DiskSetup, filesystems},
+	} {
+		if p.set {
+			parts[p.field] = append(parts[p.field], p.part)
+		}
+	}
+	return parts
+}
+
+func judge(name string, parts []part, entries []api.FieldsEntry) (f Field, stuck bool) {
+	f.Name = name
+	for _, e := range entries {
+		claimed := claims(e)
+		id := identify(e)
+		switch {
+		case id.isTopology():
+			f.Shared = !slices.ContainsFunc(parts, func(p part) bool { return !claimed[p] })
+		case claimed[part(name)] || slices.ContainsFunc(parts, func(p part) bool { return claimed[p] }):
+			f.Others = append(f.Others, e.Manager)
+			if id.manager != beforeFirstApply && !id.isLegacy() {
+				f.Keepers = append(f.Keepers, e.Manager)
+			}
+		}
+	}
+	f.Others, f.Keepers = plain.Sorted(f.Others), plain.Sorted(f.Keepers)
+	return f, !f.Shared || len(f.Others) > 0
+}
+
+func claims(e api.FieldsEntry) map[part]bool {
+	if e.Fields.Spec == nil || e.Fields.Spec.Config == nil {
+		return nil
+	}
+	config := e.Fields.Spec.Config
+	claimed := map[part]bool{
+		CloudProvider: config.Cluster != nil && config.Cluster.APIServer != nil && len(config.Cluster.APIServer.ExtraArgs) > 0,
+		Mounts:        config.Mounts != nil,
+	}
+	if disk := config.DiskSetup; disk != nil {
+		claimed[partitions], claimed[filesystems] = disk.Partitions != nil, disk.Filesystems != nil
+		claimed[DiskSetup] = disk.Self != nil || !claimed[partitions] && !claimed[filesystems]
+	}
+	return claimed
+}
+
+// identity tells one managedFields entry from another.
+type identity struct {
+	manager, operation, apiVersion, subresource string
+}
+
+func identify(e api.FieldsEntry) identity {
+	return identity{e.Manager, e.Operation, e.APIVersion, e.Subresource}
+}
+
+func (id identity) isTopology() bool {
+	return id.manager == Topology && id.operation == string(metav1.ManagedFieldsOperationApply) && id.subresource == ""
+}
+
+func (id identity) isLegacy() bool {
+	return id.manager == legacyManager && id.operation == string(metav1.ManagedFieldsOperationUpdate) &&
+		id.subresource == "" && !id.listsArgs()
+}
+
+// listsArgs is true from v1beta2, where extraArgs is a list and no longer a map.
+func (id identity) listsArgs() bool {
+	_, v, _ := strings.Cut(id.apiVersion, "/")
+	return version.CompareKubeAwareVersionStrings(v, "v1beta1") > 0
+}

@@ -1,0 +1,208 @@
+package ownership
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// keeper is the manager that takes settings which would otherwise go with the
+// last one that the topology controller owns.
+const keeper = "kubectl-vks"
+
+// Repair is a change to managedFields.
+type Repair struct {
+	Entries []Entry
+	// Steps say what changes. There are none if nothing does.
+	Steps []string
+	// Values are the settings that are handed to the topology controller, which
+	// may remove them.
+	Values map[string]jsontext.Value
+}
+
+// Repair works out how to mend the object's ownership. Only with handOver does
+// it give the topology controller anything that it could then remove.
+func (o *Object) Repair(s Situation, handOver bool) (Repair, error) {
+	l, err := parseLedger(o.Entries)
+	if err != nil {
+		return Repair{}, err
+	}
+	d := Diagnose(o.ControlPlane)
+	r := &repairer{object: o, ledger: l}
+	r.dropCoOwners()
+	topology := r.entry(Topology, "Apply")
+	if topology.set.Empty() {
+		r.step("add an entry for %s that owns only metadata.name", Topology)
+		r.give(topology, pathTo("metadata", "name"))
+	}
+	if handOver {
+		r.handOver(topology, d.NextApplyUpgrades(s))
+	}
+	if d.Applied && len(r.Steps) > 0 {
+		r.protectSiblings()
+	}
+	r.Entries = r.ledger.entries()
+	return r.Repair, r.err
+}
+
+type repairer struct {
+	Repair
+	object *Object
+	ledger ledger
+	err    error
+}
+
+func (r *repairer) step(format string, args ...any) {
+	r.Steps = append(r.Steps, fmt.Sprintf(format, args...))
+}
+
+func (r *repairer) set(c *claim, set *fieldpath.Set) {
+	if err := c.replace(set); err != nil {
+		r.err = err
+	}
+}
+
+func (r *repairer) give(c *claim, paths ...fieldpath.Path) {
+	r.set(c, c.set.Union(fieldpath.NewSet(paths...)))
+}
+
+// entry finds a manager's entry, or adds an empty one at the object's version.
+func (r *repairer) entry(manager, operation string) *claim {
+	e := Entry{Manager: manager, Operation: operation, APIVersion: r.object.APIVersion}
+	if r.ledger.find(e.identity()) == nil {
+		r.ledger = append(r.ledger, &claim{e, &fieldpath.Set{}})
+	}
+	return r.ledger.find(e.identity())
+}
+
+func (r *repairer) dropCoOwners() {
+	spec := pathTo("spec")
+	r.ledger = slices.DeleteFunc(r.ledger, func(c *claim) bool {
+		switch {
+		case c.Manager == beforeFirstApply:
+			r.step("drop the entry of %s", beforeFirstApply)
+			return true
+		case c.identity().isLegacy() && c.owns(spec):
+			r.step("strip the claims on the spec from the entry of %s at %s", c, c.APIVersion)
+			r.set(c, c.set.RecursiveDifference(fieldpath.NewSet(spec)))
+			return c.set.Empty()
+		}
+		return false
+	})
+}
+
+func (r *repairer) owned(path fieldpath.Path) bool {
+	return slices.ContainsFunc(r.ledger, func(c *claim) bool { return c.owns(path) })
+}
+
+func (r *repairer) argOwned(arg api.Arg) bool {
+	return slices.ContainsFunc(r.ledger, func(c *claim) bool { return c.owns(argPaths(c.identity(), arg)[0]) })
+}
+
+// handOver gives the topology controller the blocking fields that nobody owns.
+// With everyArg it gets all such API server arguments, as newer Cluster API
+// would have taken them itself, had there been no entry.
+func (r *repairer) handOver(topology *claim, everyArg bool) {
+	give := func(name string, value jsontext.Value, paths ...fieldpath.Path) {
+		if r.Values == nil {
+			r.Values = map[string]jsontext.Value{}
+		}
+		r.Values[name] = value
+		r.step("hand %s to %s, which may remove it: %s", name, Topology, value)
+		r.give(topology, paths...)
+	}
+	for _, arg := range r.object.args {
+		if (everyArg || arg.Name == CloudProvider) && !r.argOwned(arg) {
+			give("API server argument "+arg.Name, api.MustMarshal(arg.Value), argPaths(topology.identity(), arg)...)
+		}
+	}
+	config := r.object.Spec.Config
+	if path := configPath(Mounts); bool(config.Mounts) && !r.owned(path) {
+		give(Mounts, r.object.values[Mounts], path)
+	}
+	if slices.ContainsFunc(r.ledger, func(c *claim) bool { return c != topology && c.set.Has(configPath(DiskSetup)) }) {
+		return
+	}
+	// Owning diskSetup itself would leave what is under it behind.
+	for _, p := range blockingParts(false, false, bool(config.DiskSetup.Partitions), bool(config.DiskSetup.Filesystems))[DiskSetup] {
+		if path := configPath(DiskSetup, string(p)); !r.owned(path) {
+			give(DiskSetup+"."+string(p), r.object.values[p], path)
+		}
+	}
+}
+
+// protectSiblings keeps unowned API server settings from being pruned: when the
+// last owned one under apiServer goes, the whole of it goes.
+func (r *repairer) protectSiblings() {
+	others := slices.DeleteFunc(slices.Clone(r.object.args), func(a api.Arg) bool { return a.Name == CloudProvider })
+	if slices.ContainsFunc(others, r.argOwned) {
+		return
+	}
+	var names []string
+	var paths []fieldpath.Path
+	for _, arg := range others {
+		names, paths = append(names, "argument "+arg.Name), append(paths, argPaths(identity{apiVersion: r.object.APIVersion}, arg)...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.object.apiServer)) {
+		if path := apiServerPath(name); name != "extraArgs" && !r.owned(path) {
+			names, paths = append(names, name), append(paths, path)
+		}
+	}
+	if len(paths) > 0 {
+		r.step("give the API server's %s to %s, so that %s not go with %s", plain.ListOf(names, len(names)), keeper, plain.Pick(len(names), "it does", "they do"), CloudProvider)
+		r.give(r.entry(keeper, "Update"), paths...)
+	}
+}
+
+// Restore works out how to undo a repair that turned before into after. What
+// has happened to the object since is left as it is, and so is a seed.
+func (o *Object) Restore(before, after []Entry) (Repair, error) {
+	var ledgers [3]ledger
+	for i, entries := range [][]Entry{o.Entries, before, after} {
+		var err error
+		if ledgers[i], err = parseLedger(entries); err != nil {
+			return Repair{}, err
+		}
+	}
+	r := &repairer{object: o, ledger: ledgers[0]}
+	old, repaired := ledgers[1], ledgers[2]
+	fieldsIn := func(l ledger, c *claim) *fieldpath.Set {
+		if found := l.find(c.identity()); found != nil {
+			return found.set
+		}
+		return &fieldpath.Set{}
+	}
+	for _, c := range old {
+		missing := c.set.Difference(fieldsIn(repaired, c)).Difference(fieldsIn(r.ledger, c))
+		now := r.ledger.find(c.identity())
+		if missing.Empty() || now != nil && now.APIVersion != c.APIVersion {
+			continue
+		}
+		if now == nil {
+			now = &claim{c.Entry, &fieldpath.Set{}}
+			r.ledger = append(r.ledger, now)
+		}
+		r.step("put back %s of %s", plain.Count(missing.Size(), "claim"), c)
+		r.set(now, now.set.Union(missing))
+	}
+	for _, c := range repaired {
+		now := r.ledger.find(c.identity())
+		// A manager that has written since holds its claims in its own right.
+		if now == nil || now.Time != c.Time || now.APIVersion != c.APIVersion {
+			continue
+		}
+		given := c.set.Difference(fieldsIn(old, c)).Difference(fieldpath.NewSet(pathTo("metadata", "name"))).Intersection(now.set)
+		if !given.Empty() {
+			r.step("withdraw %s handed to %s", plain.Count(given.Size(), "claim"), c)
+			r.set(now, now.set.Difference(given))
+		}
+	}
+	r.Entries = slices.DeleteFunc(r.ledger, func(c *claim) bool { return c.Manager == keeper && c.set.Empty() }).entries()
+	return r.Repair, r.err
+}

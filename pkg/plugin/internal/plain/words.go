@@ -1,0 +1,114 @@
+package plain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+	"k8s.io/apimachinery/pkg/util/duration"
+)
+
+// List joins items as a sentence would, naming the first five.
+func List(items []string) string { return ListOf(items, 5) }
+
+// ListOf joins items as a sentence would, naming at most limit of them.
+func ListOf(items []string, limit int) string {
+	switch n := len(items); {
+	case n == 0:
+		return ""
+	case n == 1:
+		return items[0]
+	case n > limit:
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), n-limit)
+	default:
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	}
+}
+
+// Sorted returns the distinct items in order.
+func Sorted(items []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
+
+// Count returns "1 pod" or "2 pods".
+func Count(n int, noun string) string {
+	return fmt.Sprintf("%d %s", n, Pick(n, noun, noun+"s"))
+}
+
+// Named returns "pod a" or "pods a and b".
+func Named(noun string, names []string) string {
+	return Pick(len(names), noun, noun+"s") + " " + List(names)
+}
+
+// Pick chooses the form that agrees with n.
+func Pick(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// Age words a duration as kubectl's AGE column does.
+func Age(d time.Duration) string { return duration.HumanDuration(max(d, 0)) }
+
+// Width is the number of terminal cells that s takes.
+func Width(s string) int { return runewidth.StringWidth(s) }
+
+// Pad fills s with spaces to the given width.
+func Pad(s string, width int) string { return runewidth.FillRight(s, width) }
+
+// Wrap breaks s into lines of at most width cells. A word is cut only when it
+// cannot fit on a line of its own.
+func Wrap(s string, width int) []string {
+	var lines []string
+	line := ""
+	for _, word := range strings.Fields(s) {
+		if line != "" && Width(line)+1+Width(word) <= width {
+			line += " " + word
+			continue
+		}
+		if line != "" {
+			lines = append(lines, line)
+		}
+		pieces := strings.Split(runewidth.Wrap(word, max(width, 2)), "\n")
+		lines = append(lines, pieces[:len(pieces)-1]...)
+		line = pieces[len(pieces)-1]
+	}
+	return append(lines, line)
+}
+
+// Suggest returns ` Did you mean "x"?` for the candidate nearest to a mistyped
+// name, or nothing when none is near.
+func Suggest(name string, candidates []string) string {
+	best, least := "", min(3, len(name)/2+1)
+	for _, c := range Sorted(candidates) {
+		if d := distance(strings.ToLower(name), strings.ToLower(c)); d < least {
+			best, least = c, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" Did you mean %q?", best)
+}
+
+// distance is Levenshtein's.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,93 @@
+// Package progress tells an operator what a slow command is doing.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// quiet is how long a command may take before it owes an explanation.
+const quiet = time.Second
+
+// Line is a status line. On a terminal it is redrawn in place. Elsewhere only
+// what Report is given appears, as plain lines. A nil Line shows nothing.
+type Line struct {
+	w io.Writer
+	// width is zero when w is not a terminal.
+	width int
+
+	mu          sync.Mutex
+	text, drawn string
+	visible     bool
+	timer       *time.Timer
+}
+
+// New returns a Line on w, which is a terminal of a width, or none if that is zero.
+func New(w io.Writer, width int) *Line { return &Line{w: w, width: width} }
+
+// Set shows text on a terminal, once the work has taken over a second.
+func (l *Line) Set(text string) {
+	if l == nil || l.width == 0 {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text = text
+	if l.timer == nil {
+		l.timer = time.AfterFunc(quiet, func() {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.visible = l.timer != nil
+			l.draw()
+		})
+	}
+	l.draw()
+}
+
+// Report is Set for a long wait: it shows at once, and with no terminal prints a
+// line whenever state changes. On a terminal, gauge goes before it.
+func (l *Line) Report(gauge, state string) {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.width > 0 {
+		l.text, l.visible = gauge+state, true
+		l.draw()
+	} else if l.text != state {
+		l.text = state
+		_, _ = fmt.Fprintf(l.w, "%s %s\n", time.Now().Format(time.TimeOnly), plain.Line(state)) // progress is best effort
+	}
+}
+
+// Clear wipes the line, so that other output can follow.
+func (l *Line) Clear() {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.timer != nil {
+		l.timer.Stop()
+	}
+	if l.drawn != "" {
+		_, _ = fmt.Fprintf(l.w, "\r%s\r", plain.Pad("", plain.Width(l.drawn))) // progress is best effort
+	}
+	l.text, l.drawn, l.visible, l.timer = "", "", false, nil
+}
+
+// draw overwrites with spaces, which unlike an escape code works on every console.
+func (l *Line) draw() {
+	text := runewidth.Truncate(plain.Line(l.text), l.width-1, "...")
+	if l.visible && text != l.drawn {
+		_, _ = fmt.Fprintf(l.w, "\r%s", plain.Pad(text, plain.Width(l.drawn))) // progress is best effort
+		l.drawn = text
+	}
+}

@@ -1,0 +1,142 @@
+package release
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Route is a series of safe hops.
+type Route struct {
+	Hops []*Release
+	// Stop says why the route ends short of its goal. It is nil when it does not.
+	Stop *Stop
+}
+
+// Stop is why a route goes no further, and what would let it.
+type Stop struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+	Command string `json:"command,omitempty"`
+}
+
+// NoRelease is the reason of a Stop before a version that the Supervisor lacks.
+const NoRelease = "NoRelease"
+
+// step is a position, and the hop that led to it.
+type step struct {
+	Position
+	release  *Release
+	previous *step
+}
+
+// Route returns the shortest safe route to the newest reachable release that
+// goal covers. With no goal, or one out of reach, it goes as far as it can.
+func (c Catalog) Route(from Position, goal Version) Route {
+	if o := from.RefusalOfVersion(goal); !goal.IsZero() && o != nil && o.Reason == Lower {
+		return Route{Stop: &Stop{Reason: Lower, Message: fmt.Sprintf("%s %s.", goal, o.Detail), Remedy: "A cluster cannot go back. Choose a later version."}}
+	}
+	steps := c.explore(from)
+	if end := newest(steps, func(v Version) bool { return goal.Covers(v) }); end != nil {
+		// A full version that is also a prefix of another means itself.
+		if exact := newest(steps, func(v Version) bool { return v == goal }); exact != nil {
+			end = exact
+		}
+		return Route{Hops: end.hops()}
+	}
+	if goal.Agrees(from.Version) {
+		return Route{}
+	}
+	end := newest(steps, func(v Version) bool { return goal.IsZero() || v.MinorsAbove(goal) < 0 })
+	if end == nil {
+		end = steps[0]
+	}
+	return Route{Hops: end.hops(), Stop: c.stop(end.Position, goal)}
+}
+
+// explore lists every reachable position, nearest first. Searching them all is
+// what keeps a route out of dead ends: the newest patch of a minor may ship a
+// package that the next minor lacks.
+func (c Catalog) explore(from Position) []*step {
+	steps := []*step{{Position: from}}
+	seen := map[string]bool{}
+	for i := 0; i < len(steps); i++ {
+		for _, r := range c.Safe(steps[i].Position) {
+			next := steps[i].After(r)
+			if key := next.key(); !seen[key] {
+				seen[key] = true
+				steps = append(steps, &step{next, r, steps[i]})
+			}
+		}
+	}
+	return steps
+}
+
+// key tells positions apart. The release fixes the packages' versions, but
+// which of them are installed depends on the route.
+func (p Position) key() string {
+	var b strings.Builder
+	b.WriteString(p.Version.String())
+	for _, pkg := range p.Packages {
+		b.WriteByte(' ')
+		b.WriteString(pkg.Name)
+	}
+	return b.String()
+}
+
+func newest(steps []*step, match func(Version) bool) *step {
+	var best *step
+	for _, s := range steps {
+		if match(s.Version) && (best == nil || s.Version.Compare(best.Version) > 0) {
+			best = s
+		}
+	}
+	return best
+}
+
+func (s *step) hops() []*Release {
+	var hops []*Release
+	for ; s.previous != nil; s = s.previous {
+		hops = append(hops, s.release)
+	}
+	slices.Reverse(hops)
+	return hops
+}
+
+func (c Catalog) stop(end Position, goal Version) *Stop {
+	if goal.IsZero() && (len(c) == 0 || c[0].Version.MinorsAbove(end.Version) <= 0) {
+		return nil
+	}
+	wanted := Minor(end.Version.Major, end.Version.Minor+1)
+	if !goal.IsZero() && goal.MinorsAbove(end.Version) <= 1 {
+		wanted = goal
+	}
+	subject, o := wanted, end.RefusalOfVersion(wanted)
+	if r := c.Resolve(wanted, end); o == nil && r != nil {
+		subject, o = r.Version, end.Obstacle(r)
+	}
+	if o == nil {
+		o = &Obstacle{NoRelease, "is not among this Supervisor's releases"}
+	}
+	return &Stop{Reason: o.Reason, Message: fmt.Sprintf("%s %s.", subject, o.Detail), Remedy: o.Remedy(wanted)}
+}
+
+// Remedy says what would remove the obstacle on the way to wanted.
+func (o *Obstacle) Remedy(wanted Version) string {
+	switch o.Reason {
+	case NeedsCluster:
+		return "Retire the TanzuKubernetesCluster first, so that its Cluster is managed directly."
+	case NotCompatible:
+		return "Upgrade the VKS service to a version that supports " + wanted.ToMinor().String() + "."
+	case NotReady:
+		return "Synchronize the content library, so that the release's images are present."
+	case Deactivated:
+		return "Ask the Supervisor's administrator why the release was deactivated."
+	case LowersPackages, LegacyTarget:
+		return "Import a later " + wanted.ToMinor().String() + " release into the content library."
+	case NoRelease:
+		return "Import a " + wanted.String() + " release into the content library."
+	}
+	return "Upgrade one minor version at a time, and never back."
+}

@@ -1,0 +1,130 @@
+// Package release orders release and package versions, and finds safe routes
+// from one release to another.
+package release
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Version is a release's version, a Kubernetes version, or a prefix of either
+// such as 1.33. The zero value means that there is none.
+type Version struct {
+	Major, Minor, Patch int
+	// Suffix is what follows the patch number, with its leading + or -.
+	Suffix string
+	// parts counts the numbers given: 2 for a minor alone.
+	parts int
+}
+
+var versionForm = regexp.MustCompile(`^[vV]?(\d{1,6})\.(\d{1,6})(?:\.(\d{1,6})([+-][0-9A-Za-z][0-9A-Za-z.+-]*)?)?$`)
+
+// ParseVersion reads any spelling of a version, including a release's name.
+func ParseVersion(s string) (Version, error) {
+	m := versionForm.FindStringSubmatch(strings.Replace(strings.TrimSpace(s), "---", "+", 1))
+	if m == nil || strings.Contains(m[4], "---") {
+		return Version{}, fmt.Errorf("%q is not a version like 1.33, v1.33.1 or v1.33.1+vmware.1-fips-vkr.2", s)
+	}
+	v := Version{Suffix: m[4], parts: 2}
+	v.Major, _ = strconv.Atoi(m[1])
+	v.Minor, _ = strconv.Atoi(m[2])
+	if m[3] != "" {
+		v.Patch, _ = strconv.Atoi(m[3])
+		v.parts = 3
+	}
+	return v, nil
+}
+
+// VersionOf is ParseVersion for a field that may be empty or malformed, which
+// gives the zero Version.
+func VersionOf(s string) Version {
+	v, _ := ParseVersion(s)
+	return v
+}
+
+// Minor returns the prefix that stands for every release of a minor version.
+func Minor(major, minor int) Version { return Version{Major: major, Minor: minor, parts: 2} }
+
+// IsZero reports whether there is no version.
+func (v Version) IsZero() bool { return v.parts == 0 }
+
+func (v Version) String() string { return v.Short() + v.Suffix }
+
+// Short leaves out the vendor's suffix.
+func (v Version) Short() string {
+	switch v.parts {
+	case 0:
+		return ""
+	case 2:
+		return fmt.Sprintf("v%d.%d", v.Major, v.Minor)
+	}
+	return fmt.Sprintf("v%d.%d.%d", v.Major, v.Minor, v.Patch)
+}
+
+// Name spells the version as an object name or a label value.
+func (v Version) Name() string { return strings.Replace(v.String(), "+", "---", 1) }
+
+// ToMinor drops all but the major and minor numbers.
+func (v Version) ToMinor() Version { return Minor(v.Major, v.Minor) }
+
+// MinorsAbove is the number of minor versions from o up to v, negative if v is lower.
+func (v Version) MinorsAbove(o Version) int {
+	// No route crosses a major version, so make it a long way.
+	const minorsPerMajor = 1_000_000
+	return (v.Major-o.Major)*minorsPerMajor + v.Minor - o.Minor
+}
+
+// AtLeast reports whether v is of o's minor version or a later one.
+func (v Version) AtLeast(o Version) bool { return !v.IsZero() && v.MinorsAbove(o) >= 0 }
+
+// Covers reports whether v is o or a prefix of it, ending at a separator.
+func (v Version) Covers(o Version) bool {
+	if v.IsZero() || v.parts > o.parts || v.MinorsAbove(o) != 0 {
+		return false
+	}
+	if v.parts == 2 {
+		return true
+	}
+	rest, ok := strings.CutPrefix(o.Suffix, v.Suffix)
+	return v.Patch == o.Patch && ok && (rest == "" || strings.ContainsRune("+-.", rune(rest[0])))
+}
+
+// Agrees reports whether two spellings can mean the same thing, as a Machine's
+// Kubernetes version and its release's version do.
+func (v Version) Agrees(o Version) bool { return v.Covers(o) || o.Covers(v) }
+
+// Compare orders versions, reading the numbers in a suffix as numbers.
+func (v Version) Compare(o Version) int {
+	return cmp.Or(
+		cmp.Compare(v.MinorsAbove(o), 0),
+		cmp.Compare(v.Patch, o.Patch),
+		natural(v.Suffix, o.Suffix),
+	)
+}
+
+// natural compares as a person would: 9 is below 10, wherever the number stands.
+func natural(a, b string) int {
+	for a != "" && b != "" {
+		x, y := leadingDigits(a), leadingDigits(b)
+		if x == "" || y == "" {
+			if c := cmp.Compare(a[0], b[0]); c != 0 {
+				return c
+			}
+			a, b = a[1:], b[1:]
+			continue
+		}
+		a, b = a[len(x):], b[len(y):]
+		x, y = strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0")
+		if c := cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y)); c != 0 {
+			return c
+		}
+	}
+	return cmp.Compare(len(a), len(b))
+}
+
+func leadingDigits(s string) string {
+	return s[:len(s)-len(strings.TrimLeft(s, "0123456789"))]
+}

@@ -1,0 +1,76 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// Markdown writes the report for a change ticket.
+func (p *Preflight) Markdown(w io.Writer) error {
+	var b bytes.Buffer
+	lines := p.lines()
+	fmt.Fprintf(&b, "# VKS upgrade preflight: %s\n\n**%s**: %s\n\n%s. Results: %s.\n",
+		p.Verdict, strings.ToUpper(string(p.Verdict)), escape(p.conclusion(lines)), escape(p.source()), p.tally())
+
+	if all := causes(p.Results); len(p.Clusters) > 1 && len(all) > 0 {
+		fmt.Fprintf(&b, "\n## Overview\n\n%s.\n\n| Status | Check | Count | Clusters |\n|---|---|---|---|\n", census(lines))
+		for _, c := range all {
+			fmt.Fprintf(&b, "| %s | %s | %d | %s |\n", c.status, c.check, len(c.subjects.items), escape(strings.Join(c.subjects.items, ", ")))
+		}
+	}
+	b.WriteString("\n## Clusters\n\n| Cluster | Verdict | Upgrade | Findings |\n|---|---|---|---|\n")
+	for _, l := range lines {
+		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", escape(l.subject), l.verdict, escape(strings.Replace(l.cluster.upgrade(true), "->", "to", 1)), l.because)
+	}
+	for i, g := range groupFindings(p.Results) {
+		if i == 0 {
+			b.WriteString("\n## Findings\n")
+		}
+		fmt.Fprintf(&b, "\n### %s: %s\n\n", g.first.label(), escape(g.title()))
+		for _, message := range g.messages.items {
+			fmt.Fprintf(&b, "- **%s**: %s\n", escape(strings.Join(g.concerned[message].items, ", ")), escape(message))
+		}
+		if g.first.Waiver != nil {
+			fmt.Fprintf(&b, "\nReason: %s\n", escape(g.first.waiverNote()))
+			continue
+		}
+		fmt.Fprintf(&b, "\nNext: %s\n", escape(g.first.Remedy))
+		if commands := strings.Join(g.commands.items, "\n"); commands != "" {
+			fence := "```"
+			for strings.Contains(commands, fence) {
+				fence += "`"
+			}
+			fmt.Fprintf(&b, "\n%ssh\n%s\n%[1]s\n", fence, commands)
+		}
+	}
+	for i, note := range p.Notes {
+		if i == 0 {
+			b.WriteString("\n## Notes\n\n")
+		}
+		fmt.Fprintf(&b, "- %s\n", escape(note))
+	}
+	_, err := b.WriteTo(w)
+	return err
+}
+
+var (
+	// Angle brackets become entities, as not every renderer honours a backslash before them.
+	entities = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	// Beside Markdown's own marks, a ticket system acts on mentions, references and bare links.
+	marks = regexp.MustCompile("[\\\\`*_\\[\\]|~#@$!{}]|://|www\\.")
+)
+
+// escape keeps text from being read as Markdown or HTML.
+func escape(text string) string {
+	return marks.ReplaceAllStringFunc(entities.Replace(plain.Line(text)), func(mark string) string {
+		if mark == "www." {
+			return `www\.`
+		}
+		return `\` + mark
+	})
+}

@@ -1,0 +1,161 @@
+package report
+
+import (
+	"bytes"
+	"io"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// Screen describes where text will be read.
+type Screen struct {
+	Width int
+	Color bool
+	// BreakCommands splits long commands over lines. It is off for a pipe, where
+	// a command must stay whole, and for shells without POSIX's backslash.
+	BreakCommands bool
+	// Wide lists everything.
+	Wide bool
+}
+
+// Style is a terminal's code for a look.
+type Style string
+
+// The styles.
+const (
+	Normal Style = ""
+	Bold   Style = "1"
+	Faint  Style = "2"
+	Red    Style = "1;31"
+	Green  Style = "1;32"
+	Yellow Style = "1;33"
+	Purple Style = "1;35"
+	Cyan   Style = "36"
+)
+
+func (s Status) style() Style {
+	return map[Status]Style{Blocker: Red, Unknown: Purple, Warning: Yellow, Waived: Faint, Pass: Green, Skipped: Faint}[s]
+}
+
+func (v Verdict) style() Style {
+	return map[Verdict]Style{Blocked: Red, Incomplete: Purple, Ready: Green}[v]
+}
+
+// Page lays out text for a Screen. Everything that it is given is made safe to show.
+type Page struct {
+	Screen
+	buf bytes.Buffer
+}
+
+func (p *Page) paint(style Style, text string) string {
+	if !p.Color || style == Normal || text == "" {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}
+
+func (p *Page) line(text string) { p.buf.WriteString(strings.TrimRight(text, " ") + "\n") }
+
+// Gap leaves one empty line, except at the top.
+func (p *Page) Gap() {
+	if p.buf.Len() > 0 && !bytes.HasSuffix(p.buf.Bytes(), []byte("\n\n")) {
+		p.line("")
+	}
+}
+
+// Text wraps a paragraph.
+func (p *Page) Text(indent int, text string) { p.Item(indent, "", Normal, text) }
+
+// Item wraps a paragraph beside a label.
+func (p *Page) Item(indent int, label string, style Style, text string) {
+	label = plain.Line(label)
+	lead := strings.Repeat(" ", indent) + p.paint(style, label)
+	margin := indent + plain.Width(label)
+	for _, line := range plain.Wrap(plain.Line(text), max(p.Width-margin, 20)) {
+		p.line(lead + line)
+		lead = strings.Repeat(" ", margin)
+	}
+}
+
+// Heading wraps a paragraph in a style.
+func (p *Page) Heading(style Style, text string) {
+	for _, line := range plain.Wrap(plain.Line(text), p.Width) {
+		p.line(p.paint(style, line))
+	}
+}
+
+// Command shows a command so that it can be pasted.
+func (p *Page) Command(indent int, cmd string) {
+	if cmd == "" {
+		return
+	}
+	lines := []string{plain.Line(cmd)}
+	if p.BreakCommands {
+		lines = command.Break(lines[0], p.Width-indent)
+	}
+	for _, line := range lines {
+		p.line(strings.Repeat(" ", indent) + p.paint(Cyan, line))
+	}
+}
+
+// Cell is one field of a table.
+type Cell struct {
+	Text  string
+	Style Style
+}
+
+// Table aligns rows under headings. The last column wraps, and moves to a line
+// of its own when too little room is left for it.
+func (p *Page) Table(headings []string, rows [][]Cell) {
+	const gutter, least = 2, 20
+	head := make([]Cell, len(headings))
+	for i, h := range headings {
+		head[i] = Cell{h, Bold}
+	}
+	rows = append([][]Cell{head}, rows...)
+	last := len(headings) - 1
+	widths, margin := make([]int, last), 0
+	for i := range widths {
+		for _, row := range rows {
+			// One long name must not push every row off the screen.
+			if w := plain.Width(plain.Line(row[i].Text)) + gutter; w <= p.Width*2/5 || p.Wide {
+				widths[i] = max(widths[i], w)
+			}
+		}
+		margin += widths[i]
+	}
+	for _, row := range rows {
+		lead, used := "", 0
+		for i, cell := range row[:last] {
+			text := plain.Line(cell.Text)
+			if plain.Width(text)+gutter > widths[i] || used+plain.Width(text) > p.Width && !p.Wide {
+				for _, piece := range plain.Wrap(text, p.Width) {
+					p.line(lead + p.paint(cell.Style, piece))
+					lead = ""
+				}
+				lead, text = strings.Repeat(" ", used), ""
+			}
+			lead, used = lead+p.paint(cell.Style, text)+strings.Repeat(" ", widths[i]-plain.Width(text)), used+widths[i]
+		}
+		indent, text := margin, plain.Line(row[last].Text)
+		if p.Width-margin < least && plain.Width(text) > p.Width-margin {
+			p.line(lead)
+			indent, lead = 4, "    "
+			if text == "" {
+				continue
+			}
+		}
+		for _, line := range plain.Wrap(text, p.Width-indent) {
+			p.line(lead + p.paint(row[last].Style, line))
+			lead = strings.Repeat(" ", indent)
+		}
+	}
+}
+
+// Flush writes the page out, and starts a new one.
+func (p *Page) Flush(w io.Writer) error {
+	_, err := p.buf.WriteTo(w)
+	return err
+}

@@ -1,0 +1,183 @@
+// Package report holds the results of a run, and writes them in each format.
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// Status is the outcome of one check on one subject.
+type Status string
+
+// The statuses.
+const (
+	Blocker Status = "blocker"
+	Unknown Status = "unknown"
+	Warning Status = "warning"
+	Waived  Status = "waived"
+	Pass    Status = "pass"
+	Skipped Status = "skipped"
+)
+
+var worstFirst = []Status{Blocker, Unknown, Warning, Waived, Pass, Skipped}
+
+func (s Status) compare(o Status) int {
+	return cmp.Compare(slices.Index(worstFirst, s), slices.Index(worstFirst, o))
+}
+
+// IsFinding reports whether the status calls for attention.
+func (s Status) IsFinding() bool { return s != Pass && s != Skipped }
+
+// Verdict sums up results.
+type Verdict string
+
+// The verdicts.
+const (
+	Blocked    Verdict = "blocked"
+	Incomplete Verdict = "incomplete"
+	Ready      Verdict = "ready"
+)
+
+func (v Verdict) rank() int { return slices.Index([]Verdict{Blocked, Incomplete, Ready}, v) }
+
+// Worse returns the verdict that outranks the other.
+func (v Verdict) Worse(o Verdict) Verdict {
+	if o.rank() < v.rank() {
+		return o
+	}
+	return v
+}
+
+// ScopeCheck stands in for a check's id on a result about clusters that could
+// not even be listed.
+const ScopeCheck = "scope"
+
+// Result is one thing that a check has to say about a cluster or the Supervisor.
+type Result struct {
+	Check  string `json:"check"`
+	Status Status `json:"status"`
+	// Reason is a stable word for scripts.
+	Reason    string `json:"reason"`
+	Namespace string `json:"namespace,omitempty"`
+	Cluster   string `json:"cluster,omitempty"`
+	Message   string `json:"message"`
+	// Transient marks a blocker that waiting may clear.
+	Transient bool `json:"transient,omitzero"`
+	// FailOn marks a warning that --fail-on makes block.
+	FailOn  bool      `json:"failOn,omitzero"`
+	Objects []api.Ref `json:"objects,omitempty"`
+	Remedy  string    `json:"remedy,omitempty"`
+	Command string    `json:"command,omitempty"`
+	Waiver  *Waiver   `json:"waiver,omitzero"`
+}
+
+// Waiver is why a result was accepted.
+type Waiver struct {
+	// Status is the one that the result would have had.
+	Status  Status `json:"status"`
+	Reason  string `json:"reason"`
+	Expires string `json:"expires,omitempty"`
+}
+
+// Verdict is what the result alone would make of a run.
+func (r *Result) Verdict() Verdict {
+	switch {
+	case r.Status == Blocker, r.FailOn:
+		return Blocked
+	case r.Status == Unknown:
+		return Incomplete
+	}
+	return Ready
+}
+
+const supervisorName = "Supervisor"
+
+// Subject names what the result is about.
+func (r *Result) Subject() string {
+	switch {
+	case r.Cluster != "":
+		return r.Namespace + "/" + r.Cluster
+	case r.Namespace != "":
+		return "namespace " + r.Namespace
+	}
+	return supervisorName
+}
+
+// Cluster is one cluster's line in a report.
+type Cluster struct {
+	Namespace string  `json:"namespace"`
+	Name      string  `json:"name"`
+	Verdict   Verdict `json:"verdict"`
+	// Release is the one that it runs, or comes from if Upgrading.
+	Release string `json:"release"`
+	Target  string `json:"target,omitempty"`
+	// TargetVersion is the string for spec.topology.version.
+	TargetVersion string `json:"targetVersion,omitempty"`
+	Upgrading     bool   `json:"upgrading,omitzero"`
+	// NoUpgrade is true if the Supervisor is known to have no release to move to.
+	NoUpgrade bool `json:"noUpgradeAvailable,omitzero"`
+}
+
+// Header starts every document that the tool prints.
+type Header struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	// Supervisor is its address, which a hand-made dump does not tell.
+	Supervisor  string    `json:"supervisor"`
+	GeneratedAt time.Time `json:"generatedAt"`
+	ToolVersion string    `json:"toolVersion"`
+}
+
+// NewHeader returns the header of a document of a kind.
+func NewHeader(kind, supervisor string, at time.Time, toolVersion string) Header {
+	return Header{api.Own, kind, plain.Line(supervisor), at.UTC().Truncate(time.Second), toolVersion}
+}
+
+// Preflight is the result of kubectl vks preflight.
+type Preflight struct {
+	Header
+	Verdict Verdict `json:"verdict"`
+	// Partial is true if something was left out on purpose. LeftOut says what.
+	Partial bool     `json:"partial"`
+	LeftOut []string `json:"leftOut,omitempty"`
+	// Notes tell of expired and unused waivers.
+	Notes    []string  `json:"notes,omitempty"`
+	Clusters []Cluster `json:"clusters"`
+	Results  []Result  `json:"results"`
+}
+
+// Conclude puts the results in order, worst first, and derives the verdicts.
+func (p *Preflight) Conclude() {
+	slices.SortStableFunc(p.Results, func(a, b Result) int {
+		return cmp.Or(cmp.Compare(a.Verdict().rank(), b.Verdict().rank()), a.Status.compare(b.Status),
+			compareBool(a.Transient, b.Transient),
+			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Check, b.Check))
+	})
+	byCluster := map[[2]string]*Cluster{}
+	for i := range p.Clusters {
+		c := &p.Clusters[i]
+		c.Verdict, byCluster[[2]string{c.Namespace, c.Name}] = Ready, c
+	}
+	p.Verdict, p.Partial = Ready, len(p.LeftOut) > 0
+	for i := range p.Results {
+		r := &p.Results[i]
+		p.Verdict = p.Verdict.Worse(r.Verdict())
+		if c := byCluster[[2]string{r.Namespace, r.Cluster}]; c != nil {
+			c.Verdict = c.Verdict.Worse(r.Verdict())
+		}
+	}
+}
+
+func compareBool(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

@@ -1,0 +1,91 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+)
+
+// CheckFolder returns an error unless dir is new or empty.
+func CheckFolder(dir string) error {
+	entries, err := os.ReadDir(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return fmt.Errorf("%w. Give --output-dir a new or empty folder", err)
+	case len(entries) > 0:
+		return fmt.Errorf("%s is not empty, and a snapshot never overwrites. Give --output-dir a new or empty folder", dir)
+	}
+	return nil
+}
+
+// Write saves the snapshot in a new or empty folder.
+func (s *Snapshot) Write(dir, toolVersion string) error {
+	if err := CheckFolder(dir); err != nil {
+		return err
+	}
+	x := index{
+		APIVersion: api.Own, Kind: indexKind, ToolVersion: toolVersion, Origin: s.Origin,
+		Supervisor: *s.Supervisor.contents(), Workloads: map[string]workloadIndex{},
+	}
+	folders := map[string]*Set{"supervisor": s.Supervisor}
+	for cluster, w := range s.Workloads {
+		entry := workloadIndex{Workload: *w}
+		if w.Set != nil {
+			entry.Contents = w.Set.contents()
+			folders[filepath.Join(workloadFolder, cluster.Namespace, cluster.Name)] = w.Set
+		}
+		x.Workloads[cluster.String()] = entry
+	}
+	// The index goes first: its counts expose a snapshot that was cut short.
+	if err := writeJSON(dir, indexFile, x); err != nil {
+		return err
+	}
+	for folder, set := range folders {
+		for kind, objects := range set.objects {
+			if len(objects) == 0 {
+				continue
+			}
+			if err := writeJSON(dir, filepath.Join(folder, kind.Resource+".json"), objectList{"v1", "List", objects}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type objectList struct {
+	APIVersion string       `json:"apiVersion"`
+	Kind       string       `json:"kind"`
+	Items      []api.Object `json:"items"`
+}
+
+func writeJSON[T index | objectList](dir, name string, v T) error {
+	if !filepath.IsLocal(name) {
+		return fmt.Errorf("writing the snapshot: %q is not a usable file name", name)
+	}
+	path := filepath.Join(dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return fmt.Errorf("writing the snapshot: %w", err)
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return fmt.Errorf("writing the snapshot: %w", err)
+	}
+	err = json.MarshalWrite(f, v, api.Lenient, json.Deterministic(true), jsontext.WithIndent("  "))
+	if err == nil {
+		_, err = f.WriteString("\n")
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+// Package waiver reads the file in which operators accept findings, and applies it.
+package waiver
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+// Waiver accepts the findings of one check. Empty globs match anything.
+type Waiver struct {
+	Check, Reason              string
+	Namespace, Cluster, Object string
+	// Expires is as written, and end is the first instant at which it no longer holds.
+	Expires string
+	end     time.Time
+
+	place string
+	used  bool
+}
+
+// List is the waivers of a file, at one time. A nil List waives nothing.
+type List struct {
+	waivers []*Waiver
+	now     time.Time
+}
+
+// Apply waives a finding if a waiver that is in force covers it.
+func (l *List) Apply(r *report.Result) {
+	if l == nil || !r.Status.IsFinding() {
+		return
+	}
+	for _, w := range l.waivers {
+		if l.expired(w) || !w.covers(r) {
+			continue
+		}
+		w.used = true
+		if r.Waiver == nil {
+			r.Waiver = &report.Waiver{Status: r.Status, Reason: plain.Line(w.Reason), Expires: w.Expires}
+			r.Status = report.Waived
+		}
+	}
+}
+
+// Notes tells of the waivers that have expired, and of those that covered nothing.
+func (l *List) Notes() []string {
+	if l == nil {
+		return nil
+	}
+	var notes []string
+	for _, w := range l.waivers {
+		switch {
+		case l.expired(w):
+			notes = append(notes, plain.Line(fmt.Sprintf("The waiver for %s at %s expired on %s, and waives nothing.", w.Check, w.place, w.Expires)))
+		case !w.used:
+			notes = append(notes, plain.Line(fmt.Sprintf("The waiver for %s at %s is unused in this run.", w.Check, w.place)))
+		}
+	}
+	return notes
+}
+
+func (l *List) expired(w *Waiver) bool { return !w.end.IsZero() && !l.now.Before(w.end) }
+
+func (w *Waiver) covers(r *report.Result) bool {
+	return w.Check == r.Check && matches(w.Namespace, r.Namespace) && matches(w.Cluster, r.Cluster) &&
+		(w.Object == "" || slices.ContainsFunc(r.Objects, func(o api.Ref) bool {
+			return matches(w.Object, o.Name) || matches(w.Object, o.Key()) || matches(w.Object, o.Kind+"/"+o.Key())
+		}))
+}
+
+func matches(glob, name string) bool {
+	ok, _ := path.Match(glob, name) // Load has refused a bad glob
+	return ok || glob == ""
+}

@@ -1,0 +1,72 @@
+package plugin
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+// The values of -o.
+const (
+	formatWide       = "wide"
+	formatJSON       = "json"
+	formatYAML       = "yaml"
+	formatJSONPath   = "jsonpath=..."
+	formatGoTemplate = "go-template=..."
+	formatJUnit      = "junit"
+	formatMarkdown   = "markdown"
+	formatManifest   = "manifest"
+)
+
+// outputFlag is -o.
+type outputFlag struct {
+	format   string
+	allowed  []string
+	template printers.ResourcePrinter
+}
+
+func (o *outputFlag) addTo(cmd *cobra.Command, allowed ...string) {
+	o.allowed = allowed
+	cmd.Flags().StringVarP(&o.format, "output", "o", "", "Output format. One of: "+strings.Join(allowed, ", ")+".")
+}
+
+// validate runs before anything is read, so that a mistake here costs no time.
+func (o *outputFlag) validate() error {
+	flags := genericclioptions.NewKubeTemplatePrintFlags()
+	name, _, _ := strings.Cut(o.format, "=")
+	if slices.Contains(o.allowed, formatJSONPath) && slices.Contains(flags.AllowedFormats(), name) {
+		var err error
+		if o.template, err = flags.ToPrinter(o.format); err != nil {
+			return fmt.Errorf("-o %s: %w", name, err)
+		}
+		return nil
+	}
+	if o.format != "" && !slices.Contains(o.allowed, o.format) {
+		return fmt.Errorf("-o %s: unknown format. Use one of: %s", o.format, strings.Join(o.allowed, ", "))
+	}
+	return nil
+}
+
+func (o *outputFlag) isText() bool { return o.format == "" || o.format == formatWide }
+
+// print writes a document in the formats that all documents have.
+func (o *outputFlag) print(w io.Writer, doc report.Document) error {
+	switch {
+	case o.template != nil:
+		return report.Template(w, doc, o.template)
+	case o.format == formatJSON:
+		return report.JSON(w, doc)
+	case o.format == formatYAML:
+		return report.YAML(w, doc)
+	}
+	page := newPage(w, o.format == formatWide)
+	doc.Text(page)
+	return page.Flush(w)
+}

@@ -1,0 +1,58 @@
+package plugin
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
+)
+
+func (a *app) pathCommand() *cobra.Command {
+	var source sourceFlags
+	var output outputFlag
+	var goal release.Version
+	cmd := &cobra.Command{
+		Use:   "path [CLUSTER...]",
+		Short: "Show every hop on the way to a version",
+		Long: templates.LongDesc(`
+			Work out a cluster's whole route from the Supervisor's releases: no skipped minor version,
+			no package downgrade, and no dead end. Each finding of today is marked at the hop where it bites.
+
+			It exits 3 if --to is out of reach, and 4 if what the route depends on could not be read.`),
+		Example: templates.Examples(`
+			# Show the route to 1.33
+			kubectl vks path shop -n team-a --to 1.33
+
+			# Show how far each cluster can go
+			kubectl vks path -A --no-workload
+
+			# List the hops for a script
+			kubectl vks path shop -n team-a --to 1.33 -o jsonpath='{.clusters[0].hops[*].release}'`),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := errors.Join(output.validate(), source.complete(a, cmd, args)); err != nil {
+				return err
+			}
+			s, _, err := source.read(cmd.Context(), a, upgrade.PathChecks().Inputs())
+			if err != nil {
+				return err
+			}
+			if len(s.Chosen.Clusters) == 0 {
+				return errors.New("the files hold no cluster to find a route for. Take a snapshot with clusters' names, or with -A")
+			}
+			path := upgrade.Path(s.Inventory, s.Chosen.Clusters, goal, toolVersion())
+			if err := output.print(a.Out, path); err != nil {
+				return err
+			}
+			return conclude(path.Verdict)
+		},
+	}
+	source.addScope(cmd)
+	source.addWorkload(cmd)
+	source.addFiles(cmd)
+	output.addTo(cmd, formatJSON, formatYAML, formatJSONPath, formatGoTemplate)
+	cmd.Flags().Var(versionFlag{&goal}, "to", "The version to reach, in any spelling. By default, the newest that can be reached.")
+	return cmd
+}

@@ -1,0 +1,87 @@
+package plugin
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"golang.org/x/term"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+const (
+	defaultWidth = 80
+	minWidth     = 40
+)
+
+// terminalWidth returns 0 if w is not a terminal.
+func terminalWidth(w io.Writer) int {
+	f, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(f.Fd())) {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(f.Fd())) // a terminal that does not say gets the default
+	return cmp.Or(width, defaultWidth)
+}
+
+func newPage(w io.Writer, wide bool) *report.Page {
+	width := terminalWidth(w)
+	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); width == 0 && err == nil && columns > 0 {
+		width = columns
+	}
+	return &report.Page{Screen: report.Screen{
+		Width:         max(cmp.Or(width, defaultWidth), minWidth),
+		Color:         printers.AllowsColorOutput(w),
+		BreakCommands: width > 0 && runtime.GOOS != "windows",
+		Wide:          wide,
+	}}
+}
+
+var errNoTerminal = errors.New("there is no terminal to ask on, so nothing was changed. Add --yes to apply the plan, or --dry-run to only see it")
+
+func (a *app) confirm(ctx context.Context, changes int, server string) error {
+	if !printers.IsTerminal(a.In) {
+		return errNoTerminal
+	}
+	if _, err := fmt.Fprintf(a.ErrOut, "\nApply %s to %s? [y/N] ", plain.Count(changes, "change"), plain.Line(server)); err != nil {
+		return err
+	}
+	answer, err := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.In).ReadString('\n') })
+	if err != nil {
+		a.say("")
+	}
+	switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+	case ctx.Err() != nil:
+		return fmt.Errorf("%w, so nothing was changed", ctx.Err())
+	case err == nil && (answer == "y" || answer == "yes"):
+		return nil
+	}
+	return errors.New("declined, so nothing was changed")
+}
+
+// interruptible returns when ctx ends, even if work is blocked on a read.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return *new(T), ctx.Err()
+	}
+}
