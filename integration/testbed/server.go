@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -42,7 +43,7 @@ func StartWorkload(t testing.TB) *Server {
 	logs := &transcript{}
 	s := &Server{auditLog: filepath.Join(dir, "audit.log")}
 	s.plane = &envtest.ControlPlane{
-		Etcd:        &envtest.Etcd{Path: tethered(t, "etcd"), StartTimeout: Patience, StopTimeout: Patience},
+		Etcd:        &envtest.Etcd{Path: tethered(t, "etcd"), StartTimeout: Patience, StopTimeout: 3 * time.Second},
 		APIServer:   &envtest.APIServer{Path: tethered(t, "kube-apiserver"), StartTimeout: Patience, StopTimeout: Patience, Err: logs},
 		KubectlPath: Program(t, "kubectl"),
 	}
@@ -62,9 +63,13 @@ func StartWorkload(t testing.TB) *Server {
 		t.Fatalf("starting an API server: %v\n%s", err, logs.tail())
 	}
 	t.Cleanup(func() {
-		if err := s.plane.Stop(); err != nil {
+		if err := s.plane.APIServer.Stop(); err != nil {
 			t.Errorf("stopping the API server: %v", err)
 		}
+		// etcd waits for ever on a connection that was opened and never used. Its
+		// data is of no more use, so envtest may kill it after its short time-out.
+		etcdClient.CloseIdleConnections()
+		_ = s.plane.Etcd.Stop()
 	})
 
 	s.Config = s.certify(t, "testbed", "system:masters")
