@@ -1,6 +1,6 @@
 BINARY := bin/kubectl-vks
 
-.PHONY: build demo test test-unit test-integration lint generate bench clean
+.PHONY: build demo test test-unit test-integration lint generate bench dist clean
 
 build:
 	go build -o $(BINARY) ./cmd/kubectl-vks
@@ -28,6 +28,10 @@ lint:
 # Rewrites the example, the generated docs and the tests' expected output.
 generate:
 	go test ./pkg/plugin -count=1 -update
+
+# Release archives for every platform, and the krew manifest. Settings: RELEASE_URL, VERSION.
+dist:
+	hack/dist
 
 clean:
 	rm -rf bin dist integration/.build
