@@ -5,35 +5,57 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/rbac"
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 func (a *app) checksCommand() *cobra.Command {
+	var roles bool
+	var optIn rbac.OptIn
 	cmd := &cobra.Command{
-		Use:   "checks [ID]",
-		Short: "List the checks, or explain one",
-		Long:  templates.LongDesc(`List the checks, or explain one in full: its cause, evidence, remedy and source. It needs no cluster.`),
+		Use:   "checks [ID] [--rbac]",
+		Short: "List the checks, explain one, or print the roles they need",
+		Long: templates.LongDesc(`
+			List the checks, or explain one in full: its cause, evidence, remedy and source. It needs no cluster.
+
+			With --rbac it prints the least that preflight must be allowed, for all the checks or for one,
+			as ClusterRoles with the commands that bind them. They only read, and read no Secret,
+			unless --server-check or --workload-from-secret adds a role of its own.`),
 		Example: templates.Examples(`
 			# List the checks
 			kubectl vks checks
 
 			# Explain one
-			kubectl vks checks pinniped-drain`),
+			kubectl vks checks pinniped-drain
+
+			# Save the roles that preflight needs
+			kubectl vks checks --rbac > roles.yaml
+
+			# Print the roles for one check
+			kubectl vks checks --rbac pinniped-drain`),
 		Args: argCount(0, 1, "the id of one check at most"),
-		RunE: func(_ *cobra.Command, args []string) error {
-			page := newPage(a.Out, false)
-			if len(args) == 0 {
-				listChecks(page)
-				return page.Flush(a.Out)
-			}
-			c, err := checks.Find(args[0])
+		RunE: func(cmd *cobra.Command, args []string) error {
+			chosen, err := checks.Select(args, nil)
 			if err != nil {
 				return err
 			}
-			explainCheck(page, c)
+			page := newPage(a.Out, false)
+			switch {
+			case roles:
+				return rbac.Write(a.Out, rbac.Roles(chosen, optIn))
+			case optIn != rbac.OptIn{}:
+				return usageError(cmd, "--server-check and --workload-from-secret add roles. Add --rbac")
+			case len(args) == 0:
+				listChecks(page)
+			default:
+				explainCheck(page, chosen[0])
+			}
 			return page.Flush(a.Out)
 		},
 	}
+	cmd.Flags().BoolVar(&roles, "rbac", false, "Print the roles that preflight needs, as YAML for kubectl apply.")
+	cmd.Flags().BoolVar(&optIn.ServerCheck, "server-check", false, "With --rbac, add the role for preflight's flag of this name. It can change clusters.")
+	cmd.Flags().BoolVar(&optIn.FromSecret, "workload-from-secret", false, "With --rbac, add the role for preflight's flag of this name. It can read Secrets.")
 	return cmd
 }
 
