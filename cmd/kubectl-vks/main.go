@@ -18,7 +18,11 @@ func main() {
 	// once: not a second Ctrl-C, and not a write to a pipe that has closed.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	signal.Ignore(syscall.SIGPIPE)
-	code := plugin.Run(ctx, os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
+	out := os.Stdout
+	if isCompletion(os.Args[1:]) {
+		hush()
+	}
+	code := plugin.Run(ctx, os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: out, ErrOut: os.Stderr})
 	stop()
 	os.Exit(code)
 }

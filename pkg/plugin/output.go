@@ -35,6 +35,7 @@ type outputFlag struct {
 func (o *outputFlag) addTo(cmd *cobra.Command, allowed ...string) {
 	o.allowed = allowed
 	cmd.Flags().StringVarP(&o.format, "output", "o", "", "Output format. One of: "+strings.Join(allowed, ", ")+".")
+	completeFlag(cmd, "output", formats(allowed))
 }
 
 // validate runs before anything is read, so that a mistake here costs no time.

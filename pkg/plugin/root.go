@@ -2,8 +2,10 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -24,7 +26,7 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	a.status.Clear()
-	return a.exit(err, args)
+	return a.exit(cmp.Or(err, a.helpErr), args)
 }
 
 // app is what every command shares.
@@ -32,53 +34,97 @@ type app struct {
 	genericiooptions.IOStreams
 	config *genericclioptions.ConfigFlags
 	status *progress.Line
+	// helpErr is how showing the help ended, which cobra has no way to return.
+	helpErr error
 }
 
 func newApp(streams genericiooptions.IOStreams) *app {
 	// Not persistent, so that a command can read the kubeconfig again.
-	return &app{streams, genericclioptions.NewConfigFlags(false), progress.New(streams.ErrOut, terminalWidth(streams.ErrOut))}
+	return &app{IOStreams: streams, config: genericclioptions.NewConfigFlags(false), status: progress.New(streams.ErrOut, terminalWidth(streams.ErrOut))}
 }
 
 func (a *app) command() *cobra.Command {
 	root := group("kubectl-vks", "Check, fix and script upgrades of vSphere Kubernetes Service clusters",
-		a.preflightCommand(), a.pathCommand(), a.waitCommand(), a.snapshotCommand(), a.checksCommand(),
-		a.drainRuleCommand(), a.managedFieldsCommand(), a.hostPortCommand(), a.versionCommand())
+		a.completionCommand(), a.optionsCommand(), a.versionCommand())
+	addSection(root, "Commands that only read:",
+		a.preflightCommand(), a.pathCommand(), a.waitCommand(), a.snapshotCommand(), a.checksCommand())
+	addSection(root, "Fixes, which show their plan and ask:",
+		a.drainRuleCommand(), a.managedFieldsCommand(), a.hostPortCommand())
 	root.Long = templates.LongDesc(`
 		Tell beforehand what will stall an upgrade of a vSphere Kubernetes Service (VKS) cluster,
 		name the cause when one is stuck, and apply the safe fixes.
 
-		Run it against the Supervisor's context. Only the fixes write, and they show their plan and ask first.`)
+		Run it against the Supervisor's context. Only the fixes write.
+
+		It exits 0 when ready or done, 3 when blocked, 4 when something could not be read, and 1 when it could not run.`)
+	root.Example = templates.Examples(`
+		# Find out whether a cluster may be upgraded, or why its upgrade is stuck
+		kubectl vks preflight shop -n team-a
+
+		# Show every hop on the way to 1.33
+		kubectl vks path shop -n team-a --to 1.33`)
 	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl vks"}
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.ErrOut)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		// After a mistyped command, its flags are not the mistake.
+		return cmp.Or(mistyped(cmd, cmd.Flags().Args()), usageError(cmd, err.Error()))
+	})
+	root.SetHelpCommand(a.helpCommand())
+	root.InitDefaultHelpFlag() // or in "--help preflight" cobra takes the command for the flag's value
+	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { a.helpErr = a.showHelp(cmd) })
 	a.config.AddFlags(root.PersistentFlags())
+	describeConfigFlags(root.PersistentFlags())
+	a.addCompletions(root)
 	return root
 }
 
-// group returns a command that only holds others. Cobra's own would answer a
-// mistyped subcommand with its help and exit 0.
+// addSection adds commands that the help lists under one title.
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
+// group returns a command that only holds others, and has the first example of
+// each. Cobra's own would answer a mistyped subcommand with its help and exit 0.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	var firsts []string
+	for _, sub := range commands {
+		first, _, _ := strings.Cut(sub.Example, "\n"+templates.Indentation+"\n")
+		firsts = append(firsts, first)
+	}
 	cmd := &cobra.Command{
-		Use: name, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
+		Use: name, Short: short, Example: strings.Join(firsts, "\n\n"),
+		Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 && !cmd.HasParent() {
-				return cmd.Help()
-			}
-			if len(args) == 0 {
+			switch {
+			case len(args) > 0:
+				return mistyped(cmd, args)
+			case cmd.HasParent():
 				return usageError(cmd, fmt.Sprintf("%s needs a subcommand, such as %q", cmd.Name(), commands[0].Name()))
 			}
-			problem := fmt.Sprintf("unknown command %q", args[0])
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				problem += fmt.Sprintf(". Did you mean %q?", near[0])
-			}
-			return usageError(cmd, problem)
+			return cmd.Help()
 		},
 	}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+// mistyped returns an error if a group was left with arguments.
+func mistyped(cmd *cobra.Command, args []string) error {
+	if !cmd.HasSubCommands() || len(args) == 0 {
+		return nil
+	}
+	problem := fmt.Sprintf("unknown command %q", args[0])
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		problem += fmt.Sprintf(". Did you mean %q?", near[0])
+	}
+	return usageError(cmd, problem)
 }
 
 func usageError(cmd *cobra.Command, problem string) error {

@@ -1,0 +1,4 @@
+package main
+
+// leaveTerminal has nothing to do: Windows has no /dev/tty.
+func leaveTerminal() {}
