@@ -20,13 +20,20 @@ var _ = register(&Check{
 		Remedy: "Mend what the add-on's error names, before changing the version.",
 		Source: article("429609"),
 	},
-	Required:    inputs(inventory.Addons),
-	Optional:    inputs(inventory.ClusterObject, inventory.Installs),
+	// Each of the three can show a failure without the others.
+	Optional:    inputs(inventory.Addons, inventory.ClusterObject, inventory.Installs),
 	Conditional: inputs(inventory.Machines, inventory.Releases),
-	Skip:        legacyRelease,
+	Skip:        noAddons,
 	Run:         addonFailures,
 	Fine:        "No add-on has failed.",
 })
+
+func noAddons(p *Pass) []Finding {
+	if g := p.Gap(inventory.Addons, p.Cluster); g.NotServed() && p.Gap(inventory.Installs, p.Cluster).NotServed() {
+		return unread(g)
+	}
+	return legacyRelease(p)
+}
 
 func addonFailures(p *Pass) []Finding {
 	c := p.Cluster

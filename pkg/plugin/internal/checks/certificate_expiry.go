@@ -37,8 +37,11 @@ func judgeCertificates(p *Pass) []Finding {
 	first := slices.MinFunc(due, func(a, b *inventory.Machine) int { return a.CertificatesExpiry.Compare(b.CertificatesExpiry) })
 	day := first.CertificatesExpiry.UTC().Format(time.DateOnly)
 	f := Finding{Status: warning, Objects: refsOf(due), Command: p.On("get", first.Ref(), "-o", "jsonpath={.status.certificatesExpiryDate}")}
-	// Expired certificates also leave the components' health Unknown.
-	unhealthy := slices.ContainsFunc(unhealthyControlPlane(p), func(f Finding) bool { return f.Reason != "NoNode" || !f.Transient })
+	// A Machine that is still starting says nothing about the others' certificates.
+	unhealthy := slices.ContainsFunc(p.Cluster.Machines, func(m *inventory.Machine) bool {
+		_, faulty := controlPlaneFault(p, m)
+		return faulty && p.Age(m.Created) > patience
+	})
 	switch age := p.Age(first.CertificatesExpiry); {
 	case age < 0:
 		f.Reason, f.Remedy = "ExpiresSoon", "Finish the upgrade before then: new nodes get new certificates."

@@ -51,8 +51,12 @@ func judgeClass(p *Pass) []Finding {
 		return findings
 	}
 	f := Finding{Objects: objects, ManagedBy: c.ManagedBy(), Message: fmt.Sprintf("Class %s supports Kubernetes up to %s, ", class.Name, highest)}
-	if c.Header.HasAnnotation(api.SkipRebaseAnnotation) || c.Object.HasAnnotation(api.SkipRebaseAnnotation) {
-		f.Status, f.Reason, f.Command = blocker, "ClassTooOld", p.On("annotate", c.Object.Ref(), api.SkipRebaseAnnotation+"-")
+	annotated := c.Object
+	if !annotated.HasAnnotation(api.SkipRebaseAnnotation) {
+		annotated = c.Header
+	}
+	if annotated.HasAnnotation(api.SkipRebaseAnnotation) {
+		f.Status, f.Reason, f.Command = blocker, "ClassTooOld", p.On("annotate", annotated.Ref(), api.SkipRebaseAnnotation+"-")
 		f.Message += "and an annotation switches the rebase to a newer one off."
 		f.Remedy = "Remove the annotation, or move to a newer class first."
 	} else {

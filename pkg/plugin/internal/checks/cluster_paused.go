@@ -32,22 +32,29 @@ var _ = register(&Check{
 
 func judgePause(p *Pass) []Finding {
 	c := p.Cluster
-	switch {
-	case c.Header.HasAnnotation(api.UpgradePauseAnnotation) && c.Paused:
-		return []Finding{upgradePause(p)}
-	case c.Halted():
-		how := "spec.paused"
-		if !c.Paused {
-			how = "the annotation " + clusterv1.PausedAnnotation
-		}
-		return []Finding{{
-			Status: blocker, Reason: "PausedByHand", Objects: []api.Ref{c.Header.Ref()},
-			Message: fmt.Sprintf("A person or a tool paused the cluster, with %s. Nothing rolls out until that is undone.", how),
-			Remedy:  "Find out who paused it and why, and have them resume it. The managedFields name the tool.", ManagedBy: c.ManagedBy(),
-			Command: p.On("get", c.Header.Ref(), "-o", "yaml", "--show-managed-fields"),
-		}}
+	if !c.Halted() {
+		return unpausedEarly(p)
 	}
-	return unpausedEarly(p)
+	var findings []Finding
+	var byHand []string
+	if c.Paused && c.Header.HasAnnotation(api.UpgradePauseAnnotation) {
+		findings = append(findings, upgradePause(p))
+	} else if c.Paused {
+		byHand = append(byHand, "spec.paused")
+	}
+	// The add-on manager lifts its own pause, and never this one.
+	if c.Header.HasAnnotation(clusterv1.PausedAnnotation) {
+		byHand = append(byHand, "the annotation "+clusterv1.PausedAnnotation)
+	}
+	if byHand == nil {
+		return findings
+	}
+	return append(findings, Finding{
+		Status: blocker, Reason: "PausedByHand", Objects: []api.Ref{c.Header.Ref()},
+		Message: fmt.Sprintf("A person or a tool paused the cluster, with %s. Nothing rolls out until that is undone.", plain.List(byHand)),
+		Remedy:  "Find out who paused it and why, and have them undo that. The managedFields name the tool.", ManagedBy: c.ManagedBy(),
+		Command: p.On("get", c.Header.Ref(), "-o", "yaml", "--show-managed-fields"),
+	})
 }
 
 func upgradePause(p *Pass) Finding {

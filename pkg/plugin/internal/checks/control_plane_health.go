@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -17,7 +18,7 @@ var _ = register(&Check{
 	Doc: Doc{
 		Cause: "Cluster API replaces no control plane node until all the present ones are healthy, and changes nothing while it cannot reconcile the topology.",
 		Evidence: "A control plane Machine with no node, or with a false condition for its API server, controller manager, scheduler or etcd; or TopologyReconciled false because of an error. " +
-			"Each is a blocker, transient for its first 15 minutes. A condition whose status is Unknown is a warning.",
+			"Each is a blocker, transient for its first 15 minutes. A condition whose status is Unknown is a warning for that long, and then a blocker.",
 		Remedy: "Mend the component that the finding names, before changing the version.",
 		Source: article("423794"),
 	},
@@ -31,7 +32,12 @@ var componentConditions = []string{"APIServerPodHealthy", "ControllerManagerPodH
 
 func judgeControlPlane(p *Pass) []Finding {
 	c := p.Cluster
-	findings := unhealthyControlPlane(p)
+	var findings []Finding
+	for _, m := range c.Machines {
+		if f, faulty := controlPlaneFault(p, m); faulty {
+			findings = append(findings, f)
+		}
+	}
 	if len(c.Machines) > 0 && !slices.ContainsFunc(c.Machines, func(m *inventory.Machine) bool { return m.ControlPlane }) {
 		findings = append(findings, Finding{
 			Status: unknown, Reason: inventory.NotFound, Objects: []api.Ref{c.Object.Ref()},
@@ -45,39 +51,53 @@ func judgeControlPlane(p *Pass) []Finding {
 			Status: blocker, Reason: "TopologyNotReconciled", Transient: p.Fresh(topology.Since), Objects: []api.Ref{c.Header.Ref()},
 			Message: "The topology controller fails on this cluster: " + topology.Why() + ".",
 			Remedy:  "Mend what the error names. Until then no change of version reaches the nodes.", Command: p.On("describe", c.Header.Ref()),
-			Causes: []*Check{ManagedFields, clusterClass},
+			Causes: topologyCauses(topology),
 		})
 	}
 	return findings
 }
 
-func unhealthyControlPlane(p *Pass) []Finding {
-	var findings []Finding
-	for _, m := range p.Cluster.Machines {
-		// A Machine on its way out is expected to lose its components.
-		if !m.ControlPlane || m.Deleting() {
-			continue
-		}
-		f := Finding{Status: blocker, Objects: []api.Ref{m.Ref()}, Command: p.On("describe", m.Ref())}
-		failed, unsure := components(m, api.False), components(m, api.Unknown)
-		switch {
-		case m.Node == "":
-			f.Reason, f.Transient, f.Causes = "NoNode", p.Fresh(m.Created), []*Check{machineStuck}
-			f.Message = fmt.Sprintf("Control plane Machine %s has no node, %s after it was created.", m.Name, plain.Age(p.Age(m.Created)))
-			f.Remedy = "If it is new, wait. Otherwise look at its VM."
-		case len(failed) > 0:
-			f.Reason, f.Remedy = "ComponentUnhealthy", "Mend that component on the node, before changing the version."
-			f.Transient = !slices.ContainsFunc(failed, func(c api.Condition) bool { return !p.Fresh(c.Since) })
-			f.Message = fmt.Sprintf("On control plane Machine %s, %s false: %s.", m.Name, conditionsAre(failed), failed[0].Why())
-		case len(unsure) > 0:
-			f.Status, f.Reason, f.Remedy = warning, "ComponentHealthUnknown", "Check that the Supervisor can reach the cluster's API server and etcd."
-			f.Message = fmt.Sprintf("On control plane Machine %s, %s not known: %s.", m.Name, conditionsAre(unsure), unsure[0].Why())
-		default:
-			continue
-		}
-		findings = append(findings, f)
+// topologyCauses keeps an error in view unless it is about what those checks judge.
+func topologyCauses(failure api.Condition) []*Check {
+	var causes []*Check
+	if strings.Contains(string(failure.Message), api.ControlPlanes.Name) {
+		causes = append(causes, ManagedFields)
 	}
-	return findings
+	if strings.Contains(string(failure.Message), api.ClusterClasses.Name) {
+		causes = append(causes, clusterClass)
+	}
+	return causes
+}
+
+func controlPlaneFault(p *Pass, m *inventory.Machine) (f Finding, faulty bool) {
+	// A Machine on its way out is expected to lose its components.
+	if !m.ControlPlane || m.Deleting() {
+		return f, false
+	}
+	fresh := func(conditions api.Conditions) bool {
+		return !slices.ContainsFunc(conditions, func(c api.Condition) bool { return !p.Fresh(c.Since) })
+	}
+	f = Finding{Status: blocker, Objects: []api.Ref{m.Ref()}, Command: p.On("describe", m.Ref())}
+	failed, unsure := components(m, api.False), components(m, api.Unknown)
+	switch {
+	case m.Node == "":
+		f.Reason, f.Transient, f.Causes = "NoNode", p.Fresh(m.Created), []*Check{machineStuck}
+		f.Message = fmt.Sprintf("Control plane Machine %s has no node, %s after it was created.", m.Name, plain.Age(p.Age(m.Created)))
+		f.Remedy = "If it is new, wait. Otherwise look at its VM."
+	case len(failed) > 0:
+		f.Reason, f.Transient, f.Remedy = "ComponentUnhealthy", fresh(failed), "Mend that component on the node, before changing the version."
+		f.Message = fmt.Sprintf("On control plane Machine %s, %s false: %s.", m.Name, conditionsAre(failed), failed[0].Why())
+	case len(unsure) > 0:
+		// Cluster API waits for True, so an Unknown that lasts holds a rollout as False does.
+		f.Reason, f.Remedy = "ComponentHealthUnknown", "Check that the Supervisor can reach the cluster's API server and etcd."
+		f.Message = fmt.Sprintf("On control plane Machine %s, %s not known: %s.", m.Name, conditionsAre(unsure), unsure[0].Why())
+		if fresh(unsure) {
+			f.Status = warning
+		}
+	default:
+		return f, false
+	}
+	return f, true
 }
 
 func components(m *inventory.Machine, status api.Status) api.Conditions {

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/drain"
@@ -113,6 +115,12 @@ func mustBeEvicted(p *Pass, rules drain.Rules, pod *api.Pod) bool {
 	if m != nil && m.Running() && m.Version.Agrees(c.Desired) && len(c.Lagging()) > 0 && (p.To.IsZero() || p.To.Agrees(c.Desired)) {
 		return false
 	}
+	// The label that skips a pod came with the drain rules.
+	if p.Gap(inventory.DrainRules, c).NotServed() {
+		unlabelled := *pod
+		unlabelled.Labels = nil
+		pod = &unlabelled
+	}
 	return pod.Spec.NodeName != "" && rules.Judge(pod, m).Behavior == drain.Evict
 }
 
@@ -120,6 +128,12 @@ func budgetFinding(p *Pass, budgets []*api.Budget, held, selected []*api.Pod) Fi
 	b, s := budgets[0], budgets[0].Status
 	pods := plain.Pick(len(held), "pod ", "pods ") + plain.ListOf(namesOf(held), 3)
 	f := Finding{Status: blocker, Objects: append(refsOf(budgets), refsOf(held)...), Command: p.Within("edit", b.Ref()), ManagedBy: b.ManagedBy()}
+	living := slices.DeleteFunc(slices.Clone(selected), (*api.Pod).Finished)
+	expected := int(s.ExpectedPods)
+	// For a whole number the controller counts finished pods too, which will never be healthy.
+	if least := b.Spec.MinAvailable; least != nil && least.Type == intstr.Int {
+		expected -= len(selected) - len(living)
+	}
 	switch sync := s.Conditions.Get(policyv1.DisruptionAllowedCondition); {
 	case len(budgets) > 1:
 		f.Reason, f.Remedy = "OverlappingBudgets", "Change the selectors, so that each pod has one budget."
@@ -127,22 +141,21 @@ func budgetFinding(p *Pass, budgets []*api.Budget, held, selected []*api.Pod) Fi
 	case sync.Reason == policyv1.SyncFailedReason:
 		f.Reason, f.Remedy = "BudgetNotComputed", "Use a whole number in minAvailable, which needs no controller's scale."
 		f.Message = fmt.Sprintf("%s cannot be computed, so it holds %s: %s.", b.Ref(), pods, sync.Why())
-	case s.ObservedGeneration < b.Generation:
+	case s.ObservedGeneration < max(b.Generation, 1):
 		f.Reason, f.Transient, f.ManagedBy, f.Command = "BudgetNotObserved", true, "", p.Within("describe", b.Ref())
 		f.Message = fmt.Sprintf("%s has changed, and holds %s until the cluster's controller manager has seen that.", b.Ref(), pods)
 		f.Remedy = "Run this again in a moment."
-	case s.DesiredHealthy >= s.ExpectedPods:
+	case s.ExpectedPods == 0:
+		f.Reason, f.Remedy = "BudgetNotComputed", "Use a whole number in minAvailable, which needs no controller's scale."
+		f.Message = fmt.Sprintf("%s finds no controller that wants any of its pods, so it holds %s.", b.Ref(), pods)
+	case int(s.DesiredHealthy) >= expected:
 		f.Reason, f.Remedy = "BudgetNeverAllows", "Add a replica, or loosen the budget for the upgrade."
-		f.Message = fmt.Sprintf("%s can never allow an eviction: it wants %d of %s healthy. It holds %s.", b.Ref(), s.DesiredHealthy, plain.Count(int(s.ExpectedPods), "pod"), pods)
+		f.Message = fmt.Sprintf("%s can never allow an eviction: it wants %d of %s healthy. It holds %s.", b.Ref(), s.DesiredHealthy, plain.Count(expected, "pod"), pods)
 	default:
-		f.Reason, f.Remedy, f.ManagedBy = "BudgetShortOfPods", "Make its pods healthy, or loosen the budget for the upgrade.", b.ManagedBy()
-		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and wants %d. It holds %s.", b.Ref(), s.CurrentHealthy, s.ExpectedPods, s.DesiredHealthy, pods)
+		f.Reason, f.Remedy = "BudgetShortOfPods", "Make its pods healthy, or loosen the budget for the upgrade."
+		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and wants %d. It holds %s.", b.Ref(), s.CurrentHealthy, expected, s.DesiredHealthy, pods)
 		f.Command = p.Inside(p.Cluster).Kubectl("get", "pods", "-l", budgetSelector(b).String(), "-n", b.Namespace)
-		// Each eviction leaves a budget short for a while.
-		f.Transient = !slices.ContainsFunc(selected, func(pod *api.Pod) bool {
-			ready := pod.Readiness()
-			return ready.Status != api.True && !pod.Finished() && !pod.Deleting() && !p.Fresh(cmp.Or(ready.Since, pod.Created))
-		})
+		f.Transient = recovering(p, living, sync.Since)
 	}
 	timesOut := true
 	for _, pod := range held {
@@ -162,4 +175,16 @@ func budgetFinding(p *Pass, budgets []*api.Budget, held, selected []*api.Pod) Fi
 		f.Message += " The drain will wait for its time-out, and then the pod goes down with its node."
 	}
 	return f
+}
+
+// recovering is true for the while that each eviction leaves a budget short.
+func recovering(p *Pass, pods []*api.Pod, shortSince time.Time) bool {
+	unhealthy := slices.DeleteFunc(slices.Clone(pods), func(pod *api.Pod) bool { return pod.Readiness().Status == api.True && !pod.Deleting() })
+	if len(unhealthy) == 0 {
+		// The missing pods do not exist, and may never be made.
+		return p.Fresh(shortSince)
+	}
+	return !slices.ContainsFunc(unhealthy, func(pod *api.Pod) bool {
+		return !p.Fresh(cmp.Or(pod.Deleted, pod.Readiness().Since, pod.Created))
+	})
 }

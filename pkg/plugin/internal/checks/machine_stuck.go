@@ -18,7 +18,7 @@ var machineStuck = register(&Check{
 	Summary: "A Machine has been deleting or provisioning for too long",
 	Doc: Doc{
 		Cause: "A rollout replaces Machines in turn, so one that neither comes up nor goes away stops all the rest.",
-		Evidence: "A Machine that has been deleting or provisioning for over 15 minutes, or has failed. It is a blocker, and names the stage: the drain and its pods, volumes, a hook, or the VM. " +
+		Evidence: "A Machine that has been deleting or provisioning for over 15 minutes, has failed, or is no longer Running. It is a blocker, and names the stage: the drain and its pods, volumes, a hook, or the VM. " +
 			"When pinniped-drain or disruption-budget explains the drain, this check points there and is skipped.",
 		Remedy: "Clear what the stage waits for. Deleting the node or the Machine by hand does not help.",
 		Source: "Cluster API's documentation of Machine deletion",
@@ -40,11 +40,17 @@ func findStuckMachines(p *Pass) []Finding {
 			continue
 		case phase == clusterv1.MachinePhaseFailed:
 			f = Finding{Reason: "MachineFailed", Message: fmt.Sprintf("Machine %s has failed.", m.Name), Remedy: "Find the cause in its status, and in its VM's events."}
-		case phase != clusterv1.MachinePhaseUpdating && p.Age(m.Created) > patience:
+		case phase == clusterv1.MachinePhaseUpdating, p.Age(m.Created) <= patience:
+			continue
+		case m.Node != "":
+			vm := m.Conditions.Get("InfrastructureReady")
+			f = Finding{
+				Reason: "NotRunning", Transient: !vm.Since.IsZero() && p.Fresh(vm.Since), Remedy: "Check in vCenter that its VM exists and is powered on.",
+				Message: fmt.Sprintf("Machine %s has joined the cluster, but is %s and not Running: %s.", m.Name, m.Phase, vm.Why()),
+			}
+		default:
 			f = provisioningStage(m)
 			f.Message = fmt.Sprintf("Machine %s has been provisioning for %s. %s", m.Name, plain.Age(p.Age(m.Created)), f.Message)
-		default:
-			continue
 		}
 		f.Status, f.Objects = blocker, append([]api.Ref{m.Ref()}, f.Objects...)
 		f.Command = cmp.Or(f.Command, p.On("describe", m.Ref()))

@@ -33,7 +33,10 @@ const defaultOS = "os-name=photon"
 
 func matchOSImages(p *Pass) []Finding {
 	c, target := p.Cluster, p.Target.Release
-	if target == nil || len(target.OSImages) == 0 {
+	if target == nil {
+		return skip("NoSuchRelease", "The target does not exist, so it has no OS images to match.")
+	}
+	if len(target.OSImages) == 0 {
 		return skip("NoImages", "The target lists no OS images.")
 	}
 	var images []*api.Header

@@ -97,9 +97,14 @@ func (p *Pass) targetGap() *inventory.Gap {
 	if g := p.Gap(inventory.DesiredRelease, p.Cluster); g != nil || !p.To.IsZero() || p.Cluster.Upgrading {
 		return g
 	}
+	return p.releasesGap()
+}
+
+// releasesGap is never a reason to skip: without releases nothing can be said
+// about an upgrade.
+func (p *Pass) releasesGap() *inventory.Gap {
 	g := p.Gap(inventory.Releases, p.Cluster)
 	if g.NotServed() {
-		// Without releases nothing can be said about an upgrade, so this is no reason to skip.
 		g.Reason, g.Remedy = "NoReleases", "Check that --context names a Supervisor on which VKS is installed."
 	}
 	return g

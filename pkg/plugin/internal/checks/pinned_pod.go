@@ -53,7 +53,7 @@ func findPinnedPods(p *Pass) []Finding {
 		findings = append(findings, Finding{
 			Status: warning, Reason: "PodReturnsToNode", Objects: []api.Ref{w.Ref()},
 			Message: fmt.Sprintf("The template of %s %s, so an evicted pod can come back to the node that is being drained.", w.Ref(), how),
-			Remedy:  "Remove the nodeName or narrow the toleration. If its pods have no volumes, labelling them cluster.x-k8s.io/drain=skip also does.", ManagedBy: w.ManagedBy(),
+			Remedy:  "Remove the nodeName or narrow the toleration. Or, if its pods have no volumes, label them cluster.x-k8s.io/drain=skip.", ManagedBy: w.ManagedBy(),
 			Command: p.Within("edit", w.Ref()),
 		})
 	}

@@ -40,9 +40,13 @@ func noDrainRules(p *Pass) []Finding {
 func findPinnipedAgents(p *Pass) []Finding {
 	rules := drain.RulesOf(p.Cluster)
 	var findings []Finding
+	draining := slices.DeleteFunc(slices.Clone(p.Cluster.Machines), func(m *inventory.Machine) bool {
+		_, now := m.Drain()
+		return !now
+	})
 	for _, bad := range rules.Invalid() {
 		findings = append(findings, Finding{
-			Status: blocker, Reason: "InvalidDrainRule", Objects: []api.Ref{bad.Rule.Ref()},
+			Status: blocker, Reason: "InvalidDrainRule", Objects: append([]api.Ref{bad.Rule.Ref()}, refsOf(draining)...),
 			Message: fmt.Sprintf("%s has an invalid selector, which fails every drain in its namespace: %s.", bad.Rule.Ref(), bad.Err),
 			Remedy:  "Correct the selector.", ManagedBy: bad.Rule.ManagedBy(), Command: p.On("edit", bad.Rule.Ref()),
 		})
@@ -51,10 +55,10 @@ func findPinnipedAgents(p *Pass) []Finding {
 	if len(agents) > 0 && rules.ReadNamespaceLabels() {
 		p.Read(inventory.Namespaces)
 	}
-	for _, m := range p.Cluster.Machines {
-		condition, draining := m.Drain()
+	for _, m := range draining {
+		condition, _ := m.Drain()
 		held := slices.DeleteFunc(slices.Clone(agents), func(a drain.Agent) bool { return a.Machine != m })
-		if !draining || len(held) == 0 {
+		if len(held) == 0 {
 			continue
 		}
 		agents = slices.DeleteFunc(agents, func(a drain.Agent) bool { return a.Machine == m })

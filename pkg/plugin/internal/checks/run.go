@@ -190,6 +190,9 @@ func (p *Pass) run(c *Check) []Finding {
 	var gap *inventory.Gap
 	for _, in := range c.Required {
 		g := p.Gap(in, p.Cluster)
+		if in == inventory.Releases && c.Target == NeedsTarget {
+			g = p.releasesGap()
+		}
 		if g.NotServed() || g.LeftOut() {
 			return unread(g)
 		}

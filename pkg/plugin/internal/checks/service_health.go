@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,7 +17,7 @@ var _ = register(&Check{
 	Doc: Doc{
 		Cause: "The VKS service is a tree of Carvel packages. An upgrade of it waits for each, so one that has failed or was left paused stops it, and with its controllers down no cluster moves.",
 		Evidence: "The PackageInstall svc-tkg.vsphere.vmware.com, and the PackageInstalls and Deployments in svc-tkg-*. " +
-			"One that has failed, is paused or is unavailable is a blocker. A parent is not reported when its child explains it.",
+			"One that has failed, is paused or is unavailable is a blocker, and a Deployment scaled to zero is a warning. A package is not reported when its child or its Deployment explains it.",
 		Remedy: "Mend what the error names, or resume what was paused, before upgrading the service.",
 		Source: article("403681", "437632"),
 	},
@@ -41,14 +42,22 @@ func vksService(p *Pass) *api.PackageInstall {
 func judgeService(p *Pass) []Finding {
 	service := vksService(p)
 	var findings []Finding
-	var controllers []*api.Controller
+	var controllers, down []*api.Controller
 	for _, d := range p.Deployments {
 		if !strings.HasPrefix(d.Namespace, api.ServicePrefix) {
 			continue
 		}
 		controllers = append(controllers, d)
 		available := d.Status.Conditions.Get(string(appsv1.DeploymentAvailable))
-		if d.Replicas() > 0 && (available.Status == api.False || d.Status.AvailableReplicas == 0) {
+		switch {
+		case d.Replicas() == 0:
+			findings = append(findings, Finding{
+				Status: warning, Reason: "ControllerScaledToZero", Objects: []api.Ref{d.Ref()},
+				Message: fmt.Sprintf("%s is scaled to zero.", d.Ref()),
+				Remedy:  "If a workaround left it so, scale it up again before upgrading.", Command: p.On("describe", d.Ref()),
+			})
+		case available.Status == api.False || d.Status.AvailableReplicas == 0:
+			down = append(down, d)
 			findings = append(findings, Finding{
 				Status: blocker, Reason: "ControllerUnavailable", Objects: []api.Ref{d.Ref()}, Causes: []*Check{HostPort},
 				Transient: !available.Since.IsZero() && p.Fresh(available.Since),
@@ -60,9 +69,9 @@ func judgeService(p *Pass) []Finding {
 	childFailed := false
 	for _, install := range p.PackageInstalls {
 		if strings.HasPrefix(install.Namespace, api.ServicePrefix) {
-			_, failed := install.Failure()
+			failure, failed := install.Failure()
 			childFailed = childFailed || failed
-			findings = append(findings, installFault(p, install, controllers, true)...)
+			findings = append(findings, installFault(p, install, controllers, len(waitedFor(failure, down)) == 0)...)
 		}
 	}
 	switch {
@@ -83,13 +92,16 @@ func installFault(p *Pass, install *api.PackageInstall, controllers []*api.Contr
 	case failed && reportFailure:
 		f.Reason, f.Message = "PackageFailed", fmt.Sprintf("%s has failed: %s.", install.Ref(), failure.Why())
 		f.Remedy, f.Causes = "Mend what the error names, before upgrading the service.", []*Check{HostPort}
-		for _, d := range controllers {
-			if strings.Contains(string(failure.Message), "deployment/"+d.Name+" ") {
-				f.Objects = append(f.Objects, d.Ref())
-			}
-		}
+		f.Objects = append(f.Objects, refsOf(waitedFor(failure, controllers))...)
 	default:
 		return nil
 	}
 	return []Finding{f}
+}
+
+// waitedFor returns the Deployments that kapp's error names.
+func waitedFor(failure api.Condition, deployments []*api.Controller) []*api.Controller {
+	return slices.DeleteFunc(slices.Clone(deployments), func(d *api.Controller) bool {
+		return !strings.Contains(string(failure.Message), "deployment/"+d.Name+" ")
+	})
 }

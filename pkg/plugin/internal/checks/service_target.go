@@ -70,7 +70,7 @@ func judgeServiceTarget(p *Pass) []Finding {
 	about(Finding{
 		Status: blocker, Reason: "ClusterTooOld",
 		Message: target + " needs every cluster on " + lim.oldestCluster.String() + " or later, unlike %s." + fromTable,
-		Remedy:  "Upgrade those clusters first.", Command: p.Destination.VKS("path", "-A", "--to", lim.oldestCluster.String()),
+		Remedy:  "Upgrade those clusters first.", Command: p.Destination.VKS("path", "-A"),
 	}, func(c *inventory.Cluster) bool {
 		return known && !c.Running.IsZero() && !c.Running.AtLeast(lim.oldestCluster)
 	})

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -28,8 +29,14 @@ var _ = register(&Check{
 	Fine:     "Every Machine runs the desired version, and none is being replaced.",
 })
 
-// skippedMinor is the state from which a cluster cannot move.
-func skippedMinor(c *inventory.Cluster) bool { return c.Skew() >= 2 && !c.Chained() }
+// skippedMinor is the state from which a cluster cannot move. An old Machine
+// that is only slow to go is no reason to give the cluster up.
+func skippedMinor(c *inventory.Cluster) bool {
+	return !c.Chained() && slices.ContainsFunc(c.Lagging(), func(m *inventory.Machine) bool {
+		behind := c.Desired.MinorsAbove(m.Version)
+		return !m.Deleting() && max(behind, -behind) >= 2
+	})
+}
 
 func judgeSkew(p *Pass) []Finding {
 	c := p.Cluster

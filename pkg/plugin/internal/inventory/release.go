@@ -133,6 +133,7 @@ func (c *Cluster) addPackage(ref string, running *release.Release) {
 	}
 	// A wildcard means whichever version the cluster's release ships.
 	if running == nil {
+		c.BadPackages = append(c.BadPackages, ref)
 		return
 	}
 	for _, p := range running.Packages {
