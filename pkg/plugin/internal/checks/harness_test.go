@@ -35,7 +35,7 @@ type scene struct {
 	// release is v1.32.3 unless set, and v1.22.9 on vSphere 7.
 	release string
 	options []madeup.Option
-	edit    func(s *madeup.Supervisor, c *madeup.Cluster)
+	edit    edit
 
 	to, vksVersion string
 	admission      *inventory.Admission
@@ -45,6 +45,21 @@ type scene struct {
 	want string
 	// says must all appear in the results' messages, remedies or commands.
 	says []string
+	// omits must not appear there.
+	omits []string
+	// skip is --skip.
+	skip []string
+}
+
+// edit is what is done to a scene.
+type edit = func(s *madeup.Supervisor, c *madeup.Cluster)
+
+func all(edits ...edit) edit {
+	return func(s *madeup.Supervisor, c *madeup.Cluster) {
+		for _, e := range edits {
+			e(s, c)
+		}
+	}
 }
 
 // verify runs a check over scenes. Beyond what each wants, it holds every check
@@ -52,6 +67,7 @@ type scene struct {
 // and never pass on something unread.
 func verify(t *testing.T, id string, scenes []scene) {
 	t.Helper()
+	t.Parallel()
 	check, err := Find(id)
 	if err != nil {
 		t.Fatal(err)
@@ -65,7 +81,7 @@ func verify(t *testing.T, id string, scenes []scene) {
 			t.Run(sc.name+"/"+string(generation), func(t *testing.T) {
 				t.Parallel()
 				load := sc.dump(t, generation)
-				got := sc.judge(check, catalogue, load())
+				got := sc.judge(check, catalogue.Where(func(c *Check) bool { return !slices.Contains(sc.skip, c.ID) }), load())
 				if summary := summarize(got); summary != sc.want {
 					t.Fatalf("got %q, want %q\n%s", summary, sc.want, texts(got))
 				}
@@ -74,7 +90,15 @@ func verify(t *testing.T, id string, scenes []scene) {
 						t.Errorf("no result says %q:\n%s", phrase, texts(got))
 					}
 				}
+				for _, phrase := range sc.omits {
+					if strings.Contains(texts(got), phrase) {
+						t.Errorf("a result says %q:\n%s", phrase, texts(got))
+					}
+				}
 				for _, r := range got {
+					if strings.Contains(r.Command, " delete ") || strings.Contains(texts(got), "%!") {
+						t.Errorf("a command deletes, or a text is garbled: %+v", r)
+					}
 					if (r.Status == blocker || r.Status == warning) && (len(r.Objects) == 0 || r.Remedy == "" || r.Command == "") {
 						t.Errorf("a finding lacks objects, a remedy or a command: %+v", r)
 					}
@@ -100,15 +124,27 @@ func (sc scene) dump(t *testing.T, generation madeup.Generation) (load func() *s
 	if err := s.WriteDump(dir); err != nil {
 		t.Fatal(err)
 	}
-	return func() *snapshot.Snapshot {
-		snap, err := snapshot.Files{Paths: []string{dir}, AssumeComplete: true}.Load(now)
-		if err != nil {
-			t.Fatal(err)
-		}
-		// With a scope, it is judged as a live run is.
-		snap.Scope = &snapshot.Scope{}
-		return snap
+	snap, err := snapshot.Files{Paths: []string{dir}, AssumeComplete: true}.Load(now)
+	if err != nil {
+		t.Fatal(err)
 	}
+	// With a scope, it is judged as a live run is.
+	snap.Scope = &snapshot.Scope{}
+	return func() *snapshot.Snapshot {
+		own := &snapshot.Snapshot{Origin: snap.Origin, Supervisor: copyOf(snap.Supervisor), Workloads: map[types.NamespacedName]*snapshot.Workload{}}
+		for name, w := range snap.Workloads {
+			own.Workloads[name] = &snapshot.Workload{Set: copyOf(w.Set)}
+		}
+		return own
+	}
+}
+
+// copyOf shares the objects, but not the lists of them.
+func copyOf(original *snapshot.Set) *snapshot.Set {
+	own := snapshot.NewSet()
+	own.Merge(original)
+	own.OwnershipHidden = original.OwnershipHidden
+	return own
 }
 
 // judge runs some checks, and returns the results of one for team-a/shop or the Supervisor.

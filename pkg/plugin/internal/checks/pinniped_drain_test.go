@@ -51,6 +51,11 @@ func TestPinnipedDrain(t *testing.T) {
 		{name: "not drained at all", want: "pass", edit: stuck(func(s *madeup.Supervisor, _ *madeup.Cluster) {
 			s.Patch("Machine/shop-cp-1", `metadata: {annotations: {machine.cluster.x-k8s.io/exclude-node-draining: ""}}`)
 		})},
+		{name: "from Argo CD", want: "blocker DrainStuck", says: []string{"change it in git", "-o manifest"}, edit: stuck(fromArgo)},
+		{name: "in the other generation's conditions", generations: beta1, want: "blocker DrainStuck", edit: stuck(all(
+			patch(cp1, `status: {conditions: null}`), otherGeneration(cp1, "47m", "Deleting", "True", "DrainingNode")))},
+		{name: "look-alike: another node drains", want: "warning AgentNotCovered", edit: all(
+			pod("auth", "agent", "cp-1", "kube-cert-agent.pinniped.dev: v2"), draining("np-1", "1h", "* Pod a/web: waiting"))},
 		{name: "invalid rule", want: "blocker InvalidDrainRule", edit: func(s *madeup.Supervisor, _ *madeup.Cluster) {
 			addRule(s, "broken", `{drain: {behavior: Skip}, pods: [{selector: {matchExpressions: [{key: a, operator: Sideways}]}}]}`)
 		}},

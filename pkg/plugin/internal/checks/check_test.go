@@ -1,0 +1,41 @@
+package checks
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestEveryCheckHasAFileATestAndADoc(t *testing.T) {
+	if ids := catalogue.IDs(); len(slices.Compact(ids)) != len(catalogue) {
+		t.Error("two checks have one id")
+	}
+	for _, c := range catalogue {
+		base, id := strings.ReplaceAll(c.ID, "-", "_"), strconv.Quote(c.ID)
+		for file, want := range map[string]string{base + ".go": id, base + "_test.go": "verify(t, " + id} {
+			if text, err := os.ReadFile(file); err != nil || !strings.Contains(string(text), want) {
+				t.Errorf("%s must hold %s (%v)", file, want, err)
+			}
+		}
+		for name, text := range map[string]string{"Cause": c.Doc.Cause, "Evidence": c.Doc.Evidence, "Remedy": c.Doc.Remedy, "Fine": c.Fine} {
+			if !strings.HasSuffix(text, ".") {
+				t.Errorf("the %s of %s is not a sentence: %q", name, c.ID, text)
+			}
+		}
+		if c.Summary == "" || len(c.Inputs()) == 0 || slices.ContainsFunc(c.Sections(), func(s Section) bool { return s.Text == "" }) {
+			t.Errorf("%s lacks a summary, inputs or a section", c.ID)
+		}
+	}
+}
+
+func TestSelect(t *testing.T) {
+	chosen, err := Select([]string{"vm-class", "admission", "os-image"}, []string{"os-image"})
+	if want := []string{"admission", "vm-class"}; err != nil || !slices.Equal(chosen.IDs(), want) {
+		t.Errorf("got %q, %v; want %q", chosen.IDs(), err, want)
+	}
+	if _, err := Select(nil, []string{"vm-clas"}); err == nil || !strings.Contains(err.Error(), `Did you mean "vm-class"?`) {
+		t.Errorf("a mistyped id gives %v", err)
+	}
+}

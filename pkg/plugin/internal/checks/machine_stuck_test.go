@@ -1,0 +1,53 @@
+package checks
+
+import (
+	"testing"
+
+	"kubectl-vks/internal/madeup"
+)
+
+func TestMachineStuck(t *testing.T) {
+	const np3 = "Machine/shop-np-3"
+	agents := func(_ *madeup.Supervisor, c *madeup.Cluster) { c.StallOnAgents("v1.33.1") }
+	held := draining("np-1", "1h", "* Pod web/web-1: cannot evict pod")
+	waits := func(reason, oldCondition string) edit {
+		return all(deleting(np1, "1h"), func(s *madeup.Supervisor, c *madeup.Cluster) {
+			if s.Beta2() {
+				condition(np1, "1h", "Deleting", "True", reason, "still waiting")(s, c)
+			} else {
+				condition(np1, "1h", oldCondition, "False", "Waiting", "still waiting")(s, c)
+			}
+		})
+	}
+	verify(t, "machine-stuck", []scene{
+		{name: "healthy", generations: every, want: "pass"},
+		{name: "look-alike: a fresh drain", generations: every, want: "pass", edit: draining("np-1", "14m", "* Pod web/web-1: waiting")},
+		{name: "look-alike: a new Machine", generations: every, want: "pass", edit: starting("np-3", "14m", "Provisioning")},
+		{name: "look-alike: updated in place", generations: beta2, want: "pass", edit: patch(np1, `status: {phase: Updating}`)},
+		{name: "drain", generations: every, want: "blocker DrainStuck", edit: held, says: []string{"pod web/web-1", "cannot evict pod", "spec.nodeName=shop-np-1 --context shop"}},
+		{name: "drain that names no pod", want: "blocker DrainStuck", edit: draining("np-1", "1h", "the node is unreachable"), says: []string{"unreachable"}},
+		{name: "drain within its time-out", want: "blocker DrainStuck transient", edit: all(held, patch(np1, `spec: {nodeDrainTimeout: 2h}`))},
+		{name: "drain in the other generation's conditions", generations: beta1, want: "blocker DrainStuck", edit: all(deleting(np1, "1h"), otherGeneration(np1, "1h", "Deleting", "True", "DrainingNode"))},
+		{name: "past a drain that timed out", generations: beta1, want: "blocker WaitingForVM", edit: all(held, otherGeneration(np1, "1h", "Deleting", "True", "WaitingForInfrastructureDeletion"))},
+		{name: "Pinniped", want: "skipped ReportedElsewhere", edit: agents, says: []string{"pinniped-drain", "drainrule pinniped"}},
+		{name: "Pinniped, with that check left out", want: "blocker DrainStuck", edit: agents, skip: []string{"pinniped-drain"}, says: []string{"kube-cert-agent"}},
+		{name: "an invalid drain rule", want: "skipped ReportedElsewhere", says: []string{"edit machinedrainrules"}, edit: all(
+			held, drainRule(`{drain: {behavior: Skip}, pods: [{selector: {matchExpressions: [{key: a, operator: Sideways}]}}]}`))},
+		{name: "a budget", generations: every, want: "skipped ReportedElsewhere", edit: all(held, heldPod), says: []string{"disruption-budget"}},
+		{name: "a budget, with that check left out", want: "blocker DrainStuck", edit: all(held, heldPod), skip: []string{"disruption-budget"}},
+		{name: "a budget that only warns", want: "blocker DrainStuck", edit: all(held, heldPod, patch(np1, `spec: {nodeDrainTimeout: 10m}`))},
+		{name: "a budget on another node", want: "blocker DrainStuck", edit: all(heldPod, draining("np-2", "1h", "* Pod db/db-0: waiting"))},
+		{name: "volumes", generations: every, want: "blocker WaitingForVolumeDetach", edit: waits("WaitingForVolumeDetach", "VolumeDetachSucceeded"), says: []string{"get volumeattachments"}},
+		{name: "a hook before the drain", want: "blocker WaitingForHook", says: []string{"machine.cluster.x-k8s.io/backup"}, edit: all(
+			waits("WaitingForPreDrainHook", "PreDrainDeleteHookSucceeded"), annotate(np1, "pre-drain.delete.hook.machine.cluster.x-k8s.io/backup", ""))},
+		{name: "a hook before the end", want: "blocker WaitingForHook", edit: waits("WaitingForPreTerminateHook", "PreTerminateDeleteHookSucceeded"), says: []string{"a deletion hook"}},
+		{name: "a VM that stays", generations: every, want: "blocker WaitingForVM", edit: waits("WaitingForInfrastructureDeletion", "InfrastructureReady"), says: []string{"still waiting"}},
+		{name: "no bootstrap data", want: "blocker WaitingForBootstrap", edit: all(starting("np-3", "1h", "Pending"), condition(np3, "1h", "BootstrapReady", "False", "Waiting", ""))},
+		{name: "no VM", generations: every, want: "blocker WaitingForVM", says: []string{"provisioning for 16m", "no capacity"}, edit: all(
+			starting("np-3", "16m", "Provisioning"), condition(np3, "16m", "InfrastructureReady", "False", "Failed", "no capacity"))},
+		{name: "no node", want: "blocker WaitingForNode", edit: starting("np-3", "1h", "Provisioned")},
+		{name: "failed", want: "blocker MachineFailed", edit: starting("np-3", "1m", "Failed")},
+		{name: "an old Machine whose VM has just gone down", want: "blocker NotRunning transient", omits: []string{"provisioning for"}, edit: all(
+			patch(np1, `status: {phase: Provisioned}`), condition(np1, "1m", "InfrastructureReady", "False", "PoweredOff", ""))},
+	})
+}
