@@ -35,8 +35,9 @@ type Server struct {
 var silenceLibrary = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
 
 // StartWorkload starts a plain API server. Pods need no service account there, and Nodes get no
-// not-ready taint, since no controller would supply the one or lift the other.
-func StartWorkload(t testing.TB) *Server {
+// not-ready taint, since no controller would supply the one or lift the other. Flags are more
+// of the server's own, as name=value.
+func StartWorkload(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	silenceLibrary()
 	dir := t.TempDir()
@@ -58,6 +59,10 @@ func StartWorkload(t testing.TB) *Server {
 		Set("shutdown-watch-termination-grace-period", "1s").
 		Set("audit-policy-file", policy).
 		Set("audit-log-path", s.auditLog)
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		s.plane.APIServer.Configure().Set(name, value)
+	}
 
 	if err := s.plane.Start(); err != nil {
 		t.Fatalf("starting an API server: %v\n%s", err, logs.tail())
