@@ -1,0 +1,168 @@
+package integration
+
+import (
+	"crypto/sha256"
+	"debug/elf"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
+)
+
+// shipRun runs a build tool with the caller's environment, and so its caches.
+// It has no time limit: a first build compiles client-go.
+func shipRun(t *testing.T, dir string, env []string, program string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir = dir
+	cmd.Env = append(append(os.Environ(), "VERSION=", "RELEASE_URL=", "MAKEFLAGS=", "GIT_CONFIG_GLOBAL="+os.DevNull), env...)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func shipCommit(t *testing.T, dir string) {
+	t.Helper()
+	shipRun(t, dir, nil, "git", "init", "--quiet")
+	shipRun(t, dir, nil, "git", "add", "--all")
+	shipRun(t, dir, nil, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "Test")
+}
+
+func shipRead(t *testing.T, elem ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(elem...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+// shipCheckout copies the sources to a repository with no tag and no remote,
+// and narrows the release to this platform.
+func shipCheckout(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	shipRun(t, testbed.Repository(t), nil, "cp", "-R", "cmd", "pkg", "hack", "krew-manifest",
+		"go.mod", "go.sum", "Makefile", "LICENSE", "plugins.yaml", ".gitignore", dir)
+	config := shipRead(t, testbed.Repository(t, ".goreleaser.yaml"))
+	for all, host := range map[string]string{"goos: [linux, darwin, windows]": "goos: [" + runtime.GOOS + "]", "goarch: [amd64, arm64]": "goarch: [" + runtime.GOARCH + "]"} {
+		if !strings.Contains(config, all) {
+			t.Fatalf(".goreleaser.yaml lacks %q", all)
+		}
+		config = strings.Replace(config, all, host, 1)
+	}
+	shipScript(t, filepath.Join(dir, ".goreleaser.yaml"), config)
+	shipCommit(t, dir)
+	return dir
+}
+
+// shipKrew builds krew and its validator, and returns the folder to put on PATH.
+func shipKrew(t *testing.T) string {
+	t.Helper()
+	bin := t.TempDir()
+	shipRun(t, testbed.Repository(t, "integration", "krew"), nil, "go", "build", "-o", bin, "tool")
+	// A wrapper, since the validator clears the environment of the krew that it runs.
+	shipScript(t, filepath.Join(bin, "kubectl-krew"), fmt.Sprintf(
+		"#!/bin/sh\nKREW_NO_UPGRADE_CHECK=1 KREW_DEFAULT_INDEX_URI='%[1]s/no-index' exec '%[1]s/krew' \"$@\"\n", bin))
+	if err := os.Symlink(testbed.Program(t, "kubectl"), filepath.Join(bin, "kubectl")); err != nil {
+		t.Fatal(err)
+	}
+	return bin
+}
+
+func TestInstallWithKrew(t *testing.T) {
+	t.Parallel()
+	checkout, bin := shipCheckout(t), shipKrew(t)
+	dist := filepath.Join(checkout, "dist")
+	manifest := filepath.Join(dist, "krew", "vks.yaml")
+	commit := shipRun(t, checkout, nil, "git", "rev-parse", "--short=12", "HEAD")
+	kubeconfig := testbed.Kubeconfig(t, loadSupervisor(t, madeup.Troubled(madeup.V1beta1, time.Now())).Admin.Context("sv1", "team-a"))
+
+	// jumpHost is a new home that has kubectl and krew, far from the checkout.
+	jumpHost := func(t *testing.T, program string) testbed.Command {
+		home := t.TempDir()
+		path := strings.Join([]string{filepath.Join(home, ".krew", "bin"), bin, os.Getenv("PATH")}, string(os.PathListSeparator))
+		return testbed.Command{Program: filepath.Join(bin, program), Home: home, Kubeconfig: kubeconfig, Env: []string{"PATH=" + path}}
+	}
+	works := func(t *testing.T, kubectl testbed.Command, version string) {
+		t.Helper()
+		mustContain(t, kubectl.Run(t, "vks", "version").Expect(t, 0).Stdout, "kubectl-vks "+version+" Commit: "+commit)
+		report := decode[preflightReport](t, kubectl.Run(t, "vks", "preflight", "shop", "--no-workload", "-o", "json").Expect(t, 3).Stdout)
+		if report.ToolVersion != version || report.of(t, "pinniped-drain", "shop").Status != "blocker" {
+			t.Errorf("the installed plugin reports %+v", report)
+		}
+	}
+	archiveOf := func(version string) string {
+		return fmt.Sprintf("kubectl-vks_%s_%s_%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)
+	}
+
+	t.Run("from files, with no tag and no settings", func(t *testing.T) {
+		shipRun(t, checkout, nil, "make", "dist")
+		version := "v0.0.0-" + shipRun(t, checkout, []string{"TZ=UTC"}, "git", "log", "--format=%cd", "--date=format-local:%Y%m%d%H%M%S") + "-" + commit
+		archive := archiveOf(version)
+		mustContain(t, shipRead(t, dist, "checksums.txt"), fmt.Sprintf("%x %s", sha256.Sum256([]byte(shipRead(t, dist, archive))), archive))
+		// Nothing of this test listens at the default address, so nothing is fetched from it.
+		jumpHost(t, "validate-krew-manifest").Run(t, "-manifest", manifest, "-skip-install").Expect(t, 0)
+
+		kubectl := jumpHost(t, "kubectl")
+		installed := kubectl.Run(t, "krew", "install", "--manifest", manifest, "--archive", filepath.Join(dist, archive)).Expect(t, 0)
+		mustContain(t, installed.Stderr, "kubectl vks completion shim > ~/.krew/bin/kubectl_complete-vks")
+		works(t, kubectl, version)
+		store := filepath.Join(kubectl.Home, ".krew", "store", "vks", version)
+		mustContain(t, shipRead(t, store, "LICENSE")+shipRead(t, store, "plugins.yaml"), "Apache License", "vks-preflight")
+		if runtime.GOOS == "linux" {
+			shipStaticAndStripped(t, filepath.Join(store, "kubectl-vks"))
+		}
+	})
+
+	t.Run("from an index, with a tag and a release URL", func(t *testing.T) {
+		files := httptest.NewServer(http.StripPrefix("/vks", http.FileServer(http.Dir(dist))))
+		defer files.Close()
+		shipRun(t, checkout, nil, "git", "tag", "v0.1.0")
+		shipRun(t, checkout, nil, "make", "dist", "RELEASE_URL="+files.URL+"/vks/")
+		mustContain(t, jumpHost(t, "validate-krew-manifest").Run(t, "-manifest", manifest).Expect(t, 0).Stderr, "installed fine")
+
+		index := t.TempDir()
+		shipRun(t, index, nil, "cp", "-R", filepath.Dir(manifest), "plugins")
+		shipCommit(t, index)
+		kubectl := jumpHost(t, "kubectl")
+		kubectl.Run(t, "krew", "index", "add", "site", "file://"+index).Expect(t, 0)
+		kubectl.Run(t, "krew", "install", "site/vks").Expect(t, 0)
+		works(t, kubectl, "v0.1.0")
+
+		kubectl.Run(t, "krew", "uninstall", "vks").Expect(t, 0)
+		shipScript(t, filepath.Join(dist, archiveOf("v0.1.0")), shipRead(t, dist, archiveOf("v0.1.0"))+"\x00")
+		mustContain(t, kubectl.Run(t, "krew", "install", "site/vks").Expect(t, 1).Stderr, "checksum does not match")
+	})
+
+	t.Run("go install", func(t *testing.T) {
+		installed := testbed.Command{Program: filepath.Join(t.TempDir(), "kubectl-vks")}
+		// GOFLAGS restores Go's default, which the caller's settings may have turned off.
+		shipRun(t, checkout, []string{"GOBIN=" + filepath.Dir(installed.Program), "GOFLAGS=-buildvcs=auto"}, "go", "install", "./cmd/kubectl-vks")
+		mustContain(t, installed.Run(t, "version").Expect(t, 0).Stdout, "kubectl-vks v0.", "Commit: "+commit)
+	})
+}
+
+func shipStaticAndStripped(t *testing.T, path string) {
+	t.Helper()
+	binary, err := elf.NewFile(strings.NewReader(shipRead(t, path)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, section := range []string{".interp", ".dynamic", ".symtab", ".debug_info"} {
+		if binary.Section(section) != nil {
+			t.Errorf("the released binary has the section %s", section)
+		}
+	}
+}
