@@ -35,7 +35,7 @@ func TestSelect(t *testing.T) {
 	if want := []string{"admission", "vm-class"}; err != nil || !slices.Equal(chosen.IDs(), want) {
 		t.Errorf("got %q, %v; want %q", chosen.IDs(), err, want)
 	}
-	if _, err := Select(nil, []string{"vm-clas"}); err == nil || !strings.Contains(err.Error(), `Did you mean "vm-class"?`) {
+	if _, err := Select(nil, []string{"vm_class"}); err == nil || !strings.Contains(err.Error(), `Did you mean "vm-class"?`) {
 		t.Errorf("a mistyped id gives %v", err)
 	}
 }

@@ -123,8 +123,8 @@ func pod(namespace, name, machine, labels string) edit {
 	return func(_ *madeup.Supervisor, c *madeup.Cluster) { c.AddPod(namespace, name, machine, labels) }
 }
 
-func neighbour(namespace, name, version string, options ...madeup.Option) edit {
-	return func(s *madeup.Supervisor, _ *madeup.Cluster) { s.AddCluster(namespace, name, version, options...) }
+func neighbour(namespace, name, version string) edit {
+	return func(s *madeup.Supervisor, _ *madeup.Cluster) { s.AddCluster(namespace, name, version) }
 }
 
 func noWayIn(_ *madeup.Supervisor, c *madeup.Cluster) { c.Inside = nil }

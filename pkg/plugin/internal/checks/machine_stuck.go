@@ -38,7 +38,7 @@ func findStuckMachines(p *Pass) []Finding {
 			f.Message = fmt.Sprintf("Machine %s has been deleting for %s. %s", m.Name, plain.Age(p.Age(m.Deleted)), f.Message)
 		case m.Deleting(), m.Running():
 			continue
-		case phase == clusterv1.MachinePhaseFailed:
+		case phase == "Failed": // only before v1beta2
 			f = Finding{Reason: "MachineFailed", Message: fmt.Sprintf("Machine %s has failed.", m.Name), Remedy: "Find the cause in its status, and in its VM's events."}
 		case phase == clusterv1.MachinePhaseUpdating, p.Age(m.Created) <= patience:
 			continue
