@@ -35,3 +35,6 @@ dist:
 
 clean:
 	rm -rf bin dist integration/.build
+
+bench:
+	cd integration && go test -count=1 -run '^$$' -bench Fleet -benchtime 1x -timeout 60m .

@@ -65,16 +65,16 @@ var (
 
 	TKCs               = declare[TKC](Kind{Name: "TanzuKubernetesCluster", Group: runGroup, Resource: "tanzukubernetesclusters", Versions: runVersions})
 	TanzuReleases      = declare[Release](Kind{Name: "TanzuKubernetesRelease", Group: runGroup, Resource: "tanzukubernetesreleases", Versions: runVersions, ClusterScoped: true})
-	KubernetesReleases = declare[Release](Kind{Name: "KubernetesRelease", Group: "kubernetes.vmware.com", Resource: "kubernetesreleases", Versions: v1alpha1, ClusterScoped: true})
+	KubernetesReleases = declare[Release](Kind{Name: "KubernetesRelease", Group: "kubernetes.vmware.com", Resource: "kubernetesreleases", Versions: v1alpha1, ClusterScoped: true, SinceVSphere8: true})
 	OSImages           = declare[Header](Kind{Name: "OSImage", Group: runGroup, Resource: "osimages", Versions: runVersions[:1], ClusterScoped: true, MetadataOnly: true, Essential: true, SinceVSphere8: true})
 	Bootstraps         = declare[Bootstrap](Kind{Name: "ClusterBootstrap", Group: runGroup, Resource: "clusterbootstraps", Versions: runVersions[:1], SinceVSphere8: true})
 	PackageInstalls    = declare[PackageInstall](Kind{Name: "PackageInstall", Group: "packaging.carvel.dev", Resource: "packageinstalls", Versions: v1alpha1, SinceVSphere8: true})
 
-	VSphereTemplates = declare[Template](Kind{Name: "VSphereMachineTemplate", Group: "vmware.infrastructure." + capiGroup, Resource: "vspheremachinetemplates", Versions: capiVersions, MetadataOnly: true})
+	VSphereTemplates = declare[Template](Kind{Name: "VSphereMachineTemplate", Group: "vmware.infrastructure." + capiGroup, Resource: "vspheremachinetemplates", Versions: capiVersions, MetadataOnly: true, SinceVSphere8: true})
 	WCPTemplates     = declare[Template](Kind{Name: "WCPMachineTemplate", Group: "infrastructure.cluster.vmware.com", Resource: "wcpmachinetemplates", Versions: capiVersions, MetadataOnly: true})
-	VMClasses        = declare[Header](Kind{Name: "VirtualMachineClass", Group: vmGroup, Resource: "virtualmachineclasses", Versions: vmVersions, MetadataOnly: true, Essential: true})
+	VMClasses        = declare[Header](Kind{Name: "VirtualMachineClass", Group: vmGroup, Resource: "virtualmachineclasses", Versions: vmVersions, MetadataOnly: true, Essential: true, SinceVSphere8: true})
 	VMClassBindings  = declare[VMClassBinding](Kind{Name: "VirtualMachineClassBinding", Group: vmGroup, Resource: "virtualmachineclassbindings", Versions: v1alpha1, Essential: true})
-	StorageQuotas    = declare[StorageQuota](Kind{Name: "StoragePolicyQuota", Group: "cns.vmware.com", Resource: "storagepolicyquotas", Versions: []string{"v1alpha2", "v1alpha1"}, Essential: true})
+	StorageQuotas    = declare[StorageQuota](Kind{Name: "StoragePolicyQuota", Group: "cns.vmware.com", Resource: "storagepolicyquotas", Versions: []string{"v1alpha2", "v1alpha1"}, Essential: true, SinceVSphere8: true})
 	ResourceQuotas   = declare[ResourceQuota](Kind{Name: "ResourceQuota", Resource: "resourcequotas", Versions: v1, Essential: true})
 )
 

@@ -21,7 +21,12 @@ func Each(text []byte, fn func(line int, value []byte) error) error {
 		if !startsJSON(rest) {
 			// Indentation counts in YAML, so go back to the start of the line.
 			start := bytes.LastIndexByte(text[:len(text)-len(rest)], '\n') + 1
-			return eachYAML(text[start:], line, fn)
+			end := start + yamlLength(text[start:])
+			if err := eachYAML(text[start:end], line, fn); err != nil {
+				return err
+			}
+			text, line = text[end:], line+lineBreaks(text[start:end])
+			continue
 		}
 		// A decoder reads a bytes.Buffer in place, without a second copy.
 		value, err := jsontext.NewDecoder(bytes.NewBuffer(rest), jsontext.AllowInvalidUTF8(true)).ReadValue()
@@ -32,6 +37,20 @@ func Each(text []byte, fn func(line int, value []byte) error) error {
 			return err
 		}
 		text, line = rest[len(value):], line+lineBreaks(value)
+	}
+}
+
+// yamlLength is how much of text comes before any JSON that was appended to it.
+// kubectl's YAML never has a brace in the first column.
+func yamlLength(text []byte) int {
+	for at := 0; ; {
+		i := bytes.Index(text[at:], []byte("\n{"))
+		if i < 0 {
+			return len(text)
+		}
+		if at += i + 1; startsJSON(text[at:]) {
+			return at
+		}
 	}
 }
 

@@ -14,6 +14,10 @@ import (
 // eachYAML converts YAML itself, because the usual converter keeps only the
 // last of two appended Lists, and sets no bound on what aliases expand to.
 func eachYAML(text []byte, firstLine int, fn func(line int, value []byte) error) error {
+	// A stream of JSON documents has one of these between each two.
+	if string(bytes.TrimSpace(text)) == "---" {
+		return nil
+	}
 	// Padding makes the parser's line numbers those of the whole file.
 	dec := yaml.NewDecoder(io.MultiReader(
 		strings.NewReader(strings.Repeat("\n", firstLine-1)),

@@ -165,10 +165,12 @@ func (inv *Inventory) readingGap(in *Input, set *snapshot.Set, namespace string,
 	}
 	excused := inv.handMade() && (in.supplement || in.alternatives && read)
 	switch {
+	case len(missing) > 1 && !excused && in.alternatives:
+		// kubectl would refuse the whole command over a kind that is not served.
+		g := inv.missing(missing[:1], namespace, inside)
+		g.Remedy += " A Supervisor without that kind has " + missing[1].FullName() + "."
+		return g
 	case len(missing) > 0 && !excused:
-		if in.alternatives {
-			missing = missing[:1] // kubectl would refuse the whole command over one that is not served
-		}
 		return inv.missing(missing, namespace, inside)
 	case !read && len(missing) == 0:
 		return &Gap{Reason: string(snapshot.NotServed), Message: fmt.Sprintf("This Supervisor does not serve %s.", in.Kinds[0].Name)}

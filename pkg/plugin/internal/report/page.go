@@ -68,14 +68,25 @@ func (p *Page) Gap() {
 // Text wraps a paragraph.
 func (p *Page) Text(indent int, text string) { p.Item(indent, "", Normal, text) }
 
+const longLabel = 10
+
 // Item wraps a paragraph beside a label.
 func (p *Page) Item(indent int, label string, style Style, text string) {
 	label = plain.Line(label)
 	lead := strings.Repeat(" ", indent) + p.paint(style, label)
 	margin := indent + plain.Width(label)
-	for _, line := range plain.Wrap(plain.Line(text), max(p.Width-margin, 20)) {
-		p.line(lead + line)
-		lead = strings.Repeat(" ", margin)
+	lines := plain.Wrap(plain.Line(text), max(p.Width-margin, 20))
+	p.line(lead + lines[0])
+	if len(lines) == 1 {
+		return
+	}
+	// Text that hung from a long label would be left too little room.
+	if plain.Width(label) > longLabel {
+		margin = indent + 2
+		lines = append(lines[:1], plain.Wrap(strings.TrimPrefix(strings.Join(strings.Fields(plain.Line(text)), " "), lines[0]), p.Width-margin)...)
+	}
+	for _, line := range lines[1:] {
+		p.line(strings.Repeat(" ", margin) + line)
 	}
 }
 

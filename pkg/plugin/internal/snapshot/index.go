@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -59,10 +60,25 @@ func (l *loader) setIndex(raw []byte, apiVersion string) error {
 		return errors.New("this is the index of a second snapshot. Give -f one snapshot at a time")
 	}
 	l.index = &index{}
-	if err := json.Unmarshal(raw, l.index, api.Lenient); err != nil || l.index.Scope == nil || l.index.Time.IsZero() {
+	if err := json.Unmarshal(raw, l.index, api.Lenient); err != nil || !l.index.whole() {
 		return errors.New("the snapshot's index is damaged. Copy the folder again, or take a new snapshot")
 	}
 	return nil
+}
+
+// whole is false for an index that this program cannot have written.
+func (x *index) whole() bool {
+	all := []*contents{&x.Supervisor}
+	for _, w := range x.Workloads {
+		if w.Contents != nil {
+			all = append(all, w.Contents)
+		}
+	}
+	return x.Scope != nil && !x.Time.IsZero() &&
+		!slices.ContainsFunc(x.Scope.Unlisted, func(r Reading) bool { return api.KindNamed(r.Kind) == nil }) &&
+		!slices.ContainsFunc(all, func(c *contents) bool {
+			return slices.ContainsFunc(c.Damaged, func(d Damage) bool { return d.Object == nil || api.KindNamed(d.Object.Kind) == nil })
+		})
 }
 
 func (x *index) restore(l *loader) (*Snapshot, error) {
@@ -105,11 +121,6 @@ func (c *contents) restore(d *dump, whose string) (*Set, error) {
 		if want, listed := c.Counts[r.Kind]; r.State == Read && (!listed || found[r.Kind] < want) {
 			return nil, fmt.Errorf("the snapshot is incomplete: its index lists %d %s objects for %s, and its files hold %d. Copy the whole folder, and give that to -f",
 				want, r.Kind, whose, found[r.Kind])
-		}
-	}
-	for _, damage := range c.Damaged {
-		if damage.Object == nil || api.KindNamed(damage.Object.Kind) == nil {
-			return nil, errors.New("the snapshot's index is damaged. Copy the folder again, or take a new snapshot")
 		}
 	}
 	s.Merge(&Set{Readings: c.Readings, Damaged: c.Damaged})

@@ -1,0 +1,184 @@
+package integration
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
+)
+
+const (
+	clustersPerNamespace = 20
+	rounds               = 5
+)
+
+var bigLists = []string{
+	"cluster.x-k8s.io/v1beta2/clusters", "cluster.x-k8s.io/v1beta2/machines", "controlplane.cluster.x-k8s.io/v1beta2/kubeadmcontrolplanes",
+	"run.tanzu.vmware.com/v1alpha3/clusterbootstraps", "vmware.infrastructure.cluster.x-k8s.io/v1beta2/vspheremachinetemplates",
+}
+
+const bigKinds = "clusters,machines,kubeadmcontrolplanes,clusterbootstraps,vspheremachinetemplates"
+
+type cost struct{ seconds, mebibytes float64 }
+
+// fleet is a Supervisor that grows by namespaces of 20 clusters, each with 10
+// Machines and 7 templates.
+type fleet struct {
+	*testbed.Server
+	b          *testing.B
+	kubeconfig string
+	// home keeps kubectl's discovery cache warm, as an operator's is.
+	home       string
+	namespaces int
+}
+
+func startFleet(b *testing.B) *fleet {
+	made := madeup.New(madeup.V1beta2, time.Now())
+	for i := range clustersPerNamespace {
+		made.AddCluster("tenant-00", fmt.Sprintf("cluster-%02d", i), "v1.31.7", madeup.Sized(3, 7)).AddTemplates(5)
+	}
+	f := &fleet{Server: loadSupervisor(b, made), b: b, home: b.TempDir(), namespaces: 1}
+	f.kubeconfig = testbed.Kubeconfig(b, f.Admin.Context("sv1", "tenant-00"))
+	return f
+}
+
+func (f *fleet) grow(clusters int) {
+	var names []string
+	for ; f.namespaces < clusters/clustersPerNamespace; f.namespaces++ {
+		names = append(names, fmt.Sprintf("tenant-%02d", f.namespaces))
+	}
+	f.CloneNamespace(f.b, "tenant-00", names...)
+	testbed.Eventually(f.b, "the server to catch up", func() error {
+		got := testbed.Run(f.b, f.kubeconfig, "preflight", "-A", "--no-workload")
+		if !strings.Contains(got.Stdout, fmt.Sprintf("%d of %[1]d clusters", clusters)) || got.Code != 0 {
+			return fmt.Errorf("exit %d %s", got.Code, got.Stderr)
+		}
+		return nil
+	})
+}
+
+// command returns a measurement of one run, which must end with the code.
+func (f *fleet) command(program string, code int, args string) func() cost {
+	measure := testbed.Command{Program: testbed.Build(f.b, "integration/measure"), Kubeconfig: f.kubeconfig, Home: f.home}
+	return func() (c cost) {
+		out := measure.Run(f.b, append([]string{program}, strings.Fields(args)...)...)
+		var got int
+		if _, err := fmt.Sscan(out.Stdout, &got, &c.seconds, &c.mebibytes); err != nil || got != code {
+			f.b.Fatalf("%s: %s", args, out)
+		}
+		return c
+	}
+}
+
+// floor fetches the five big lists in parallel, each in one request, and discards the bytes.
+func (f *fleet) floor() cost {
+	client, err := rest.HTTPClientFor(f.Config)
+	if err != nil {
+		f.b.Fatal(err)
+	}
+	start := time.Now()
+	var g errgroup.Group
+	for _, list := range bigLists {
+		g.Go(func() error {
+			resp, err := client.Get(f.URL + "/apis/" + list)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = resp.Body.Close() }()
+			if resp.StatusCode != http.StatusOK {
+				return fmt.Errorf("%s: %s", list, resp.Status)
+			}
+			_, err = io.Copy(io.Discard, resp.Body)
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		f.b.Fatal(err)
+	}
+	return cost{seconds: time.Since(start).Seconds()}
+}
+
+// compare takes turns, so that a change in the machine's load hits all alike. It
+// returns the median time and the highest peak of each.
+func compare(runs ...func() cost) []cost {
+	times, costs := make([][]float64, len(runs)), make([]cost, len(runs))
+	for range rounds {
+		for i, run := range runs {
+			c := run()
+			times[i], costs[i].mebibytes = append(times[i], c.seconds), max(costs[i].mebibytes, c.mebibytes)
+		}
+	}
+	for i := range costs {
+		slices.Sort(times[i])
+		costs[i].seconds = times[i][rounds/2]
+	}
+	return costs
+}
+
+// BenchmarkFleet prints the figures of docs/performance.md. Run it with make bench.
+func BenchmarkFleet(b *testing.B) {
+	f := startFleet(b)
+	vks, kubectl := testbed.Binary(b), testbed.Program(b, "kubectl")
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	row := func(name string, c cost, note string, args ...any) {
+		_, _ = fmt.Fprintf(table, "%s\t%.2f s\t%.0f MiB\t%s\n", name, c.seconds, c.mebibytes, fmt.Sprintf(note, args...))
+	}
+	whole := f.command(vks, 0, "preflight -A --no-workload")
+	fromSnapshot := func() func() cost {
+		dir := filepath.Join(b.TempDir(), "snapshot")
+		testbed.Run(b, f.kubeconfig, "snapshot", "-A", "--no-workload", "--output-dir", dir).Expect(b, 0)
+		return f.command(vks, 0, "preflight -f "+dir)
+	}
+
+	f.grow(100)
+	small := compare(whole, fromSnapshot())
+	f.grow(1000)
+	big := compare(whole, fromSnapshot(), f.floor, f.command(kubectl, 0, "get "+bigKinds+" -A -o json"))
+	one := compare(f.command(vks, 0, "preflight cluster-07 --no-workload"),
+		f.command(kubectl, 0, "get "+bigKinds+" -l cluster.x-k8s.io/cluster-name=cluster-07 -o json"))
+
+	counted := f.AddUser(b, testbed.Read(""))
+	testbed.Run(b, testbed.Kubeconfig(b, counted.Context("sv1", "")), "preflight", "-A", "--no-workload").Expect(b, 0)
+
+	row("floor", big[2], "")
+	row("kubectl get, five kinds", big[3], "")
+	row("1,000 clusters", big[0], "%.2f of the floor, %.1f times as fast as kubectl, %d requests",
+		big[0].seconds/big[2].seconds, big[3].seconds/big[0].seconds, len(counted.Requests(b)))
+	row("100 clusters", small[0], "ten times the input takes %.1f times the time", big[0].seconds/small[0].seconds)
+	row("1,000 from a snapshot", big[1], "")
+	row("100 from a snapshot", small[1], "ten times the input takes %.1f times the time", big[1].seconds/small[1].seconds)
+	row("kubectl get, one cluster", one[1], "")
+	row("one cluster", one[0], "%.2f of kubectl", one[0].seconds/one[1].seconds)
+	row("50 that never answer", f.deadWorkloads(vks), "")
+	if err := table.Flush(); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// deadWorkloads times 50 clusters whose contexts lead to a server that hangs.
+func (f *fleet) deadWorkloads(vks string) cost {
+	dead := testbed.StartProxy(f.b, f.Admin)
+	dead.Always(testbed.Any, testbed.Hang)
+	contexts := []testbed.Context{f.Admin.Context("sv1", "tenant-00")}
+	for i := range 50 {
+		name := fmt.Sprintf("cluster-%02d", i%clustersPerNamespace)
+		f.Patch(f.b, testbed.Object("cluster.x-k8s.io/v1beta2", "Cluster", fmt.Sprintf("tenant-%02d", i/clustersPerNamespace), name), `metadata: {labels: {dead: "yes"}}`)
+		if i < clustersPerNamespace {
+			contexts = append(contexts, dead.Context(name, ""))
+		}
+	}
+	f.kubeconfig = testbed.Kubeconfig(f.b, contexts...)
+	return f.command(vks, 4, "preflight -A -l dead")()
+}

@@ -1,0 +1,145 @@
+package integration
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
+)
+
+// roller stands in for VKS's closed controllers: it takes a made-up cluster
+// through an upgrade, one visible step at a time.
+type roller struct {
+	cluster              *madeup.Cluster
+	supervisor, workload *testbed.Server
+	machines             []string
+	serial               int
+}
+
+func newRoller(c *madeup.Cluster, supervisor, workload *testbed.Server) *roller {
+	return &roller{cluster: c, supervisor: supervisor, workload: workload, machines: []string{"cp-1", "np-1", "np-2"}, serial: 10}
+}
+
+func (r *roller) object(kind, suffix string) *unstructured.Unstructured {
+	return r.cluster.Supervisor.Find(r.cluster.Ref(kind, suffix))[0]
+}
+
+func (r *roller) version(t *testing.T) string {
+	version, _, _ := unstructured.NestedString(r.supervisor.Get(t, r.object("Cluster", "")).Object, "spec", "topology", "version")
+	return version
+}
+
+// admit does what the webhooks do to a change of version.
+func (r *roller) admit(t *testing.T, version string) {
+	release := madeup.ReleaseOf(version)
+	r.supervisor.Patch(t, r.object("Cluster", ""), fmt.Sprintf(`
+metadata: {labels: {run.tanzu.vmware.com/tkr: %s}, annotations: {tkg.tanzu.vmware.com/paused: %[1]s}}
+spec: {paused: true, topology: {version: %s}}`, release.Name(), release.Kubernetes))
+}
+
+func (r *roller) moveAddons(t *testing.T, version string) {
+	release, bootstrap := madeup.ReleaseOf(version), r.object("ClusterBootstrap", "")
+	r.supervisor.Patch(t, bootstrap, fmt.Sprintf(`spec: {kapp: {refName: %s}, cni: {refName: %s}, additionalPackages: [{refName: %s}]}`,
+		release.Ref("kapp-controller"), release.Ref("antrea"), release.Ref("pinniped")))
+	r.supervisor.PatchStatus(t, bootstrap, "status: {resolvedTKR: "+release.Name()+"}")
+	r.supervisor.Patch(t, r.object("Cluster", ""), `{metadata: {annotations: {tkg.tanzu.vmware.com/paused: null}}, spec: {paused: false}}`)
+}
+
+// replace adds a Machine on a version, and then removes the i-th old one.
+func (r *roller) replace(t *testing.T, i int, version string) {
+	r.serial++
+	old, next := r.machines[i], fmt.Sprintf("%s-%d", r.machines[i][:2], r.serial)
+	r.cluster.AddMachine(next, version, "0s")
+	r.workload.Load(t, r.cluster.Inside.Find("Node/"+r.cluster.Name+"-"+next)...)
+	r.supervisor.Load(t, r.object("Machine", "-"+next))
+	r.supervisor.Delete(t, r.object("Machine", "-"+old))
+	r.machines[i] = next
+}
+
+// serve rolls each version that appears in the Cluster, for as long as a process
+// runs. It returns those versions.
+func (r *roller) serve(t *testing.T, p *testbed.Process, rolled func(version string)) []string {
+	var seen []string
+	for current := r.version(t); p.Running(); time.Sleep(100 * time.Millisecond) {
+		next := r.version(t)
+		if next == current {
+			continue
+		}
+		current, seen = next, append(seen, strings.Split(next, "+")[0])
+		r.admit(t, next)
+		r.moveAddons(t, next)
+		for i := range r.machines {
+			if r.version(t) != next {
+				t.Fatalf("the next hop began during the rollout of %s", next)
+			}
+			rolled(next)
+			r.replace(t, i, next)
+		}
+	}
+	return seen
+}
+
+func TestRunbook(t *testing.T) {
+	t.Parallel()
+	made := madeup.New(madeup.V1beta1, time.Now())
+	// Without it the newest 1.31 is a dead end: its Pinniped is above that of 1.32.3.
+	made.Remove("TanzuKubernetesRelease/v1.32.7*")
+	shop := made.AddCluster("team-a", "shop", "v1.28.15")
+	shop.AddAgents()
+	shop.ShareFields("manager", madeup.V1beta1)
+	sv, wc := loadSupervisor(t, made), loadWorkload(t, shop)
+	kubeconfig := testbed.Kubeconfig(t, sv.Admin.Context("sv1", "team-a"), wc.Admin.Context("shop", ""))
+
+	bin := t.TempDir()
+	for name, target := range map[string]string{"kubectl": testbed.Program(t, "kubectl"), "kubectl-vks": testbed.Binary(t)} {
+		if err := os.Symlink(target, filepath.Join(bin, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	script := testbed.Command{
+		Program: testbed.Repository(t, "examples", "upgrade.sh"), Kubeconfig: kubeconfig,
+		Env: []string{"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH")},
+	}
+
+	// The control: the hop that the script must avoid is really a trap.
+	if got := preflight(t, kubeconfig, 3, "shop", "--to", "v1.29.4").of(t, "package-downgrade", "shop"); got.Status != "blocker" {
+		t.Fatalf("v1.29.4 should be a downgrade: %+v", got)
+	}
+
+	stand, vmClass := newRoller(shop, sv, wc), made.Find("VirtualMachineClass/*")[0]
+	first := script.Start(t, "team-a", "shop", "1.33")
+	rolled := stand.serve(t, first, func(version string) {
+		if strings.HasPrefix(version, "v1.30") && sv.Find(t, vmClass) != nil && stand.serial%3 == 0 {
+			sv.Delete(t, vmClass) // the planted blocker, as the hop's last Machine is replaced
+		}
+	})
+	stopped := first.Wait(t).Expect(t, 3)
+	mustContain(t, stopped.Stdout, "BLOCKER vm-class")
+	if diff := cmp.Diff([]string{"v1.29.5", "v1.30.14"}, rolled); diff != "" {
+		t.Fatalf("%s\n%s", diff, stopped)
+	}
+
+	sv.Load(t, vmClass)
+	second := script.Start(t, "team-a", "shop", "1.33")
+	rolled = stand.serve(t, second, func(string) {})
+	finished := second.Wait(t).Expect(t, 0)
+	if diff := cmp.Diff([]string{"v1.31.7", "v1.32.3", "v1.33.6"}, rolled); diff != "" {
+		t.Fatalf("%s\n%s", diff, finished)
+	}
+
+	managers := sv.Get(t, stand.object("KubeadmControlPlane", "-cp")).GetManagedFields()
+	if len(sv.List(t, "cluster.x-k8s.io/v1beta1", "MachineDrainRule", "team-a")) != 1 ||
+		slices.ContainsFunc(managers, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "manager" && e.Subresource == "" }) {
+		t.Errorf("the script should have applied both fixes:\n%s", stopped)
+	}
+}
