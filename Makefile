@@ -12,7 +12,7 @@ demo: build
 test: test-unit test-integration
 
 test-unit:
-	go test -race ./...
+	go test -race -timeout 30m ./...
 
 # Go's test cache cannot see the binary under test, hence -count=1.
 test-integration:

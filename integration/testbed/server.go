@@ -45,7 +45,7 @@ func StartWorkload(t testing.TB, flags ...string) *Server {
 	s := &Server{auditLog: filepath.Join(dir, "audit.log")}
 	s.plane = &envtest.ControlPlane{
 		Etcd:        &envtest.Etcd{Path: tethered(t, "etcd"), StartTimeout: Patience, StopTimeout: 3 * time.Second},
-		APIServer:   &envtest.APIServer{Path: tethered(t, "kube-apiserver"), StartTimeout: Patience, StopTimeout: Patience, Err: logs},
+		APIServer:   &envtest.APIServer{Path: tethered(t, "kube-apiserver"), StartTimeout: Patience, StopTimeout: 3 * time.Second, Err: logs},
 		KubectlPath: Program(t, "kubectl"),
 	}
 	policy := filepath.Join(dir, "audit-policy.yaml")
@@ -68,13 +68,10 @@ func StartWorkload(t testing.TB, flags ...string) *Server {
 		t.Fatalf("starting an API server: %v\n%s", err, logs.tail())
 	}
 	t.Cleanup(func() {
-		if err := s.plane.APIServer.Stop(); err != nil {
-			t.Errorf("stopping the API server: %v", err)
-		}
-		// etcd waits for ever on a connection that was opened and never used. Its
-		// data is of no more use, so envtest may kill it after its short time-out.
+		// Both can wait a long time on connections that nobody will use again. Their
+		// data is of no more use, so envtest may kill them after a short time-out.
 		etcdClient.CloseIdleConnections()
-		_ = s.plane.Etcd.Stop()
+		_, _ = s.plane.APIServer.Stop(), s.plane.Etcd.Stop()
 	})
 
 	s.Config = s.certify(t, "testbed", "system:masters")

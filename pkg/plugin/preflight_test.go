@@ -98,8 +98,8 @@ func TestReadmeShowsTheDemo(t *testing.T) {
 }
 
 func TestFormatsAgree(t *testing.T) {
-	for args, code := range map[string]int{"docs": 0, "shop": 3, "docs --to 1.35": 3, "--supervisor --vks-version 9.9 --check service-target": 4} {
-		base := append([]string{"preflight", "-f", example}, strings.Fields(args)...)
+	for args, code := range map[string]int{example + " docs": 0, example: 3, example + "/supervisor docs": 4} {
+		base := append([]string{"preflight", "-f"}, strings.Fields(args)...)
 		for _, format := range []string{"wide", "junit", "markdown"} {
 			run(t, code, append(base, "-o", format)...)
 		}
@@ -152,7 +152,7 @@ func TestBadUsage(t *testing.T) {
 		"preflight -f @ -o table":                         "unknown format",
 		"preflight -f @ -o jsonpath={.a":                  "-o jsonpath",
 		"preflight -f @ -l a=b=c":                         "Write it like env=prod",
-		"preflight -f @ -n=":                              "is empty",
+		"preflight -f @ --namespace=":                     "is empty",
 		"preflight -f @ --server-check":                   "needs a live Supervisor",
 		"preflight -f @ --check admission":                "runs only with --server-check",
 		"preflight -f @ docs --check host-port":           "Add --supervisor",

@@ -42,20 +42,32 @@ func Join(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-// Break splits a command made by Join into lines of at most width cells, with
-// continuation marks. It never breaks inside quotes, nor a flag from its value.
-func Break(cmd string, width int) []string {
+// Break splits a command made by Join into indented lines of at most width cells,
+// with continuation marks. It never breaks inside quotes, nor a flag from its value.
+func Break(cmd string, indent, width int) []string {
 	var lines []string
+	margin := strings.Repeat(" ", indent)
 	line := ""
+	fits := func(text string) bool { return plain.Width(text+` \`) <= width }
 	for _, part := range parts(cmd) {
+		pieces := []string{part}
+		if !fits(margin+"  "+part) && !strings.ContainsAny(part, `'"`) {
+			pieces = strings.SplitAfter(part, ",")
+		}
 		switch {
 		case line == "":
-			line = part
-		case plain.Width(line+" "+part+` \`) <= width:
-			line += " " + part
+			line = margin + pieces[0]
+		case fits(line + " " + pieces[0]):
+			line += " " + pieces[0]
 		default:
-			lines = append(lines, line+` \`)
-			line = "  " + part
+			lines, line = append(lines, line+` \`), margin+"  "+pieces[0]
+		}
+		// Within a word, a continued line cannot be indented.
+		for _, piece := range pieces[1:] {
+			if !fits(line + piece) {
+				lines, line = append(lines, line+`\`), ""
+			}
+			line += piece
 		}
 	}
 	return append(lines, line)

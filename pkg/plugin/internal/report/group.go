@@ -106,6 +106,8 @@ type cause struct {
 	status   Status
 	check    string
 	subjects distinct
+	// others counts the further checks that were merged into it.
+	others int
 }
 
 // causes is the overview: what blocks, or is unknown or worth a look, and where.
@@ -125,7 +127,20 @@ func causes(results []Result) []*cause {
 	slices.SortStableFunc(all, func(a, b *cause) int {
 		return cmp.Or(a.status.compare(b.status), cmp.Compare(len(b.subjects.items), len(a.subjects.items)))
 	})
-	return all
+	// One unread input leaves the same clusters unknown for many checks.
+	var merged []*cause
+	for _, c := range all {
+		at := slices.IndexFunc(merged, func(m *cause) bool {
+			return c.status == Unknown && m.status == Unknown && slices.Equal(m.subjects.items, c.subjects.items)
+		})
+		if at < 0 {
+			merged = append(merged, c)
+			continue
+		}
+		merged[at].others++
+		merged[at].check = plain.Count(merged[at].others+1, "check")
+	}
+	return merged
 }
 
 // line is a cluster, or the Supervisor, in the table of verdicts.

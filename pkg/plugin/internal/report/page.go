@@ -102,12 +102,12 @@ func (p *Page) Command(indent int, cmd string) {
 	if cmd == "" {
 		return
 	}
-	lines := []string{plain.Line(cmd)}
+	lines := []string{strings.Repeat(" ", indent) + plain.Line(cmd)}
 	if p.BreakCommands {
-		lines = command.Break(lines[0], p.Width-indent)
+		lines = command.Break(plain.Line(cmd), indent, p.Width)
 	}
 	for _, line := range lines {
-		p.line(strings.Repeat(" ", indent) + p.paint(Cyan, line))
+		p.line(p.paint(Cyan, line))
 	}
 }
 

@@ -96,7 +96,7 @@ func drawRoute(page *Page, routes []*Route) {
 		for j, f := range hop.Findings {
 			message := f.Message
 			if len(routes) > 1 {
-				message = "in each of them. In " + names[0] + ": " + message
+				message = "on each of them, as on " + names[0] + ": " + message
 			}
 			page.Item(8, "! ", f.Status.style(), fmt.Sprintf("%s %s: %s", f.Status, f.Check, message))
 			for _, other := range routes[:page.limit(len(routes), shown)] {
