@@ -138,7 +138,7 @@ func TestSnapshotOfFormatV1(t *testing.T) {
 		t.Fatal(err)
 	}
 	writeFile(t, filepath.Join(dir, "__MACOSX", "._index.json"), "\x00\x05")
-	run(t, 3, "preflight", "-f", filepath.Dir(dir))
+	mustContain(t, run(t, 3, "preflight", "-f", filepath.Dir(dir), "--context", "mine").stdout, "--context mine")
 	if err := os.Remove(filepath.Join(dir, "workload", "team-a", "shop", "pods.json")); err != nil {
 		t.Fatal(err)
 	}

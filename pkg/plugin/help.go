@@ -59,7 +59,7 @@ func examples(cmd *cobra.Command) string {
 		case isComment:
 			lines[i] = wrap(comment, "  # ", "  # ")
 		case runtime.GOOS != "windows": // whose shells do not continue a line with a backslash
-			lines[i] = "  " + strings.Join(command.Break(line, 0, helpWidth-2), "\n  ")
+			lines[i] = strings.Join(command.Break(line, 2, helpWidth), "\n")
 		}
 	}
 	return strings.Join(lines, "\n")

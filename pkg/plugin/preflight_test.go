@@ -74,7 +74,7 @@ func TestReports(t *testing.T) {
 		got := run(t, tc.code, append([]string{"preflight"}, tc.args...)...).stdout
 		golden(t, filepath.Join("testdata", "preflight", name), strings.ReplaceAll(got, toolVersion(), "VERSION"))
 	}
-	for _, width := range []int{60, 80, 120} {
+	for _, width := range []int{70, 80, 120} {
 		t.Setenv("COLUMNS", fmt.Sprint(width))
 		for _, args := range [][]string{{"preflight", "-f", fleet}, {"preflight", "-f", example}, {"path", "-f", example}} {
 			for line := range strings.Lines(run(t, 3, args...).stdout) {

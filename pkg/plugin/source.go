@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -85,6 +86,10 @@ func (f *sourceFlags) read(ctx context.Context, a *app, inputs []*inventory.Inpu
 			a.status.Set("Reading the files")
 		}
 		s, err := interruptible(ctx, func() (*survey.Survey, error) { return survey.FromFiles(f.files, r, time.Now()) })
+		// Files cannot tell which context the reader has for their Supervisor.
+		if err == nil && *a.config.Context != "" {
+			s.Destination = command.Destination{Kubeconfig: *a.config.KubeConfig, Context: *a.config.Context}
+		}
 		return s, nil, err
 	}
 	sv, err := a.dial(ctx)
