@@ -167,6 +167,10 @@ func (c *Client) Send(ctx context.Context, w Write, dryRun bool) ([]byte, error)
 	}
 	if dryRun {
 		req.Param("dryRun", metav1.DryRunAll)
+	} else {
+		// The client would repeat a 500 that has Retry-After, and report the
+		// conflict with its own first write.
+		req.MaxRetries(0)
 	}
 	return c.do(ctx, req)
 }

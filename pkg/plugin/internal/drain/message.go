@@ -16,13 +16,22 @@ type Holdout struct {
 
 var holdoutLine = regexp.MustCompile(`^[\s*]*Pods? ([^:]+): ?(.*)`)
 
+var more = regexp.MustCompile(`\(\d+ more\)`)
+
+// Abridged reports whether a message leaves out some of the pods that hold the drain.
+func Abridged(message string) bool { return more.MatchString(present(message)) }
+
+// present cuts off the drain's next batch, which is not what holds it now.
+func present(message string) string {
+	message, _, _ = strings.Cut(message, "After above Pods")
+	return message
+}
+
 // Holdouts reads a draining Machine's message. A line names three pods at most,
 // so a pod's absence proves nothing.
 func Holdouts(message string) []Holdout {
-	// What follows is the drain's next batch, not what holds it now.
-	message, _, _ = strings.Cut(message, "After above Pods")
 	var holdouts []Holdout
-	for line := range strings.Lines(message) {
+	for line := range strings.Lines(present(message)) {
 		m := holdoutLine.FindStringSubmatch(line)
 		if m == nil {
 			continue

@@ -109,7 +109,7 @@ func (b *Backup) decode(value []byte) error {
 	case head.APIVersion != api.Own:
 		return fmt.Errorf("its apiVersion is %q, and this version of kubectl-vks reads only %q", head.APIVersion, api.Own)
 	}
-	if err := json.Unmarshal(value, b, api.Lenient); err != nil || b.UID == "" || b.Object.Name == "" || b.Object.Namespace == "" || len(b.After) == 0 {
+	if err := json.Unmarshal(value, b, api.Lenient); err != nil || b.UID == "" || b.Object.Name == "" || b.Object.Namespace == "" || b.Before == nil || len(b.After) == 0 {
 		return errors.New("it is damaged")
 	}
 	return nil

@@ -67,7 +67,11 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 			p.Message = "The cluster runs no Pinniped agent."
 		}
 		t.judge(p, c.Shared.DrainRules)
-		return p, nil
+		var err error
+		if i := slices.IndexFunc(c.Shared.DrainRules, func(r *api.DrainRule) bool { return r.Name == drain.RuleName(c.Name) }); i >= 0 {
+			_, err = p.setManifest(c.Shared.DrainRules[i])
+		}
+		return p, err
 	}
 
 	rule, lock, err := t.ourRule(ctx, c, p)
@@ -93,14 +97,11 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 		p.Steps = append(p.Steps, "skip the pods with the label "+drain.AgentLabel+" in namespace "+namespace)
 	}
 	t.judge(p, append(slices.DeleteFunc(slices.Clone(c.Shared.DrainRules), func(r *api.DrainRule) bool { return r.Name == rule.Name }), rule))
+	body, err := p.setManifest(rule)
 	if len(missing) == 0 {
 		p.Message = strings.TrimSpace(note + " " + p.Object.String() + " has every agent's namespace already.")
-		return p, nil
+		return p, err
 	}
-
-	body := api.MustMarshal(api.DrainRule{Header: newRule(p.Object, c.Name).Header, Spec: rule.Spec})
-	manifest, err := yaml.JSONToYAML(body)
-	p.Manifest = "---\n" + string(manifest)
 	p.WayBack, p.Undo = "remove the rule.", t.Destination.VKS("drainrule", "pinniped", c.Name, "--remove", "-n", c.Namespace)
 	if lock == nil {
 		p.Action, p.Write = "create", &connect.Write{Method: http.MethodPost, Object: p.Object, Body: body}
@@ -108,6 +109,14 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 		p.patch(*lock.ResourceVersion, api.Set("/spec/pods", rule.Spec.Pods))
 	}
 	return p, err
+}
+
+// setManifest leaves out the metadata that the server sets, and returns the rule as JSON.
+func (p *Plan) setManifest(rule *api.DrainRule) ([]byte, error) {
+	body := api.MustMarshal(api.DrainRule{Header: newRule(rule.Ref(), p.Cluster).Header, Spec: rule.Spec})
+	manifest, err := yaml.JSONToYAML(body)
+	p.Manifest = "---\n" + string(manifest)
+	return body, err
 }
 
 // ourRule reads the cluster's rule. The lock is nil if there is none.
@@ -175,7 +184,32 @@ func (t *DrainRule) judge(p *Plan, all []*api.DrainRule) {
 			p.Command = t.kubectl("edit", rule.Ref())
 		}
 	}
-	p.Remains = strings.Join(plain.Sorted(remains), " ")
+	p.Remains, p.Unknown = strings.Join(plain.Sorted(remains), " "), t.doubt(all)
+}
+
+// doubt says how a drain could stay stuck on something that was not read, or returns "".
+func (t *DrainRule) doubt(all []*api.DrainRule) string {
+	const next = " Log in to the cluster and run this again, or add --wait to see the drain end."
+	c := t.Cluster
+	if t.Inventory.Gap(inventory.Pods, c) != nil {
+		for _, m := range c.Machines {
+			if condition, ok := m.Drain(); ok && drain.Abridged(string(condition.Message)) {
+				return "The drain of Machine " + m.Name + " does not name every pod that holds it, so there may be an agent in another namespace." + next
+			}
+		}
+	}
+	if agents, _ := t.agents(); len(agents) > 0 && t.Inventory.Gap(inventory.Namespaces, c) != nil {
+		for _, rule := range slices.SortedFunc(slices.Values(all), func(a, b *api.DrainRule) int { return strings.Compare(a.Name, b.Name) }) {
+			rules := drain.NewRules(c, []*api.DrainRule{rule})
+			if rules.SelectsMachine(rule, nil) && rules.ReadNamespaceLabels() {
+				return rule.Ref().String() + " goes by Namespace labels, which were not read, so the agents may not be skipped." + next
+			}
+			if len(rules.Uncovered(agents)) == 0 {
+				break // no later rule gets a say
+			}
+		}
+	}
+	return ""
 }
 
 // reread returns the cluster as the Supervisor has it now.
@@ -196,7 +230,7 @@ func (t *DrainRule) Verify(ctx context.Context, p *Plan) error {
 		if err != nil {
 			return fmt.Errorf("the rule was written, but not verified: %w", err)
 		}
-		if t.judge(p, now.Shared.DrainRules); p.Remains == "" {
+		if t.judge(p, now.Shared.DrainRules); p.Remains == "" && p.Unknown == "" {
 			p.Outcome = "Drains skip the agents from their next pass."
 		}
 	}
@@ -222,7 +256,7 @@ func (t *DrainRule) Verify(ctx context.Context, p *Plan) error {
 	case err != nil:
 		return fmt.Errorf("waiting for the drain: %w", err)
 	default:
-		p.Outcome = "The drain of " + plain.Named("Machine", followed) + " has ended."
+		p.Outcome, p.Unknown = "The drain of "+plain.Named("Machine", followed)+" has ended.", ""
 	}
 	return nil
 }

@@ -81,7 +81,8 @@ func (e *Executor) Run(ctx context.Context, tasks []Task, r *report.Fix) error {
 	e.fill(r)
 	errs := []error{err}
 	for _, j := range e.jobs {
-		if j.err != nil && (err == nil || !errors.Is(j.err, context.Canceled)) {
+		// An interruption is told once, but what became of a write is always told.
+		if j.err != nil && (err == nil || j.sent || !errors.Is(j.err, context.Canceled)) {
 			errs = append(errs, fmt.Errorf("%s: %w", j.plan.Subject(), j.err))
 		}
 	}
@@ -128,7 +129,7 @@ func (e *Executor) apply(ctx context.Context) error {
 			j.err = j.task.Verify(ctx, j.plan)
 		}
 		if t, ok := j.task.(temporary); ok && j.sent {
-			j.err = errors.Join(j.err, e.revert(ctx, t.Revert(), j.plan))
+			j.err = errors.Join(j.err, e.revert(ctx, t.Revert(j.plan), j.plan))
 		}
 	})
 	return ctx.Err()
@@ -153,6 +154,8 @@ func (e *Executor) fill(r *report.Fix) {
 		}
 		if c.Remains != "" {
 			r.Verdict = report.Blocked
+		} else if c.Unknown != "" && r.Verdict == report.Ready {
+			r.Verdict = report.Incomplete
 		}
 		c.Steps, c.Details = slices.Clone(c.Steps), slices.Clone(c.Details)
 		for _, texts := range [][]string{c.Steps, c.Details} {
@@ -160,7 +163,7 @@ func (e *Executor) fill(r *report.Fix) {
 				texts[i] = plain.Line(texts[i])
 			}
 		}
-		for _, text := range []*string{&c.Message, &c.Remains, &c.Outcome, &c.Error} {
+		for _, text := range []*string{&c.Message, &c.Remains, &c.Unknown, &c.Outcome, &c.Error} {
 			*text = plain.Line(*text)
 		}
 		r.Results = append(r.Results, &c)
@@ -171,11 +174,10 @@ func (e *Executor) fill(r *report.Fix) {
 func (e *Executor) Manifests() (string, error) {
 	var b strings.Builder
 	for _, j := range e.jobs {
-		if !j.pending() {
-			continue
-		}
-		if j.plan.Manifest != "" {
+		if j.err == nil {
 			b.WriteString(j.plan.Manifest)
+		}
+		if !j.pending() || j.plan.Manifest != "" {
 			continue
 		}
 		w := j.plan.Write

@@ -179,6 +179,13 @@ func (t *scaleDown) Plan(ctx context.Context) (*Plan, error) {
 		p.Message = "It is at zero replicas already."
 		return p, nil
 	}
+	// The stall may have ended while the operator was thinking.
+	stalled, err := t.deployment(ctx, t.stall.Deployment.Ref())
+	if err != nil || stalled.RolledOut() {
+		p.Message = "The rollout is no longer stuck."
+		return p, err
+	}
+	p.replicas = d.Replicas()
 	count := strconv.Itoa(int(d.Replicas()))
 	p.uid, p.Message = d.uid, fmt.Sprintf("The rollout of %s is stuck. %s", t.stall.Deployment.Ref(), t.stall.Evidence())
 	p.Steps = []string{
@@ -237,7 +244,13 @@ func (t *scaleDown) Verify(ctx context.Context, p *Plan) error {
 }
 
 // Revert implements temporary.
-func (t *scaleDown) Revert() Task { return &scaleBack{HostPort: t.HostPort, holder: t.holder} }
+func (t *scaleDown) Revert(p *Plan) Task {
+	back := &scaleBack{HostPort: t.HostPort, holder: t.holder}
+	if !p.Written.IsZero() {
+		back.uid, back.replicas = p.uid, p.replicas
+	}
+	return back
+}
 
 // scaleBack gives a marked holder its replicas back.
 type scaleBack struct {
@@ -245,6 +258,10 @@ type scaleBack struct {
 	holder api.Ref
 	// leftOver is true when the mark is from an earlier run.
 	leftOver bool
+	// uid and replicas are set if this run scaled it down. They stand in for a mark
+	// that has gone, as when a package manager rewrites the annotations.
+	uid      string
+	replicas int32
 }
 
 func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
@@ -259,6 +276,10 @@ func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
 	}
 	mark, marked := hostport.MarkOf(d.Controller)
 	if !marked {
+		if d.uid == t.uid && d.Replicas() == 0 {
+			p.uid, p.Steps = d.uid, []string{fmt.Sprintf("scale it back to %d", t.replicas)}
+			p.patch(d.resourceVersion, api.Set("/spec/replicas", t.replicas))
+		}
 		return p, nil
 	}
 	p.uid, p.Message = d.uid, "An earlier run left its mark on it."
@@ -287,8 +308,11 @@ func (t *scaleBack) Verify(ctx context.Context, p *Plan) error {
 	default:
 		p.Outcome = fmt.Sprintf("%s is at %s.", t.holder, plain.Count(int(d.Replicas()), "replica"))
 	}
-	if t.leftOver {
-		return t.judge(ctx, p)
+	if !t.leftOver {
+		return nil
 	}
-	return nil
+	if t.Wait {
+		p.Remains = "This run only restored it, and has not stood by for a stall. Run the command again."
+	}
+	return t.judge(ctx, p)
 }

@@ -29,9 +29,6 @@ type Clean struct {
 	Cluster      *inventory.Cluster
 	AllowRollout bool
 	Verbose      bool
-
-	// before is the object that the latest plan was made from.
-	before *ownership.Object
 }
 
 // Plan implements Task.
@@ -56,7 +53,7 @@ func (t *Clean) Plan(ctx context.Context) (*Plan, error) {
 	if err != nil {
 		return p, err
 	}
-	t.before, p.Object, p.uid = obj, obj.Ref(), obj.UID
+	p.before, p.Object, p.uid = obj, obj.Ref(), obj.UID
 	if t.Verbose {
 		p.Details = describeEntries("now", obj.Entries)
 	}
@@ -86,7 +83,7 @@ func (t *Clean) Plan(ctx context.Context) (*Plan, error) {
 	}
 	if len(repair.Steps) > 0 {
 		p.setFields(t.Env, obj, repair)
-		p.Rollout = len(repair.Values) > 0 || situation.Failing
+		p.Rollout = p.Rollout || situation.Failing
 		if t.Verbose {
 			p.Details = append(p.Details, describeEntries("then", repair.Entries)...)
 		}
@@ -125,6 +122,7 @@ func (e Env) controlPlane(ctx context.Context, namespace, name string) (*ownersh
 
 func (p *Plan) setFields(e Env, obj *ownership.Object, repair ownership.Repair) {
 	p.Steps, p.WayBack = repair.Steps, "a backup is saved first, for kubectl vks managedfields restore."
+	p.Rollout = repair.HandsOver
 	p.patch(obj.ResourceVersion, api.Set("/metadata/managedFields", repair.Entries))
 	p.Backup = &Backup{
 		Supervisor: e.Server, Cluster: p.Cluster, Object: obj.Ref(), UID: obj.UID,
@@ -154,17 +152,17 @@ func (t *Clean) judge(p *Plan, d ownership.Diagnosis) {
 }
 
 // Vet implements vetted.
-func (t *Clean) Vet(p *Plan, answer []byte) error { return vetFields(t.before, p, answer) }
+func (t *Clean) Vet(p *Plan, answer []byte) error { return vetFields(p, answer) }
 
-func vetFields(before *ownership.Object, p *Plan, answer []byte) error {
+func vetFields(p *Plan, answer []byte) error {
 	after, err := ownership.Parse(answer)
 	if err != nil {
 		return err
 	}
-	if !after.SameSpec(before) {
+	if !after.SameSpec(p.before) {
 		return errors.New("the server changed the spec as well")
 	}
-	if wanted, err := before.With(p.Backup.After); err != nil || !reflect.DeepEqual(wanted, ownership.Diagnose(after.ControlPlane)) {
+	if wanted, err := p.before.With(p.Backup.After); err != nil || !reflect.DeepEqual(wanted, ownership.Diagnose(after.ControlPlane)) {
 		return errors.New("the server did not keep the managedFields that it was sent")
 	}
 	return nil
@@ -187,7 +185,7 @@ func (t *Clean) Verify(ctx context.Context, p *Plan) error {
 		}
 		still := latest != nil && latest.ResourceVersion == obj.ResourceVersion
 		latest = obj
-		acted := !obj.SameSpec(t.before) || ownership.AppliedAt(obj.Entries) != ownership.AppliedAt(p.Backup.After)
+		acted := !obj.SameSpec(p.before) || ownership.AppliedAt(obj.Entries) != ownership.AppliedAt(p.Backup.After)
 		return t.Cluster.Halted() || acted && still && ownership.Diagnose(obj.ControlPlane).Healthy(), nil
 	})
 	if errors.Is(err, errTimedOut) {
@@ -199,7 +197,7 @@ func (t *Clean) Verify(ctx context.Context, p *Plan) error {
 	d := ownership.Diagnose(latest.ControlPlane)
 	t.judge(p, d)
 	p.Outcome = "The spec is as it was."
-	if !latest.SameSpec(t.before) {
+	if !latest.SameSpec(p.before) {
 		p.Outcome = "The spec has changed since, so a control plane rollout follows."
 	}
 	if len(d.Stuck) == 0 {
@@ -231,8 +229,6 @@ func describeEntries(when string, entries []ownership.Entry) []string {
 type Restore struct {
 	Env
 	Backup *Backup
-
-	before *ownership.Object
 }
 
 // Plan implements Task.
@@ -250,7 +246,7 @@ func (t *Restore) Plan(ctx context.Context) (*Plan, error) {
 	if err != nil {
 		return p, err
 	}
-	t.before, p.Object, p.uid = obj, obj.Ref(), obj.UID
+	p.before, p.Object, p.uid = obj, obj.Ref(), obj.UID
 	p.Message = "The backup's claims are in place."
 	if len(repair.Steps) > 0 {
 		p.Message = "From the backup of " + b.Time.Format(time.RFC3339) + "."
@@ -263,7 +259,7 @@ func (t *Restore) Plan(ctx context.Context) (*Plan, error) {
 }
 
 // Vet implements vetted.
-func (t *Restore) Vet(p *Plan, answer []byte) error { return vetFields(t.before, p, answer) }
+func (t *Restore) Vet(p *Plan, answer []byte) error { return vetFields(p, answer) }
 
 // Verify implements Task.
 func (t *Restore) Verify(ctx context.Context, p *Plan) error {

@@ -13,6 +13,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/ownership"
 	"kubectl-vks/pkg/plugin/internal/progress"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/survey"
@@ -34,7 +35,7 @@ type vetted interface {
 
 // temporary is a Task whose write must be taken back, whatever happens after it.
 type temporary interface {
-	Revert() Task
+	Revert(*Plan) Task
 }
 
 // Plan is data: what to show, and at most one write.
@@ -44,13 +45,18 @@ type Plan struct {
 	Write *connect.Write
 	// Backup, if set, is saved before the write.
 	Backup *Backup
-	// Manifest is what -o manifest prints, if not the write as a command.
+	// Manifest is what -o manifest prints, if not the write as a command. It is
+	// set with nothing to write too, or git would prune the object.
 	Manifest string
 	// Written is when the write was made. It is zero if it was not.
 	Written time.Time
 
 	// uid tells the object from a successor of the same name.
 	uid string
+	// before is the control plane that a change to managedFields was worked out from.
+	before *ownership.Object
+	// replicas is what a holder had before it was scaled down.
+	replicas int32
 }
 
 func planFor(c *inventory.Cluster) *Plan {

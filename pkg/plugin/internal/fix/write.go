@@ -18,6 +18,9 @@ import (
 // tries bounds the recomputing of a plan for an object that keeps changing.
 const tries = 5
 
+// outage is how long a revert keeps trying. An API server that restarts is back by then.
+const outage = 45 * time.Second
+
 var (
 	errPlanChanged = errors.New("it changed after the plan was shown, so nothing was written. Run the command again")
 	errBusy        = errors.New("it keeps changing, so nothing was written. Run the command again")
@@ -32,6 +35,8 @@ func (j *job) refresh(ctx context.Context) error {
 		return err
 	case fresh.Write != nil && !fresh.sameAs(j.plan):
 		return errPlanChanged
+	case fresh.Write == nil:
+		fresh.Outcome = "By the time of the write there was nothing to do. " + fresh.Message
 	}
 	j.plan = fresh
 	return nil
@@ -69,7 +74,7 @@ func (e *Executor) dryRun(ctx context.Context, j *job) error {
 }
 
 func (e *Executor) write(ctx context.Context, j *job) error {
-	for range tries {
+	for try := 1; try <= tries; try++ {
 		// The lock covers one object, and the plan may rest on others that changed
 		// while the operator was thinking.
 		if err := j.refresh(ctx); err != nil || j.plan.Write == nil {
@@ -93,8 +98,10 @@ func (e *Executor) write(ctx context.Context, j *job) error {
 			j.sent = true
 			return e.resolve(steady, j, err)
 		}
-		discardBackup(j.plan)
-		if !lostRace(err, j.plan.Write) {
+		e.discardBackup(j.plan)
+		if apierrors.IsTooManyRequests(err) && try < tries {
+			time.Sleep(pollInterval)
+		} else if !lostRace(err, j.plan.Write) {
 			return e.refused(j.plan, err)
 		}
 	}
@@ -150,19 +157,23 @@ func (e *Executor) saveBackup(p *Plan) error {
 }
 
 // discardBackup removes the backup of a write that is known not to have happened.
-func discardBackup(p *Plan) {
+func (e *Executor) discardBackup(p *Plan) {
 	if p.Change.Backup != "" && os.Remove(p.Change.Backup) == nil {
+		_, _ = fmt.Fprintln(e.Log, "Removed that backup, as the server did not take the write") // a courtesy
 		p.Change.Backup, p.Undo = "", ""
 	}
 }
 
 // revert takes a temporary write back. It was part of the plan that was shown,
-// so it does not ask, and it outlasts a signal and a few errors.
+// so it does not ask, and it outlasts a signal and a short outage.
 func (e *Executor) revert(ctx context.Context, task Task, shown *Plan) error {
 	ctx = context.WithoutCancel(ctx)
 	var err error
-	for try := range tries {
-		time.Sleep(time.Duration(try) * pollInterval)
+	for try, start := 0, time.Now(); try < tries || time.Since(start) < outage; try++ {
+		if err != nil {
+			e.Status.Report("", fmt.Sprintf("Still trying to restore %s: %s", shown.Object, err))
+		}
+		time.Sleep(time.Duration(min(try, tries)) * pollInterval)
 		j := &job{task: task}
 		if j.plan, err = task.Plan(ctx); err == nil && j.plan.Write != nil {
 			err = e.write(ctx, j)

@@ -24,6 +24,8 @@ type Repair struct {
 	// Values are the settings that are handed to the topology controller, which
 	// may remove them.
 	Values map[string]jsontext.Value
+	// HandsOver is true if that controller gains settings, so that the spec may change.
+	HandsOver bool
 }
 
 // Repair works out how to mend the object's ownership. Only with handOver does
@@ -113,7 +115,7 @@ func (r *repairer) handOver(topology *claim, everyArg bool) {
 		if r.Values == nil {
 			r.Values = map[string]jsontext.Value{}
 		}
-		r.Values[name] = value
+		r.Values[name], r.HandsOver = value, true
 		r.step("hand %s to %s, which may remove it: %s", name, Topology, value)
 		r.give(topology, paths...)
 	}
@@ -188,6 +190,8 @@ func (o *Object) Restore(before, after []Entry) (Repair, error) {
 			now = &claim{c.Entry, &fieldpath.Set{}}
 			r.ledger = append(r.ledger, now)
 		}
+		// Undoing a restore hands the settings over once more.
+		r.HandsOver = r.HandsOver || c.identity().isTopology()
 		r.step("put back %s of %s", plain.Count(missing.Size(), "claim"), c)
 		r.set(now, now.set.Union(missing))
 	}

@@ -58,6 +58,8 @@ type Change struct {
 	// Remains is the blocker that is left, and Command the next step against it.
 	Remains string `json:"remains,omitempty"`
 	Command string `json:"command,omitempty"`
+	// Unknown is what could not be read, and may hide a blocker.
+	Unknown string `json:"unknown,omitempty"`
 	// Outcome is what was seen on reading back.
 	Outcome string `json:"outcome,omitempty"`
 	Error   string `json:"error,omitempty"`
@@ -77,7 +79,7 @@ func (f *Fix) Plan(page *Page) {
 	var reasons distinct
 	idle := map[string][]string{}
 	for _, c := range f.Results {
-		if c.Action == "" && c.Remains == "" && c.Error == "" && len(c.Details) == 0 {
+		if c.Action == "" && c.Remains == "" && c.Unknown == "" && c.Error == "" && len(c.Details) == 0 {
 			reasons.add(c.Message)
 			idle[c.Message] = append(idle[c.Message], c.Subject())
 		} else if c.Error == "" {
@@ -129,6 +131,9 @@ func (c *Change) remains(page *Page) {
 		page.Item(2, "Remains: ", Red, c.Remains)
 		page.Command(4, c.Command)
 	}
+	if c.Unknown != "" {
+		page.Item(2, "Unknown: ", Purple, c.Unknown)
+	}
 }
 
 // Text lays out what came of the plan. Errors are for the caller to print.
@@ -161,6 +166,8 @@ func (f *Fix) Text(page *Page) {
 		page.Text(0, "Dry run: "+plain.Count(count[Pending], "change")+" pending. Nothing was written.")
 	case blocked > 0:
 		page.Item(0, "Still blocked: ", Red, fmt.Sprintf("%s changed, and %s.", plain.Count(count[Changed], "object"), plain.Pick(blocked, "the blocker remains", "blockers remain")))
+	case f.Verdict == Incomplete:
+		page.Item(0, "Incomplete: ", Purple, plain.Count(count[Changed], "object")+" changed, and a blocker may remain.")
 	case count[Changed] > 0:
 		page.Item(0, "Done: ", Green, plain.Count(count[Changed], "object")+" changed.")
 	default:
