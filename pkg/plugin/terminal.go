@@ -53,7 +53,7 @@ func (a *app) confirm(ctx context.Context, changes int, server string) error {
 	if !printers.IsTerminal(a.In) {
 		return errNoTerminal
 	}
-	if _, err := fmt.Fprintf(a.ErrOut, "\nApply %s to %s? [y/N] ", plain.Count(changes, "change"), plain.Line(server)); err != nil {
+	if _, err := fmt.Fprintf(a.ErrOut, "Apply %s to %s? [y/N] ", plain.Count(changes, "change"), plain.Line(server)); err != nil {
 		return err
 	}
 	answer, err := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.In).ReadString('\n') })

@@ -184,7 +184,12 @@ func (e *Executor) Manifests() (string, error) {
 		if plain.Line(string(w.Body)) != string(w.Body) {
 			return "", fmt.Errorf("the patch of %s holds text that is not safe to print. Run the fix itself", w.Object)
 		}
-		for _, step := range j.plan.Steps {
+		steps := j.plan.Steps
+		_, isTemporary := j.task.(temporary)
+		if isTemporary {
+			steps = steps[:1] // a pasted patch does not wait, nor take itself back
+		}
+		for _, step := range steps {
 			fmt.Fprintf(&b, "# %s\n", plain.Line(step))
 		}
 		if j.plan.Backup != nil {
@@ -195,7 +200,7 @@ func (e *Executor) Manifests() (string, error) {
 			continue
 		}
 		fmt.Fprintln(&b, e.kubectl("patch", w.Object, "--type", "json", "-p", string(w.Body)))
-		if _, ok := j.task.(temporary); ok {
+		if isTemporary {
 			fmt.Fprintf(&b, "# Afterwards, undo it with:\n#   %s\n", j.plan.Undo)
 		}
 	}

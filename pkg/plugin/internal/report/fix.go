@@ -95,6 +95,7 @@ func (f *Fix) Plan(page *Page) {
 		page.Gap()
 		page.Text(0, "Partial: "+note+".")
 	}
+	page.Gap()
 }
 
 func (c *Change) plan(page *Page) {
@@ -149,7 +150,10 @@ func (f *Fix) Text(page *Page) {
 			continue
 		}
 		page.Gap()
-		page.Item(0, c.Subject()+": ", Bold, string(c.Status)+". "+c.Outcome)
+		page.Heading(Bold, c.Subject()+": "+string(c.Status))
+		if c.Outcome != "" {
+			page.Text(2, c.Outcome)
+		}
 		if c.Backup != "" {
 			page.Text(2, "To go back:")
 			page.Command(4, c.Undo)
