@@ -1,17 +1,28 @@
 package integration
 
 import (
-	"bytes"
+	"fmt"
+	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"kubectl-vks/integration/scene"
 	"kubectl-vks/integration/testbed"
 )
+
+const ownershipArgument = "audit-log-maxage"
+
+var ownershipBlocking = []string{"cloud-provider", "diskSetup", "mounts"}
+
+// ownershipScene is a real topology controller, and the way to run the fix against it.
+type ownershipScene struct {
+	*scene.Topology
+	kubeconfig string
+}
 
 func TestBrokenOwnership(t *testing.T) {
 	t.Parallel()
@@ -19,108 +30,114 @@ func TestBrokenOwnership(t *testing.T) {
 		t.Run(string(generation), func(t *testing.T) {
 			t.Parallel()
 			topology := scene.StartTopology(t, generation)
-
-			t.Run("healthy", func(t *testing.T) {
-				c := topology.NewCluster(t, "healthy")
-				expectBlockingFields(t, c, "cloud-provider", "diskSetup", "mounts")
-				c.Upgrade(t, scene.NewVersion, scene.NewClass)
-				expectBlockingFields(t, c)
-			})
+			s := ownershipScene{topology, testbed.Kubeconfig(t, topology.Supervisor.Admin.Context("sv", scene.TopologyNamespace))}
+			tests := map[string]func(*testing.T){"healthy": s.healthy, "restore": s.restore}
 			for _, state := range scene.BrokenOwnerships {
-				t.Run(string(state), func(t *testing.T) {
-					t.Parallel()
-					testOwnership(t, topology, state)
-				})
+				tests[string(state)] = func(t *testing.T) { s.cure(t, state) }
 			}
-			if generation == testbed.V1beta2 {
-				t.Run("reordering", func(t *testing.T) { testReordering(t, topology) })
-			}
+			maps.Copy(tests, s.traps())
+			fixSideBySide(t, tests)
 		})
 	}
 }
 
-func testOwnership(t *testing.T, topology *scene.Topology, state scene.Ownership) {
-	control, cured := topology.NewCluster(t, string(state)+"-control"), topology.NewCluster(t, string(state))
-	cured.AddArgument(t, "audit-log-maxage", "30")
-	control.Break(t, state)
-	cured.Break(t, state)
+func (s ownershipScene) clean(t *testing.T, c *scene.Cluster, code int, status string, flags ...string) fixResult {
+	t.Helper()
+	return fixRun(t, s.kubeconfig, code, append([]string{"managedfields", "clean", c.Object.GetName()}, flags...)...).only(t, status)
+}
 
-	handOverByHand(t, cured)
+func (s ownershipScene) healthy(t *testing.T) {
+	c := s.NewCluster(t, "healthy")
+	s.clean(t, c, 0, "unchanged", "--allow-rollout")
+	ownershipExpect(t, c, ownershipBlocking...)
+	c.Upgrade(t, scene.NewVersion, scene.NewClass)
+	ownershipExpect(t, c)
+}
+
+func (s ownershipScene) cure(t *testing.T, state scene.Ownership) {
+	control, cured := s.NewCluster(t, string(state)+"-control"), s.NewCluster(t, string(state))
+	for _, c := range []*scene.Cluster{control, cured} {
+		c.AddArgument(t, ownershipArgument, "30")
+		c.Break(t, state)
+	}
+
+	spec := cured.Spec(t)
+	found := testbed.Run(t, s.kubeconfig, "preflight", string(state), "--check", "managed-fields", "-o", "json")
+	finding := decode[preflightReport](t, found.Stdout).of(t, "managed-fields", string(state))
+	needsRollout := state != scene.Legacy && state != scene.BeforeFirstApply
+	fixEqual(t, "the finding asks for --allow-rollout", strings.Contains(finding.Command, "--allow-rollout"), needsRollout)
+	if needsRollout {
+		// Only in the stuck state is there a co-owner to strip first.
+		status := map[bool]string{true: "changed", false: "unchanged"}[state == scene.Stuck]
+		mustContain(t, s.clean(t, cured, 3, status).Command, "--allow-rollout")
+		s.clean(t, cured, 3, "unchanged")
+		fixEqual(t, "the spec without --allow-rollout", cured.Spec(t), spec)
+	}
+	result := decode[fixReport](t, fixPaste(t, s.kubeconfig, finding.Command+" --yes -o json").Expect(t, 0).Stdout).only(t, "changed")
+	fixEqual(t, "the plan warns of a rollout", result.Rollout, needsRollout)
+	if needsRollout {
+		backup, err := os.ReadFile(result.Backup)
+		fixMust(t, err)
+		for _, text := range []string{strings.Join(result.Steps, " "), string(backup)} {
+			mustContain(t, text, "/var/lib/etcd", "/dev/sdb1", "external")
+		}
+	} else {
+		fixEqual(t, "the spec without --allow-rollout", cured.Spec(t), spec)
+	}
+	s.clean(t, cured, 0, "unchanged", "--allow-rollout")
+
 	control.Upgrade(t, scene.NewVersion, scene.NewClass)
 	cured.Upgrade(t, scene.NewVersion, scene.NewClass)
-
 	cured.WaitUntilUnblocked(t)
-	if arguments := cured.Arguments(t); !slices.Contains(arguments, "audit-log-maxage") {
-		t.Errorf("the hand-added argument is not among %v", arguments)
+	kept := slices.Contains(cured.Arguments(t), ownershipArgument)
+	if state == scene.Empty {
+		// With no record of who set it, the argument is handed over with the rest, and the plan says so.
+		mustContain(t, strings.Join(result.Steps, " "), ownershipArgument+` to capi-topology, which may remove it: "30"`)
+		fixEqual(t, "the hand-added argument is kept", kept, false)
+	} else {
+		fixEqual(t, "the hand-added argument is kept", kept, true)
 	}
 
 	// Cluster API 1.14 mends two of the states itself, one of them only in part.
 	switch {
-	case topology.Generation == testbed.V1beta2 && state == scene.BeforeFirstApply:
+	case s.Generation == testbed.V1beta2 && state == scene.BeforeFirstApply:
 		control.WaitUntilUnblocked(t)
-	case topology.Generation == testbed.V1beta2 && state == scene.Empty:
-		expectBlockingFields(t, control, "diskSetup", "mounts")
+	case s.Generation == testbed.V1beta2 && state == scene.Empty:
+		ownershipExpect(t, control, "diskSetup", "mounts")
+		fixEqual(t, "Cluster API's own repair keeps the hand-added argument", slices.Contains(control.Arguments(t), ownershipArgument), kept)
 	default:
-		expectBlockingFields(t, control, "cloud-provider", "diskSetup", "mounts")
+		ownershipExpect(t, control, ownershipBlocking...)
 	}
 }
 
-// A write at v1beta1 passes through a map, which forgets the order of the arguments.
-func testReordering(t *testing.T, topology *scene.Topology) {
-	c := topology.NewCluster(t, "reordering")
-	c.SetPaused(t, true)
-	before := c.Arguments(t)
-	old := c.ControlPlane.DeepCopy()
-	old.SetAPIVersion("controlplane.cluster.x-k8s.io/v1beta1")
-	c.Supervisor.Patch(t, old, `metadata: {labels: {made: up}}`)
-	if after := c.Arguments(t); slices.Equal(before, after) {
-		t.Errorf("the arguments kept their order: %v", after)
-	}
+// After a restore the upgrade is as stuck as it would have been.
+func (s ownershipScene) restore(t *testing.T) {
+	c := s.NewCluster(t, "restored")
+	c.Break(t, scene.Legacy)
+	before := ownershipClaims(t, c)
+	cleaned := s.clean(t, c, 0, "changed")
+	fixPaste(t, s.kubeconfig, cleaned.Undo+" --yes").Expect(t, 0)
+	fixEqual(t, "the claims", ownershipClaims(t, c), before)
+	fixRun(t, s.kubeconfig, 0, "managedfields", "restore", cleaned.Backup).only(t, "unchanged")
+	c.Upgrade(t, scene.NewVersion, scene.NewClass)
+	ownershipExpect(t, c, ownershipBlocking...)
 }
 
-func expectBlockingFields(t *testing.T, c *scene.Cluster, want ...string) {
+func ownershipExpect(t *testing.T, c *scene.Cluster, want ...string) {
 	t.Helper()
-	if got := c.BlockingFields(t); !slices.Equal(got, want) {
-		t.Errorf("%s has the blocking fields %v, want %v", c.Object.GetName(), got, want)
-	}
+	fixEqual(t, "the blocking fields of "+c.Object.GetName(), c.BlockingFields(t), want)
 }
 
-// handOverByHand drops the co-owners, and gives the blocking fields to the topology controller.
-func handOverByHand(t *testing.T, c *scene.Cluster) {
-	argument := `"f:cloud-provider": {}`
-	if c.Generation == testbed.V1beta2 {
-		argument = `"k:{\"name\":\"cloud-provider\",\"value\":\"external\"}": {".": {}, "f:name": {}, "f:value": {}}`
-	}
-	blocking := `{"f:spec": {"f:kubeadmConfigSpec": {"f:mounts": {}, "f:diskSetup": {"f:partitions": {}, "f:filesystems": {}},
-		"f:clusterConfiguration": {"f:apiServer": {"f:extraArgs": {` + argument + `}}}}}}`
-
-	c.EditManagedFields(t, func(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
-		claims := &fieldpath.Set{}
-		check(t, claims.FromJSON(strings.NewReader(blocking)))
-		var kept []metav1.ManagedFieldsEntry
-		for _, entry := range entries {
-			switch entry.Manager {
-			case "manager", "before-first-apply":
-			case "capi-topology":
-				owned := &fieldpath.Set{}
-				check(t, owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())))
-				claims = claims.Union(owned)
-			default:
-				kept = append(kept, entry)
-			}
-		}
-		fields, err := claims.ToJSON()
-		check(t, err)
-		return append(kept, metav1.ManagedFieldsEntry{
-			Manager: "capi-topology", Operation: metav1.ManagedFieldsOperationApply, APIVersion: c.ControlPlane.GetAPIVersion(),
-			FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(fields)),
-		})
-	})
+func ownershipClaims(t *testing.T, c *scene.Cluster) []string {
+	return fixClaims(c.Supervisor.Get(t, c.ControlPlane).GetManagedFields())
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+// fixClaims words managedFields without their order and times.
+func fixClaims(entries []metav1.ManagedFieldsEntry) []string {
+	var claims []string
+	for _, e := range entries {
+		claims = append(claims, fmt.Sprintln(e.Manager, e.Operation, e.APIVersion, e.Subresource, string(e.FieldsV1.GetRawBytes())))
 	}
+	slices.Sort(claims)
+	return claims
 }

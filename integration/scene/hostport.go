@@ -49,12 +49,12 @@ spec:
 `
 
 // StartHostPort returns once both Deployments are ready. Nothing is stuck yet.
-func StartHostPort(t testing.TB) *HostPort {
+func StartHostPort(t testing.TB, holderNamespace string) *HostPort {
 	t.Helper()
 	h := &HostPort{
 		Supervisor: testbed.StartSupervisor(t, testbed.V1beta1),
 		Controller: testbed.Object("apps/v1", "Deployment", "svc-tkg-domain-c8", "capi-kubeadm-bootstrap-controller-manager"),
-		Holder:     testbed.Object("apps/v1", "Deployment", "velero", "backup-driver"),
+		Holder:     testbed.Object("apps/v1", "Deployment", holderNamespace, "backup-driver"),
 	}
 	h.Supervisor.LoadYAML(t, render(t, hostPortObjects, values{"deployments": map[int]any{2: h.Controller, 1: h.Holder}}))
 	h.Supervisor.StartScheduler(t)
@@ -74,6 +74,19 @@ spec:
   progressDeadlineSeconds: %d
   template: {spec: {containers: [{name: main, image: "made-up:%d", ports: [{containerPort: 8085}]}]}}`,
 		deadlineSeconds, h.Supervisor.Get(t, h.Controller).GetGeneration()+1))
+}
+
+// HoldPods keeps Holder's present pods, and so their port, from going until letGo is called.
+func (h *HostPort) HoldPods(t testing.TB) (letGo func()) {
+	t.Helper()
+	pods := h.Supervisor.List(t, "v1", "Pod", h.Holder.GetNamespace())
+	patch := func(finalizers string) {
+		for i := range pods {
+			h.Supervisor.Patch(t, &pods[i], "metadata: {finalizers: "+finalizers+"}")
+		}
+	}
+	patch("[testbed.example.com/hold]")
+	return func() { patch("null") }
 }
 
 // WaitUntilStuck waits until the scheduler has found no free port and the progress deadline has passed.

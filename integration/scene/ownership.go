@@ -40,13 +40,13 @@ func (c *Cluster) Break(t testing.TB, state Ownership) {
 	empty := func(entries) entries { return entries{{}} }
 	switch {
 	case state == Legacy:
-		c.addCoOwner(t, "manager", testbed.V1beta1)
+		c.AddCoOwner(t, "manager", testbed.V1beta1)
 	case state == Empty:
 		c.SetPaused(t, true)
 		c.EditManagedFields(t, empty)
 	case state == BeforeFirstApply && c.Generation == testbed.V1beta2:
 		c.SetPaused(t, true)
-		c.addCoOwner(t, string(BeforeFirstApply), c.Generation)
+		c.AddCoOwner(t, string(BeforeFirstApply), c.Generation)
 	case state == BeforeFirstApply:
 		c.EditManagedFields(t, empty)
 		testbed.Eventually(t, "the controller to apply again", func() error {
@@ -71,8 +71,8 @@ func managedBy(manager string) func(metav1.ManagedFieldsEntry) bool {
 	return func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager }
 }
 
-// addCoOwner adds the entry that the manager would have, had it created the control plane at that version.
-func (c *Cluster) addCoOwner(t testing.TB, manager string, version testbed.Generation) {
+// AddCoOwner adds the entry that the manager would have, had it created the control plane at that version.
+func (c *Cluster) AddCoOwner(t testing.TB, manager string, version testbed.Generation) {
 	t.Helper()
 	twin := c.ControlPlane.DeepCopy()
 	twin.SetAPIVersion("controlplane.cluster.x-k8s.io/" + string(version))

@@ -16,6 +16,8 @@ const (
 	NewVersion = "v1.33.1+vmware.1-fips"
 	OldClass   = "builtin-generic-v3.2.0"
 	NewClass   = "builtin-generic-v3.3.0"
+	// BareClass has no API server setting but cloud-provider.
+	BareClass = "bare"
 
 	// TopologyNamespace holds the classes and all clusters.
 	TopologyNamespace = "team-a"
@@ -48,8 +50,12 @@ spec:
     spec:
       kubeadmConfigSpec:
         clusterConfiguration:
+          <<- if .bare>>
+          imageRepository: made-up
+          <<- else>>
           apiServer:
             extraArgs: <<if $in>>{profiling: "false"}<<else>>[{name: profiling, value: "false"}]<<end>>
+          <<- end>>
 <<- if .disks>>
         mounts: [[LABEL=etcd, /var/lib/etcd]]
         diskSetup:
@@ -77,8 +83,13 @@ spec:
         matchResources: {controlPlane: true}
       jsonPatches:
       - op: add
+<<- if .bare>>
+        path: /spec/template/spec/kubeadmConfigSpec/clusterConfiguration/apiServer
+        value: {extraArgs: <<if $in>>{cloud-provider: external}<<else>>[{name: cloud-provider, value: external}]<<end>>}
+<<- else>>
         path: /spec/template/spec/kubeadmConfigSpec/clusterConfiguration/apiServer/extraArgs/<<if $in>>cloud-provider<<else>>-<<end>>
         value: <<if $in>>external<<else>>{name: cloud-provider, value: external}<<end>>
+<<- end>>
 `
 
 // StartTopology runs Cluster API 1.8 for V1beta1, and 1.14 for V1beta2. The latter also serves
@@ -94,8 +105,8 @@ func StartTopology(t testing.TB, generation testbed.Generation) *Topology {
 	}
 	program := testbed.Build(t, "integration/managers/"+manager)
 	s := testbed.StartSupervisor(t, generation, option, fakeProvider(generation), testbed.WithKinds(extensions))
-	for _, class := range []string{OldClass, NewClass} {
-		s.LoadYAML(t, render(t, classObjects, values{"version": string(generation), "class": class, "disks": class == OldClass}))
+	for _, class := range []string{OldClass, NewClass, BareClass} {
+		s.LoadYAML(t, render(t, classObjects, values{"version": string(generation), "class": class, "disks": class == OldClass, "bare": class == BareClass}))
 	}
 	s.StartController(t, program, args...)
 	return &Topology{Supervisor: s, Generation: generation}
@@ -111,9 +122,15 @@ type Cluster struct {
 // NewCluster makes a healthy cluster on OldVersion and OldClass.
 func (s *Topology) NewCluster(t testing.TB, name string) *Cluster {
 	t.Helper()
+	return s.NewClusterOf(t, name, OldClass)
+}
+
+// NewClusterOf is NewCluster for any class.
+func (s *Topology) NewClusterOf(t testing.TB, name, class string) *Cluster {
+	t.Helper()
 	c := &Cluster{Topology: s, Object: testbed.Object("cluster.x-k8s.io/"+string(s.Generation), "Cluster", TopologyNamespace, name)}
 	s.Supervisor.LoadYAML(t, fmt.Sprintf("apiVersion: %s\nkind: Cluster\nmetadata: {namespace: %s, name: %s}\nspec: {topology: %s}",
-		c.Object.GetAPIVersion(), TopologyNamespace, name, s.topology(OldVersion, OldClass)))
+		c.Object.GetAPIVersion(), TopologyNamespace, name, s.topology(OldVersion, class)))
 	testbed.Eventually(t, "the control plane of "+name, func() error {
 		live := s.Supervisor.Get(t, c.Object)
 		ref, found, _ := unstructured.NestedString(live.Object, "spec", "controlPlaneRef", "name")
@@ -127,7 +144,7 @@ func (s *Topology) NewCluster(t testing.TB, name string) *Cluster {
 	s.Supervisor.Patch(t, c.ControlPlane, fmt.Sprintf(
 		"metadata: {ownerReferences: [{apiVersion: %s, kind: Cluster, name: %s, uid: %q, controller: true}]}",
 		c.Object.GetAPIVersion(), name, s.Supervisor.Get(t, c.Object).GetUID()), client.FieldOwner("manager"))
-	c.FinishRollout(t, OldVersion, OldClass)
+	c.FinishRollout(t, OldVersion, class)
 	return c
 }
 
@@ -211,6 +228,12 @@ func (c *Cluster) AddArgument(t testing.TB, name, value string) {
 	if err != nil {
 		t.Fatalf("adding the argument %s: %v", name, err)
 	}
+}
+
+// Spec returns the control plane's spec.
+func (c *Cluster) Spec(t testing.TB) any {
+	t.Helper()
+	return c.Supervisor.Get(t, c.ControlPlane).Object["spec"]
 }
 
 // Arguments returns the names of the API server's arguments; for V1beta2, in their order.

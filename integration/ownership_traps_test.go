@@ -1,0 +1,233 @@
+package integration
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/scene"
+	"kubectl-vks/integration/testbed"
+)
+
+type ownershipEntries = []metav1.ManagedFieldsEntry
+
+// traps are the ways in which a simpler repair does harm, or too little.
+func (s ownershipScene) traps() map[string]func(*testing.T) {
+	tests := map[string]func(*testing.T){
+		"failing apply": s.failingApply, "siblings": s.siblings, "disk setup": s.diskSetup, "disk setup claimed whole": s.diskSetupWhole,
+		"other manager": s.otherManager, "racing upgrade": s.racingUpgrade, "wiped by the write": s.wiped,
+		"name-only seed": s.nameOnlySeed,
+	}
+	if s.Generation == testbed.V1beta2 {
+		tests["reordering"] = s.reordering
+	}
+	return tests
+}
+
+// ownershipDropLegacy is the simpler repair.
+func ownershipDropLegacy(t *testing.T, c *scene.Cluster) {
+	c.EditManagedFields(t, func(now ownershipEntries) ownershipEntries {
+		return slices.DeleteFunc(now, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "manager" && e.Subresource == "" })
+	})
+}
+
+func ownershipEntry(c *scene.Cluster, manager string, operation metav1.ManagedFieldsOperationType, fields string) metav1.ManagedFieldsEntry {
+	return metav1.ManagedFieldsEntry{
+		Manager: manager, Operation: operation, APIVersion: c.ControlPlane.GetAPIVersion(), FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(fields),
+	}
+}
+
+// A write at v1beta1 passes through a map, which forgets the order of the arguments.
+func (s ownershipScene) reordering(t *testing.T) {
+	c := s.NewCluster(t, "reordering")
+	c.Break(t, scene.Legacy)
+	c.SetPaused(t, true)
+	before := c.Arguments(t)
+	s.clean(t, c, 0, "changed")
+	fixEqual(t, "the arguments", c.Arguments(t), before)
+
+	old := c.ControlPlane.DeepCopy()
+	old.SetAPIVersion("controlplane.cluster.x-k8s.io/v1beta1")
+	c.Supervisor.Patch(t, old, `metadata: {labels: {made: up}}`)
+	if after := c.Arguments(t); slices.Equal(before, after) {
+		t.Errorf("the control kept its order: %v", after)
+	}
+}
+
+// The made-up policy stands for whatever refuses the new version beside the old settings.
+const ownershipPolicy = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: no-old-mounts}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [controlplane.cluster.x-k8s.io], apiVersions: ["*"], operations: [UPDATE], resources: [kubeadmcontrolplanes]}]
+  validations:
+  - expression: "!object.metadata.name.startsWith('failing') || !object.spec.version.startsWith('v1.33') || !has(object.spec.kubeadmConfigSpec.mounts)"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: no-old-mounts}
+spec: {policyName: no-old-mounts, validationActions: [Deny]}
+`
+
+func (s ownershipScene) failingApply(t *testing.T) {
+	s.Supervisor.LoadYAML(t, ownershipPolicy)
+	c := s.NewCluster(t, "failing")
+	c.Break(t, scene.Legacy)
+	testbed.Eventually(t, "the policy to be in force", func() error {
+		patch := client.RawPatch("application/merge-patch+json", []byte(`{"spec": {"version": "v1.33.0"}}`))
+		if err := s.Supervisor.Client.Patch(t.Context(), c.ControlPlane.DeepCopy(), patch, client.DryRunAll); !strings.Contains(fmt.Sprint(err), "no-old-mounts") {
+			return fmt.Errorf("the answer is %w", err)
+		}
+		return nil
+	})
+	c.BeginUpgrade(t, scene.NewVersion, scene.NewClass)
+	testbed.Eventually(t, "the apply to fail", func() error {
+		if reason := testbed.Condition(s.Supervisor.Get(t, c.Object), "TopologyReconciled").Reason; !strings.HasSuffix(reason, "ReconcileFailed") {
+			return fmt.Errorf("the reason is %q", reason)
+		}
+		return nil
+	})
+
+	spec := c.Spec(t)
+	mustContain(t, s.clean(t, c, 3, "unchanged").Message, "can release a waiting upgrade")
+	fixEqual(t, "the spec", c.Spec(t), spec)
+	fixEqual(t, "the plan warns of a rollout", s.clean(t, c, 0, "changed", "--allow-rollout").Rollout, true)
+	c.FinishRollout(t, scene.NewVersion, scene.NewClass)
+	ownershipExpect(t, c)
+}
+
+// The fix's own answer to this state is in cure.
+func (s ownershipScene) nameOnlySeed(t *testing.T) {
+	c := s.NewCluster(t, "seeded")
+	c.Break(t, scene.Empty)
+	mustContain(t, s.clean(t, c, 3, "unchanged").Message, "its next apply may be the upgrade")
+	fixEqual(t, "the claims", ownershipClaims(t, c), nil)
+
+	c.EditManagedFields(t, func(ownershipEntries) ownershipEntries {
+		return ownershipEntries{ownershipEntry(c, "capi-topology", "Apply", `{"f:metadata": {"f:name": {}}}`)}
+	})
+	c.Upgrade(t, scene.NewVersion, scene.NewClass)
+	ownershipExpect(t, c, ownershipBlocking...)
+}
+
+func (s ownershipScene) siblings(t *testing.T) {
+	control, cured := s.NewClusterOf(t, "siblings-control", scene.BareClass), s.NewClusterOf(t, "siblings", scene.BareClass)
+	sans := func(c *scene.Cluster) []string {
+		names, _, _ := unstructured.NestedStringSlice(s.Supervisor.Get(t, c.ControlPlane).Object, "spec", "kubeadmConfigSpec", "clusterConfiguration", "apiServer", "certSANs")
+		return names
+	}
+	for _, c := range []*scene.Cluster{control, cured} {
+		c.AddArgument(t, ownershipArgument, "30")
+		s.Supervisor.Patch(t, c.ControlPlane, `spec: {kubeadmConfigSpec: {clusterConfiguration: {apiServer: {certSANs: [api.example.com]}}}}`, client.FieldOwner("kubectl-edit"))
+		c.EditManagedFields(t, func(now ownershipEntries) ownershipEntries {
+			return slices.DeleteFunc(now, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "kubectl-edit" })
+		})
+		c.Break(t, scene.Legacy)
+	}
+	ownershipDropLegacy(t, control)
+	mustContain(t, strings.Join(s.clean(t, cured, 0, "changed").Steps, " "), ownershipArgument, "certSANs to kubectl-vks")
+
+	control.Upgrade(t, scene.NewVersion, scene.BareClass)
+	cured.Upgrade(t, scene.NewVersion, scene.BareClass)
+	fixEqual(t, "the API server's settings", append(cured.Arguments(t), sans(cured)...), []string{ownershipArgument, "api.example.com"})
+	fixEqual(t, "those of the control", append(control.Arguments(t), sans(control)...), nil)
+}
+
+// While another manager owns the diskSetup node, handing over what is under it cannot remove it.
+// That the leaves are enough otherwise is in cure.
+func (s ownershipScene) diskSetup(t *testing.T) {
+	c := s.NewCluster(t, "disks")
+	c.Break(t, scene.Orphaned)
+	c.EditManagedFields(t, func(now ownershipEntries) ownershipEntries {
+		return append(now, ownershipEntry(c, "storage-team", "Update", `{"f:spec": {"f:kubeadmConfigSpec": {"f:diskSetup": {}}}}`))
+	})
+	mustContain(t, s.clean(t, c, 3, "changed", "--allow-rollout").Remains, "diskSetup is owned by storage-team")
+	s.waitFor(t, c, "diskSetup")
+	disks, _, _ := unstructured.NestedMap(s.Supervisor.Get(t, c.ControlPlane).Object, "spec", "kubeadmConfigSpec", "diskSetup")
+	fixEqual(t, "the parts of diskSetup", len(disks), 2)
+}
+
+// The simpler hand-over claims the diskSetup node, and the controller's apply leaves its partitions.
+func (s ownershipScene) diskSetupWhole(t *testing.T) {
+	c := s.NewCluster(t, "whole-disks")
+	c.Break(t, scene.Orphaned)
+	c.EditManagedFields(t, func(now ownershipEntries) ownershipEntries {
+		for i, e := range now {
+			if e.Manager == "capi-topology" {
+				const config = `"f:kubeadmConfigSpec":{`
+				now[i].FieldsV1 = metav1.NewFieldsV1(strings.Replace(string(e.FieldsV1.GetRawBytes()), config, config+`"f:diskSetup":{},"f:mounts":{},`, 1))
+			}
+		}
+		return now
+	})
+	s.waitFor(t, c, "cloud-provider", "diskSetup") // that mounts goes shows that it has applied
+	s.clean(t, c, 0, "changed", "--allow-rollout")
+	c.WaitUntilUnblocked(t)
+}
+
+func (s ownershipScene) otherManager(t *testing.T) {
+	c := s.NewCluster(t, "edited")
+	c.Break(t, scene.Orphaned)
+	s.Supervisor.Patch(t, c.ControlPlane, `spec: {kubeadmConfigSpec: {mounts: [[LABEL=data, /data]]}}`, client.FieldOwner("kubectl-edit"))
+	for _, status := range []string{"changed", "unchanged"} {
+		result := s.clean(t, c, 3, status, "--allow-rollout")
+		mustContain(t, result.Remains, "mounts is owned by kubectl-edit")
+		mustContain(t, result.Command, "kubectl edit")
+		s.waitFor(t, c, "mounts")
+	}
+}
+
+func (s ownershipScene) waitFor(t *testing.T, c *scene.Cluster, left ...string) {
+	t.Helper()
+	testbed.Eventually(t, "the other fields to go", func() error {
+		if got := c.BlockingFields(t); !slices.Equal(got, left) {
+			return fmt.Errorf("it has %v", got)
+		}
+		return nil
+	})
+}
+
+// cleanAround runs the fix, and has something happen once the server has taken its write.
+func (s ownershipScene) cleanAround(t *testing.T, c *scene.Cluster, event func()) testbed.Result {
+	proxy := testbed.StartProxy(t, s.Supervisor.Admin)
+	written, resume := make(chan struct{}), make(chan struct{})
+	proxy.After(testbed.Writes, func(testbed.Request) {
+		select {
+		case written <- struct{}{}:
+			<-resume
+		case <-resume:
+		}
+	})
+	letGo := sync.OnceFunc(func() { close(resume) })
+	defer letGo()
+	p := testbed.Start(t, testbed.Kubeconfig(t, proxy.Context("sv", scene.TopologyNamespace)),
+		"managedfields", "clean", c.Object.GetName(), "--yes", "--request-timeout", testbed.Patience.String())
+	p.WaitForOutput(t, "Saved backup")
+	<-written
+	event()
+	letGo()
+	return p.Wait(t)
+}
+
+func (s ownershipScene) racingUpgrade(t *testing.T) {
+	c := s.NewCluster(t, "racing")
+	c.Break(t, scene.Legacy)
+	result := s.cleanAround(t, c, func() { c.Upgrade(t, scene.NewVersion, scene.NewClass) }).Expect(t, 0)
+	mustContain(t, result.Stdout, "The spec has changed since")
+	ownershipExpect(t, c)
+}
+
+func (s ownershipScene) wiped(t *testing.T) {
+	c := s.NewCluster(t, "wiped")
+	c.Break(t, scene.Legacy)
+	result := s.cleanAround(t, c, func() { c.Break(t, scene.Empty) }).Expect(t, 3)
+	mustContain(t, result.Stdout, "owned by nobody")
+}
