@@ -57,6 +57,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON documents":          string(a.JSON()) + "---\n" + string(b.JSON()),
 		"dumped twice":            whole + whole,
 		"indented by a paste":     regexp.MustCompile(`(?m)^`).ReplaceAllString(whole, "    "),
+		"pasted from a ticket":    "```yaml\n" + strings.ReplaceAll(whole, ": ", ":\u00a0") + "```\n",
+		"saved by a script":       regexp.MustCompile(`"(\d{4}-\d\d-\d\d)T([\d:]+)Z"`).ReplaceAllString(strings.ReplaceAll(whole, "eplicas: 2", "eplicas: 2.0"), "$1 $2+0000"),
 		"quotes lost":             strings.ReplaceAll(whole, `"True"`, "True"),
 		"Latin-1 in a comment":    "# caf\xe9\n" + whole,
 		"other kinds":             whole + "---\n{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: db, namespace: team-a}}",

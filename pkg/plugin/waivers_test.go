@@ -56,9 +56,10 @@ func TestBadWaivers(t *testing.T) {
 		start + "  reason: x\n  cluster:":     "line 4: cluster is",
 		start + "  reason: x\n  cluster: [a]": "line 4: cluster must be one piece of text",
 		start + "  reason: x\n  object: '['":  "not a name or a glob",
+		start + "  namespace: Team-A":         "line 3: namespace is",
 		start + "  expires: 01/02/2027":       "line 3: expires is",
 		start + "  reason: x\n  reason: y":    "each key appears once",
-		start + "\treason: x":                 "not valid YAML",
+		start + "\treason: x":                 "indented with tabs",
 	} {
 		file := writeFile(t, filepath.Join(t.TempDir(), "waivers.yaml"), text)
 		mustContain(t, run(t, 1, "preflight", "-f", example, "--waivers", file).stderr, file, want)

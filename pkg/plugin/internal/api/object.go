@@ -136,6 +136,10 @@ var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 func (k *Kind) Decode(raw []byte, apiVersion string) (Object, error) {
 	obj := k.new()
 	err := json.Unmarshal(raw, obj, Lenient)
+	if err != nil {
+		obj = k.new()
+		err = json.Unmarshal(raw, obj, retyped)
+	}
 	if t, ok := obj.(trimmer); ok && err == nil {
 		err = t.trim()
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -18,6 +19,8 @@ const (
 	MaxSize  = 1 << 30
 	MaxDepth = 1000
 )
+
+var fence = regexp.MustCompile("(?m)^```.*$")
 
 var errTooLarge = fmt.Errorf("it is larger than %d GiB. Dump one namespace or one kind to each file", MaxSize>>30)
 
@@ -73,11 +76,15 @@ func normalize(data []byte) ([]byte, error) {
 	if bytes.IndexByte(data, 0) >= 0 {
 		return nil, errors.New("it is not text, or it mixes encodings. Save it as UTF-8")
 	}
-	// Appending one file to another leaves byte order marks in the middle.
-	for _, swap := range [][2]string{{"\uFEFF", ""}, {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}} {
+	// Appending one file to another leaves byte order marks in the middle, and a
+	// paste from a ticket brings no-break spaces and a code fence.
+	for _, swap := range [][2]string{{"\uFEFF", ""}, {"\u00A0", " "}, {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}} {
 		if bytes.Contains(data, []byte(swap[0])) {
 			data = bytes.ReplaceAll(data, []byte(swap[0]), []byte(swap[1]))
 		}
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")) {
+		data = fence.ReplaceAll(data, nil)
 	}
 	// Ctrl-Z is how Windows' copy command ends a file.
 	return bytes.TrimSuffix(data, []byte("\x1a")), nil

@@ -29,7 +29,7 @@ func eachYAML(text []byte, firstLine int, fn func(line int, value []byte) error)
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return fmt.Errorf("it is cut off or is not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return DescribeYAML(err, text)
 		case len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
 			continue
 		}
@@ -43,6 +43,15 @@ func eachYAML(text []byte, firstLine int, fn func(line int, value []byte) error)
 			}
 		}
 	}
+}
+
+// DescribeYAML words the parser's error about a text, with the next step.
+func DescribeYAML(err error, text []byte) error {
+	next := "Check that it is whole, and correct it there"
+	if bytes.Contains(text, []byte("\n\t")) {
+		next = "It is indented with tabs: use spaces"
+	}
+	return fmt.Errorf("it is cut off or is not valid YAML: %s. %s", strings.TrimPrefix(err.Error(), "yaml: "), next)
 }
 
 // appended splits what >> makes of two dumps: one mapping whose keys start over.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,10 @@ import (
 )
 
 const shape = "A waiver file is: waivers: [{check: ID, reason: TEXT}]"
+
+// nameGlob has only what a namespace's or a cluster's name can, so that a waiver
+// which could never match is an error.
+var nameGlob = regexp.MustCompile(`^[a-z0-9.*?\[\]^-]*[a-z0-9*?\]]$`)
 
 // Load reads a waiver file, in which only the given checks may be named.
 func Load(file string, checks []string, now time.Time) (*List, error) {
@@ -50,7 +55,7 @@ func (p *parser) parse(text []byte) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return fmt.Errorf("it is not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return document.DescribeYAML(err, text)
 		case len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
 			continue
 		}
@@ -135,8 +140,8 @@ func (p *parser) validate(w *Waiver, key, value string) error {
 		}
 	case "namespace", "cluster", "object":
 		// An empty value, as from an unset variable, would widen the waiver to everything.
-		if _, err := path.Match(value, ""); err != nil || value == "" {
-			return fmt.Errorf("%s is %q, which is not a name or a glob. Correct it, or leave the key out", key, value)
+		if _, err := path.Match(value, ""); err != nil || value == "" || key != "object" && !nameGlob.MatchString(value) {
+			return fmt.Errorf("%s is %q, which is not a name or a glob of one. Correct it, or leave the key out", key, value)
 		}
 	}
 	return nil
