@@ -22,8 +22,10 @@ func Each(text []byte, fn func(line int, value []byte) error) error {
 			// Indentation counts in YAML, so go back to the start of the line.
 			start := bytes.LastIndexByte(text[:len(text)-len(rest)], '\n') + 1
 			end := start + yamlLength(text[start:])
-			if err := eachYAML(text[start:end], line, fn); err != nil {
-				return err
+			for _, p := range splitLists(text[start:end], line) {
+				if err := eachYAML(p.text, p.line, fn); err != nil {
+					return err
+				}
 			}
 			text, line = text[end:], line+lineBreaks(text[start:end])
 			continue

@@ -14,22 +14,15 @@ import (
 // eachYAML converts YAML itself, because the usual converter keeps only the
 // last of two appended Lists, and sets no bound on what aliases expand to.
 func eachYAML(text []byte, firstLine int, fn func(line int, value []byte) error) error {
-	// A stream of JSON documents has one of these between each two.
-	if string(bytes.TrimSpace(text)) == "---" {
-		return nil
-	}
-	// Padding makes the parser's line numbers those of the whole file.
-	dec := yaml.NewDecoder(io.MultiReader(
-		strings.NewReader(strings.Repeat("\n", firstLine-1)),
-		bytes.NewReader(bytes.ToValidUTF8(text, []byte("\uFFFD")))))
-	c := converter{budget: 8*len(text) + 1<<20}
+	dec := yaml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(text, []byte("\uFFFD"))))
+	c := converter{budget: 8*len(text) + 1<<20, linesBefore: firstLine - 1}
 	for {
 		var doc yaml.Node
 		switch err := dec.Decode(&doc); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return DescribeYAML(err, text)
+			return DescribeYAML(err, text, c.linesBefore)
 		case len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
 			continue
 		}
@@ -38,20 +31,26 @@ func eachYAML(text []byte, firstLine int, fn func(line int, value []byte) error)
 			if err := c.value(node, 0); err != nil {
 				return err
 			}
-			if err := fn(node.Line, c.out); err != nil {
+			if err := fn(c.line(node), c.out); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// DescribeYAML words the parser's error about a text, with the next step.
-func DescribeYAML(err error, text []byte) error {
+// DescribeYAML words the parser's error about a text, with the next step. The text
+// has so many lines of its file before it.
+func DescribeYAML(err error, text []byte, linesBefore int) error {
+	problem := strings.TrimPrefix(err.Error(), "yaml: ")
+	var line int
+	if _, err := fmt.Sscanf(problem, "line %d:", &line); err == nil {
+		problem = fmt.Sprint("line ", line+linesBefore, problem[strings.IndexByte(problem, ':'):])
+	}
 	next := "Check that it is whole, and correct it there"
 	if bytes.Contains(text, []byte("\n\t")) {
 		next = "It is indented with tabs: use spaces"
 	}
-	return fmt.Errorf("it is cut off or is not valid YAML: %s. %s", strings.TrimPrefix(err.Error(), "yaml: "), next)
+	return fmt.Errorf("it is cut off or is not valid YAML: %s. %s", problem, next)
 }
 
 // appended splits what >> makes of two dumps: one mapping whose keys start over.
@@ -73,15 +72,18 @@ func appended(n *yaml.Node) []*yaml.Node {
 type converter struct {
 	out []byte
 	// budget is how many more bytes and nodes the text may expand to.
-	budget int
+	budget      int
+	linesBefore int
 }
+
+func (c *converter) line(n *yaml.Node) int { return c.linesBefore + n.Line }
 
 func (c *converter) spend(n *yaml.Node, depth int) error {
 	if c.budget -= len(n.Value) + 1; c.budget < 0 {
-		return fmt.Errorf("line %d: its YAML aliases expand to many times its size. Dump it again with kubectl", n.Line)
+		return fmt.Errorf("line %d: its YAML aliases expand to many times its size. Dump it again with kubectl", c.line(n))
 	}
 	if depth > MaxDepth {
-		return fmt.Errorf("line %d: it is nested more than %d levels deep. Dump it again with kubectl", n.Line, MaxDepth)
+		return fmt.Errorf("line %d: it is nested more than %d levels deep. Dump it again with kubectl", c.line(n), MaxDepth)
 	}
 	return nil
 }
@@ -128,7 +130,7 @@ func (c *converter) members(n *yaml.Node, seen map[string]bool, merged bool, dep
 		case key.Tag == "!!merge":
 			merges = append(merges, value)
 		case seen[key.Value] && !merged:
-			return fmt.Errorf("line %d: the key %q appears twice. Put a line of --- between two dumps", key.Line, key.Value)
+			return fmt.Errorf("line %d: the key %q appears twice. Put a line of --- between two dumps", c.line(key), key.Value)
 		case !seen[key.Value]:
 			seen[key.Value] = true
 			c.comma()

@@ -55,7 +55,7 @@ func (p *parser) parse(text []byte) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return document.DescribeYAML(err, text)
+			return document.DescribeYAML(err, text, 0)
 		case len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
 			continue
 		}
