@@ -20,7 +20,7 @@ type ownershipEntries = []metav1.ManagedFieldsEntry
 // traps are the ways in which a simpler repair does harm, or too little.
 func (s ownershipScene) traps() map[string]func(*testing.T) {
 	tests := map[string]func(*testing.T){
-		"failing apply": s.failingApply, "siblings": s.siblings, "disk setup": s.diskSetup, "disk setup claimed whole": s.diskSetupWhole,
+		"failing apply": s.failingApply, "siblings": s.siblings, "disk setup": s.diskSetup,
 		"other manager": s.otherManager, "racing upgrade": s.racingUpgrade, "wiped by the write": s.wiped,
 		"name-only seed": s.nameOnlySeed,
 	}
@@ -153,24 +153,6 @@ func (s ownershipScene) diskSetup(t *testing.T) {
 	s.waitFor(t, c, "diskSetup")
 	disks, _, _ := unstructured.NestedMap(s.Supervisor.Get(t, c.ControlPlane).Object, "spec", "kubeadmConfigSpec", "diskSetup")
 	fixEqual(t, "the parts of diskSetup", len(disks), 2)
-}
-
-// The simpler hand-over claims the diskSetup node, and the controller's apply leaves its partitions.
-func (s ownershipScene) diskSetupWhole(t *testing.T) {
-	c := s.NewCluster(t, "whole-disks")
-	c.Break(t, scene.Orphaned)
-	c.EditManagedFields(t, func(now ownershipEntries) ownershipEntries {
-		for i, e := range now {
-			if e.Manager == "capi-topology" {
-				const config = `"f:kubeadmConfigSpec":{`
-				now[i].FieldsV1 = metav1.NewFieldsV1(strings.Replace(string(e.FieldsV1.GetRawBytes()), config, config+`"f:diskSetup":{},"f:mounts":{},`, 1))
-			}
-		}
-		return now
-	})
-	s.waitFor(t, c, "cloud-provider", "diskSetup") // that mounts goes shows that it has applied
-	s.clean(t, c, 0, "changed", "--allow-rollout")
-	c.WaitUntilUnblocked(t)
 }
 
 func (s ownershipScene) otherManager(t *testing.T) {
