@@ -16,7 +16,7 @@ test-unit:
 
 # Go's test cache cannot see the binary under test, hence -count=1.
 test-integration:
-	cd integration && go test -count=1 -parallel 8 -timeout 60m ./...
+	cd integration && go test -count=1 -parallel 4 -timeout 70m ./...
 
 MODULES := . integration integration/managers/capi18
 

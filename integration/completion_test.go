@@ -35,7 +35,8 @@ func TestCompletionThroughKubectl(t *testing.T) {
 	silent.Always(testbed.Any, testbed.Hang)
 
 	bin := t.TempDir()
-	if err := os.Symlink(testbed.Binary(t), filepath.Join(bin, "kubectl-vks")); err != nil {
+	// Completion gives up after a few seconds, which leaves no room for the race detector.
+	if err := os.Symlink(testbed.Build(t, "cmd/kubectl-vks"), filepath.Join(bin, "kubectl-vks")); err != nil {
 		t.Fatal(err)
 	}
 	shipScript(t, filepath.Join(bin, "kubectl_complete-vks"), testbed.Run(t, "", "completion", "shim").Expect(t, 0).Stdout)

@@ -21,7 +21,7 @@ import (
 
 const (
 	clustersPerNamespace = 20
-	rounds               = 5
+	rounds               = 3
 )
 
 var bigLists = []string{
@@ -129,8 +129,9 @@ func compare(runs ...func() cost) []cost {
 
 // BenchmarkFleet prints the figures of docs/performance.md. Run it with make bench.
 func BenchmarkFleet(b *testing.B) {
+	vks, kubectl := testbed.Build(b, "cmd/kubectl-vks"), testbed.Program(b, "kubectl")
+	b.Setenv("VKS_BINARY", vks) // in place of the one with the race detector
 	f := startFleet(b)
-	vks, kubectl := testbed.Binary(b), testbed.Program(b, "kubectl")
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	row := func(name string, c cost, note string, args ...any) {
 		_, _ = fmt.Fprintf(table, "%s\t%.2f s\t%.0f MiB\t%s\n", name, c.seconds, c.mebibytes, fmt.Sprintf(note, args...))

@@ -14,9 +14,23 @@ func (s *Server) CloneNamespace(t testing.TB, original string, copies ...string)
 		Key   []byte `json:"key"`
 		Value []byte `json:"value"`
 	}
-	var all struct{ KVs []pair }
-	must(t, s.callEtcd(t.Context(), "range", map[string][]byte{"key": []byte("/registry/"), "range_end": []byte("/registry0")}, &all), "reading etcd")
-	stored := slices.DeleteFunc(all.KVs, func(p pair) bool { return !bytes.Contains(p.Key, []byte("/"+original)) })
+	type query struct {
+		Key      []byte `json:"key"`
+		End      []byte `json:"range_end,omitempty"`
+		KeysOnly bool   `json:"keys_only"`
+	}
+	read := func(q query) []pair {
+		var found struct{ KVs []pair }
+		must(t, s.callEtcd(t.Context(), "range", q, &found), "reading etcd")
+		return found.KVs
+	}
+	// All the values at once would be too large an answer.
+	var stored []pair
+	for _, p := range read(query{[]byte("/registry/"), []byte("/registry0"), true}) {
+		if bytes.Contains(p.Key, []byte("/"+original)) {
+			stored = append(stored, read(query{Key: p.Key})...)
+		}
+	}
 
 	const perTransaction = 100 // etcd allows 128.
 	for _, name := range copies {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -62,12 +63,12 @@ var builds sync.Map // main package's folder -> func() (string, error)
 
 // Build compiles the main package in a folder of the checkout, once for each test process.
 // The result stays in integration/.build, where Go finds it current and does not link it again.
-func Build(t testing.TB, dir string) string {
+func Build(t testing.TB, dir string, flags ...string) string {
 	t.Helper()
 	source := Repository(t, dir)
-	program := Repository(t, "integration", ".build", filepath.Base(dir))
-	build, _ := builds.LoadOrStore(source, sync.OnceValues(func() (string, error) {
-		return output(source, "go", "build", "-o", program, ".")
+	program := Repository(t, "integration", ".build", filepath.Base(dir)+strings.Join(flags, ""))
+	build, _ := builds.LoadOrStore(program, sync.OnceValues(func() (string, error) {
+		return output(source, "go", slices.Concat([]string{"build", "-o", program}, flags, []string{"."})...)
 	}))
 	_, err := build.(func() (string, error))()
 	must(t, err, "building "+dir)

@@ -13,7 +13,8 @@ import (
 	"time"
 )
 
-// Binary returns the plugin: the file that VKS_BINARY names, or else a build of this checkout.
+// Binary returns the plugin: the file that VKS_BINARY names, or else a build of this checkout
+// with the race detector.
 // Go's test cache sees neither, so run these tests with -count=1.
 func Binary(t testing.TB) string {
 	t.Helper()
@@ -22,7 +23,7 @@ func Binary(t testing.TB) string {
 		must(t, err, "resolving VKS_BINARY")
 		return path
 	}
-	return Build(t, "cmd/kubectl-vks")
+	return Build(t, "cmd/kubectl-vks", "-race")
 }
 
 // Command is how to run the plugin. Of the caller's environment, only PATH is passed on.
@@ -101,6 +102,7 @@ func (c Command) Start(t testing.TB, args ...string) *Process {
 		"HOME=" + c.Home,
 		"XDG_STATE_HOME=" + filepath.Join(c.Home, "state"),
 		"KUBECONFIG=" + c.Kubeconfig,
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0", // A race is then exit code 66, which no test expects.
 	}, c.Env...)
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = c.Stdin, &p.stdout, &p.stderr
 	p.cmd.WaitDelay = 10 * time.Second // A grandchild may keep the output open.

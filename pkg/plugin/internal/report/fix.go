@@ -162,6 +162,8 @@ func (f *Fix) Text(page *Page) {
 	}
 	page.Gap()
 	switch {
+	case f.Verdict == Failed && count[Changed] == 0:
+		page.Item(0, "Stopped: ", Red, "no change is known to have been made.")
 	case f.Verdict == Failed:
 		page.Item(0, "Failed: ", Red, plain.Count(count[Changed], "object")+" changed.")
 	case f.DryRun == "server" && f.Pending:

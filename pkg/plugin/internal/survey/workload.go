@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	parallelWorkloads = 32
+	parallelWorkloads = 64
 	// readingTimeouts is how many of its timeouts a cluster that answers has for
 	// all its lists together.
 	readingTimeouts = 6
