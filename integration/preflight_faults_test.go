@@ -171,9 +171,9 @@ func TestPreflightOnASickSupervisor(t *testing.T) {
 	killAPI := func(t *testing.T, group string) {
 		sv.LoadYAML(t, fmt.Sprintf(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1alpha1.%s},
   spec: {group: %[1]s, version: v1alpha1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: default, name: gone}}}`, group))
-		testbed.Eventually(t, "kubectl to notice "+group, func() error {
-			if got := kubectl.Run(t, "api-resources"); !strings.Contains(got.Stderr, group) {
-				return fmt.Errorf("%s", got.Stderr)
+		testbed.Eventually(t, "the server to give "+group+" up", func() error {
+			if got := kubectl.Run(t, "get", "--raw", "/apis/"+group+"/v1alpha1"); !strings.Contains(got.Stderr, "ServiceUnavailable") {
+				return fmt.Errorf("%s", got)
 			}
 			return nil
 		})
@@ -202,9 +202,14 @@ func TestPreflightOnASickSupervisor(t *testing.T) {
 	t.Run("a dead API of ours is unread, not absent", func(t *testing.T) {
 		killAPI(t, "cns.vmware.com")
 		for _, kubeconfig := range kubeconfigs {
-			if got := preflight(t, kubeconfig, 4, "docs", "--no-workload").with("unknown"); !slices.Equal(got, []string{"docs storage-quota ReadFailed"}) {
-				t.Errorf("unknown: %v", got)
-			}
+			// Discovery lags a little behind.
+			testbed.Eventually(t, "storage-quota alone to be unknown", func() error {
+				out := testbed.Run(t, kubeconfig, "preflight", "docs", "--no-workload", "-o", "json")
+				if got := decode[preflightReport](t, out.Stdout).with("unknown"); out.Code != 4 || !slices.Equal(got, []string{"docs storage-quota ReadFailed"}) {
+					return fmt.Errorf("exit %d, unknown: %v", out.Code, got)
+				}
+				return nil
+			})
 		}
 	})
 }

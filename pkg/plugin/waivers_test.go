@@ -48,7 +48,7 @@ func TestBadWaivers(t *testing.T) {
 		"waiver: []":                          `line 1: unknown key "waiver"`,
 		"apiVersion: kubectl-vks/v2":          "Upgrade kubectl-vks",
 		"waivers: [{reason: x}]":              "line 1: the waiver names no check",
-		"waivers: [{check: vm-clas}]":         `line 1: unknown check "vm-clas". Did you mean "vm-class"?`,
+		"waivers: [{check: vm-klass}]":        `line 1: unknown check "vm-klass". Did you mean "vm-class"?`,
 		"waivers: [vm-class]":                 "line 1: a waiver is a map",
 		start:                                 "line 2: the waiver for vm-class has no reason",
 		start + "  reason: ' '":               "has no reason",

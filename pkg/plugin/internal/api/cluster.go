@@ -137,7 +137,7 @@ func (c *Capacity) UnmarshalJSON(raw []byte) error {
 
 var clusterConditionsRead = ofType("TopologyReconciled", "Paused", "RollingOut", "SystemChecksSucceeded", "AddonsReconciled")
 
-func (c *Cluster) trim() error {
+func (c *Cluster) trim() {
 	c.Status.merge(clusterConditionsRead)
 	if t := c.Spec.Topology; t != nil {
 		t.ControlPlane.trim()
@@ -145,7 +145,6 @@ func (c *Cluster) trim() error {
 			t.Workers.MachineDeployments[i].trim()
 		}
 	}
-	return nil
 }
 
 func (p *PoolTopology) trim() { p.Metadata.Annotations = keptAnnotations(p.Metadata.Annotations) }
@@ -156,9 +155,8 @@ type ClusterClass struct {
 	Status TwoGenerations `json:"status,omitzero"`
 }
 
-func (c *ClusterClass) trim() error {
+func (c *ClusterClass) trim() {
 	c.Status.merge(ofType("VariablesReconciled", "VariablesReady"))
-	return nil
 }
 
 // TKC is a TanzuKubernetesCluster.

@@ -90,7 +90,7 @@ type FieldsEntry struct {
 	} `json:"fieldsV1,omitzero"`
 }
 
-func (c *ControlPlane) trim() error {
+func (c *ControlPlane) trim() {
 	c.Metadata.Annotations = keptAnnotations(c.Metadata.Annotations)
 	c.Meta = c.Metadata.Meta
 	c.Status.merge(rolloutConditionsRead)
@@ -103,5 +103,4 @@ func (c *ControlPlane) trim() error {
 			})
 		}
 	}
-	return nil
 }

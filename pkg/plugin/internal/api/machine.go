@@ -1,9 +1,9 @@
 package api
 
 import (
-	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
@@ -11,10 +11,10 @@ import (
 type Machine struct {
 	Header
 	Spec struct {
-		ClusterName      string `json:"clusterName,omitempty"`
-		Version          string `json:"version,omitempty"`
-		ProviderID       string `json:"providerID,omitempty"`
-		NodeDrainTimeout string `json:"nodeDrainTimeout,omitempty"` // before v1beta2
+		ClusterName      string           `json:"clusterName,omitempty"`
+		Version          string           `json:"version,omitempty"`
+		ProviderID       string           `json:"providerID,omitempty"`
+		NodeDrainTimeout *metav1.Duration `json:"nodeDrainTimeout,omitzero"` // before v1beta2
 		Deletion         struct {
 			NodeDrainTimeoutSeconds int32 `json:"nodeDrainTimeoutSeconds,omitzero"`
 		} `json:"deletion,omitzero"`
@@ -31,7 +31,7 @@ type Machine struct {
 }
 
 // A fleet has ten thousand Machines, so only conditions with news are kept.
-func (m *Machine) trim() error {
+func (m *Machine) trim() {
 	m.Status.merge(func(c Condition) bool {
 		switch c.Type {
 		case clusterv1.DeletingCondition, clusterv1.PausedCondition, clusterv1.MachineUpdatingCondition:
@@ -39,13 +39,7 @@ func (m *Machine) trim() error {
 		}
 		return c.Status != True
 	})
-	if m.Spec.NodeDrainTimeout != "" {
-		if _, err := time.ParseDuration(m.Spec.NodeDrainTimeout); err != nil {
-			return fmt.Errorf("spec.nodeDrainTimeout: %w", err)
-		}
-	}
 	m.Owners = nil
-	return nil
 }
 
 // Rollout is the status that a KubeadmControlPlane and a MachineDeployment share.
@@ -68,9 +62,8 @@ type MachineDeployment struct {
 	Status Rollout `json:"status,omitzero"`
 }
 
-func (d *MachineDeployment) trim() error {
+func (d *MachineDeployment) trim() {
 	d.Status.merge(rolloutConditionsRead)
-	return nil
 }
 
 // DrainRule is a MachineDrainRule, whose spec is the same in both its versions.
@@ -83,11 +76,10 @@ type DrainRule struct {
 type Template struct{ Header }
 
 // Leaked templates come in thousands, and only whose they are counts.
-func (t *Template) trim() error {
+func (t *Template) trim() {
 	cluster, ok := t.Labels[clusterv1.ClusterNameLabel]
 	t.Labels = nil
 	if ok && t.OwnerName(Clusters.Name) == "" {
 		t.Labels = map[string]string{clusterv1.ClusterNameLabel: cluster}
 	}
-	return nil
 }

@@ -25,7 +25,7 @@ type Object interface {
 
 // trimmer is an Object that keeps less than its struct can decode.
 type trimmer interface {
-	trim() error
+	trim()
 }
 
 // Header is what every object has. Alone, it is an object read for its metadata.
@@ -141,7 +141,7 @@ func (k *Kind) Decode(raw []byte, apiVersion string) (Object, error) {
 		err = json.Unmarshal(raw, obj, retyped)
 	}
 	if t, ok := obj.(trimmer); ok && err == nil {
-		err = t.trim()
+		t.trim()
 	}
 	if err != nil {
 		obj, err = salvage(raw), describe(err)

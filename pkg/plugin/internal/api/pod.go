@@ -57,14 +57,13 @@ func (s *PodSpec) trim() {
 	}
 }
 
-func (p *Pod) trim() error {
+func (p *Pod) trim() {
 	p.Spec.trim()
 	ready := p.Status.Conditions.Get(string(corev1.PodReady))
 	p.Status.Conditions = nil
 	if ready.Status != "" {
 		p.Status.Conditions = Conditions{{Type: ready.Type, Status: ready.Status, Since: ready.Since}}
 	}
-	return nil
 }
 
 // Finished reports whether the pod has run to its end.
@@ -108,10 +107,9 @@ type PodTemplate struct {
 	} `json:"spec"`
 }
 
-func (c *Controller) trim() error {
+func (c *Controller) trim() {
 	c.Spec.Template.Spec.trim()
 	c.Status.Conditions = slices.DeleteFunc(c.Status.Conditions, func(c Condition) bool { return c.Status == True })
-	return nil
 }
 
 // Replicas is the number of pods wanted.

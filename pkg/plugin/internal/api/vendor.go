@@ -66,9 +66,8 @@ func (b *Bootstrap) InState(state string) Conditions {
 	return found
 }
 
-func (b *Bootstrap) trim() error {
+func (b *Bootstrap) trim() {
 	b.Status.Conditions = append(b.InState("ReconcileFailed"), b.InState("Reconciling")...)
-	return nil
 }
 
 // PackageInstall is Carvel's.
@@ -136,9 +135,8 @@ type ResourceQuota struct {
 	} `json:"status,omitzero"`
 }
 
-func (q *ResourceQuota) trim() error {
+func (q *ResourceQuota) trim() {
 	other := func(key string, _ resource.Quantity) bool { return !strings.HasSuffix(key, StorageQuotaSuffix) }
 	maps.DeleteFunc(q.Spec.Hard, other)
 	maps.DeleteFunc(q.Status.Used, other)
-	return nil
 }

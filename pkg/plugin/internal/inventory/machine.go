@@ -30,7 +30,10 @@ type Machine struct {
 }
 
 func newMachine(obj *api.Machine) *Machine {
-	timeout, _ := time.ParseDuration(obj.Spec.NodeDrainTimeout) // the decoder has refused a bad one
+	timeout := time.Duration(obj.Spec.Deletion.NodeDrainTimeoutSeconds) * time.Second
+	if old := obj.Spec.NodeDrainTimeout; old != nil {
+		timeout = old.Duration
+	}
 	return &Machine{
 		Header:             obj.Head(),
 		Version:            release.VersionOf(obj.Spec.Version),
@@ -40,7 +43,7 @@ func newMachine(obj *api.Machine) *Machine {
 		Phase:              obj.Status.Phase,
 		CertificatesExpiry: obj.Status.CertificatesExpiry,
 		Conditions:         obj.Status.Conditions,
-		DrainTimeout:       cmp.Or(timeout, time.Duration(obj.Spec.Deletion.NodeDrainTimeoutSeconds)*time.Second),
+		DrainTimeout:       timeout,
 		drainStart:         obj.Status.Deletion.DrainStart,
 	}
 }

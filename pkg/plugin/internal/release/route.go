@@ -38,7 +38,7 @@ func (c Catalog) Route(from Position, goal Version) Route {
 		return Route{Stop: &Stop{Reason: Lower, Message: fmt.Sprintf("%s %s.", goal, o.Detail), Remedy: "A cluster cannot go back. Choose a later version."}}
 	}
 	steps := c.explore(from)
-	if end := newest(steps, func(v Version) bool { return goal.Covers(v) }); end != nil {
+	if end := newest(steps, goal.Covers); end != nil {
 		// A full version that is also a prefix of another means itself.
 		if exact := newest(steps, func(v Version) bool { return v == goal }); exact != nil {
 			end = exact

@@ -8,7 +8,7 @@ import (
 func TestParseVersion(t *testing.T) {
 	for text, want := range map[string]string{
 		"1.33":                                  "v1.33",
-		" V1.33.1 ":                             "v1.33.1",
+		"V1.33.1\r\n":                           "v1.33.1",
 		"v1.33.1+vmware.1-fips":                 "v1.33.1+vmware.1-fips",
 		"v1.33.1---vmware.1-fips-vkr.2":         "v1.33.1+vmware.1-fips-vkr.2",
 		"1.21.2+vmware.1-tkg.1.ee25d55":         "v1.21.2+vmware.1-tkg.1.ee25d55",
@@ -87,7 +87,7 @@ func FuzzParseVersion(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		v, err := ParseVersion(text)
-		if err == nil && (VersionOf(v.String()) != v || !v.Covers(v) || v.Compare(v) != 0 || !v.ToMinor().Covers(v)) {
+		if err == nil && (VersionOf(v.String()) != v || !v.Covers(v) || v.Compare(VersionOf(text)) != 0 || !v.ToMinor().Covers(v)) {
 			t.Errorf("%q is not stable as %#v", text, v)
 		}
 	})
@@ -99,7 +99,7 @@ func FuzzParsePackage(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, ref string) {
 		p, err := ParsePackage(ref)
-		if err == nil && (p.Name+"."+p.Version.String() != ref || p.Version.Compare(p.Version) != 0 || p.Version.ambiguous(p.Version)) {
+		if err == nil && (p.Name+"."+p.Version.String() != ref || p.Version.Compare(mustPackage(t, ref).Version) != 0 || p.Version.ambiguous(p.Version)) {
 			t.Errorf("%q is not stable as %#v", ref, p)
 		}
 	})

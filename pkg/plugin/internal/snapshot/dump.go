@@ -73,7 +73,7 @@ func (l *loader) value(raw []byte, into *dump, list envelope, depth int) error {
 	}
 	isList := strings.HasSuffix(e.Kind, "List")
 	switch {
-	case bool(e.Items) && !isList && (e.Kind == "" || strings.HasPrefix("List", e.Kind)):
+	case bool(e.Items) && !isList && len(e.Kind) < len("List"):
 		return errors.New(`the list is cut off: it does not end with "kind: List". Copy or dump it again`)
 	case e.APIVersion == "" || e.Kind == "":
 		return errNotKubernetes
