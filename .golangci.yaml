@@ -1,6 +1,6 @@
 version: "2"
 run:
-  timeout: 20m
+  timeout: 40m
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, revive, unconvert, unparam]

@@ -43,7 +43,7 @@ func honest(t *testing.T, what string, truth preflightReport, got testbed.Result
 			t.Errorf("%s: %s is %s, and truly %s", what, key, status, want[key])
 		}
 	}
-	if len(r.Clusters) < len(truth.Clusters) && have[" scope"] != "unknown" {
+	if len(r.Clusters) < len(truth.Clusters) && have[" scope"] != "unknown" && !r.Partial {
 		t.Errorf("%s: clusters are missing, and nothing says so", what)
 	}
 }

@@ -101,10 +101,13 @@ func (c *Client) bounded(ctx context.Context, call func(context.Context) error) 
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, timeoutError{c.timeout})
 	defer cancel()
 	err := call(ctx)
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
+	switch {
+	case err == nil || ctx.Err() == nil:
+		return err
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return context.Cause(ctx) // it says whose deadline it was
 	}
-	return err
+	return ctx.Err()
 }
 
 // Stream gets a path and hands the answer's body to read.
