@@ -43,12 +43,12 @@ func TestFixes(t *testing.T) {
 }
 
 // ask starts the command on a terminal, and returns once it waits for an answer.
-func (c *fixCase) ask(t *testing.T, flags ...string) (p *testbed.Process, answer func(string) testbed.Result) {
+func (c *fixCase) ask(t *testing.T) (p *testbed.Process, answer func(string) testbed.Result) {
 	t.Helper()
 	keyboard, terminal, err := pty.Open()
 	fixMust(t, err)
 	t.Cleanup(func() { _, _ = keyboard.Close(), terminal.Close() })
-	p = testbed.Command{Kubeconfig: c.kubeconfig, Stdin: terminal}.Start(t, slices.Concat(c.args, flags)...)
+	p = testbed.Command{Kubeconfig: c.kubeconfig, Stdin: terminal}.Start(t, c.args...)
 	p.WaitForOutput(t, "Apply 1 change to "+c.proxy.URL+"? [y/N]")
 	return p, func(text string) testbed.Result {
 		_, err := keyboard.WriteString(text)
