@@ -21,7 +21,7 @@ import (
 
 const (
 	clustersPerNamespace = 20
-	rounds               = 3
+	rounds               = 5
 )
 
 var bigLists = []string{

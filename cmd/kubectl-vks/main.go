@@ -6,7 +6,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -15,11 +14,6 @@ import (
 )
 
 func main() {
-	// The time goes on waiting for servers, and memory may be short on a
-	// Supervisor VM, so collect garbage sooner than Go would.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40)
-	}
 	// A fix may have something to put back, so no signal ends the process at
 	// once: not a second Ctrl-C, and not a write to a pipe that has closed.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
