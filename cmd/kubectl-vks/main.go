@@ -20,7 +20,7 @@ func main() {
 	signal.Ignore(syscall.SIGPIPE)
 	out := os.Stdout
 	if isCompletion(os.Args[1:]) {
-		hush()
+		detachFromTerminal()
 	}
 	code := plugin.Run(ctx, os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: out, ErrOut: os.Stderr})
 	stop()

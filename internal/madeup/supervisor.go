@@ -108,14 +108,14 @@ func (s *Supervisor) AddService() { s.Add(render("service", s)) }
 // AddVelero adds Velero, which takes port 8085 on the third Node.
 func (s *Supervisor) AddVelero() { s.Add(render("velero", s)) }
 
-// WriteDump writes the folder that an operator would make with kubectl get.
+// WriteDump writes the directory that an operator would make with kubectl get.
 func (s *Supervisor) WriteDump(dir string) error {
 	files := map[string][]byte{"supervisor.json": s.JSON()}
 	for _, c := range s.Clusters {
 		if c.Inside != nil {
-			folder := filepath.Join("workload", c.Namespace, c.Name)
-			files[filepath.Join(folder, "objects.json")] = c.Inside.JSON()
-			files[filepath.Join(folder, "metrics.txt")] = []byte("apiserver_current_inflight_requests 1\n" + c.Metrics)
+			directory := filepath.Join("workload", c.Namespace, c.Name)
+			files[filepath.Join(directory, "objects.json")] = c.Inside.JSON()
+			files[filepath.Join(directory, "metrics.txt")] = []byte("apiserver_current_inflight_requests 1\n" + c.Metrics)
 		}
 	}
 	for name, content := range files {

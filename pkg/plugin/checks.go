@@ -65,14 +65,14 @@ func listChecks(page *report.Page) {
 		rows = append(rows, []report.Cell{{Text: c.ID}, {Text: c.Scope()}, {Text: c.Summary}})
 	}
 	page.Table([]string{"CHECK", "SCOPE", "FINDS"}, rows)
-	page.Gap()
+	page.BlankLine()
 	page.Text(0, "To explain one: kubectl vks checks ID")
 }
 
 func explainCheck(page *report.Page, c *checks.Check) {
 	page.Heading(report.Bold, c.ID+": "+c.Summary)
 	for _, section := range c.Sections() {
-		page.Gap()
+		page.BlankLine()
 		page.Heading(report.Bold, section.Title)
 		page.Text(2, section.Text)
 	}

@@ -12,15 +12,15 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-// completionPatience is how long a press of Tab may hold the shell.
-const completionPatience = 3 * time.Second
+// completionTimeout is how long a press of Tab may hold the shell.
+const completionTimeout = 3 * time.Second
 
 // addCompletions goes by the names of flags and of arguments, so that a new
 // command completes like the others.
 func (a *app) addCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	files := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
-	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	directories := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	contexts := offer(inKubeconfig(a, func(c clientcmdapi.Config) map[string]*clientcmdapi.Context { return c.Contexts }))
 	flags := map[string]cobra.CompletionFunc{
 		"context":          contexts,
@@ -35,7 +35,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 		"fail-on":          after(",", offer(fixed(append(checkIDs(), string(report.Warning)+"\tEvery warning")...))),
 		"dry-run":          offer(fixed("client", "server", "none")),
 
-		"filename": files, "waivers": files, "report": files, "output-dir": folders, "backup-dir": folders,
+		"filename": files, "waivers": files, "report": files, "output-dir": directories, "backup-dir": directories,
 		"kubeconfig": files, "certificate-authority": files, "client-certificate": files, "client-key": files,
 	}
 	// kubectl's own --cluster is the kubeconfig's entry; a command's is a workload cluster.
@@ -76,7 +76,7 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 // offer completes from a lookup, or with nothing if that takes too long.
 func offer(find lookup) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		ctx, cancel := context.WithTimeout(cmd.Root().Context(), completionPatience)
+		ctx, cancel := context.WithTimeout(cmd.Root().Context(), completionTimeout)
 		defer cancel()
 		found, _ := interruptible(ctx, func() ([]string, error) { return find(ctx, cmd), nil })
 		return startingWith(typed, found), cobra.ShellCompDirectiveNoFileComp

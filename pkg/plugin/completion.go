@@ -31,7 +31,7 @@ func (a *app) completionCommand() *cobra.Command {
 			kubectl vks completion shim > ~/.krew/bin/kubectl_complete-vks
 			chmod +x ~/.krew/bin/kubectl_complete-vks
 
-			# The same in PowerShell, in a folder on your PATH
+			# The same in PowerShell, in a directory on your PATH
 			kubectl vks completion shim | Set-Content kubectl_complete-vks.cmd
 
 			# Complete "kubectl-vks" in bash; load the file from ~/.bashrc

@@ -15,7 +15,7 @@ func TestCompletionWithoutAServer(t *testing.T) {
 	paths := strings.NewReplacer("CONFIG", kubeconfig, "EXAMPLE", example, "ODD", odd)
 
 	// Each line ends at the cursor. The last word of an answer is cobra's
-	// directive: 4 offers no files, 0 files, 16 folders, and 6 adds no space.
+	// directive: 4 offers no files, 0 files, 16 directories, and 6 adds no space.
 	for line, want := range map[string]string{
 		"pre":                     "preflight :4",
 		"managedfields ":          "clean restore :4",

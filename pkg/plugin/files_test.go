@@ -130,7 +130,7 @@ func TestWhatADumpLacksIsUnread(t *testing.T) {
 	mustContain(t, run(t, 4, "preflight", "-f", hidden, "--check", "managed-fields", "--assume-complete").stdout, "--show-managed-fields")
 }
 
-// The folder is of the first snapshot format, and is never regenerated.
+// The directory is of the first snapshot format, and is never regenerated.
 func TestSnapshotOfFormatV1(t *testing.T) {
 	const stored = "testdata/snapshot-v1"
 	mustContain(t, run(t, 3, "preflight", "-f", stored).stdout, "as of 2026-03-10 14:40 UTC", "has been draining for 47m", "--context sv1")

@@ -38,7 +38,7 @@ func (f *fixFlags) addTo(cmd *cobra.Command) {
 }
 
 func (f *fixFlags) addBackupDir(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.backupDir, "backup-dir", "", "The folder for backups. By default, kubectl-vks/backups in the user's state folder.")
+	cmd.Flags().StringVar(&f.backupDir, "backup-dir", "", "The directory for backups. By default, kubectl-vks/backups in the user's state directory.")
 }
 
 func (f *fixFlags) complete(cmd *cobra.Command) error {

@@ -18,7 +18,7 @@ func (a *app) hostPortCommand() *cobra.Command {
 		Short: "Free a host port until a stuck rollout of the VKS service has finished",
 		Long: templates.LongDesc(`
 			Scale the Deployment that holds the port to zero, wait for the rollout, and scale it back:
-			also after a time-out, an error or a signal. If the command is killed, its next run restores the holder.
+			also after a timeout, an error or a signal. If the command is killed, its next run restores the holder.
 
 			Only Velero is scaled down unasked. It exits 3 if the rollout is still stuck.`),
 		Example: templates.Examples(`

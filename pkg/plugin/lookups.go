@@ -45,9 +45,9 @@ func inKubeconfig[T any](a *app, entries func(clientcmdapi.Config) map[string]T)
 	}
 }
 
-// glimpse reads some kinds from where the command would read them: the files of
+// listForCompletion reads some kinds from where the command would read them: the files of
 // -f, or else the Supervisor. Its namespace is the one in scope, or "" for all.
-func (a *app) glimpse(ctx context.Context, cmd *cobra.Command, kinds []*api.Kind) (inv *inventory.Inventory, namespace string) {
+func (a *app) listForCompletion(ctx context.Context, cmd *cobra.Command, kinds []*api.Kind) (inv *inventory.Inventory, namespace string) {
 	everywhere, _ := cmd.Flags().GetBool("all-namespaces") // false for a command without the flag
 	if !everywhere {
 		namespace = *a.config.Namespace
@@ -80,7 +80,7 @@ func filesOf(cmd *cobra.Command) []string {
 }
 
 func (a *app) clusterNames(ctx context.Context, cmd *cobra.Command) []string {
-	inv, namespace := a.glimpse(ctx, cmd, inventory.DesiredRelease.Kinds)
+	inv, namespace := a.listForCompletion(ctx, cmd, inventory.DesiredRelease.Kinds)
 	var names []string
 	for _, c := range inv.Clusters {
 		if namespace == "" || c.Namespace == namespace {
@@ -91,7 +91,7 @@ func (a *app) clusterNames(ctx context.Context, cmd *cobra.Command) []string {
 }
 
 func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command) []string {
-	inv, _ := a.glimpse(ctx, cmd, inventory.Releases.Kinds)
+	inv, _ := a.listForCompletion(ctx, cmd, inventory.Releases.Kinds)
 	var names []string
 	for _, r := range inv.Releases {
 		if r.Unusable == nil {
@@ -105,7 +105,7 @@ func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command) []string {
 func (a *app) namespaceNames(ctx context.Context, cmd *cobra.Command) []string {
 	var names []string
 	if len(filesOf(cmd)) > 0 {
-		inv, _ := a.glimpse(ctx, cmd, nil)
+		inv, _ := a.listForCompletion(ctx, cmd, nil)
 		for _, c := range inv.Clusters {
 			names = append(names, c.Namespace)
 		}

@@ -31,7 +31,7 @@ func (a *app) cleanCommand() *cobra.Command {
 		Use:   "clean [CLUSTER... | --all | -A]",
 		Short: "Let the topology controller remove a control plane's old settings",
 		Long: templates.LongDesc(`
-			Mend the managedFields of a cluster's KubeadmControlPlane, so that an upgrade can remove cloud-provider, mounts and diskSetup.
+			Fix the managedFields of a cluster's KubeadmControlPlane, so that an upgrade can remove cloud-provider, mounts and diskSetup.
 			It saves a backup first, and does not change the spec.
 
 			With --allow-rollout it also hands those settings to the topology controller when nobody owns them.
@@ -42,7 +42,7 @@ func (a *app) cleanCommand() *cobra.Command {
 			# See what is wrong, in every cluster
 			kubectl vks managedfields clean -A --dry-run
 
-			# Mend one cluster
+			# Fix one cluster
 			kubectl vks managedfields clean shop -n team-a
 
 			# Release an upgrade that is already stuck

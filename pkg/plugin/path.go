@@ -19,7 +19,7 @@ func (a *app) pathCommand() *cobra.Command {
 		Short: "Show every hop on the way to a version",
 		Long: templates.LongDesc(`
 			Work out a cluster's whole route from the Supervisor's releases: no skipped minor version,
-			no package downgrade, and no dead end. Each finding of today is marked at the hop where it bites.
+			no package downgrade, and no dead end. Each finding of today is marked at the hop where it applies.
 
 			It exits 3 if --to is out of reach, and 4 if what the route depends on could not be read.`),
 		Example: templates.Examples(`

@@ -96,7 +96,7 @@ func TestPathMarksWhereFindingsBite(t *testing.T) {
 			got = append(got, fmt.Sprint(i+1, " ", f.Check, " ", f.Status))
 		}
 	}
-	// The mounts bite at the rebase that comes with 1.32.
+	// The mounts apply at the rebase that comes with 1.32.
 	if want := []string{"1 pinniped-drain warning", "4 managed-fields blocker"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -160,7 +160,7 @@ func TestBadUsage(t *testing.T) {
 		"preflight -f @ --check os-image --skip os-image": "no check is left",
 		"preflight --assume-complete":                     "is for files",
 		"preflight -f https://example.com/dump.yaml":      "does not fetch URLs",
-		"preflight -f no-such-file":                       "no such file or folder",
+		"preflight -f no-such-file":                       "no such file or directory",
 		"wait shop":                                       "needs --for",
 		"snapshot":                                        "needs --output-dir",
 		"checks pinniped":                                 `unknown check "pinniped"`,

@@ -20,12 +20,12 @@ func (a *app) snapshotCommand() *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
 		Use:   "snapshot [CLUSTER...] --output-dir DIR",
-		Short: "Save what the checks read, in a folder that is safe to send to support",
+		Short: "Save what the checks read, in a directory that is safe to send to support",
 		Long: templates.LongDesc(`
 			Save the objects that preflight and path read, cut down to the fields that they use.
 			With -f, both give on any later day what they would have given now.
 
-			The folder has no Secrets, environment values, file contents, inline values or last-applied annotations.
+			The directory has no Secrets, environment values, file contents, inline values or last-applied annotations.
 			It must be new or empty. The command exits 4 if something could not be read.`),
 		Example: templates.Examples(`
 			# Collect one cluster for a support case
@@ -40,7 +40,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 			if err := source.complete(a, cmd, args); err != nil {
 				return err
 			}
-			if err := snapshot.CheckFolder(dir); err != nil {
+			if err := snapshot.CheckDirectory(dir); err != nil {
 				return err
 			}
 			s, _, err := source.read(cmd.Context(), a, checks.All().Inputs())
@@ -57,7 +57,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 	source.addScope(cmd)
 	source.addSupervisor(cmd)
 	source.addWorkload(cmd)
-	cmd.Flags().StringVar(&dir, "output-dir", "", "The folder to write. It must be new or empty.")
+	cmd.Flags().StringVar(&dir, "output-dir", "", "The directory to write. It must be new or empty.")
 	return cmd
 }
 
@@ -79,7 +79,7 @@ func (a *app) describeSnapshot(s *survey.Survey, dir string) error {
 	if gaps := slices.Concat(checks.Unlisted(s.Inventory), checks.Unread(s.Inventory, s.Chosen)); len(gaps) > 0 {
 		verdict = report.Incomplete
 		report.Findings(page, gaps)
-		page.Gap()
+		page.BlankLine()
 		page.Verdict(verdict, "The snapshot is partial, and records what could not be read.")
 	}
 	if err := page.Flush(a.Out); err != nil {

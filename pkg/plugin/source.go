@@ -44,7 +44,7 @@ func (f *sourceFlags) addWorkload(cmd *cobra.Command) {
 }
 
 func (f *sourceFlags) addFiles(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVarP(&f.files.Paths, "filename", "f", nil, "Read a dump or a snapshot in place of a Supervisor: a file, a folder, or - for standard input. May be repeated.")
+	cmd.Flags().StringArrayVarP(&f.files.Paths, "filename", "f", nil, "Read a dump or a snapshot in place of a Supervisor: a file, a directory, or - for standard input. May be repeated.")
 	cmd.Flags().BoolVar(&f.files.AssumeComplete, "assume-complete", false, "With -f, take a kind that a hand-made dump lacks to have no objects, rather than to be unread.")
 }
 

@@ -46,7 +46,7 @@ func (a *app) waitCommand() *cobra.Command {
 			The gate between two hops. It exits 0 only when the version is the cluster's desired release,
 			every Machine runs it, none is being replaced, and the add-ons have followed.
 
-			It exits 3 at the time-out, or as soon as there is a blocker that waiting cannot clear.
+			It exits 3 at the timeout, or as soon as there is a blocker that waiting cannot clear.
 			It rides out API errors, and picks up a new login from the kubeconfig.`),
 		Example: templates.Examples(`
 			# Wait for the change to arrive from git, and to finish
@@ -96,7 +96,7 @@ func (o *waitOptions) execute(parent context.Context) error {
 		case gate.Open() && last.Open():
 			return o.finish(report.Ready, nil, fmt.Sprintf("%s runs %s on %s, and its add-ons have followed.", o.subject, gate.Release, plain.Count(gate.Total, "Machine")))
 		case len(gate.Blockers) > 0 && len(last.Blockers) > 0:
-			return o.finish(report.Blocked, gate.Blockers, "Waiting will not clear this. Mend it, then wait again.")
+			return o.finish(report.Blocked, gate.Blockers, "Waiting will not clear this. Fix it, then wait again.")
 		}
 		if refusals++; gate.Gap == nil || gate.Gap.Reason != string(snapshot.Forbidden) {
 			refusals = 0
@@ -128,7 +128,7 @@ func (o *waitOptions) look(ctx context.Context) (upgrade.Gate, error) {
 		return gate, nil
 	}
 	o.supervisor = nil // so that the kubeconfig is read again
-	if _, sick := errors.AsType[connect.SickError](err); errors.Is(err, survey.ErrNoSuchCluster) || o.subject == "" && !sick {
+	if _, retryable := errors.AsType[connect.RetryableError](err); errors.Is(err, survey.ErrNoSuchCluster) || o.subject == "" && !retryable {
 		return gate, err
 	}
 	return upgrade.Gate{Waiting: "the Supervisor: " + err.Error()}, nil
@@ -178,7 +178,7 @@ func (o *waitOptions) finish(verdict report.Verdict, blockers []report.Result, t
 	o.status.Clear()
 	page := newPage(o.Out, false)
 	report.Findings(page, blockers)
-	page.Gap()
+	page.BlankLine()
 	page.Verdict(verdict, text)
 	if err := page.Flush(o.Out); err != nil {
 		return err

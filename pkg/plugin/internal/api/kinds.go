@@ -67,11 +67,11 @@ var (
 	TanzuReleases      = declare[Release](Kind{Name: "TanzuKubernetesRelease", Group: runGroup, Resource: "tanzukubernetesreleases", Versions: runVersions, ClusterScoped: true})
 	KubernetesReleases = declare[Release](Kind{Name: "KubernetesRelease", Group: "kubernetes.vmware.com", Resource: "kubernetesreleases", Versions: v1alpha1, ClusterScoped: true, SinceVSphere8: true})
 	OSImages           = declare[Header](Kind{Name: "OSImage", Group: runGroup, Resource: "osimages", Versions: runVersions[:1], ClusterScoped: true, MetadataOnly: true, Essential: true, SinceVSphere8: true})
-	Bootstraps         = declare[Bootstrap](Kind{Name: "ClusterBootstrap", Group: runGroup, Resource: "clusterbootstraps", Versions: runVersions[:1], SinceVSphere8: true})
+	ClusterBootstraps  = declare[ClusterBootstrap](Kind{Name: "ClusterBootstrap", Group: runGroup, Resource: "clusterbootstraps", Versions: runVersions[:1], SinceVSphere8: true})
 	PackageInstalls    = declare[PackageInstall](Kind{Name: "PackageInstall", Group: "packaging.carvel.dev", Resource: "packageinstalls", Versions: v1alpha1, SinceVSphere8: true})
 
-	VSphereTemplates = declare[Template](Kind{Name: "VSphereMachineTemplate", Group: "vmware.infrastructure." + capiGroup, Resource: "vspheremachinetemplates", Versions: capiVersions, MetadataOnly: true, SinceVSphere8: true})
-	WCPTemplates     = declare[Template](Kind{Name: "WCPMachineTemplate", Group: "infrastructure.cluster.vmware.com", Resource: "wcpmachinetemplates", Versions: capiVersions, MetadataOnly: true})
+	VSphereTemplates = declare[MachineTemplate](Kind{Name: "VSphereMachineTemplate", Group: "vmware.infrastructure." + capiGroup, Resource: "vspheremachinetemplates", Versions: capiVersions, MetadataOnly: true, SinceVSphere8: true})
+	WCPTemplates     = declare[MachineTemplate](Kind{Name: "WCPMachineTemplate", Group: "infrastructure.cluster.vmware.com", Resource: "wcpmachinetemplates", Versions: capiVersions, MetadataOnly: true})
 	VMClasses        = declare[Header](Kind{Name: "VirtualMachineClass", Group: vmGroup, Resource: "virtualmachineclasses", Versions: vmVersions, MetadataOnly: true, Essential: true, SinceVSphere8: true})
 	VMClassBindings  = declare[VMClassBinding](Kind{Name: "VirtualMachineClassBinding", Group: vmGroup, Resource: "virtualmachineclassbindings", Versions: v1alpha1, Essential: true})
 	StorageQuotas    = declare[StorageQuota](Kind{Name: "StoragePolicyQuota", Group: "cns.vmware.com", Resource: "storagepolicyquotas", Versions: []string{"v1alpha2", "v1alpha1"}, Essential: true, SinceVSphere8: true})
@@ -80,17 +80,17 @@ var (
 
 // Kubernetes' own kinds, read from the Supervisor or from a workload cluster.
 var (
-	Nodes              = declare[Node](Kind{Name: "Node", Resource: "nodes", Versions: v1, ClusterScoped: true})
-	Namespaces         = declare[Header](Kind{Name: "Namespace", Resource: "namespaces", Versions: v1, ClusterScoped: true, MetadataOnly: true})
-	Pods               = declare[Pod](Kind{Name: "Pod", Resource: "pods", Versions: v1})
-	Services           = declare[Service](Kind{Name: "Service", Resource: "services", Versions: v1})
-	EndpointSlices     = declare[EndpointSlice](Kind{Name: "EndpointSlice", Group: "discovery.k8s.io", Resource: "endpointslices", Versions: v1OrBeta})
-	Deployments        = declare[Controller](Kind{Name: "Deployment", Group: "apps", Resource: "deployments", Versions: v1})
-	StatefulSets       = declare[Controller](Kind{Name: "StatefulSet", Group: "apps", Resource: "statefulsets", Versions: v1})
-	ReplicaSets        = declare[Controller](Kind{Name: "ReplicaSet", Group: "apps", Resource: "replicasets", Versions: v1})
-	Budgets            = declare[Budget](Kind{Name: "PodDisruptionBudget", Group: "policy", Resource: "poddisruptionbudgets", Versions: v1OrBeta})
-	ValidatingWebhooks = declare[WebhookConfiguration](Kind{Name: "ValidatingWebhookConfiguration", Group: hookGroup, Resource: "validatingwebhookconfigurations", Versions: v1, ClusterScoped: true})
-	MutatingWebhooks   = declare[WebhookConfiguration](Kind{Name: "MutatingWebhookConfiguration", Group: hookGroup, Resource: "mutatingwebhookconfigurations", Versions: v1, ClusterScoped: true})
+	Nodes                = declare[Node](Kind{Name: "Node", Resource: "nodes", Versions: v1, ClusterScoped: true})
+	Namespaces           = declare[Header](Kind{Name: "Namespace", Resource: "namespaces", Versions: v1, ClusterScoped: true, MetadataOnly: true})
+	Pods                 = declare[Pod](Kind{Name: "Pod", Resource: "pods", Versions: v1})
+	Services             = declare[Service](Kind{Name: "Service", Resource: "services", Versions: v1})
+	EndpointSlices       = declare[EndpointSlice](Kind{Name: "EndpointSlice", Group: "discovery.k8s.io", Resource: "endpointslices", Versions: v1OrBeta})
+	Deployments          = declare[Workload](Kind{Name: "Deployment", Group: "apps", Resource: "deployments", Versions: v1})
+	StatefulSets         = declare[Workload](Kind{Name: "StatefulSet", Group: "apps", Resource: "statefulsets", Versions: v1})
+	ReplicaSets          = declare[Workload](Kind{Name: "ReplicaSet", Group: "apps", Resource: "replicasets", Versions: v1})
+	PodDisruptionBudgets = declare[PodDisruptionBudget](Kind{Name: "PodDisruptionBudget", Group: "policy", Resource: "poddisruptionbudgets", Versions: v1OrBeta})
+	ValidatingWebhooks   = declare[WebhookConfiguration](Kind{Name: "ValidatingWebhookConfiguration", Group: hookGroup, Resource: "validatingwebhookconfigurations", Versions: v1, ClusterScoped: true})
+	MutatingWebhooks     = declare[WebhookConfiguration](Kind{Name: "MutatingWebhookConfiguration", Group: hookGroup, Resource: "mutatingwebhookconfigurations", Versions: v1, ClusterScoped: true})
 
 	// DeprecatedAPIs is no real kind: its objects come from the API server's metrics.
 	DeprecatedAPIs = declare[DeprecatedAPI](Kind{Name: "DeprecatedAPI", Group: "kubectl-vks", Resource: "deprecatedapis", Versions: v1, ClusterScoped: true})

@@ -72,11 +72,11 @@ type DrainRule struct {
 	Spec clusterv1.MachineDrainRuleSpec `json:"spec"`
 }
 
-// Template is the metadata of a VSphereMachineTemplate or WCPMachineTemplate.
-type Template struct{ Header }
+// MachineTemplate is the metadata of a VSphereMachineTemplate or WCPMachineTemplate.
+type MachineTemplate struct{ Header }
 
 // Leaked templates come in thousands, and only whose they are counts.
-func (t *Template) trim() {
+func (t *MachineTemplate) trim() {
 	cluster, ok := t.Labels[clusterv1.ClusterNameLabel]
 	t.Labels = nil
 	if ok && t.OwnerName(Clusters.Name) == "" {

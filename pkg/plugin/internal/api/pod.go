@@ -74,8 +74,8 @@ func (p *Pod) Finished() bool {
 // Readiness returns the pod's Ready condition.
 func (p *Pod) Readiness() Condition { return p.Status.Conditions.Get(string(corev1.PodReady)) }
 
-// Controller is a Deployment, a StatefulSet or a ReplicaSet.
-type Controller struct {
+// Workload is a Deployment, a StatefulSet or a ReplicaSet.
+type Workload struct {
 	Header
 	Spec struct {
 		Replicas *int32                    `json:"replicas,omitzero"`
@@ -107,13 +107,13 @@ type PodTemplate struct {
 	} `json:"spec"`
 }
 
-func (c *Controller) trim() {
+func (c *Workload) trim() {
 	c.Spec.Template.Spec.trim()
 	c.Status.Conditions = slices.DeleteFunc(c.Status.Conditions, func(c Condition) bool { return c.Status == True })
 }
 
 // Replicas is the number of pods wanted.
-func (c *Controller) Replicas() int32 {
+func (c *Workload) Replicas() int32 {
 	if c.Spec.Replicas == nil {
 		return 1
 	}
@@ -121,7 +121,7 @@ func (c *Controller) Replicas() int32 {
 }
 
 // RolledOut is true once every pod is new and available, as for kubectl rollout status.
-func (c *Controller) RolledOut() bool {
+func (c *Workload) RolledOut() bool {
 	s := c.Status
 	return s.ObservedGeneration >= c.Generation && s.UpdatedReplicas >= c.Replicas() &&
 		s.Replicas == s.UpdatedReplicas && s.AvailableReplicas >= s.UpdatedReplicas

@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Budget is a PodDisruptionBudget.
-type Budget struct {
+// PodDisruptionBudget is Kubernetes' own.
+type PodDisruptionBudget struct {
 	Header
 	Spec struct {
 		Selector        *metav1.LabelSelector `json:"selector,omitzero"`

@@ -22,8 +22,8 @@ type Release struct {
 	Status Conditioned `json:"status,omitzero"`
 }
 
-// Bootstrap is a ClusterBootstrap: the add-ons of the Cluster of the same name.
-type Bootstrap struct {
+// ClusterBootstrap lists the add-ons of the Cluster of the same name.
+type ClusterBootstrap struct {
 	Header
 	Spec struct {
 		Kapp       PackageRef   `json:"kapp,omitzero"`
@@ -44,7 +44,7 @@ type PackageRef struct {
 }
 
 // RefNames lists the add-ons.
-func (b *Bootstrap) RefNames() []string {
+func (b *ClusterBootstrap) RefNames() []string {
 	var names []string
 	for _, ref := range append([]PackageRef{b.Spec.Kapp, b.Spec.CNI, b.Spec.CSI, b.Spec.CPI}, b.Spec.Additional...) {
 		if ref.RefName != "" {
@@ -56,7 +56,7 @@ func (b *Bootstrap) RefNames() []string {
 
 // InState returns the true conditions of add-ons in a state, such as
 // "ReconcileFailed". For these, True is the bad news.
-func (b *Bootstrap) InState(state string) Conditions {
+func (b *ClusterBootstrap) InState(state string) Conditions {
 	var found Conditions
 	for _, c := range b.Status.Conditions {
 		if c.Status == True && strings.HasSuffix(c.Type, "-"+state) {
@@ -66,7 +66,7 @@ func (b *Bootstrap) InState(state string) Conditions {
 	return found
 }
 
-func (b *Bootstrap) trim() {
+func (b *ClusterBootstrap) trim() {
 	b.Status.Conditions = append(b.InState("ReconcileFailed"), b.InState("Reconciling")...)
 }
 

@@ -17,7 +17,7 @@ var _ = register(&Check{
 		Cause: "An upgrade moves the add-ons first, and waits for them. One that fails now fails then, with the cluster paused.",
 		Evidence: "A true *-ReconcileFailed condition on the ClusterBootstrap, a failed PackageInstall of the cluster, or AddonsReconciled false on the Cluster. " +
 			"Each is a blocker, transient for its first 15 minutes.",
-		Remedy: "Mend what the add-on's error names, before changing the version.",
+		Remedy: "Fix what the add-on's error names, before changing the version.",
 		Source: article("429609"),
 	},
 	// Each of the three can show a failure without the others.
@@ -25,7 +25,7 @@ var _ = register(&Check{
 	Conditional: inputs(inventory.Machines, inventory.Releases),
 	Skip:        noAddons,
 	Run:         addonFailures,
-	Fine:        "No add-on has failed.",
+	PassMessage: "No add-on has failed.",
 })
 
 func noAddons(p *Pass) []Finding {
@@ -37,7 +37,7 @@ func noAddons(p *Pass) []Finding {
 
 func addonFailures(p *Pass) []Finding {
 	c := p.Cluster
-	const remedy = "Mend what the error names, before changing the version."
+	const remedy = "Fix what the error names, before changing the version."
 	var failed api.Conditions
 	if c.Bootstrap != nil {
 		failed = c.Bootstrap.InState("ReconcileFailed")
@@ -56,21 +56,21 @@ func addonFailures(p *Pass) []Finding {
 			failed = slices.Delete(failed, i, i+1)
 		}
 		findings = append(findings, Finding{
-			Status: blocker, Reason: "PackageInstallFailed", Transient: p.Fresh(failure.Since), Objects: []api.Ref{install.Ref()},
+			Status: blocker, Reason: "PackageInstallFailed", Transient: p.Recent(failure.Since), Objects: []api.Ref{install.Ref()},
 			Message: fmt.Sprintf("PackageInstall %s has failed: %s.", install.Name, failure.Why()),
 			Remedy:  remedy, Command: p.On("describe", install.Ref()), Causes: []*Check{PackageDowngrade},
 		})
 	}
 	for _, failure := range failed {
 		findings = append(findings, Finding{
-			Status: blocker, Reason: "AddonFailed", Transient: p.Fresh(failure.Since), Objects: []api.Ref{c.Bootstrap.Ref()},
+			Status: blocker, Reason: "AddonFailed", Transient: p.Recent(failure.Since), Objects: []api.Ref{c.Bootstrap.Ref()},
 			Message: fmt.Sprintf("Add-on %s has failed: %s.", addon(failure), failure.Why()),
 			Remedy:  remedy, Command: p.Inside(c).Kubectl("get", api.PackageInstalls.FullName(), "-A"),
 		})
 	}
 	if summary := c.Conditions.Get("AddonsReconciled"); summary.Status == api.False && len(findings) == 0 {
 		findings = append(findings, Finding{
-			Status: blocker, Reason: "AddonsNotReconciled", Transient: p.Fresh(summary.Since), Objects: []api.Ref{c.Header.Ref()},
+			Status: blocker, Reason: "AddonsNotReconciled", Transient: p.Recent(summary.Since), Objects: []api.Ref{c.Header.Ref()},
 			Message: "The cluster's add-ons are not reconciled: " + summary.Why() + ".",
 			Remedy:  remedy, Command: p.On("describe", c.Header.Ref()),
 		})

@@ -16,14 +16,14 @@ var Admission = register(&Check{
 		Cause: "The vendor's webhooks have rules of their own, which change with each VKS version. The only way to know them all is to ask.",
 		Evidence: "With --server-check, the version change is sent as a server dry run, which changes nothing but needs the right to patch the cluster. " +
 			"A refusal is a blocker, and is quoted. A rebase to another class is a warning.",
-		Remedy: "Mend what the refusal names, or choose another target.",
+		Remedy: "Fix what the refusal names, or choose another target.",
 	},
-	Stage:    Start,
-	Required: inputs(inventory.Releases),
-	Target:   NeedsTarget,
-	OnlyWith: ServerCheckFlag,
-	Run:      judgeAdmission,
-	Fine:     "Admission accepts the version change, in a dry run.",
+	Stage:       Start,
+	Required:    inputs(inventory.Releases),
+	Target:      NeedsTarget,
+	OnlyWith:    ServerCheckFlag,
+	Run:         judgeAdmission,
+	PassMessage: "Admission accepts the version change, in a dry run.",
 })
 
 func judgeAdmission(p *Pass) []Finding {
@@ -39,7 +39,7 @@ func judgeAdmission(p *Pass) []Finding {
 		return []Finding{{
 			Status: blocker, Reason: "Refused", Objects: objects,
 			Message: fmt.Sprintf("Admission refuses the change to %s: %s.", p.Target.Release.Kubernetes, plain.Quote(answer.Refusal)),
-			Remedy:  "Mend what the refusal names, or choose another target.", Command: p.VKS("path"),
+			Remedy:  "Fix what the refusal names, or choose another target.", Command: p.VKS("path"),
 		}}
 	case answer.Class != "":
 		return []Finding{{

@@ -29,7 +29,7 @@ var _ = register(&Check{
 	Required:    inputs(inventory.Webhooks, inventory.Namespaces),
 	Conditional: inputs(inventory.Endpoints, inventory.Pods, inventory.Machines),
 	Run:         judgeWebhooks,
-	Fine:        "No third-party webhook that fails closed covers what a new node needs.",
+	PassMessage: "No third-party webhook that fails closed covers what a new node needs.",
 })
 
 func judgeWebhooks(p *Pass) []Finding {
@@ -58,7 +58,7 @@ func judgeWebhooks(p *Pass) []Finding {
 					f.Message += ", so it refuses whatever its matchConditions do not leave out."
 				} else {
 					f.Message += ", so it refuses them now."
-					f.Status, f.Reason, f.Transient = blocker, "WebhookDown", p.Fresh(time.Time{})
+					f.Status, f.Reason, f.Transient = blocker, "WebhookDown", p.Recent(time.Time{})
 				}
 			}
 			findings = append(findings, f)

@@ -18,9 +18,9 @@ var _ = register(&Check{
 			"A past date alone is a warning, because it goes stale after a renewal by hand. So is a date within 30 days.",
 		Remedy: "Upgrade before the date, which renews them. After it, renew them on each control plane node first.",
 	},
-	Required: inputs(inventory.Machines),
-	Run:      judgeCertificates,
-	Fine:     "The control plane's certificates last for over 30 days.",
+	Required:    inputs(inventory.Machines),
+	Run:         judgeCertificates,
+	PassMessage: "The control plane's certificates last for over 30 days.",
 })
 
 const certificateNotice = 30 * 24 * time.Hour
@@ -40,7 +40,7 @@ func judgeCertificates(p *Pass) []Finding {
 	// A Machine that is still starting says nothing about the others' certificates.
 	unhealthy := slices.ContainsFunc(p.Cluster.Machines, func(m *inventory.Machine) bool {
 		_, faulty := controlPlaneFault(p, m)
-		return faulty && p.Age(m.Created) > patience
+		return faulty && p.Age(m.Created) > gracePeriod
 	})
 	switch age := p.Age(first.CertificatesExpiry); {
 	case age < 0:

@@ -36,9 +36,9 @@ type Check struct {
 	// Skip, if set, runs before the inputs are looked at. It returns why the check
 	// does not apply, or nil.
 	Skip func(*Pass) []Finding
-	// Run returns the findings. With none the check passes, with the message Fine.
-	Run  func(*Pass) []Finding
-	Fine string
+	// Run returns the findings. With none the check passes, with the message PassMessage.
+	Run         func(*Pass) []Finding
+	PassMessage string
 }
 
 // The flags that checks run only with.

@@ -19,7 +19,7 @@ func TestEveryCheckHasAFileATestAndADoc(t *testing.T) {
 				t.Errorf("%s must hold %s (%v)", file, want, err)
 			}
 		}
-		for name, text := range map[string]string{"Cause": c.Doc.Cause, "Evidence": c.Doc.Evidence, "Remedy": c.Doc.Remedy, "Fine": c.Fine} {
+		for name, text := range map[string]string{"Cause": c.Doc.Cause, "Evidence": c.Doc.Evidence, "Remedy": c.Doc.Remedy, "PassMessage": c.PassMessage} {
 			if !strings.HasSuffix(text, ".") {
 				t.Errorf("the %s of %s is not a sentence: %q", name, c.ID, text)
 			}

@@ -14,13 +14,13 @@ var clusterClass = register(&Check{
 		Cause: "The topology controller needs the cluster's class to make any change. A class supports a range of versions, and an upgrade beyond it relies on the automatic rebase to a newer one.",
 		Evidence: "The ClusterClass, its condition for variables, and its label kubernetes.vmware.com/max-version-supported. A missing class, variables that are not reconciled, " +
 			"and a target above the maximum with the rebase switched off are blockers. A target above the maximum of a custom class is a warning.",
-		Remedy: "Restore or mend the class. Remove the annotation kubernetes.vmware.com/skip-auto-cc-rebase, or move to a newer class first.",
+		Remedy: "Restore or fix the class. Remove the annotation kubernetes.vmware.com/skip-auto-cc-rebase, or move to a newer class first.",
 	},
-	Required: inputs(inventory.ClusterObject, inventory.OwnClass),
-	Target:   UsesTarget,
-	Skip:     noTopology,
-	Run:      judgeClass,
-	Fine:     "The cluster's class is there, and does not rule the target out.",
+	Required:    inputs(inventory.ClusterObject, inventory.OwnClass),
+	Target:      UsesTarget,
+	Skip:        noTopology,
+	Run:         judgeClass,
+	PassMessage: "The cluster's class is there, and does not rule the target out.",
 })
 
 func judgeClass(p *Pass) []Finding {
@@ -41,7 +41,7 @@ func judgeClass(p *Pass) []Finding {
 			findings = append(findings, Finding{
 				Status: blocker, Reason: "ClassNotReconciled", Objects: objects,
 				Message: fmt.Sprintf("The variables of %s are not reconciled: %s.", class.Ref(), variables.Why()),
-				Remedy:  "Mend what the error names. It is often the runtime extension that supplies the variables.", Command: p.On("describe", class.Ref()),
+				Remedy:  "Fix what the error names. It is often the runtime extension that supplies the variables.", Command: p.On("describe", class.Ref()),
 			})
 			break
 		}

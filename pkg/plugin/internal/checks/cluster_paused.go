@@ -27,12 +27,12 @@ var _ = register(&Check{
 	Required:    inputs(inventory.ClusterObject),
 	Conditional: inputs(inventory.Addons, inventory.Machines, inventory.Releases, inventory.Installs),
 	Run:         judgePause,
-	Fine:        "The cluster is not paused.",
+	PassMessage: "The cluster is not paused.",
 })
 
 func judgePause(p *Pass) []Finding {
 	c := p.Cluster
-	if !c.Halted() {
+	if !c.IsPaused() {
 		return unpausedEarly(p)
 	}
 	var findings []Finding
@@ -77,7 +77,7 @@ func upgradePause(p *Pass) Finding {
 		f.Message += ", and cannot go on: it would downgrade an add-on."
 	case slices.ContainsFunc(addonFailures(p), func(f Finding) bool { return !f.Transient }):
 		f.Message += ", and cannot go on: an add-on has failed."
-	case dated && !p.Fresh(pause.Since):
+	case dated && !p.Recent(pause.Since):
 		f.Message += ", and its add-ons have still not followed."
 	default:
 		f.Reason, f.Transient = "UpgradePause", true

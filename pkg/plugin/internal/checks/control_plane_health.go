@@ -19,13 +19,13 @@ var _ = register(&Check{
 		Cause: "Cluster API replaces no control plane node until all the present ones are healthy, and changes nothing while it cannot reconcile the topology.",
 		Evidence: "A control plane Machine with no node, or with a false condition for its API server, controller manager, scheduler or etcd; or TopologyReconciled false because of an error. " +
 			"Each is a blocker, transient for its first 15 minutes. A condition whose status is Unknown is a warning for that long, and then a blocker.",
-		Remedy: "Mend the component that the finding names, before changing the version.",
+		Remedy: "Fix the component that the finding names, before changing the version.",
 		Source: article("423794"),
 	},
-	Stage:    ControlPlaneRollout,
-	Optional: inputs(inventory.ClusterObject, inventory.Machines),
-	Run:      judgeControlPlane,
-	Fine:     "Every control plane Machine has a node and healthy components.",
+	Stage:       ControlPlaneRollout,
+	Optional:    inputs(inventory.ClusterObject, inventory.Machines),
+	Run:         judgeControlPlane,
+	PassMessage: "Every control plane Machine has a node and healthy components.",
 })
 
 var componentConditions = []string{"APIServerPodHealthy", "ControllerManagerPodHealthy", "SchedulerPodHealthy", "EtcdPodHealthy", "EtcdMemberHealthy"}
@@ -48,9 +48,9 @@ func judgeControlPlane(p *Pass) []Finding {
 	}
 	if topology := c.Conditions.Get(clusterv1.ClusterTopologyReconciledCondition); topology.ReconcileFailed() {
 		findings = append(findings, Finding{
-			Status: blocker, Reason: "TopologyNotReconciled", Transient: p.Fresh(topology.Since), Objects: []api.Ref{c.Header.Ref()},
+			Status: blocker, Reason: "TopologyNotReconciled", Transient: p.Recent(topology.Since), Objects: []api.Ref{c.Header.Ref()},
 			Message: "The topology controller fails on this cluster: " + topology.Why() + ".",
-			Remedy:  "Mend what the error names. Until then no change of version reaches the nodes.", Command: p.On("describe", c.Header.Ref()),
+			Remedy:  "Fix what the error names. Until then no change of version reaches the nodes.", Command: p.On("describe", c.Header.Ref()),
 			Causes: topologyCauses(topology),
 		})
 	}
@@ -75,17 +75,17 @@ func controlPlaneFault(p *Pass, m *inventory.Machine) (f Finding, faulty bool) {
 		return f, false
 	}
 	fresh := func(conditions api.Conditions) bool {
-		return !slices.ContainsFunc(conditions, func(c api.Condition) bool { return !p.Fresh(c.Since) })
+		return !slices.ContainsFunc(conditions, func(c api.Condition) bool { return !p.Recent(c.Since) })
 	}
 	f = Finding{Status: blocker, Objects: []api.Ref{m.Ref()}, Command: p.On("describe", m.Ref())}
 	failed, unsure := components(m, api.False), components(m, api.Unknown)
 	switch {
 	case m.Node == "":
-		f.Reason, f.Transient, f.Causes = "NoNode", p.Fresh(m.Created), []*Check{machineStuck}
+		f.Reason, f.Transient, f.Causes = "NoNode", p.Recent(m.Created), []*Check{machineStuck}
 		f.Message = fmt.Sprintf("Control plane Machine %s has no node, %s after it was created.", m.Name, plain.Age(p.Age(m.Created)))
 		f.Remedy = "If it is new, wait. Otherwise look at its VM."
 	case len(failed) > 0:
-		f.Reason, f.Transient, f.Remedy = "ComponentUnhealthy", fresh(failed), "Mend that component on the node, before changing the version."
+		f.Reason, f.Transient, f.Remedy = "ComponentUnhealthy", fresh(failed), "Fix that component on the node, before changing the version."
 		f.Message = fmt.Sprintf("On control plane Machine %s, %s false: %s.", m.Name, conditionsAre(failed), failed[0].Why())
 	case len(unsure) > 0:
 		// Cluster API waits for True, so an Unknown that lasts holds a rollout as False does.

@@ -25,21 +25,21 @@ var disruptionBudget = register(&Check{
 	Doc: Doc{
 		Cause: "An upgrade drains every node, and a drain waits for as long as the API server refuses an eviction.",
 		Evidence: "The API server's own rules for an eviction, applied to each pod that a drain evicts. A budget that allows none, or two budgets on one pod, is a blocker, " +
-			"or a warning if those nodes' drains have a time-out. A budget that selects no pod is a warning, because it trips the gate of VKS 3.5.0.",
-		Remedy: "Give the workload another replica or mend its unhealthy pods, or loosen the budget for the upgrade.",
+			"or a warning if those nodes' drains have a timeout. A budget that selects no pod is a warning, because it trips the gate of VKS 3.5.0.",
+		Remedy: "Give the workload another replica or fix its unhealthy pods, or loosen the budget for the upgrade.",
 		Source: article("345904"),
 	},
 	Required: inputs(inventory.Budgets, inventory.Pods),
 	// These can only excuse a pod, so a pass does not depend on them.
 	Conditional: inputs(inventory.ClusterObject, inventory.Machines, inventory.DrainRules, inventory.Namespaces),
 	Run:         judgeBudgets,
-	Fine:        "Every pod that a drain evicts can be evicted.",
+	PassMessage: "Every pod that a drain evicts can be evicted.",
 })
 
 func judgeBudgets(p *Pass) []Finding {
 	w := p.Cluster.Workload
-	selected := map[*api.Budget][]*api.Pod{}
-	budgetsOf := map[*api.Pod][]*api.Budget{}
+	selected := map[*api.PodDisruptionBudget][]*api.Pod{}
+	budgetsOf := map[*api.Pod][]*api.PodDisruptionBudget{}
 	for _, b := range w.Budgets {
 		selector := budgetSelector(b)
 		for _, pod := range w.Pods {
@@ -78,17 +78,17 @@ func judgeBudgets(p *Pass) []Finding {
 	return findings
 }
 
-func budgetSelector(b *api.Budget) labels.Selector {
+func budgetSelector(b *api.PodDisruptionBudget) labels.Selector {
 	selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
 	// In v1beta1 an empty selector matched nothing.
-	if err != nil || selector.Empty() && b.APIVersion == api.Budgets.APIVersion("v1beta1") {
+	if err != nil || selector.Empty() && b.APIVersion == api.PodDisruptionBudgets.APIVersion("v1beta1") {
 		return labels.Nothing()
 	}
 	return selector
 }
 
 // refusesEviction follows the API server's eviction handler.
-func refusesEviction(pod *api.Pod, budgets []*api.Budget) bool {
+func refusesEviction(pod *api.Pod, budgets []*api.PodDisruptionBudget) bool {
 	if len(budgets) == 0 || pod.Finished() || pod.Deleting() || pod.Status.Phase == corev1.PodPending {
 		return false
 	}
@@ -124,7 +124,7 @@ func mustBeEvicted(p *Pass, rules drain.Rules, pod *api.Pod) bool {
 	return pod.Spec.NodeName != "" && rules.Judge(pod, m).Behavior == drain.Evict
 }
 
-func budgetFinding(p *Pass, budgets []*api.Budget, held, selected []*api.Pod) Finding {
+func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected []*api.Pod) Finding {
 	b, s := budgets[0], budgets[0].Status
 	pods := plain.Pick(len(held), "pod ", "pods ") + plain.ListOf(namesOf(held), 3)
 	f := Finding{Status: blocker, Objects: append(refsOf(budgets), refsOf(held)...), Command: p.Within("edit", b.Ref()), ManagedBy: b.ManagedBy()}
@@ -172,7 +172,7 @@ func budgetFinding(p *Pass, budgets []*api.Budget, held, selected []*api.Pod) Fi
 	}
 	if timesOut {
 		f.Status = warning
-		f.Message += " The drain will wait for its time-out, and then the pod goes down with its node."
+		f.Message += " The drain will wait for its timeout, and then the pod goes down with its node."
 	}
 	return f
 }
@@ -182,9 +182,9 @@ func recovering(p *Pass, pods []*api.Pod, shortSince time.Time) bool {
 	unhealthy := slices.DeleteFunc(slices.Clone(pods), func(pod *api.Pod) bool { return pod.Readiness().Status == api.True && !pod.Deleting() })
 	if len(unhealthy) == 0 {
 		// The missing pods do not exist, and may never be made.
-		return p.Fresh(shortSince)
+		return p.Recent(shortSince)
 	}
 	return !slices.ContainsFunc(unhealthy, func(pod *api.Pod) bool {
-		return !p.Fresh(cmp.Or(pod.Deleted, pod.Readiness().Since, pod.Created))
+		return !p.Recent(cmp.Or(pod.Deleted, pod.Readiness().Since, pod.Created))
 	})
 }

@@ -21,10 +21,10 @@ var HostPort = register(&Check{
 		Remedy: "kubectl vks hostport release scales the holder to zero until the rollout ends, then restores it.",
 		Source: titled(`Error: ProgressDeadlineExceeded message: ReplicaSet "capi-kubeadm-bootstrap-controller-manager" has timed out progressing during TKGS/VKS version upgrade`),
 	},
-	Supervisor: true,
-	Required:   inputs(inventory.SupervisorNodes, inventory.SupervisorPods, inventory.SupervisorDeployments),
-	Run:        findPortStalls,
-	Fine:       "The VKS service's rollouts have the host ports that they need.",
+	Supervisor:  true,
+	Required:    inputs(inventory.SupervisorNodes, inventory.SupervisorPods, inventory.SupervisorDeployments),
+	Run:         findPortStalls,
+	PassMessage: "The VKS service's rollouts have the host ports that they need.",
 })
 
 func findPortStalls(p *Pass) []Finding {

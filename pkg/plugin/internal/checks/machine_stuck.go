@@ -23,9 +23,9 @@ var machineStuck = register(&Check{
 		Remedy: "Clear what the stage waits for. Deleting the node or the Machine by hand does not help.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
-	Required: inputs(inventory.Machines),
-	Run:      findStuckMachines,
-	Fine:     "No Machine has been deleting or provisioning for over 15 minutes.",
+	Required:    inputs(inventory.Machines),
+	Run:         findStuckMachines,
+	PassMessage: "No Machine has been deleting or provisioning for over 15 minutes.",
 })
 
 func findStuckMachines(p *Pass) []Finding {
@@ -33,19 +33,19 @@ func findStuckMachines(p *Pass) []Finding {
 	for _, m := range p.Cluster.Machines {
 		var f Finding
 		switch phase := clusterv1.MachinePhase(m.Phase); {
-		case m.Deleting() && !p.Fresh(m.Deleted):
+		case m.Deleting() && !p.Recent(m.Deleted):
 			f = deletionStage(p, m)
 			f.Message = fmt.Sprintf("Machine %s has been deleting for %s. %s", m.Name, plain.Age(p.Age(m.Deleted)), f.Message)
 		case m.Deleting(), m.Running():
 			continue
 		case phase == "Failed": // only before v1beta2
 			f = Finding{Reason: "MachineFailed", Message: fmt.Sprintf("Machine %s has failed.", m.Name), Remedy: "Find the cause in its status, and in its VM's events."}
-		case phase == clusterv1.MachinePhaseUpdating, p.Age(m.Created) <= patience:
+		case phase == clusterv1.MachinePhaseUpdating, p.Age(m.Created) <= gracePeriod:
 			continue
 		case m.Node != "":
 			vm := m.Conditions.Get("InfrastructureReady")
 			f = Finding{
-				Reason: "NotRunning", Transient: !vm.Since.IsZero() && p.Fresh(vm.Since), Remedy: "Check in vCenter that its VM exists and is powered on.",
+				Reason: "NotRunning", Transient: !vm.Since.IsZero() && p.Recent(vm.Since), Remedy: "Check in vCenter that its VM exists and is powered on.",
 				Message: fmt.Sprintf("Machine %s has joined the cluster, but is %s and not Running: %s.", m.Name, m.Phase, vm.Why()),
 			}
 		default:
@@ -104,14 +104,14 @@ func drainStage(p *Pass, m *inventory.Machine, c api.Condition) Finding {
 	if m.Node != "" {
 		f.Command = p.Inside(p.Cluster).Kubectl("get", "pods", "-A", "--field-selector", "spec.nodeName="+m.Node)
 	}
-	holdouts := drain.Holdouts(string(c.Message))
+	blocking := drain.BlockingPods(string(c.Message))
 	var pods []string
-	for _, h := range holdouts {
+	for _, h := range blocking {
 		pods = append(pods, h.String())
 		f.Objects = append(f.Objects, api.Ref{APIVersion: "v1", Kind: api.Pods.Name, Namespace: h.Namespace, Name: h.Name})
 	}
-	if len(holdouts) > 0 {
-		f.Message = fmt.Sprintf("Its drain waits for %s: %s.", plain.Named("pod", pods), plain.Quote(holdouts[0].Cause))
+	if len(blocking) > 0 {
+		f.Message = fmt.Sprintf("Its drain waits for %s: %s.", plain.Named("pod", pods), plain.Quote(blocking[0].Cause))
 	}
 	return f
 }

@@ -26,7 +26,7 @@ func TestMachineStuck(t *testing.T) {
 		{name: "look-alike: updated in place", generations: beta2, want: "pass", edit: patch(np1, `status: {phase: Updating}`)},
 		{name: "drain", generations: every, want: "blocker DrainStuck", edit: held, says: []string{"pod web/web-1", "cannot evict pod", "spec.nodeName=shop-np-1 --context shop"}},
 		{name: "drain that names no pod", want: "blocker DrainStuck", edit: draining("np-1", "1h", "the node is unreachable"), says: []string{"unreachable"}},
-		{name: "drain within its time-out", want: "blocker DrainStuck transient", edit: all(held, patch(np1, `spec: {nodeDrainTimeout: 2h}`))},
+		{name: "drain within its timeout", want: "blocker DrainStuck transient", edit: all(held, patch(np1, `spec: {nodeDrainTimeout: 2h}`))},
 		{name: "drain in the other generation's conditions", generations: beta1, want: "blocker DrainStuck", edit: all(deleting(np1, "1h"), otherGeneration(np1, "1h", "Deleting", "True", "DrainingNode"))},
 		{name: "past a drain that timed out", generations: beta1, want: "blocker WaitingForVM", edit: all(held, otherGeneration(np1, "1h", "Deleting", "True", "WaitingForInfrastructureDeletion"))},
 		{name: "Pinniped", want: "skipped ReportedElsewhere", edit: agents, says: []string{"pinniped-drain", "drainrule pinniped"}},

@@ -20,7 +20,7 @@ var ManagedFields = register(&Check{
 			"If it is not, the cloud-provider argument stays and stops the API server of 1.33, and mounts and diskSetup stay and break a rebase to class builtin-generic-v3.3.0 or later.",
 		Evidence: "The KubeadmControlPlane's managedFields. It is a blocker when one of those settings is present, is not owned by capi-topology alone, " +
 			"and the target, or the version or class already set, is one that it stalls. Any other broken ownership is a warning.",
-		Remedy: "kubectl vks managedfields clean mends the ownership. The vendor's own fix is VKS 3.5.0.",
+		Remedy: "kubectl vks managedfields clean fixes the ownership. The vendor's own fix is VKS 3.5.0.",
 		Source: titled("Steps to Perform Before Upgrading to ClusterClass 3.3.0 or KR 1.32.X to 1.33.X"),
 	},
 	Stage:       ControlPlaneRollout,
@@ -29,7 +29,7 @@ var ManagedFields = register(&Check{
 	Target:      UsesTarget,
 	Skip:        noTopology,
 	Run:         judgeOwnership,
-	Fine:        "The topology controller can remove the control plane's old settings.",
+	PassMessage: "The topology controller can remove the control plane's old settings.",
 })
 
 var (
@@ -97,13 +97,13 @@ func stalls(p *Pass, field ownership.Field) string {
 
 func ownershipRemedy(p *Pass, d ownership.Diagnosis) (remedy, command string) {
 	c := p.Cluster
-	remedy, command = "Mend the ownership, which leaves the spec as it is.", p.VKS("managedfields", "clean")
+	remedy, command = "Fix the ownership, which leaves the spec as it is.", p.VKS("managedfields", "clean")
 	if d.NeedsRollout(ownership.SituationOf(c, c.ControlPlane)) {
-		remedy, command = "Mend the ownership, and expect a control plane rollout.", p.VKS("managedfields", "clean", "--allow-rollout")
+		remedy, command = "Fix the ownership, and expect a control plane rollout.", p.VKS("managedfields", "clean", "--allow-rollout")
 	}
 	for _, field := range d.Stuck {
-		if len(field.Keepers) > 0 {
-			remedy += fmt.Sprintf(" That leaves the claim of %s on %s: remove the setting from KubeadmControlPlane %s by hand.", plain.List(field.Keepers), field.Name, c.ControlPlane.Name)
+		if len(field.Retained) > 0 {
+			remedy += fmt.Sprintf(" That leaves the claim of %s on %s: remove the setting from KubeadmControlPlane %s by hand.", plain.List(field.Retained), field.Name, c.ControlPlane.Name)
 		}
 	}
 	return remedy + " The vendor's own fix is VKS 3.5.0.", command

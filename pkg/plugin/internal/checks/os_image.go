@@ -21,12 +21,12 @@ var _ = register(&Check{
 			"Anything but one match is a blocker.",
 		Remedy: "Change the selector together with the version, or import the missing image.",
 	},
-	Stage:    Start,
-	Required: inputs(inventory.ClusterObject, inventory.Releases, inventory.OSImages),
-	Target:   NeedsTarget,
-	Skip:     noTopology,
-	Run:      matchOSImages,
-	Fine:     "The target has exactly one OS image for each pool.",
+	Stage:       Start,
+	Required:    inputs(inventory.ClusterObject, inventory.Releases, inventory.OSImages),
+	Target:      NeedsTarget,
+	Skip:        noTopology,
+	Run:         matchOSImages,
+	PassMessage: "The target has exactly one OS image for each pool.",
 })
 
 const defaultOS = "os-name=photon"

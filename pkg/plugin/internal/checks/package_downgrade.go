@@ -24,12 +24,12 @@ var PackageDowngrade = register(&Check{
 		Remedy: "Choose a later release of the target's minor version. kubectl vks path finds one from which the rest of the route stays open.",
 		Source: titled(backInTimeArticle),
 	},
-	Required: inputs(inventory.Addons, inventory.Releases),
-	Optional: inputs(inventory.Installs),
-	Target:   UsesTarget,
-	Skip:     legacyRelease,
-	Run:      findDowngrades,
-	Fine:     "The target downgrades no installed package.",
+	Required:    inputs(inventory.Addons, inventory.Releases),
+	Optional:    inputs(inventory.Installs),
+	Target:      UsesTarget,
+	Skip:        legacyRelease,
+	Run:         findDowngrades,
+	PassMessage: "The target downgrades no installed package.",
 })
 
 func legacyRelease(p *Pass) []Finding {

@@ -13,9 +13,9 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-// patience is how long a state that a healthy rollout passes through is taken
+// gracePeriod is how long a state that a healthy rollout passes through is taken
 // to be just that.
-const patience = 15 * time.Minute
+const gracePeriod = 15 * time.Minute
 
 // Finding is what a check has to say. Keep the cluster's name out of Message and
 // Remedy, so that a fleet's report can say once what repeats.
@@ -113,17 +113,17 @@ func (p *Pass) releasesGap() *inventory.Gap {
 // Age is the time from t to the moment that was read.
 func (p *Pass) Age(t time.Time) time.Duration { return p.Time.Sub(t) }
 
-// Fresh reports whether a state that began at since may still pass by itself.
+// Recent reports whether a state that began at since may still pass by itself.
 // For a state with no date, it goes by when the cluster last changed.
-func (p *Pass) Fresh(since time.Time) bool {
+func (p *Pass) Recent(since time.Time) bool {
 	if !since.IsZero() {
-		return p.Age(since) <= patience
+		return p.Age(since) <= gracePeriod
 	}
-	if pause := p.Cluster.Conditions.Get(clusterv1.PausedCondition); !pause.Since.IsZero() && p.Fresh(pause.Since) {
+	if pause := p.Cluster.Conditions.Get(clusterv1.PausedCondition); !pause.Since.IsZero() && p.Recent(pause.Since) {
 		return true
 	}
 	return slices.ContainsFunc(p.Cluster.Machines, func(m *inventory.Machine) bool {
-		return p.Age(cmp.Or(m.Deleted, m.Created)) <= patience
+		return p.Age(cmp.Or(m.Deleted, m.Created)) <= gracePeriod
 	})
 }
 

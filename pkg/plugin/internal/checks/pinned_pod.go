@@ -25,7 +25,7 @@ var _ = register(&Check{
 	Conditional: inputs(inventory.ClusterObject, inventory.Machines, inventory.DrainRules, inventory.Namespaces),
 	Skip:        noDrainRules,
 	Run:         findPinnedPods,
-	Fine:        "No workload would put its pods back on a drained node.",
+	PassMessage: "No workload would put its pods back on a drained node.",
 })
 
 func findPinnedPods(p *Pass) []Finding {

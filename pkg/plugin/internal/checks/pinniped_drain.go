@@ -27,7 +27,7 @@ var PinnipedDrain = register(&Check{
 	Conditional: inputs(inventory.Namespaces),
 	Skip:        noDrainRules,
 	Run:         findPinnipedAgents,
-	Fine:        "No Pinniped agent would be evicted.",
+	PassMessage: "No Pinniped agent would be evicted.",
 })
 
 func noDrainRules(p *Pass) []Finding {
@@ -67,7 +67,7 @@ func findPinnipedAgents(p *Pass) []Finding {
 		f.Objects = append(f.Objects, m.Ref())
 		f.Message = fmt.Sprintf("Machine %s has been draining for %s, and Pinniped puts %s back on its node after each eviction.",
 			m.Name, plain.Age(p.Age(condition.Since)), names)
-		// Cluster API gives a drain up at its time-out, but VKS is known not to.
+		// Cluster API gives a drain up at its timeout, but VKS is known not to.
 		f.Transient = p.Age(condition.Since) < m.DrainTimeout
 		findings = append(findings, f)
 	}

@@ -28,10 +28,10 @@ func TestPinnipedDrain(t *testing.T) {
 		{name: "stuck, by the message alone", want: "blocker DrainStuck", edit: stuck(func(_ *madeup.Supervisor, c *madeup.Cluster) { c.Inside = nil })},
 		{name: "quiet, with no way in", want: "unknown NotInFiles", edit: func(_ *madeup.Supervisor, c *madeup.Cluster) { c.Inside = nil }},
 		{name: "agents and no drain", want: "warning AgentNotCovered", edit: func(_ *madeup.Supervisor, c *madeup.Cluster) { c.AddAgents() }},
-		{name: "within its time-out", want: "blocker DrainStuck transient", edit: stuck(func(s *madeup.Supervisor, _ *madeup.Cluster) {
+		{name: "within its timeout", want: "blocker DrainStuck transient", edit: stuck(func(s *madeup.Supervisor, _ *madeup.Cluster) {
 			s.Patch("Machine/shop-cp-1", `spec: {nodeDrainTimeout: 1h}`)
 		})},
-		{name: "past its time-out", want: "blocker DrainStuck", edit: stuck(func(s *madeup.Supervisor, _ *madeup.Cluster) {
+		{name: "past its timeout", want: "blocker DrainStuck", edit: stuck(func(s *madeup.Supervisor, _ *madeup.Cluster) {
 			s.Patch("Machine/shop-cp-1", `spec: {deletion: {nodeDrainTimeoutSeconds: 600}}`)
 		})},
 		{name: "covered by hand", want: "pass", edit: stuck(func(s *madeup.Supervisor, _ *madeup.Cluster) { addRule(s, "by-hand", skipAgents) })},

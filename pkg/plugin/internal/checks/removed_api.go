@@ -18,10 +18,10 @@ var _ = register(&Check{
 		Remedy:   "Find the client in the audit log, by the annotation k8s.io/removed-release, and upgrade it first.",
 		Source:   "https://kubernetes.io/docs/reference/using-api/deprecation-guide/",
 	},
-	Required: inputs(inventory.DeprecatedAPIs),
-	Target:   NeedsTarget,
-	Run:      findRemovedAPIs,
-	Fine:     "One API server has seen no call, since its start, to an API that the target removes.",
+	Required:    inputs(inventory.DeprecatedAPIs),
+	Target:      NeedsTarget,
+	Run:         findRemovedAPIs,
+	PassMessage: "One API server has seen no call, since its start, to an API that the target removes.",
 })
 
 func findRemovedAPIs(p *Pass) []Finding {

@@ -165,7 +165,7 @@ func (p Pass) judge(checks Set) []report.Result {
 		case len(p.gaps) > 0:
 			add(c, unread(p.gaps[0])[0])
 		default:
-			add(c, Finding{Status: report.Pass, Reason: "OK", Message: c.Fine})
+			add(c, Finding{Status: report.Pass, Reason: "OK", Message: c.PassMessage})
 		}
 	}
 	for i := range results {

@@ -18,14 +18,14 @@ var _ = register(&Check{
 		Cause: "The VKS service is a tree of Carvel packages. An upgrade of it waits for each, so one that has failed or was left paused stops it, and with its controllers down no cluster moves.",
 		Evidence: "The PackageInstall svc-tkg.vsphere.vmware.com, and the PackageInstalls and Deployments in svc-tkg-*. " +
 			"One that has failed, is paused or is unavailable is a blocker, and a Deployment scaled to zero is a warning. A package is not reported when its child or its Deployment explains it.",
-		Remedy: "Mend what the error names, or resume what was paused, before upgrading the service.",
+		Remedy: "Fix what the error names, or resume what was paused, before upgrading the service.",
 		Source: article("403681", "437632"),
 	},
-	Supervisor: true,
-	Required:   inputs(inventory.Services),
-	Optional:   inputs(inventory.SupervisorDeployments),
-	Run:        judgeService,
-	Fine:       "The VKS service is reconciled, and its controllers are available.",
+	Supervisor:  true,
+	Required:    inputs(inventory.Services),
+	Optional:    inputs(inventory.SupervisorDeployments),
+	Run:         judgeService,
+	PassMessage: "The VKS service is reconciled, and its controllers are available.",
 })
 
 const serviceName = "svc-tkg.vsphere.vmware.com"
@@ -42,7 +42,7 @@ func vksService(p *Pass) *api.PackageInstall {
 func judgeService(p *Pass) []Finding {
 	service := vksService(p)
 	var findings []Finding
-	var controllers, down []*api.Controller
+	var controllers, down []*api.Workload
 	for _, d := range p.Deployments {
 		if !strings.HasPrefix(d.Namespace, api.ServicePrefix) {
 			continue
@@ -60,7 +60,7 @@ func judgeService(p *Pass) []Finding {
 			down = append(down, d)
 			findings = append(findings, Finding{
 				Status: blocker, Reason: "ControllerUnavailable", Objects: []api.Ref{d.Ref()}, Causes: []*Check{HostPort},
-				Transient: !available.Since.IsZero() && p.Fresh(available.Since),
+				Transient: !available.Since.IsZero() && p.Recent(available.Since),
 				Message:   fmt.Sprintf("%s has %d of %d replicas available.", d.Ref(), d.Status.AvailableReplicas, d.Replicas()),
 				Remedy:    "Find out why its pods are not ready.", Command: p.On("describe", d.Ref()),
 			})
@@ -83,7 +83,7 @@ func judgeService(p *Pass) []Finding {
 	return findings
 }
 
-func installFault(p *Pass, install *api.PackageInstall, controllers []*api.Controller, reportFailure bool) []Finding {
+func installFault(p *Pass, install *api.PackageInstall, controllers []*api.Workload, reportFailure bool) []Finding {
 	f := Finding{Status: blocker, Objects: []api.Ref{install.Ref()}, Command: p.On("describe", install.Ref())}
 	switch failure, failed := install.Failure(); {
 	case install.Spec.Paused || install.Spec.Canceled:
@@ -91,7 +91,7 @@ func installFault(p *Pass, install *api.PackageInstall, controllers []*api.Contr
 		f.Remedy = "Find out why: it is often left so after a workaround. Then clear spec.paused and spec.canceled."
 	case failed && reportFailure:
 		f.Reason, f.Message = "PackageFailed", fmt.Sprintf("%s has failed: %s.", install.Ref(), failure.Why())
-		f.Remedy, f.Causes = "Mend what the error names, before upgrading the service.", []*Check{HostPort}
+		f.Remedy, f.Causes = "Fix what the error names, before upgrading the service.", []*Check{HostPort}
 		f.Objects = append(f.Objects, refsOf(waitedFor(failure, controllers))...)
 	default:
 		return nil
@@ -100,8 +100,8 @@ func installFault(p *Pass, install *api.PackageInstall, controllers []*api.Contr
 }
 
 // waitedFor returns the Deployments that kapp's error names.
-func waitedFor(failure api.Condition, deployments []*api.Controller) []*api.Controller {
-	return slices.DeleteFunc(slices.Clone(deployments), func(d *api.Controller) bool {
+func waitedFor(failure api.Condition, deployments []*api.Workload) []*api.Workload {
+	return slices.DeleteFunc(slices.Clone(deployments), func(d *api.Workload) bool {
 		return !strings.Contains(string(failure.Message), "deployment/"+d.Name+" ")
 	})
 }

@@ -19,11 +19,11 @@ var _ = register(&Check{
 		Remedy: "Upgrade or retire the clusters first, or take the service through a version in between. Confirm the limits in the release notes.",
 		Source: "The release notes of VKS, at second hand",
 	},
-	Supervisor: true,
-	Optional:   inputs(inventory.Fleet, inventory.FleetMachines, inventory.Services),
-	OnlyWith:   VKSVersionFlag,
-	Run:        judgeServiceTarget,
-	Fine:       "By the built-in table, that VKS version supports every cluster and can be reached.",
+	Supervisor:  true,
+	Optional:    inputs(inventory.Fleet, inventory.FleetMachines, inventory.Services),
+	OnlyWith:    VKSVersionFlag,
+	Run:         judgeServiceTarget,
+	PassMessage: "By the built-in table, that VKS version supports every cluster and can be reached.",
 })
 
 // limits are one VKS version's. A zero from means that it is not known.

@@ -21,9 +21,9 @@ var _ = register(&Check{
 			"Less room than the largest node needs is a warning; a StoragePolicyQuota also counts a boot disk, taken to be 20Gi.",
 		Remedy: "Assign the storage policy to the vSphere Namespace again, or raise its limit.",
 	},
-	Required: inputs(inventory.DesiredRelease, inventory.StorageQuotas),
-	Run:      judgeStorage,
-	Fine:     "The cluster's storage classes are assigned, with room for one more node.",
+	Required:    inputs(inventory.DesiredRelease, inventory.StorageQuotas),
+	Run:         judgeStorage,
+	PassMessage: "The cluster's storage classes are assigned, with room for one more node.",
 })
 
 const bootDisk = 20 << 30

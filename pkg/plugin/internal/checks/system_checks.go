@@ -11,13 +11,13 @@ var _ = register(&Check{
 	Doc: Doc{
 		Cause:    "From VKS 3.5 the Supervisor looks for some misconfigured software in a cluster, and refuses an upgrade while it finds any. It shows one cause at a time.",
 		Evidence: "The Cluster's condition SystemChecksSucceeded. False is a blocker. The annotation that bypasses the gate, left in place, is a warning.",
-		Remedy:   "Mend what the condition names, then look again for the next cause.",
+		Remedy:   "Fix what the condition names, then look again for the next cause.",
 		Source:   "The release notes of VKS 3.5",
 	},
-	Stage:    Start,
-	Required: inputs(inventory.ClusterObject),
-	Run:      judgeGate,
-	Fine:     "VKS's own gate is open.",
+	Stage:       Start,
+	Required:    inputs(inventory.ClusterObject),
+	Run:         judgeGate,
+	PassMessage: "VKS's own gate is open.",
 })
 
 func judgeGate(p *Pass) []Finding {
@@ -28,7 +28,7 @@ func judgeGate(p *Pass) []Finding {
 	switch gate.Status {
 	case api.False:
 		f.Status, f.Reason, f.Message = blocker, "GateClosed", "VKS's own gate refuses an upgrade: "+gate.Why()+"."
-		f.Remedy = "Mend that, then look again: the gate shows one cause at a time."
+		f.Remedy = "Fix that, then look again: the gate shows one cause at a time."
 		findings = append(findings, f)
 	case api.Unknown:
 		f.Status, f.Reason, f.Message = warning, "GateUndecided", "VKS's own gate has no answer: "+gate.Why()+"."

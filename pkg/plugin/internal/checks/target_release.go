@@ -20,11 +20,11 @@ var TargetRelease = register(&Check{
 		Remedy: "Take one of the targets that the finding names. kubectl vks path shows the whole route.",
 		Source: titled(skippedMinorArticle),
 	},
-	Stage:    Start,
-	Required: inputs(inventory.Releases),
-	Target:   NeedsTarget,
-	Run:      judgeTarget,
-	Fine:     "The target is a usable release, at most one minor version ahead.",
+	Stage:       Start,
+	Required:    inputs(inventory.Releases),
+	Target:      NeedsTarget,
+	Run:         judgeTarget,
+	PassMessage: "The target is a usable release, at most one minor version ahead.",
 })
 
 func judgeTarget(p *Pass) []Finding {

@@ -21,7 +21,7 @@ var _ = register(&Check{
 	Required:    inputs(inventory.Templates),
 	Conditional: inputs(inventory.DesiredRelease, inventory.Machines),
 	Run:         countTemplates,
-	Fine:        "The cluster has no more machine templates than is usual.",
+	PassMessage: "The cluster has no more machine templates than is usual.",
 })
 
 // spareTemplates is well above what past rollouts leave behind.

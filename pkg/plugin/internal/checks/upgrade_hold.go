@@ -24,7 +24,7 @@ var _ = register(&Check{
 	Conditional: inputs(inventory.DesiredRelease, inventory.Machines),
 	Skip:        noTopology,
 	Run:         findHolds,
-	Fine:        "No annotation holds an upgrade.",
+	PassMessage: "No annotation holds an upgrade.",
 })
 
 func findHolds(p *Pass) []Finding {

@@ -23,10 +23,10 @@ var _ = register(&Check{
 		Remedy: "Wait with kubectl vks wait, and start no other upgrade. From two minor versions apart, the vendor's way out is to delete the cluster.",
 		Source: titled(skippedMinorArticle),
 	},
-	Required: inputs(inventory.DesiredRelease, inventory.Machines),
-	Optional: inputs(inventory.Rollouts),
-	Run:      judgeSkew,
-	Fine:     "Every Machine runs the desired version, and none is being replaced.",
+	Required:    inputs(inventory.DesiredRelease, inventory.Machines),
+	Optional:    inputs(inventory.Rollouts),
+	Run:         judgeSkew,
+	PassMessage: "Every Machine runs the desired version, and none is being replaced.",
 })
 
 // skippedMinor is the state from which a cluster cannot move. An old Machine

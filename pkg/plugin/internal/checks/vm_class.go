@@ -17,9 +17,9 @@ var _ = register(&Check{
 		Evidence: "The VM class of the control plane and of each pool, against the namespace's VirtualMachineClasses or, on older Supervisors, its bindings. A missing one is a blocker.",
 		Remedy:   "Add the class to the vSphere Namespace again, or move the pool to one that is there.",
 	},
-	Required: inputs(inventory.DesiredRelease, inventory.VMClasses),
-	Run:      findMissingVMClasses,
-	Fine:     "Every VM class that the cluster uses is in its namespace.",
+	Required:    inputs(inventory.DesiredRelease, inventory.VMClasses),
+	Run:         findMissingVMClasses,
+	PassMessage: "Every VM class that the cluster uses is in its namespace.",
 })
 
 func findMissingVMClasses(p *Pass) []Finding {

@@ -24,11 +24,11 @@ import (
 // DefaultTimeout bounds a request to the Supervisor when --request-timeout does not.
 const DefaultTimeout = 30 * time.Second
 
-// SickError is the failure of a Supervisor that answers, and may answer better later.
-type SickError struct{ error }
+// RetryableError is the failure of a Supervisor that answers, and may answer better later.
+type RetryableError struct{ error }
 
-// Sick marks an error as a SickError.
-func Sick(err error) error { return SickError{err} }
+// Retryable marks an error as a RetryableError.
+func Retryable(err error) error { return RetryableError{err} }
 
 // Supervisor is a connection to a Supervisor.
 type Supervisor struct {
@@ -104,7 +104,7 @@ func (s *Supervisor) Explain(err error) error {
 	case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
 		return fmt.Errorf("%s does not say which APIs it serves: %s. Check --context, or log in again:\n  %s", s.Server, Describe(err), s.LoginCommand())
 	case StatusCode(err) != 0:
-		return Sick(fmt.Errorf("the Supervisor %s fails: %s. Try again in a while", s.Server, Describe(err)))
+		return Retryable(fmt.Errorf("the Supervisor %s fails: %s. Try again in a while", s.Server, Describe(err)))
 	}
 	return fmt.Errorf("cannot reach the Supervisor %s: %s. Check --context and the network, or raise --request-timeout", s.Server, Describe(err))
 }

@@ -8,13 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// Holdout is a pod that a drain's message names as not yet gone.
-type Holdout struct {
+// BlockingPod is a pod that a drain's message names as not yet gone.
+type BlockingPod struct {
 	types.NamespacedName
 	Cause string
 }
 
-var holdoutLine = regexp.MustCompile(`^[\s*]*Pods? ([^:]+): ?(.*)`)
+var podLine = regexp.MustCompile(`^[\s*]*Pods? ([^:]+): ?(.*)`)
 
 var more = regexp.MustCompile(`\(\d+ more\)`)
 
@@ -27,12 +27,12 @@ func present(message string) string {
 	return message
 }
 
-// Holdouts reads a draining Machine's message. A line names three pods at most,
+// BlockingPods reads a draining Machine's message. A line names three pods at most,
 // so a pod's absence proves nothing.
-func Holdouts(message string) []Holdout {
-	var holdouts []Holdout
+func BlockingPods(message string) []BlockingPod {
+	var blocking []BlockingPod
 	for line := range strings.Lines(present(message)) {
-		m := holdoutLine.FindStringSubmatch(line)
+		m := podLine.FindStringSubmatch(line)
 		if m == nil {
 			continue
 		}
@@ -40,9 +40,9 @@ func Holdouts(message string) []Holdout {
 			namespace, name, _ := strings.Cut(strings.TrimSpace(item), "/")
 			// The namespace may end up in a drain rule.
 			if len(validation.IsDNS1123Label(namespace)) == 0 && name != "" && !strings.ContainsAny(name, " \t") {
-				holdouts = append(holdouts, Holdout{types.NamespacedName{Namespace: namespace, Name: name}, strings.TrimSpace(m[2])})
+				blocking = append(blocking, BlockingPod{types.NamespacedName{Namespace: namespace, Name: name}, strings.TrimSpace(m[2])})
 			}
 		}
 	}
-	return holdouts
+	return blocking
 }

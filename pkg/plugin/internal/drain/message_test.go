@@ -26,10 +26,10 @@ var messages = []struct {
 	{"not names", started + "* Pods Bad_Name/b, /c, d/, e, $(id)/f, g/h i: x", nil, false},
 }
 
-func TestHoldouts(t *testing.T) {
+func TestBlockingPods(t *testing.T) {
 	for _, m := range messages {
 		var got []string
-		for _, h := range Holdouts(m.text) {
+		for _, h := range BlockingPods(m.text) {
 			got = append(got, h.String()+": "+h.Cause)
 		}
 		if !slices.Equal(got, m.want) || Abridged(m.text) != m.abridged {
@@ -44,14 +44,14 @@ func FuzzHoldouts(f *testing.F) {
 		f.Add(m.text)
 	}
 	f.Fuzz(func(t *testing.T, message string) {
-		holdouts := Holdouts(message)
-		for _, h := range holdouts {
+		blocking := BlockingPods(message)
+		for _, h := range blocking {
 			if len(validation.IsDNS1123Label(h.Namespace)) > 0 || h.Name == "" || !strings.Contains(message, h.String()) {
 				t.Errorf("%q is not a pod of the message", h)
 			}
 		}
-		if later := Holdouts(message + "\nAfter above Pods\n* Pod a/b: c"); !slices.Equal(later, holdouts) {
-			t.Errorf("the next batch changes %q to %q", holdouts, later)
+		if later := BlockingPods(message + "\nAfter above Pods\n* Pod a/b: c"); !slices.Equal(later, blocking) {
+			t.Errorf("the next batch changes %q to %q", blocking, later)
 		}
 	})
 }

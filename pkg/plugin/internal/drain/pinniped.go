@@ -43,7 +43,7 @@ func Agents(c *inventory.Cluster) []Agent {
 		if !draining {
 			continue
 		}
-		for _, h := range Holdouts(string(condition.Message)) {
+		for _, h := range BlockingPods(string(condition.Message)) {
 			if !strings.Contains(h.Name, "kube-cert-agent") || isLookalike(c, h) {
 				continue
 			}
@@ -63,7 +63,7 @@ func Agents(c *inventory.Cluster) []Agent {
 }
 
 // isLookalike is true for a pod that has an agent's name, and is seen not to be one.
-func isLookalike(c *inventory.Cluster, h Holdout) bool {
+func isLookalike(c *inventory.Cluster, h BlockingPod) bool {
 	return slices.ContainsFunc(c.Workload.Pods, func(p *api.Pod) bool {
 		return p.Namespace == h.Namespace && p.Name == h.Name && !p.HasLabel(AgentLabel)
 	})

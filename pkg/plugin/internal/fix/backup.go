@@ -36,7 +36,7 @@ type Backup struct {
 	Values map[string]jsontext.Value `json:"values,omitempty"`
 }
 
-// DefaultBackupDir is a folder in the user's state folder.
+// DefaultBackupDir is a directory in the user's state directory.
 func DefaultBackupDir() (string, error) {
 	state := os.Getenv("XDG_STATE_HOME")
 	if runtime.GOOS == "windows" {
@@ -71,7 +71,7 @@ func (b *Backup) save(dir string) (string, error) {
 		return "", errors.Join(err, os.Remove(f.Name()))
 	}
 	if d, err := os.Open(dir); err == nil {
-		_, _ = d.Sync(), d.Close() // not every system can sync a folder
+		_, _ = d.Sync(), d.Close() // not every system can sync a directory
 	}
 	return f.Name(), nil
 }

@@ -102,7 +102,7 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 		p.Message = strings.TrimSpace(note + " " + p.Object.String() + " has every agent's namespace already.")
 		return p, err
 	}
-	p.WayBack, p.Undo = "remove the rule.", t.Destination.VKS("drainrule", "pinniped", c.Name, "--remove", "-n", c.Namespace)
+	p.UndoNote, p.Undo = "remove the rule.", t.Destination.VKS("drainrule", "pinniped", c.Name, "--remove", "-n", c.Namespace)
 	if lock == nil {
 		p.Action, p.Write = "create", &connect.Write{Method: http.MethodPost, Object: p.Object, Body: body}
 	} else {
@@ -296,7 +296,7 @@ func (t *RemoveDrainRule) Plan(ctx context.Context) (*Plan, error) {
 	if len(namespaces) > 0 {
 		step, undo = step+" in "+plain.ListOf(namespaces, len(namespaces)), append(undo, "--pod-namespace", strings.Join(namespaces, ","))
 	}
-	p.Steps, p.WayBack, p.Undo = []string{step}, "write the rule again.", t.Destination.VKS(undo...)
+	p.Steps, p.UndoNote, p.Undo = []string{step}, "write the rule again.", t.Destination.VKS(undo...)
 	p.Action, p.Write = "delete", &connect.Write{Method: http.MethodDelete, Object: p.Object, Preconditions: lock}
 	return p, nil
 }

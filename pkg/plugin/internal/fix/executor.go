@@ -29,7 +29,7 @@ const (
 // parallelReads bounds the tasks that plan, or wait, at one time. Writes go one by one.
 const parallelReads = 8
 
-// Executor carries out tasks: plan, show, dry run, confirm, keep a way back,
+// Executor carries out tasks: plan, show, dry run, confirm, save a backup,
 // write under a lock, read back.
 type Executor struct {
 	Env
@@ -38,7 +38,7 @@ type Executor struct {
 	Show func(*report.Fix) error
 	// Confirm returns an error unless the operator agrees to so many changes.
 	Confirm func(ctx context.Context, changes int) error
-	// BackupDir returns the folder for backups.
+	// BackupDir returns the directory for backups.
 	BackupDir func() (string, error)
 	// Log takes what must be told at once, in case the run is killed.
 	Log io.Writer

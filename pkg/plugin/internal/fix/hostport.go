@@ -53,7 +53,7 @@ func (h HostPort) Tasks(ctx context.Context) ([]Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.Holder != "" && !slices.ContainsFunc(inv.Deployments, func(d *api.Controller) bool { return d.Key() == h.Holder }) {
+	if h.Holder != "" && !slices.ContainsFunc(inv.Deployments, func(d *api.Workload) bool { return d.Key() == h.Holder }) {
 		return nil, fmt.Errorf("--holder %s: there is no such Deployment. Write it as NAMESPACE/NAME; kubectl vks preflight --supervisor names the holders", h.Holder)
 	}
 	var tasks []Task
@@ -137,7 +137,7 @@ func (finding) Verify(context.Context, *Plan) error { return nil }
 
 // deployment is one that was read whole, for a write.
 type deployment struct {
-	*api.Controller
+	*api.Workload
 	uid, resourceVersion string
 	annotated            bool
 }
@@ -158,7 +158,7 @@ func (e Env) deployment(ctx context.Context, ref api.Ref) (*deployment, error) {
 	if err != nil || json.Unmarshal(raw, &whole, api.Lenient) != nil || whole.Metadata.ResourceVersion == "" {
 		return nil, fmt.Errorf("reading %s: the answer is not a whole object", ref)
 	}
-	return &deployment{obj.(*api.Controller), whole.Metadata.UID, whole.Metadata.ResourceVersion, bool(whole.Metadata.Annotations)}, nil
+	return &deployment{obj.(*api.Workload), whole.Metadata.UID, whole.Metadata.ResourceVersion, bool(whole.Metadata.Annotations)}, nil
 }
 
 // scaleDown marks the holder with its replica count and scales it to zero, in one write.
@@ -191,9 +191,9 @@ func (t *scaleDown) Plan(ctx context.Context) (*Plan, error) {
 	p.Steps = []string{
 		fmt.Sprintf("mark it with %s=%s, and scale it to 0", api.ReplicasMark, count),
 		fmt.Sprintf("wait up to %s for the rollout to finish", t.Timeout),
-		fmt.Sprintf("scale it back to %s and remove the mark, also after a time-out, an error or a signal", count),
+		fmt.Sprintf("scale it back to %s and remove the mark, also after a timeout, an error or a signal", count),
 	}
-	p.WayBack, p.Undo = "if this run is killed, the next one finds the mark and restores.", t.Destination.VKS("hostport", "release")
+	p.UndoNote, p.Undo = "if this run is killed, the next one finds the mark and restores.", t.Destination.VKS("hostport", "release")
 	mark := api.Set(markPath, count)
 	if !d.annotated {
 		mark = api.Set("/metadata/annotations", map[string]string{api.ReplicasMark: count})
@@ -202,7 +202,7 @@ func (t *scaleDown) Plan(ctx context.Context) (*Plan, error) {
 	return p, nil
 }
 
-// Vet implements vetted: without the mark there would be no way back.
+// Vet implements vetted: without the mark there would be no undo.
 func (t *scaleDown) Vet(_ *Plan, answer []byte) error {
 	obj, err := api.Deployments.Decode(answer, t.holder.APIVersion)
 	if err != nil || !obj.Head().HasAnnotation(api.ReplicasMark) {
@@ -274,7 +274,7 @@ func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
 	if err != nil {
 		return p, err
 	}
-	mark, marked := hostport.MarkOf(d.Controller)
+	mark, marked := hostport.MarkOf(d.Workload)
 	if !marked {
 		if d.uid == t.uid && d.Replicas() == 0 {
 			p.uid, p.Steps = d.uid, []string{fmt.Sprintf("scale it back to %d", t.replicas)}

@@ -22,7 +22,7 @@ const settling = 10 * time.Second
 // CleanInputs are what Clean needs read.
 var CleanInputs = []*inventory.Input{inventory.ClusterObject, inventory.Ownership}
 
-// Clean mends the field ownership of one cluster's control plane.
+// Clean fixes the field ownership of one cluster's control plane.
 type Clean struct {
 	Env
 	Inventory    *inventory.Inventory
@@ -121,7 +121,7 @@ func (e Env) controlPlane(ctx context.Context, namespace, name string) (*ownersh
 }
 
 func (p *Plan) setFields(e Env, obj *ownership.Object, repair ownership.Repair) {
-	p.Steps, p.WayBack = repair.Steps, "a backup is saved first, for kubectl vks managedfields restore."
+	p.Steps, p.UndoNote = repair.Steps, "a backup is saved first, for kubectl vks managedfields restore."
 	p.Rollout = repair.HandsOver
 	p.patch(obj.ResourceVersion, api.Set("/metadata/managedFields", repair.Entries))
 	p.Backup = &Backup{
@@ -137,15 +137,15 @@ func (t *Clean) judge(p *Plan, d ownership.Diagnosis) {
 		return
 	}
 	p.Remains = ownership.Describe(d.Stuck) + "."
-	var keepers []string
+	var retained []string
 	for _, f := range d.Stuck {
-		keepers = append(keepers, f.Keepers...)
+		retained = append(retained, f.Retained...)
 	}
-	if len(keepers) > 0 {
-		p.Remains += fmt.Sprintf(" What %s owns is never taken from it: remove the setting by hand.", plain.List(plain.Sorted(keepers)))
+	if len(retained) > 0 {
+		p.Remains += fmt.Sprintf(" What %s owns is never taken from it: remove the setting by hand.", plain.List(plain.Sorted(retained)))
 		p.Command = t.kubectl("edit", p.Object)
 	}
-	if slices.ContainsFunc(d.Stuck, func(f ownership.Field) bool { return len(f.Keepers) == 0 }) {
+	if slices.ContainsFunc(d.Stuck, func(f ownership.Field) bool { return len(f.Retained) == 0 }) {
 		p.Remains += " Hand the stale settings to the topology controller, and expect a control plane rollout."
 		p.Command = t.Destination.VKS("managedfields", "clean", t.Cluster.Name, "--allow-rollout", "-n", t.Cluster.Namespace)
 	}
@@ -186,7 +186,7 @@ func (t *Clean) Verify(ctx context.Context, p *Plan) error {
 		still := latest != nil && latest.ResourceVersion == obj.ResourceVersion
 		latest = obj
 		acted := !obj.SameSpec(p.before) || ownership.AppliedAt(obj.Entries) != ownership.AppliedAt(p.Backup.After)
-		return t.Cluster.Halted() || acted && still && ownership.Diagnose(obj.ControlPlane).Healthy(), nil
+		return t.Cluster.IsPaused() || acted && still && ownership.Diagnose(obj.ControlPlane).Healthy(), nil
 	})
 	if errors.Is(err, errTimedOut) {
 		latest, err = t.controlPlane(ctx, p.Object.Namespace, p.Object.Name)

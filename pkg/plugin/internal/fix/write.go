@@ -130,7 +130,7 @@ func (e *Executor) refused(p *Plan, err error) error {
 	if apierrors.IsUnauthorized(err) {
 		return e.LoginExpired()
 	}
-	next := "Run the command again once that is mended"
+	next := "Run the command again once that is fixed"
 	if apierrors.IsForbidden(err) || strings.Contains(err.Error(), "denied") {
 		next = "Use a login that may, or give what -o manifest prints to someone who has one"
 		if p.Object.Kind != api.DrainRules.Name {
@@ -149,7 +149,7 @@ func (e *Executor) saveBackup(p *Plan) error {
 		p.Change.Backup, err = p.Backup.save(dir)
 	}
 	if err != nil {
-		return fmt.Errorf("saving the backup: %w. Nothing was written. Name a folder that can be written with --backup-dir", err)
+		return fmt.Errorf("saving the backup: %w. Nothing was written. Name a directory that can be written with --backup-dir", err)
 	}
 	p.Undo = e.Destination.VKS("managedfields", "restore", p.Change.Backup)
 	_, _ = fmt.Fprintf(e.Log, "Saved backup %s\n", p.Change.Backup) // the report has the path too

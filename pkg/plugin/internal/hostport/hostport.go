@@ -20,7 +20,7 @@ import (
 
 // Stall is a Deployment that has too few nodes to roll out.
 type Stall struct {
-	Deployment *api.Controller
+	Deployment *api.Workload
 	// Ports are those that holders have taken, else all that it needs.
 	Ports []Port
 	// Eligible counts the nodes that it may run on, and Free those of them on
@@ -39,7 +39,7 @@ type Holder struct {
 	// Ref is the Deployment, else the pod.
 	api.Ref
 	// Deployment is nil if the pods have none.
-	Deployment *api.Controller
+	Deployment *api.Workload
 	// Leaving is true if all those pods are being deleted.
 	Leaving bool
 }
@@ -66,7 +66,7 @@ func Stalls(inv *inventory.Inventory) []Stall {
 	return stalls
 }
 
-func diagnose(inv *inventory.Inventory, d *api.Controller, bound []*api.Pod) (Stall, bool) {
+func diagnose(inv *inventory.Inventory, d *api.Workload, bound []*api.Pod) (Stall, bool) {
 	wanted := portsOf(d.Spec.Template.Spec.PodSpec)
 	if len(wanted) == 0 || d.Replicas() == 0 || d.Deleting() {
 		return Stall{}, false
@@ -108,7 +108,7 @@ func diagnose(inv *inventory.Inventory, d *api.Controller, bound []*api.Pod) (St
 
 func (s *Stall) holder(inv *inventory.Inventory, pod *api.Pod) *Holder {
 	h := &Holder{Ref: pod.Ref(), Leaving: true}
-	if i := slices.IndexFunc(inv.Deployments, func(d *api.Controller) bool { return owns(d, pod) }); i >= 0 {
+	if i := slices.IndexFunc(inv.Deployments, func(d *api.Workload) bool { return owns(d, pod) }); i >= 0 {
 		h.Ref, h.Deployment = inv.Deployments[i].Ref(), inv.Deployments[i]
 	}
 	if i := slices.IndexFunc(s.Holders, func(other *Holder) bool { return other.Ref == h.Ref }); i >= 0 {
@@ -122,7 +122,7 @@ func (s *Stall) holder(inv *inventory.Inventory, pod *api.Pod) *Holder {
 
 // owns goes by the selector, and by the ReplicaSet's name where there is one,
 // because the selectors of two Deployments may overlap.
-func owns(d *api.Controller, pod *api.Pod) bool {
+func owns(d *api.Workload, pod *api.Pod) bool {
 	if pod.Namespace != d.Namespace || !api.Selects(d.Spec.Selector, pod.Labels) {
 		return false
 	}
@@ -132,7 +132,7 @@ func owns(d *api.Controller, pod *api.Pod) bool {
 }
 
 // nodesNeeded is one more than the replicas when no old pod may go before a new one is up.
-func nodesNeeded(d *api.Controller) int {
+func nodesNeeded(d *api.Workload) int {
 	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		return int(d.Replicas())
 	}
@@ -195,13 +195,13 @@ func (s Stall) Evidence() string {
 
 // Marked is a Deployment that still has the fix's mark.
 type Marked struct {
-	*api.Controller
+	*api.Workload
 	// Before is its replica count before the fix, or -1 if the mark is not a count.
 	Before int32
 }
 
 // MarkOf reads a Deployment's mark.
-func MarkOf(d *api.Controller) (Marked, bool) {
+func MarkOf(d *api.Workload) (Marked, bool) {
 	value, ok := d.Annotations[api.ReplicasMark]
 	count, err := strconv.ParseInt(value, 10, 32)
 	if err != nil || count < 0 {

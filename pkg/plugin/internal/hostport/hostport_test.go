@@ -108,7 +108,7 @@ func TestStallsAgreeWithAPlayedRollout(t *testing.T) {
 
 func TestMarkOf(t *testing.T) {
 	for value, want := range map[string]int32{"0": 0, "3": 3, "": -1, "-2": -1, "many": -1, strings.Repeat("9", 12): -1} {
-		d := &api.Controller{}
+		d := &api.Workload{}
 		d.Annotations = map[string]string{api.ReplicasMark: value}
 		if m, marked := MarkOf(d); !marked || m.Before != want {
 			t.Errorf("%q: got %d, %t, want %d", value, m.Before, marked, want)

@@ -44,9 +44,9 @@ type Cluster struct {
 
 	Machines        []*Machine
 	ControlPlane    *api.ControlPlane
-	Bootstrap       *api.Bootstrap
+	Bootstrap       *api.ClusterBootstrap
 	PackageInstalls []*api.PackageInstall
-	Templates       []*api.Template
+	Templates       []*api.MachineTemplate
 	Shared          *Namespace
 	Workload        *Workload
 
@@ -80,8 +80,8 @@ func (c *Cluster) HasTopology() bool { return c.Class.Name != "" }
 // TopologyVersion is the Kubernetes version in the Cluster's spec.
 func (c *Cluster) TopologyVersion() release.Version { return c.topologyVersion }
 
-// Halted reports whether Cluster API's controllers leave the cluster alone.
-func (c *Cluster) Halted() bool {
+// IsPaused reports whether Cluster API's controllers leave the cluster alone.
+func (c *Cluster) IsPaused() bool {
 	return c.Paused || c.Header.HasAnnotation(clusterv1.PausedAnnotation)
 }
 

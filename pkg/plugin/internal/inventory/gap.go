@@ -132,7 +132,7 @@ func (inv *Inventory) workloadGap(in *Input, c *Cluster) *Gap {
 		return &Gap{
 			Reason:  string(snapshot.Missing),
 			Message: "The files hold nothing from inside the cluster.",
-			Remedy:  "Save what this prints in workload/NAMESPACE/CLUSTER/ of a folder for -f. To go without these checks, add --no-workload.",
+			Remedy:  "Save what this prints in workload/NAMESPACE/CLUSTER/ of a directory for -f. To go without these checks, add --no-workload.",
 			Command: inv.missing(workloadKinds, "", c).Command,
 		}
 	}
@@ -230,7 +230,7 @@ func (inv *Inventory) missing(absent []*api.Kind, namespace string, inside *Clus
 	}
 	if absent[0] == api.DeprecatedAPIs {
 		args = []string{"get", "--raw", "/metrics"}
-		g.Message, g.Remedy = "The files lack the API server's metrics.", "Save what this prints as metrics.txt in the cluster's folder."
+		g.Message, g.Remedy = "The files lack the API server's metrics.", "Save what this prints as metrics.txt in the cluster's directory."
 	}
 	g.Command = inv.destination(inside).Kubectl(args...)
 	return g

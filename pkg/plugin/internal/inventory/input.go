@@ -44,7 +44,7 @@ var (
 	Machines       = &Input{Name: "machines", Kinds: kinds(api.Machines), lacking: func(c *Cluster) bool { return len(c.Machines) == 0 }}
 	Rollouts       = &Input{Name: "rollout status", Kinds: kinds(api.ControlPlanes, api.MachineDeployments), supplement: true}
 	Ownership      = &Input{Name: "field ownership", Kinds: kinds(api.ControlPlanes), lacking: noControlPlane}
-	Addons         = &Input{Name: "add-ons", Kinds: kinds(api.Bootstraps), lacking: func(c *Cluster) bool { return c.Bootstrap == nil }}
+	Addons         = &Input{Name: "add-ons", Kinds: kinds(api.ClusterBootstraps), lacking: func(c *Cluster) bool { return c.Bootstrap == nil }}
 	Installs       = &Input{Name: "package installs", Kinds: kinds(api.PackageInstalls)}
 	DrainRules     = &Input{Name: "drain rules", Kinds: kinds(api.DrainRules)}
 	Templates      = &Input{Name: "machine templates", Kinds: kinds(api.VSphereTemplates, api.WCPTemplates), alternatives: true}
@@ -63,7 +63,7 @@ var (
 	Pods           = &Input{Name: "pods", Source: InsideCluster, Kinds: kinds(api.Pods)}
 	Namespaces     = &Input{Name: "namespaces", Source: InsideCluster, Kinds: kinds(api.Namespaces)}
 	Controllers    = &Input{Name: "pod templates", Source: InsideCluster, Kinds: kinds(api.Deployments, api.StatefulSets, api.ReplicaSets)}
-	Budgets        = &Input{Name: "disruption budgets", Source: InsideCluster, Kinds: kinds(api.Budgets)}
+	Budgets        = &Input{Name: "disruption budgets", Source: InsideCluster, Kinds: kinds(api.PodDisruptionBudgets)}
 	Webhooks       = &Input{Name: "admission webhooks", Source: InsideCluster, Kinds: kinds(api.ValidatingWebhooks, api.MutatingWebhooks)}
 	Endpoints      = &Input{Name: "service endpoints", Source: InsideCluster, Kinds: kinds(api.Services, api.EndpointSlices)}
 	DeprecatedAPIs = &Input{Name: "API server metrics", Source: InsideCluster, Kinds: kinds(api.DeprecatedAPIs)}

@@ -28,7 +28,7 @@ type Inventory struct {
 	// The Supervisor's own objects.
 	Nodes           []*api.Node
 	Pods            []*api.Pod
-	Deployments     []*api.Controller
+	Deployments     []*api.Workload
 	PackageInstalls []*api.PackageInstall
 
 	set    *snapshot.Set
@@ -59,7 +59,7 @@ func New(s *snapshot.Snapshot) *Inventory {
 		Classes:         snapshot.Objects[*api.ClusterClass](set, api.ClusterClasses),
 		Nodes:           snapshot.Objects[*api.Node](set, api.Nodes),
 		Pods:            snapshot.Objects[*api.Pod](set, api.Pods),
-		Deployments:     snapshot.Objects[*api.Controller](set, api.Deployments),
+		Deployments:     snapshot.Objects[*api.Workload](set, api.Deployments),
 		PackageInstalls: snapshot.Objects[*api.PackageInstall](set, api.PackageInstalls),
 		set:             set,
 		byName:          map[types.NamespacedName]*Cluster{},
@@ -129,11 +129,11 @@ func (inv *Inventory) addParts() {
 				if c.controlPlaneName == "" || c.controlPlaneName == obj.Name {
 					c.ControlPlane = obj
 				}
-			case *api.Bootstrap:
+			case *api.ClusterBootstrap:
 				c.Bootstrap = obj
 			case *api.PackageInstall:
 				c.PackageInstalls = append(c.PackageInstalls, obj)
-			case *api.Template:
+			case *api.MachineTemplate:
 				c.Templates = append(c.Templates, obj)
 			}
 		}
@@ -142,7 +142,7 @@ func (inv *Inventory) addParts() {
 
 // partKinds are the kinds whose objects belong to one cluster.
 var partKinds = []*api.Kind{
-	api.Machines, api.MachineDeployments, api.ControlPlanes, api.Bootstraps,
+	api.Machines, api.MachineDeployments, api.ControlPlanes, api.ClusterBootstraps,
 	api.PackageInstalls, api.VSphereTemplates, api.WCPTemplates,
 }
 
@@ -163,7 +163,7 @@ func (inv *Inventory) ClusterOf(obj api.Object) *Cluster {
 		stated = obj.Spec.ClusterName
 	}
 	switch h.Kind {
-	case api.Clusters.Name, api.TKCs.Name, api.Bootstraps.Name:
+	case api.Clusters.Name, api.TKCs.Name, api.ClusterBootstraps.Name:
 		stated = h.Name
 	}
 	named := func(name string) *Cluster {

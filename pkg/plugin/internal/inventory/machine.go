@@ -64,7 +64,7 @@ func (m *Machine) Drains() bool { return !m.HasAnnotation(clusterv1.ExcludeNodeD
 func (m *Machine) Drain() (api.Condition, bool) {
 	c := m.Conditions.Get(clusterv1.DeletingCondition)
 	draining := c.Reason == clusterv1.MachineDeletingDrainingNodeReason
-	// After a time-out the old condition stays false, so the new one decides.
+	// After a timeout the old condition stays false, so the new one decides.
 	if c.Status == "" {
 		c = m.Conditions.Get("DrainingSucceeded")
 		draining = c.Status == api.False && (c.Reason == "Draining" || c.Reason == "DrainingFailed")

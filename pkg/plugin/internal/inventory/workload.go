@@ -15,8 +15,8 @@ type Workload struct {
 	Context        string
 	Namespaces     []*api.Header
 	Pods           []*api.Pod
-	Controllers    []*api.Controller
-	Budgets        []*api.Budget
+	Controllers    []*api.Workload
+	Budgets        []*api.PodDisruptionBudget
 	Webhooks       []*api.WebhookConfiguration
 	Services       []*api.Service
 	EndpointSlices []*api.EndpointSlice
@@ -39,8 +39,8 @@ func newWorkload(source *snapshot.Workload) *Workload {
 	}
 	w.Namespaces = snapshot.Objects[*api.Header](set, api.Namespaces)
 	w.Pods = snapshot.Objects[*api.Pod](set, api.Pods)
-	w.Controllers = snapshot.Objects[*api.Controller](set, api.Deployments, api.StatefulSets, api.ReplicaSets)
-	w.Budgets = snapshot.Objects[*api.Budget](set, api.Budgets)
+	w.Controllers = snapshot.Objects[*api.Workload](set, api.Deployments, api.StatefulSets, api.ReplicaSets)
+	w.Budgets = snapshot.Objects[*api.PodDisruptionBudget](set, api.PodDisruptionBudgets)
 	w.Webhooks = snapshot.Objects[*api.WebhookConfiguration](set, api.MutatingWebhooks, api.ValidatingWebhooks)
 	w.Services = snapshot.Objects[*api.Service](set, api.Services)
 	w.EndpointSlices = snapshot.Objects[*api.EndpointSlice](set, api.EndpointSlices)

@@ -1,5 +1,5 @@
 // Package ownership judges who owns the fields of a KubeadmControlPlane that
-// stall an upgrade, and works out how to mend and restore its managedFields.
+// stall an upgrade, and works out how to fix and restore its managedFields.
 //
 // A server-side apply removes a field only if the applier owns it and nobody
 // else does. So the topology controller cannot drop a setting that another
@@ -39,8 +39,8 @@ type Field struct {
 	Name string
 	// Others are its managers besides the topology controller.
 	Others []string
-	// Keepers are those of Others whose claims a clean leaves in place.
-	Keepers []string
+	// Retained are those of Others whose claims a clean leaves in place.
+	Retained []string
 	// Shared is true if the topology controller is among its managers.
 	Shared bool
 }
@@ -154,11 +154,11 @@ func judge(name string, parts []part, entries []api.FieldsEntry) (f Field, stuck
 		case claimed[part(name)] || slices.ContainsFunc(parts, func(p part) bool { return claimed[p] }):
 			f.Others = append(f.Others, e.Manager)
 			if id.manager != beforeFirstApply && !id.isLegacy() {
-				f.Keepers = append(f.Keepers, e.Manager)
+				f.Retained = append(f.Retained, e.Manager)
 			}
 		}
 	}
-	f.Others, f.Keepers = plain.Sorted(f.Others), plain.Sorted(f.Keepers)
+	f.Others, f.Retained = plain.Sorted(f.Others), plain.Sorted(f.Retained)
 	return f, !f.Shared || len(f.Others) > 0
 }
 

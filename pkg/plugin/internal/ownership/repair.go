@@ -12,9 +12,9 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// keeper is the manager that takes settings which would otherwise go with the
+// ownManager is the manager that takes settings which would otherwise go with the
 // last one that the topology controller owns.
-const keeper = "kubectl-vks"
+const ownManager = "kubectl-vks"
 
 // Repair is a change to managedFields.
 type Repair struct {
@@ -28,7 +28,7 @@ type Repair struct {
 	HandsOver bool
 }
 
-// Repair works out how to mend the object's ownership. Only with handOver does
+// Repair works out how to fix the object's ownership. Only with handOver does
 // it give the topology controller anything that it could then remove.
 func (o *Object) Repair(s Situation, handOver bool) (Repair, error) {
 	l, err := parseLedger(o.Entries)
@@ -157,8 +157,8 @@ func (r *repairer) protectSiblings() {
 		}
 	}
 	if len(paths) > 0 {
-		r.step("give the API server's %s to %s, so that %s not go with %s", plain.ListOf(names, len(names)), keeper, plain.Pick(len(names), "it does", "they do"), CloudProvider)
-		r.give(r.entry(keeper, "Update"), paths...)
+		r.step("give the API server's %s to %s, so that %s not go with %s", plain.ListOf(names, len(names)), ownManager, plain.Pick(len(names), "it does", "they do"), CloudProvider)
+		r.give(r.entry(ownManager, "Update"), paths...)
 	}
 }
 
@@ -207,6 +207,6 @@ func (o *Object) Restore(before, after []Entry) (Repair, error) {
 			r.set(now, now.set.Difference(given))
 		}
 	}
-	r.Entries = slices.DeleteFunc(r.ledger, func(c *claim) bool { return c.Manager == keeper && c.set.Empty() }).entries()
+	r.Entries = slices.DeleteFunc(r.ledger, func(c *claim) bool { return c.Manager == ownManager && c.set.Empty() }).entries()
 	return r.Repair, r.err
 }

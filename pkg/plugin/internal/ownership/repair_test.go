@@ -162,7 +162,7 @@ func TestRepairProperties(t *testing.T) {
 			}
 		}
 		for _, line := range after {
-			if !slices.Contains(before, line) && !strings.HasPrefix(line, keeper) && (!r.HandsOver || !strings.HasPrefix(line, Topology)) {
+			if !slices.Contains(before, line) && !strings.HasPrefix(line, ownManager) && (!r.HandsOver || !strings.HasPrefix(line, Topology)) {
 				fail("wrongly gained: %s", line)
 			}
 		}
@@ -171,7 +171,7 @@ func TestRepairProperties(t *testing.T) {
 		if predicted, err := o.With(r.Entries); err != nil || !reflect.DeepEqual(predicted, d) || len(d.Faults) > 0 || r.HandsOver && !handOver {
 			fail("predicted %+v, %v; got %+v", predicted, err, d)
 		}
-		if handOver && slices.ContainsFunc(d.Stuck, func(f Field) bool { return len(f.Keepers) == 0 }) {
+		if handOver && slices.ContainsFunc(d.Stuck, func(f Field) bool { return len(f.Retained) == 0 }) {
 			fail("stuck with nobody to blame: %+v", d.Stuck)
 		}
 		if again := repair(t, repaired, s, handOver); len(again.Steps) > 0 {
@@ -198,7 +198,7 @@ func TestRestoreLeavesWhatTheControllerHasAppliedSince(t *testing.T) {
 	}
 }
 
-// Whatever an entry holds, it is refused or mended, and another manager's claims are left as they are.
+// Whatever an entry holds, it is refused or fixed, and another manager's claims are left as they are.
 func FuzzManagedFields(f *testing.F) {
 	for _, version := range []string{beta1, beta2} {
 		f.Add(string(entry("manager/Update", version, settings...).Fields), version == beta2)

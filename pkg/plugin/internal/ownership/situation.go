@@ -22,7 +22,7 @@ type Situation struct {
 // SituationOf reads a cluster and its control plane.
 func SituationOf(c *inventory.Cluster, cp *api.ControlPlane) Situation {
 	return Situation{
-		Paused:         c.Halted(),
+		Paused:         c.IsPaused(),
 		VersionDiffers: c.TopologyVersion() != release.VersionOf(cp.Spec.Version),
 		Failing:        c.Conditions.Get(clusterv1.ClusterTopologyReconciledCondition).ReconcileFailed(),
 	}
@@ -38,15 +38,15 @@ func (d Diagnosis) NextApplyUpgrades(s Situation) bool {
 func (d Diagnosis) Hazard(s Situation) string {
 	switch {
 	case s.Failing:
-		return "the topology controller is failing on this cluster, and mending the ownership can release a waiting upgrade at once"
+		return "the topology controller is failing on this cluster, and fixing the ownership can release a waiting upgrade at once"
 	case d.NextApplyUpgrades(s):
 		return "the topology controller owns nothing here and its next apply may be the upgrade, so it must be handed the old settings first"
 	}
 	return ""
 }
 
-// NeedsRollout reports whether mending the ownership takes --allow-rollout.
+// NeedsRollout reports whether fixing the ownership takes --allow-rollout.
 func (d Diagnosis) NeedsRollout(s Situation) bool {
 	// Until it has applied, the controller may yet claim a field by itself.
-	return d.Hazard(s) != "" || d.Applied && slices.ContainsFunc(d.Stuck, func(f Field) bool { return !f.Shared && len(f.Keepers) == 0 })
+	return d.Hazard(s) != "" || d.Applied && slices.ContainsFunc(d.Stuck, func(f Field) bool { return !f.Shared && len(f.Retained) == 0 })
 }

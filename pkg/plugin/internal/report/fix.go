@@ -51,10 +51,10 @@ type Change struct {
 	Details []string `json:"details,omitempty"`
 	// Rollout is true if the change is expected to replace nodes.
 	Rollout bool `json:"rollout,omitzero"`
-	// WayBack says how to undo the change, and Undo is the command.
-	WayBack string `json:"wayBack,omitempty"`
-	Undo    string `json:"undo,omitempty"`
-	Backup  string `json:"backup,omitempty"`
+	// UndoNote says how to undo the change, and Undo is the command.
+	UndoNote string `json:"wayBack,omitempty"`
+	Undo     string `json:"undo,omitempty"`
+	Backup   string `json:"backup,omitempty"`
 	// Remains is the blocker that is left, and Command the next step against it.
 	Remains string `json:"remains,omitempty"`
 	Command string `json:"command,omitempty"`
@@ -87,19 +87,19 @@ func (f *Fix) Plan(page *Page) {
 		}
 	}
 	for _, reason := range reasons.items {
-		page.Gap()
+		page.BlankLine()
 		page.Heading(Bold, plain.ListOf(idle[reason], 4*shown)+": nothing to write")
 		page.Text(2, reason)
 	}
 	for _, note := range f.LeftOut {
-		page.Gap()
+		page.BlankLine()
 		page.Text(0, "Partial: "+note+".")
 	}
-	page.Gap()
+	page.BlankLine()
 }
 
 func (c *Change) plan(page *Page) {
-	page.Gap()
+	page.BlankLine()
 	switch {
 	case c.Action == "":
 		page.Heading(Bold, c.Subject()+": nothing to write")
@@ -120,8 +120,8 @@ func (c *Change) plan(page *Page) {
 	if c.Rollout {
 		page.Item(2, "Rollout: ", Yellow, "expect the control plane's nodes to be replaced. That cannot be undone.")
 	}
-	if c.WayBack != "" {
-		page.Item(2, "Way back: ", Bold, c.WayBack)
+	if c.UndoNote != "" {
+		page.Item(2, "Undo: ", Bold, c.UndoNote)
 		page.Command(4, c.Undo)
 	}
 	c.remains(page)
@@ -149,18 +149,18 @@ func (f *Fix) Text(page *Page) {
 		if c.Status != Changed && c.Outcome == "" && c.Backup == "" {
 			continue
 		}
-		page.Gap()
+		page.BlankLine()
 		page.Heading(Bold, c.Subject()+": "+string(c.Status))
 		if c.Outcome != "" {
 			page.Text(2, c.Outcome)
 		}
 		if c.Backup != "" {
-			page.Text(2, "To go back:")
+			page.Text(2, "To undo it:")
 			page.Command(4, c.Undo)
 		}
 		c.remains(page)
 	}
-	page.Gap()
+	page.BlankLine()
 	switch {
 	case f.Verdict == Failed && count[Changed] == 0:
 		page.Item(0, "Stopped: ", Red, "no change is known to have been made.")

@@ -58,8 +58,8 @@ func (p *Page) paint(style Style, text string) string {
 
 func (p *Page) line(text string) { p.buf.WriteString(strings.TrimRight(text, " ") + "\n") }
 
-// Gap leaves one empty line, except at the top.
-func (p *Page) Gap() {
+// BlankLine leaves one empty line, except at the top.
+func (p *Page) BlankLine() {
 	if p.buf.Len() > 0 && !bytes.HasSuffix(p.buf.Bytes(), []byte("\n\n")) {
 		p.line("")
 	}

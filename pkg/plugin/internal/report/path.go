@@ -40,7 +40,7 @@ type Hop struct {
 	UnderWay bool   `json:"underWay,omitzero"`
 	// Note says why a newer release of the same minor was passed over.
 	Note string `json:"note,omitempty"`
-	// Findings are those of today that first bite at this hop.
+	// Findings are those of today that first apply at this hop.
 	Findings []Result `json:"findings,omitempty"`
 }
 
@@ -59,7 +59,7 @@ func (p *Path) Text(page *Page) {
 	}
 	Findings(page, p.Results)
 	if p.Partial {
-		page.Gap()
+		page.BlankLine()
 		page.Text(0, "Partial: "+strings.Join(p.LeftOut, "; ")+".")
 	}
 }
@@ -81,7 +81,7 @@ func drawRoute(page *Page, routes []*Route) {
 	for i, other := range routes {
 		names[i] = other.Namespace + "/" + other.Name
 	}
-	page.Gap()
+	page.BlankLine()
 	page.Heading(Bold, plain.ListOf(names, len(names))+": "+r.summary())
 	page.Item(2, "now   ", Faint, r.Release)
 	for i, hop := range r.Hops {

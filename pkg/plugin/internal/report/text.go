@@ -22,24 +22,24 @@ func (p *Preflight) Text(page *Page) {
 	page.Heading(Faint, p.source())
 	lines := p.lines()
 	if all := causes(p.Results); len(p.Clusters) >= fleetSize && len(all) > 0 {
-		page.Gap()
+		page.BlankLine()
 		page.Heading(Bold, census(lines))
 		var rows [][]Cell
 		for _, c := range all {
 			n := len(c.subjects.items)
 			rows = append(rows, []Cell{{string(c.status), c.status.style()}, {Text: c.check}, {Text: fmt.Sprint(n)}, {Text: plain.ListOf(c.subjects.items, page.limit(n, 2*shown))}})
 		}
-		page.Gap()
+		page.BlankLine()
 		page.Table([]string{"STATUS", "CHECK", "COUNT", "CLUSTERS"}, rows)
 	}
 	var rows [][]Cell
 	for _, l := range lines {
 		rows = append(rows, []Cell{{Text: l.subject}, {string(l.verdict), l.verdict.style()}, {Text: l.cluster.upgrade(page.Wide)}, {Text: l.because}})
 	}
-	page.Gap()
+	page.BlankLine()
 	page.Table([]string{"CLUSTER", "VERDICT", "UPGRADE", "FINDINGS"}, rows)
 	if len(p.Clusters) == 1 && p.Clusters[0].Target != "" {
-		page.Gap()
+		page.BlankLine()
 		page.Text(0, "Target: "+p.Clusters[0].target())
 	}
 
@@ -48,10 +48,10 @@ func (p *Preflight) Text(page *Page) {
 		p.passes(page)
 	}
 	for _, note := range p.Notes {
-		page.Gap()
+		page.BlankLine()
 		page.Item(0, "NOTE ", Yellow, note)
 	}
-	page.Gap()
+	page.BlankLine()
 	page.Heading(Faint, "Results: "+p.tally()+".")
 	page.Verdict(p.Verdict, p.conclusion(lines))
 }
@@ -118,7 +118,7 @@ func (c *Cluster) target() string {
 func Findings(page *Page, results []Result) {
 	for _, g := range groupFindings(results) {
 		r := g.first
-		page.Gap()
+		page.BlankLine()
 		page.Item(0, r.label()+" ", r.Status.style(), g.title())
 		messages := g.messages.items
 		for _, message := range messages[:page.limit(len(messages), shown)] {
@@ -168,7 +168,7 @@ func (p *Preflight) passes(page *Page) {
 		}
 	}
 	for _, subject := range subjects.items {
-		page.Gap()
+		page.BlankLine()
 		page.Heading(Bold, "Other checks of "+strings.Replace(subject, supervisorName, "the "+supervisorName, 1))
 		page.Table([]string{"CHECK", "STATUS", "MESSAGE"}, rows[subject])
 	}

@@ -17,11 +17,11 @@ import (
 	"kubectl-vks/pkg/plugin/internal/document"
 )
 
-const workloadFolder = "workload"
+const workloadDir = "workload"
 
 // Files names the input of -f.
 type Files struct {
-	// Paths are files and folders, or "-" for Stdin.
+	// Paths are files and directories, or "-" for Stdin.
 	Paths []string
 	Stdin io.Reader
 	// AssumeComplete takes a kind that a hand-made dump lacks to have no objects.
@@ -69,16 +69,16 @@ func (l *loader) path(path string, stdin io.Reader) error {
 	case err != nil && strings.Contains(path, "://"):
 		return fmt.Errorf("-f does not fetch URLs. Download %s, and give the file", path)
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("reading %s: no such file or folder. Check the path given to -f", path)
+		return fmt.Errorf("reading %s: no such file or directory. Check the path given to -f", path)
 	case err != nil:
 		return err
 	case info.IsDir():
-		return l.folder(path)
+		return l.directory(path)
 	}
 	return l.file(path, l.supervisor)
 }
 
-func (l *loader) folder(root string) error {
+func (l *loader) directory(root string) error {
 	files := 0
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(root, name)
@@ -105,15 +105,15 @@ func (l *loader) folder(root string) error {
 		return l.file(path, into)
 	})
 	if err == nil && files == 0 {
-		return fmt.Errorf("reading %s: the folder has no .yaml, .yml or .json file. Name other files one by one", root)
+		return fmt.Errorf("reading %s: the directory has no .yaml, .yml or .json file. Name other files one by one", root)
 	}
 	return err
 }
 
-// dumpFor tells from a file's place in a folder whose objects it holds.
+// dumpFor tells from a file's place in a directory whose objects it holds.
 func (l *loader) dumpFor(name string) (*dump, error) {
 	parts := strings.Split(name, "/")
-	i := slices.Index(parts[:len(parts)-1], workloadFolder)
+	i := slices.Index(parts[:len(parts)-1], workloadDir)
 	if i < 0 {
 		return l.supervisor, nil
 	}

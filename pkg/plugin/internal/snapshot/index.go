@@ -17,8 +17,8 @@ const (
 	indexFile = "index.json"
 )
 
-// index is the file that makes a folder a snapshot. Its apiVersion is the
-// version of the folder's format.
+// index is the file that makes a directory a snapshot. Its apiVersion is the
+// version of the directory's format.
 type index struct {
 	APIVersion  string `json:"apiVersion"`
 	Kind        string `json:"kind"`
@@ -61,7 +61,7 @@ func (l *loader) setIndex(raw []byte, apiVersion string) error {
 	}
 	l.index = &index{}
 	if err := json.Unmarshal(raw, l.index, api.Lenient); err != nil || !l.index.whole() {
-		return errors.New("the snapshot's index is damaged. Copy the folder again, or take a new snapshot")
+		return errors.New("the snapshot's index is damaged. Copy the directory again, or take a new snapshot")
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func (c *contents) restore(d *dump, whose string) (*Set, error) {
 	}
 	for _, r := range c.Readings {
 		if want, listed := c.Counts[r.Kind]; r.State == Read && (!listed || found[r.Kind] < want) {
-			return nil, fmt.Errorf("the snapshot is incomplete: its index lists %d %s objects for %s, and its files hold %d. Copy the whole folder, and give that to -f",
+			return nil, fmt.Errorf("the snapshot is incomplete: its index lists %d %s objects for %s, and its files hold %d. Copy the whole directory, and give that to -f",
 				want, r.Kind, whose, found[r.Kind])
 		}
 	}

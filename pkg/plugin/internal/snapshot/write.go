@@ -13,35 +13,35 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 )
 
-// CheckFolder returns an error unless dir is new or empty.
-func CheckFolder(dir string) error {
+// CheckDirectory returns an error unless dir is new or empty.
+func CheckDirectory(dir string) error {
 	entries, err := os.ReadDir(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
-		return fmt.Errorf("%w. Give --output-dir a new or empty folder", err)
+		return fmt.Errorf("%w. Give --output-dir a new or empty directory", err)
 	case len(entries) > 0:
-		return fmt.Errorf("%s is not empty, and a snapshot never overwrites. Give --output-dir a new or empty folder", dir)
+		return fmt.Errorf("%s is not empty, and a snapshot never overwrites. Give --output-dir a new or empty directory", dir)
 	}
 	return nil
 }
 
-// Write saves the snapshot in a new or empty folder.
+// Write saves the snapshot in a new or empty directory.
 func (s *Snapshot) Write(dir, toolVersion string) error {
-	if err := CheckFolder(dir); err != nil {
+	if err := CheckDirectory(dir); err != nil {
 		return err
 	}
 	x := index{
 		APIVersion: api.Own, Kind: indexKind, ToolVersion: toolVersion, Origin: s.Origin,
 		Supervisor: *s.Supervisor.contents(), Workloads: map[string]workloadIndex{},
 	}
-	folders := map[string]*Set{"supervisor": s.Supervisor}
+	directories := map[string]*Set{"supervisor": s.Supervisor}
 	for cluster, w := range s.Workloads {
 		entry := workloadIndex{Workload: *w}
 		if w.Set != nil {
 			entry.Contents = w.Set.contents()
-			folders[filepath.Join(workloadFolder, cluster.Namespace, cluster.Name)] = w.Set
+			directories[filepath.Join(workloadDir, cluster.Namespace, cluster.Name)] = w.Set
 		}
 		x.Workloads[cluster.String()] = entry
 	}
@@ -49,12 +49,12 @@ func (s *Snapshot) Write(dir, toolVersion string) error {
 	if err := writeJSON(dir, indexFile, x); err != nil {
 		return err
 	}
-	for folder, set := range folders {
+	for directory, set := range directories {
 		for kind, objects := range set.objects {
 			if len(objects) == 0 {
 				continue
 			}
-			if err := writeJSON(dir, filepath.Join(folder, kind.Resource+".json"), objectList{"v1", "List", objects}); err != nil {
+			if err := writeJSON(dir, filepath.Join(directory, kind.Resource+".json"), objectList{"v1", "List", objects}); err != nil {
 				return err
 			}
 		}

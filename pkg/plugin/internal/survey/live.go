@@ -192,7 +192,7 @@ func (s *Survey) explainEmpty(ctx context.Context, sv *connect.Supervisor, r Req
 		if reading.State == snapshot.Forbidden {
 			return fmt.Errorf("cannot find the clusters on %s. %s Name a vSphere Namespace of yours with -n%s", sv.Server, g.Message, hint)
 		}
-		return connect.Sick(fmt.Errorf("cannot find the clusters on %s. %s %s", sv.Server, g.Message, strings.TrimSuffix(g.Remedy, ".")))
+		return connect.Retryable(fmt.Errorf("cannot find the clusters on %s. %s %s", sv.Server, g.Message, strings.TrimSuffix(g.Remedy, ".")))
 	}
 	if len(s.Clusters) > 0 {
 		return err

@@ -93,7 +93,7 @@ func FromFiles(files snapshot.Files, r Request, now time.Time) (*Survey, error) 
 	}
 	s := &Survey{Inventory: inventory.New(snap), Snapshot: snap}
 	if namespace, cluster := workloadIdentity(s.Nodes); cluster != "" {
-		return nil, fmt.Errorf("the files hold the Nodes of workload cluster %s/%s, and loose objects are taken to be the Supervisor's. Move that cluster's files to workload/%[1]s/%[2]s/ in a folder, and give -f the folder", namespace, cluster)
+		return nil, fmt.Errorf("the files hold the Nodes of workload cluster %s/%s, and loose objects are taken to be the Supervisor's. Move that cluster's files to workload/%[1]s/%[2]s/ in a directory, and give -f the directory", namespace, cluster)
 	}
 
 	candidates, hasSupervisor := s.Clusters, len(s.Nodes) > 0

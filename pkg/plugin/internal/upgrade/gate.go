@@ -88,7 +88,7 @@ func waitingFor(c *inventory.Cluster, version release.Version) string {
 	signs, _ := c.Rollout()
 	behind := slices.DeleteFunc(slices.Clone(c.Machines), func(m *inventory.Machine) bool { return m.Version.Agrees(c.Desired) })
 	switch {
-	case c.Halted():
+	case c.IsPaused():
 		return "the cluster to be unpaused"
 	case len(signs) > 0:
 		return "the rollout: " + strings.Join(signs, "; ")

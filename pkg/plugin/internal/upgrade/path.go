@@ -13,7 +13,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-// PathChecks are those that can bite along a route. The route itself answers
+// PathChecks are those that can apply along a route. The route itself answers
 // for the choice of each release.
 func PathChecks() checks.Set {
 	return checks.All().ForClusters().Where(func(c *checks.Check) bool { return c.OnlyWith == "" && c != checks.TargetRelease })
@@ -119,7 +119,7 @@ func markFindings(inv *inventory.Inventory, c *inventory.Cluster, hops []*releas
 			if result.Status == report.Unknown {
 				r.Unjudged = append(r.Unjudged, result.Check)
 			}
-			// Ownership that is only a warning at this hop does not bite here.
+			// Ownership that is only a warning at this hop does not apply here.
 			harmless := result.Status == report.Warning && result.Check == checks.ManagedFields.ID
 			if result.Status != report.Blocker && result.Status != report.Warning || harmless || result.Transient && r.Hops[i].UnderWay {
 				continue

@@ -10,9 +10,9 @@ func isCompletion(args []string) bool {
 	return len(args) > 0 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd)
 }
 
-// hush keeps the process off the line that the user is typing. Cobra's errors,
+// detachFromTerminal keeps the process off the line that the user is typing. Cobra's errors,
 // client-go's password prompt and login programs all bypass the injected streams.
-func hush() {
+func detachFromTerminal() {
 	if null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0); err == nil {
 		os.Stdin, os.Stdout, os.Stderr = null, null, null
 	}
