@@ -18,6 +18,7 @@ import (
 
 func (a *fixArena) particulars() map[string]func(*testing.T) {
 	return map[string]func(*testing.T){
+		"rule with a hand-added entry": a.handAddedEntry, "secrets": a.secretsStayHidden,
 		"rule grows and goes": a.ruleGrowsAndGoes, "foreign rule": a.foreignRule, "unseen agents": a.unseenAgents, "drain goes on": a.drainGoesOn,
 		"vendor's command lines": a.vendorLines, "backups": a.backups, "one of many fails": a.oneOfManyFails,
 		"plan changes": a.planChanges, "hand-over undone": a.handOverUndone, "seed": a.seed, "holder changes": a.holderChanges,
@@ -49,6 +50,45 @@ func (a *fixArena) ruleGrowsAndGoes(t *testing.T) {
 
 func (c *fixCase) addRule(t *testing.T, name, spec string) {
 	c.LoadYAML(t, fmt.Sprintf("{apiVersion: %s, kind: MachineDrainRule, metadata: {namespace: %s, name: %s}, spec: %s}", c.rule("").GetAPIVersion(), c.namespace, name, spec))
+}
+
+func (a *fixArena) handAddedEntry(t *testing.T) {
+	c := a.drainRule(t)
+	c.run(t, "--yes").Expect(t, 0)
+	ours := a.Get(t, c.object).Object["spec"].(map[string]any)["pods"]
+
+	// The undo of a patch takes back that patch alone.
+	grown := fixRun(t, c.kubeconfig, 0, append(c.args, "--pod-namespace", "login")...).only(t, "changed")
+	fixPaste(t, c.kubeconfig, grown.Undo+" --yes").Expect(t, 0)
+	fixEqual(t, "the entries after the undo", a.Get(t, c.object).Object["spec"].(map[string]any)["pods"], ours)
+
+	a.Patch(t, c.object, `metadata: {labels: null}`)
+	mustContain(t, c.run(t, "--yes", "--remove").Expect(t, 1).Stderr, "lacks the label")
+	byHand := a.Get(t, c.object)
+	entry := map[string]any{"selector": map[string]any{"matchLabels": map[string]any{"app": "storage"}}}
+	fixMust(t, unstructured.SetNestedSlice(byHand.Object, append(ours.([]any), entry), "spec", "pods"))
+	fixMust(t, a.Client.Update(t.Context(), byHand))
+	mustContain(t, c.run(t, "--yes", "--remove").Expect(t, 1).Stderr, "someone else wrote entry 3", "storage")
+	c.run(t, "--yes", "--remove", "--pod-namespace", "pinniped-concierge,vmware-system-tmc").Expect(t, 0)
+	fixEqual(t, "what is left", a.Get(t, c.object).Object["spec"].(map[string]any)["pods"], any([]any{entry}))
+}
+
+func (a *fixArena) secretsStayHidden(t *testing.T) {
+	c := a.newCase(t)
+	c.addCluster(t, "shop", func(m *madeup.Cluster) {
+		fixUnowned(m)
+		m.Supervisor.Patch(m.Ref("KubeadmControlPlane", "-cp"),
+			`spec: {kubeadmConfigSpec: {mounts: [[//nas/share, /mnt, cifs, "username=bob,password=%s"]]}}`, planted)
+	})
+	report := filepath.Join(t.TempDir(), "report.json")
+	fixMust(t, os.WriteFile(report, nil, 0o644))
+	got := testbed.Run(t, c.kubeconfig, "managedfields", "clean", "shop", "--allow-rollout", "--dry-run", "--report", report).Expect(t, 0)
+	shown := got.String() + readFile(t, report)
+	mustContain(t, shown, "//nas/share")
+	fixEqual(t, "the password is shown", strings.Contains(shown, planted), false)
+	info, err := os.Stat(report)
+	fixMust(t, err)
+	fixEqual(t, "the report's mode", info.Mode(), 0o600)
 }
 
 func (a *fixArena) foreignRule(t *testing.T) {

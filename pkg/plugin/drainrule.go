@@ -45,7 +45,7 @@ func (a *app) drainRuleCommand() *cobra.Command {
 			# Remove the rule
 			kubectl vks drainrule pinniped shop -n team-a --remove`),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := errors.Join(o.complete(cmd, args), o.validate()); err != nil {
+			if err := errors.Join(o.complete(cmd, args), o.validate(cmd)); err != nil {
 				return err
 			}
 			return o.execute(cmd.Context())
@@ -53,22 +53,26 @@ func (a *app) drainRuleCommand() *cobra.Command {
 	}
 	o.addTo(cmd)
 	o.source.addWorkload(cmd)
-	cmd.Flags().StringSliceVar(&o.podNamespaces, "pod-namespace", nil, "Also cover agents in these namespaces of the workload cluster.")
+	cmd.Flags().StringSliceVar(&o.podNamespaces, "pod-namespace", nil,
+		"Also cover agents in these namespaces of the workload cluster. With --remove, remove only their entries.")
 	cmd.Flags().BoolVar(&o.wait, "wait", false, "Follow the Machines that are draining until their drain ends.")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 10*time.Minute, "How long --wait waits.")
-	cmd.Flags().BoolVar(&o.remove, "remove", false, "Delete the rule that this command wrote.")
+	cmd.Flags().BoolVar(&o.remove, "remove", false, "Delete the rule that this command wrote, unless someone else has added to it.")
 	return group("drainrule", "Fix a drain that never ends", cmd)
 }
 
-func (o *drainRuleOptions) validate() error {
+func (o *drainRuleOptions) validate(cmd *cobra.Command) error {
 	for _, namespace := range o.podNamespaces {
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
 			return fmt.Errorf("--pod-namespace: %q is not a namespace's name", namespace)
 		}
 	}
 	switch {
-	case o.remove && (o.wait || len(o.podNamespaces) > 0):
-		return errors.New("--remove deletes the whole rule, so it does not go with --wait or --pod-namespace")
+	case o.remove && o.wait:
+		return errors.New("--remove ends no drain, so it does not go with --wait")
+	case o.remove && cmd.Flags().Changed("pod-namespace") && len(o.podNamespaces) == 0:
+		// An unset variable in a script must not widen --remove to the whole rule.
+		return errors.New("--pod-namespace is empty. Give it a value, or leave it out")
 	case o.timeout <= 0:
 		return errTimeoutNotPositive
 	}
@@ -94,7 +98,7 @@ func (o *drainRuleOptions) execute(ctx context.Context) error {
 	}
 	_, err = o.run(ctx, sv, s, tasksFor(s, func(c *inventory.Cluster) fix.Task {
 		if o.remove {
-			return &fix.RemoveDrainRule{Env: o.env(sv), Cluster: c}
+			return &fix.RemoveDrainRule{Env: o.env(sv), Cluster: c.NamespacedName, PodNamespaces: o.podNamespaces}
 		}
 		return &fix.DrainRule{Env: o.env(sv), Inventory: s.Inventory, Cluster: c, PodNamespaces: o.podNamespaces, Wait: o.timeout}
 	}))

@@ -78,7 +78,7 @@ func (o *cleanOptions) execute(ctx context.Context) error {
 	var file *os.File
 	if o.reportFile != "" {
 		// Before any write, so that a bad path changes nothing.
-		if file, err = os.Create(o.reportFile); err != nil {
+		if file, err = createPrivate(o.reportFile); err != nil {
 			return fmt.Errorf("--report: %w. Name a file that can be written", err)
 		}
 	}
@@ -91,6 +91,22 @@ func (o *cleanOptions) execute(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// createPrivate is os.Create for a file that only its owner may read, even if it was there before.
+func createPrivate(path string) (*os.File, error) {
+	const mode = 0o600
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err != nil {
+		return nil, err
+	}
+	// A device such as /dev/stdout is not ours to change.
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Mode().Perm() != mode {
+		if err := file.Chmod(mode); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+	}
+	return file, nil
 }
 
 func (a *app) restoreCommand() *cobra.Command {

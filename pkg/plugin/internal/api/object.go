@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -37,14 +38,16 @@ type Header struct {
 
 // Meta is the part of an object's metadata that is kept.
 type Meta struct {
-	Name        string            `json:"name"`
-	Namespace   string            `json:"namespace,omitempty"`
-	Generation  int64             `json:"generation,omitzero"`
-	Created     time.Time         `json:"creationTimestamp,omitzero"`
-	Deleted     time.Time         `json:"deletionTimestamp,omitzero"`
-	Labels      map[string]string `json:"labels,omitempty"`
-	Annotations map[string]string `json:"annotations,omitempty"`
-	Owners      []Owner           `json:"ownerReferences,omitempty"`
+	Name            string            `json:"name"`
+	Namespace       string            `json:"namespace,omitempty"`
+	UID             types.UID         `json:"uid,omitempty"`
+	ResourceVersion string            `json:"resourceVersion,omitempty"`
+	Generation      int64             `json:"generation,omitzero"`
+	Created         time.Time         `json:"creationTimestamp,omitzero"`
+	Deleted         time.Time         `json:"deletionTimestamp,omitzero"`
+	Labels          map[string]string `json:"labels,omitempty"`
+	Annotations     map[string]string `json:"annotations,omitempty"`
+	Owners          []Owner           `json:"ownerReferences,omitempty"`
 }
 
 // Owner is an owner reference.
@@ -210,7 +213,7 @@ type Message string
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (m *Message) UnmarshalText(text []byte) error {
-	*m = Message(plain.Redact(string(text)))
+	*m = Message(plain.Mask(string(text)))
 	return nil
 }
 

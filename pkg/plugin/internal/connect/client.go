@@ -212,7 +212,7 @@ func Describe(err error) string {
 		return "the answer was cut off"
 	}
 	const limit = 400
-	text := []rune(plain.Line(err.Error()))
+	text := []rune(plain.Line(plain.Mask(err.Error())))
 	if len(text) > limit {
 		return string(text[:limit]) + "..."
 	}

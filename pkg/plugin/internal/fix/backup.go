@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/document"
@@ -28,7 +29,7 @@ type Backup struct {
 	Supervisor string    `json:"supervisor"`
 	Cluster    string    `json:"cluster"`
 	Object     api.Ref   `json:"object"`
-	UID        string    `json:"uid"`
+	UID        types.UID `json:"uid"`
 	// Before and After are managedFields on each side of the change.
 	Before []ownership.Entry `json:"before"`
 	After  []ownership.Entry `json:"after"`

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/yaml"
 
@@ -56,7 +56,7 @@ func (t *DrainRule) agents() (agents []drain.Agent, note string) {
 
 // Plan implements Task.
 func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
-	c, p := t.Cluster, planFor(t.Cluster)
+	c, p := t.Cluster, planFor(t.Cluster.NamespacedName)
 	if err := need(t.Inventory, c, inventory.ClusterObject, inventory.Machines, inventory.DrainRules); err != nil {
 		return p, err
 	}
@@ -74,12 +74,17 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 		return p, err
 	}
 
-	rule, lock, err := t.ourRule(ctx, c, p)
+	rule, err := t.drainRuleOf(ctx, c.NamespacedName, p)
 	if err != nil {
 		return p, err
 	}
 	p.Message = note
-	if lock == nil {
+	isNew := rule == nil
+	if !isNew && (rule.Spec.Drain.Behavior != drain.Skip || !drain.RulesOf(c).SelectsMachine(rule, nil)) {
+		return p, fmt.Errorf("%s is not the rule that this command writes: it does not skip pods on this cluster's Machines. "+
+			"Rename it, or remove it by hand", p.Object)
+	}
+	if isNew {
 		rule = newRule(p.Object, c.Name)
 		p.Steps = []string{"apply to the Machines with the label " + clusterv1.ClusterNameLabel + "=" + c.Name}
 	}
@@ -88,11 +93,14 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 		// The agent's own drain label is no concern of the rule's.
 		probe := drain.AssumedAgent(a.Pod.Namespace, "", nil).Pod
 		probe.Labels[drain.AgentLabel] = a.Pod.Labels[drain.AgentLabel]
-		if lock == nil || drain.NewRules(c, []*api.DrainRule{rule}).Judge(probe, nil).Behavior != drain.Skip {
+		if isNew || drain.NewRules(c, []*api.DrainRule{rule}).Judge(probe, nil).Behavior != drain.Skip {
 			missing = append(missing, a.Pod.Namespace)
 		}
 	}
-	for _, namespace := range plain.Sorted(missing) {
+	missing = plain.Sorted(missing)
+	var additions []api.Operation
+	for _, namespace := range missing {
+		additions = append(additions, api.Set("/spec/pods/-", agentsIn(namespace)))
 		rule.Spec.Pods = append(rule.Spec.Pods, agentsIn(namespace))
 		p.Steps = append(p.Steps, "skip the pods with the label "+drain.AgentLabel+" in namespace "+namespace)
 	}
@@ -102,12 +110,14 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 		p.Message = strings.TrimSpace(note + " " + p.Object.String() + " has every agent's namespace already.")
 		return p, err
 	}
-	p.UndoNote, p.Undo = "remove the rule.", t.Destination.VKS("drainrule", "pinniped", c.Name, "--remove", "-n", c.Namespace)
-	if lock == nil {
+	if isNew {
 		p.Action, p.Write = "create", &connect.Write{Method: http.MethodPost, Object: p.Object, Body: body}
-	} else {
-		p.patch(*lock.ResourceVersion, api.Set("/spec/pods", rule.Spec.Pods))
+		p.UndoNote, p.Undo = "remove the rule.", t.drainRuleCommand(c.NamespacedName, "--remove")
+		return p, err
 	}
+	p.patch(rule.ResourceVersion, additions...)
+	p.UndoNote = "remove these entries."
+	p.Undo = t.drainRuleCommand(c.NamespacedName, "--remove", "--pod-namespace", strings.Join(missing, ","))
 	return p, err
 }
 
@@ -119,35 +129,33 @@ func (p *Plan) setManifest(rule *api.DrainRule) ([]byte, error) {
 	return body, err
 }
 
-// ourRule reads the cluster's rule. The lock is nil if there is none.
-func (e Env) ourRule(ctx context.Context, c *inventory.Cluster, p *Plan) (*api.DrainRule, *metav1.Preconditions, error) {
-	ref, raw, err := e.get(ctx, api.DrainRules, c.Namespace, drain.RuleName(c.Name))
+// drainRuleOf reads the rule that has our name for a cluster. It returns nil if there is none.
+func (e Env) drainRuleOf(ctx context.Context, cluster types.NamespacedName, p *Plan) (*api.DrainRule, error) {
+	ref, raw, err := e.get(ctx, api.DrainRules, cluster.Namespace, drain.RuleName(cluster.Name))
 	p.Object = ref
 	if apierrors.IsNotFound(err) {
-		return nil, nil, nil
+		return nil, nil
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var whole struct {
-		Metadata metav1.Preconditions `json:"metadata"`
+	rule, err := decodeWhole[*api.DrainRule](ref, raw)
+	if err == nil {
+		p.uid = rule.UID
 	}
-	obj, err := api.DrainRules.Decode(raw, ref.APIVersion)
-	if err != nil || json.Unmarshal(raw, &whole, api.Lenient) != nil || whole.Metadata.UID == nil || whole.Metadata.ResourceVersion == nil {
-		return nil, nil, fmt.Errorf("reading %s: the answer is not a whole object", ref)
-	}
-	rule := obj.(*api.DrainRule)
-	if rule.Spec.Drain.Behavior != drain.Skip || !drain.RulesOf(c).SelectsMachine(rule, nil) {
-		return nil, nil, fmt.Errorf("%s is not the rule that this command writes: it does not skip pods on this cluster's Machines. Rename it, or remove it by hand", ref)
-	}
-	p.uid = string(*whole.Metadata.UID)
-	return rule, &whole.Metadata, nil
+	return rule, err
 }
+
+func (e Env) drainRuleCommand(cluster types.NamespacedName, flags ...string) string {
+	return e.Destination.VKS(slices.Concat([]string{"drainrule", "pinniped", cluster.Name}, flags, []string{"-n", cluster.Namespace})...)
+}
+
+const managedByLabel = "app.kubernetes.io/managed-by"
 
 func newRule(ref api.Ref, cluster string) *api.DrainRule {
 	rule := &api.DrainRule{Header: api.Header{APIVersion: ref.APIVersion, Kind: ref.Kind}}
 	rule.Name, rule.Namespace = ref.Name, ref.Namespace
-	rule.Labels = map[string]string{"app.kubernetes.io/managed-by": connect.FieldManager}
+	rule.Labels = map[string]string{managedByLabel: connect.FieldManager}
 	rule.Spec.Drain.Behavior = drain.Skip
 	rule.Spec.Machines = []clusterv1.MachineDrainRuleMachineSelector{{
 		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{clusterv1.ClusterNameLabel: cluster}},
@@ -269,51 +277,4 @@ func draining(c *inventory.Cluster) []string {
 		}
 	}
 	return names
-}
-
-// RemoveDrainRule deletes the rule that DrainRule wrote, and no other.
-type RemoveDrainRule struct {
-	Env
-	Cluster *inventory.Cluster
-}
-
-// Plan implements Task.
-func (t *RemoveDrainRule) Plan(ctx context.Context) (*Plan, error) {
-	c, p := t.Cluster, planFor(t.Cluster)
-	rule, lock, err := t.ourRule(ctx, c, p)
-	if err != nil || lock == nil {
-		p.Message = "The cluster has no rule of this command's."
-		return p, err
-	}
-	undo := []string{"drainrule", "pinniped", c.Name, "-n", c.Namespace}
-	var namespaces []string
-	for _, e := range rule.Spec.Pods {
-		if e.NamespaceSelector != nil && e.NamespaceSelector.MatchLabels[corev1.LabelMetadataName] != "" {
-			namespaces = append(namespaces, e.NamespaceSelector.MatchLabels[corev1.LabelMetadataName])
-		}
-	}
-	step := "stop skipping Pinniped's agents"
-	if len(namespaces) > 0 {
-		step, undo = step+" in "+plain.ListOf(namespaces, len(namespaces)), append(undo, "--pod-namespace", strings.Join(namespaces, ","))
-	}
-	p.Steps, p.UndoNote, p.Undo = []string{step}, "write the rule again.", t.Destination.VKS(undo...)
-	p.Action, p.Write = "delete", &connect.Write{Method: http.MethodDelete, Object: p.Object, Preconditions: lock}
-	return p, nil
-}
-
-// Verify implements Task.
-func (t *RemoveDrainRule) Verify(ctx context.Context, p *Plan) error {
-	if p.Written.IsZero() {
-		return nil
-	}
-	again, err := t.Plan(ctx)
-	switch {
-	case err != nil:
-		return fmt.Errorf("the rule was deleted, but that was not verified: %w", err)
-	case again.Write != nil:
-		p.Remains = "The rule is still there: a finalizer holds it, or something has made it again."
-	default:
-		p.Outcome = "The rule is gone."
-	}
-	return nil
 }

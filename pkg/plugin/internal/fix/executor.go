@@ -181,7 +181,7 @@ func (e *Executor) Manifests() (string, error) {
 			continue
 		}
 		w := j.plan.Write
-		if plain.Line(string(w.Body)) != string(w.Body) {
+		if j.plan.HoldsSecret || plain.Line(string(w.Body)) != string(w.Body) {
 			return "", fmt.Errorf("the patch of %s holds text that is not safe to print. Run the fix itself", w.Object)
 		}
 		steps := j.plan.Steps

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
@@ -138,8 +139,7 @@ func (finding) Verify(context.Context, *Plan) error { return nil }
 // deployment is one that was read whole, for a write.
 type deployment struct {
 	*api.Workload
-	uid, resourceVersion string
-	annotated            bool
+	annotated bool
 }
 
 func (e Env) deployment(ctx context.Context, ref api.Ref) (*deployment, error) {
@@ -147,18 +147,18 @@ func (e Env) deployment(ctx context.Context, ref api.Ref) (*deployment, error) {
 	if err != nil {
 		return nil, err
 	}
-	var whole struct {
+	workload, err := decodeWhole[*api.Workload](ref, raw)
+	if err != nil {
+		return nil, err
+	}
+	// The decoder drops the annotations that no check reads.
+	var untrimmed struct {
 		Metadata struct {
-			UID             string      `json:"uid"`
-			ResourceVersion string      `json:"resourceVersion"`
-			Annotations     api.Present `json:"annotations"`
+			Annotations api.Present `json:"annotations"`
 		} `json:"metadata"`
 	}
-	obj, err := api.Deployments.Decode(raw, ref.APIVersion)
-	if err != nil || json.Unmarshal(raw, &whole, api.Lenient) != nil || whole.Metadata.ResourceVersion == "" {
-		return nil, fmt.Errorf("reading %s: the answer is not a whole object", ref)
-	}
-	return &deployment{obj.(*api.Workload), whole.Metadata.UID, whole.Metadata.ResourceVersion, bool(whole.Metadata.Annotations)}, nil
+	err = json.Unmarshal(raw, &untrimmed, api.Lenient)
+	return &deployment{workload, bool(untrimmed.Metadata.Annotations)}, err
 }
 
 // scaleDown marks the holder with its replica count and scales it to zero, in one write.
@@ -187,7 +187,7 @@ func (t *scaleDown) Plan(ctx context.Context) (*Plan, error) {
 	}
 	p.replicas = d.Replicas()
 	count := strconv.Itoa(int(d.Replicas()))
-	p.uid, p.Message = d.uid, fmt.Sprintf("The rollout of %s is stuck. %s", t.stall.Deployment.Ref(), t.stall.Evidence())
+	p.uid, p.Message = d.UID, fmt.Sprintf("The rollout of %s is stuck. %s", t.stall.Deployment.Ref(), t.stall.Evidence())
 	p.Steps = []string{
 		fmt.Sprintf("mark it with %s=%s, and scale it to 0", api.ReplicasMark, count),
 		fmt.Sprintf("wait up to %s for the rollout to finish", t.Timeout),
@@ -198,7 +198,7 @@ func (t *scaleDown) Plan(ctx context.Context) (*Plan, error) {
 	if !d.annotated {
 		mark = api.Set("/metadata/annotations", map[string]string{api.ReplicasMark: count})
 	}
-	p.patch(d.resourceVersion, mark, api.Set("/spec/replicas", 0))
+	p.patch(d.ResourceVersion, mark, api.Set("/spec/replicas", 0))
 	return p, nil
 }
 
@@ -260,7 +260,7 @@ type scaleBack struct {
 	leftOver bool
 	// uid and replicas are set if this run scaled it down. They stand in for a mark
 	// that has gone, as when a package manager rewrites the annotations.
-	uid      string
+	uid      types.UID
 	replicas int32
 }
 
@@ -276,13 +276,13 @@ func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
 	}
 	mark, marked := hostport.MarkOf(d.Workload)
 	if !marked {
-		if d.uid == t.uid && d.Replicas() == 0 {
-			p.uid, p.Steps = d.uid, []string{fmt.Sprintf("scale it back to %d", t.replicas)}
-			p.patch(d.resourceVersion, api.Set("/spec/replicas", t.replicas))
+		if d.UID == t.uid && d.Replicas() == 0 {
+			p.uid, p.Steps = d.UID, []string{fmt.Sprintf("scale it back to %d", t.replicas)}
+			p.patch(d.ResourceVersion, api.Set("/spec/replicas", t.replicas))
 		}
 		return p, nil
 	}
-	p.uid, p.Message = d.uid, "An earlier run left its mark on it."
+	p.uid, p.Message = d.UID, "An earlier run left its mark on it."
 	ops := []api.Operation{{Op: "remove", Path: markPath}}
 	switch {
 	case d.Replicas() != 0:
@@ -292,7 +292,7 @@ func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
 	default:
 		p.Steps, ops = []string{fmt.Sprintf("scale it back to %d, and remove the mark", mark.Before)}, append(ops, api.Set("/spec/replicas", mark.Before))
 	}
-	p.patch(d.resourceVersion, ops...)
+	p.patch(d.ResourceVersion, ops...)
 	return p, nil
 }
 

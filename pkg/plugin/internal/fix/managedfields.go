@@ -33,7 +33,7 @@ type Clean struct {
 
 // Plan implements Task.
 func (t *Clean) Plan(ctx context.Context) (*Plan, error) {
-	c, p := t.Cluster, planFor(t.Cluster)
+	c, p := t.Cluster, planFor(t.Cluster.NamespacedName)
 	if err := need(t.Inventory, c, inventory.ClusterObject); err != nil {
 		return p, err
 	}
@@ -122,7 +122,7 @@ func (e Env) controlPlane(ctx context.Context, namespace, name string) (*ownersh
 
 func (p *Plan) setFields(e Env, obj *ownership.Object, repair ownership.Repair) {
 	p.Steps, p.UndoNote = repair.Steps, "a backup is saved first, for kubectl vks managedfields restore."
-	p.Rollout = repair.HandsOver
+	p.Rollout, p.HoldsSecret = repair.HandsOver, ownership.HoldSecret(repair.Entries)
 	p.patch(obj.ResourceVersion, api.Set("/metadata/managedFields", repair.Entries))
 	p.Backup = &Backup{
 		Supervisor: e.Server, Cluster: p.Cluster, Object: obj.Ref(), UID: obj.UID,

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -48,18 +49,20 @@ type Plan struct {
 	// Manifest is what -o manifest prints, if not the write as a command. It is
 	// set with nothing to write too, or git would prune the object.
 	Manifest string
+	// HoldsSecret is true if the write's body must not be printed.
+	HoldsSecret bool
 	// Written is when the write was made. It is zero if it was not.
 	Written time.Time
 
 	// uid tells the object from a successor of the same name.
-	uid string
+	uid types.UID
 	// before is the control plane that a change to managedFields was worked out from.
 	before *ownership.Object
 	// replicas is what a holder had before it was scaled down.
 	replicas int32
 }
 
-func planFor(c *inventory.Cluster) *Plan {
+func planFor(c types.NamespacedName) *Plan {
 	return &Plan{Change: report.Change{Namespace: c.Namespace, Cluster: c.Name}}
 }
 
@@ -95,6 +98,15 @@ func (e Env) get(ctx context.Context, kind *api.Kind, namespace, name string) (a
 		err = &requestError{"reading " + ref.String(), err}
 	}
 	return ref, raw, err
+}
+
+// decodeWhole decodes an object that a write will be locked on.
+func decodeWhole[T api.Object](ref api.Ref, raw []byte) (whole T, err error) {
+	obj, err := api.KindNamed(ref.Kind).Decode(raw, ref.APIVersion)
+	if err != nil || obj.Head().UID == "" || obj.Head().ResourceVersion == "" {
+		return whole, fmt.Errorf("reading %s: the answer is not a whole object", ref)
+	}
+	return obj.(T), nil
 }
 
 // requestError is a failed request, worded without its URL.

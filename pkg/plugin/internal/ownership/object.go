@@ -16,8 +16,7 @@ import (
 // Object is a whole KubeadmControlPlane, as a repair needs it.
 type Object struct {
 	*api.ControlPlane
-	UID, ResourceVersion string
-	Entries              []Entry
+	Entries []Entry
 
 	spec      jsontext.Value
 	apiServer map[string]jsontext.Value
@@ -36,14 +35,14 @@ type Entry struct {
 	Subresource string         `json:"subresource,omitempty"`
 }
 
+var errNotWhole = fmt.Errorf("the answer is not a whole %s", api.ControlPlanes.Name)
+
 // Parse reads a KubeadmControlPlane as the server sent it.
 func Parse(raw []byte) (*Object, error) {
 	var whole struct {
 		APIVersion string `json:"apiVersion"`
 		Metadata   struct {
-			UID             string  `json:"uid"`
-			ResourceVersion string  `json:"resourceVersion"`
-			ManagedFields   []Entry `json:"managedFields"`
+			ManagedFields []Entry `json:"managedFields"`
 		} `json:"metadata"`
 		Spec jsontext.Value `json:"spec"`
 	}
@@ -56,20 +55,23 @@ func Parse(raw []byte) (*Object, error) {
 			DiskSetup map[part]jsontext.Value `json:"diskSetup"`
 		} `json:"kubeadmConfigSpec"`
 	}
-	if err := json.Unmarshal(raw, &whole, api.Lenient); err != nil || whole.Metadata.ResourceVersion == "" {
-		return nil, fmt.Errorf("the answer is not a whole %s", api.ControlPlanes.Name)
+	if err := json.Unmarshal(raw, &whole, api.Lenient); err != nil {
+		return nil, errNotWhole
 	}
 	// The decoder goes first, as its errors leave values out.
 	trimmed, err := api.ControlPlanes.Decode(raw, whole.APIVersion)
 	if err != nil {
 		return nil, err
 	}
+	if trimmed.Head().ResourceVersion == "" {
+		return nil, errNotWhole
+	}
 	if err := json.Unmarshal(whole.Spec, &spec, api.Lenient); err != nil {
 		return nil, fmt.Errorf("its spec cannot be read: %w", err)
 	}
 	o := &Object{
-		ControlPlane: trimmed.(*api.ControlPlane), UID: whole.Metadata.UID, ResourceVersion: whole.Metadata.ResourceVersion,
-		Entries: whole.Metadata.ManagedFields, spec: whole.Spec, apiServer: spec.Config.Cluster.APIServer,
+		ControlPlane: trimmed.(*api.ControlPlane),
+		Entries:      whole.Metadata.ManagedFields, spec: whole.Spec, apiServer: spec.Config.Cluster.APIServer,
 		values: map[part]jsontext.Value{Mounts: spec.Config.Mounts, partitions: spec.Config.DiskSetup[partitions], filesystems: spec.Config.DiskSetup[filesystems]},
 	}
 	if args := o.apiServer["extraArgs"]; args != nil {

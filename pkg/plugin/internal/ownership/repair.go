@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -111,22 +112,22 @@ func (r *repairer) argOwned(arg api.Arg) bool {
 // With everyArg it gets all such API server arguments, as newer Cluster API
 // would have taken them itself, had there been no entry.
 func (r *repairer) handOver(topology *claim, everyArg bool) {
-	give := func(name string, value jsontext.Value, paths ...fieldpath.Path) {
+	give := func(name string, value jsontext.Value, shown string, paths ...fieldpath.Path) {
 		if r.Values == nil {
 			r.Values = map[string]jsontext.Value{}
 		}
 		r.Values[name], r.HandsOver = value, true
-		r.step("hand %s to %s, which may remove it: %s", name, Topology, value)
+		r.step("hand %s to %s, which may remove it: %s", name, Topology, shown)
 		r.give(topology, paths...)
 	}
 	for _, arg := range r.object.args {
 		if (everyArg || arg.Name == CloudProvider) && !r.argOwned(arg) {
-			give("API server argument "+arg.Name, api.MustMarshal(arg.Value), argPaths(topology.identity(), arg)...)
+			give("API server argument "+arg.Name, api.MustMarshal(arg.Value), strconv.Quote(maskedArg(arg)), argPaths(topology.identity(), arg)...)
 		}
 	}
 	config := r.object.Spec.Config
 	if path := configPath(Mounts); bool(config.Mounts) && !r.owned(path) {
-		give(Mounts, r.object.values[Mounts], path)
+		give(Mounts, r.object.values[Mounts], maskedMounts(r.object.values[Mounts]), path)
 	}
 	if slices.ContainsFunc(r.ledger, func(c *claim) bool { return c != topology && c.set.Has(configPath(DiskSetup)) }) {
 		return
@@ -134,7 +135,7 @@ func (r *repairer) handOver(topology *claim, everyArg bool) {
 	// Owning diskSetup itself would leave what is under it behind.
 	for _, p := range blockingParts(false, false, bool(config.DiskSetup.Partitions), bool(config.DiskSetup.Filesystems))[DiskSetup] {
 		if path := configPath(DiskSetup, string(p)); !r.owned(path) {
-			give(DiskSetup+"."+string(p), r.object.values[p], path)
+			give(DiskSetup+"."+string(p), r.object.values[p], plain.Mask(string(r.object.values[p])), path)
 		}
 	}
 }

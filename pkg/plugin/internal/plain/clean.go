@@ -4,7 +4,6 @@ package plain
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -43,34 +42,10 @@ func Lines(s string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Controllers sometimes echo their input in an error message. Each pattern has
-// a marker that is cheap to look for, as most text holds none.
-var credentials = []struct {
-	marker  string
-	pattern *regexp.Regexp
-	mask    string
-}{
-	{"PRIVATE KEY", regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|$)`), "[redacted]"},
-	{"LS0tLS1CRUdJTi", regexp.MustCompile(`LS0tLS1CRUdJTi[A-Za-z0-9+/=]*`), "[redacted]"}, // PEM, in base64
-	{"eyJ", regexp.MustCompile(`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`), "[redacted]"},
-	{"Bearer ", regexp.MustCompile(`Bearer [\w.~+/=-]{8,}`), "Bearer [redacted]"},
-	{"@", regexp.MustCompile(`://[^/\s:@]+:[^/\s@]+@`), "://[redacted]@"},
-}
-
-// Redact masks private keys, tokens and the passwords in URLs.
-func Redact(s string) string {
-	for _, c := range credentials {
-		if strings.Contains(s, c.marker) {
-			s = c.pattern.ReplaceAllLiteralString(s, c.mask)
-		}
-	}
-	return s
-}
-
 // Quote returns a controller's message as one line of bounded length, in quotes.
 func Quote(s string) string {
 	const limit = 600
-	runes := []rune(Line(strings.TrimSpace(s)))
+	runes := []rune(Line(Mask(strings.TrimSpace(s))))
 	if len(runes) > limit {
 		// Wrapped errors end with their cause, so keep both ends.
 		return `"` + string(runes[:limit/2]) + " ... " + string(runes[len(runes)-limit/2:]) + `"`

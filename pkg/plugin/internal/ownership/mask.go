@@ -1,0 +1,70 @@
+package ownership
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// maskedArg is an API server argument's value, as a plan may show it.
+func maskedArg(arg api.Arg) string {
+	if plain.NamesSecret(arg.Name) {
+		return plain.Redacted
+	}
+	return plain.Mask(arg.Value)
+}
+
+// maskedMounts keeps what tells one mount from another: its device, its mount
+// point, its type and its plain options. Any option's value may be a secret.
+func maskedMounts(value jsontext.Value) string {
+	const optionsField = 3
+	var mounts [][]string
+	if json.Unmarshal(value, &mounts, api.Lenient) != nil {
+		return plain.Redacted
+	}
+	for _, fields := range mounts {
+		for i, field := range fields {
+			name, _, hasValue := strings.Cut(field, "=")
+			if hasValue && i >= optionsField {
+				field = name + "=" + plain.Redacted // a password may hold commas, so the rest goes too
+			}
+			fields[i] = plain.Mask(field)
+		}
+	}
+	return string(api.MustMarshal(mounts))
+}
+
+// HoldSecret reports whether entries name a secret. From v1beta2, the key that
+// claims an argument has its value.
+func HoldSecret(entries []Entry) bool {
+	l, err := parseLedger(entries)
+	found := err != nil
+	for _, c := range l {
+		c.set.Iterate(func(path fieldpath.Path) {
+			arg := argOf(path[len(path)-1])
+			found = found || maskedArg(arg) != arg.Value
+		})
+	}
+	return found
+}
+
+func argOf(element fieldpath.PathElement) (arg api.Arg) {
+	if element.Key == nil {
+		return arg
+	}
+	fields := map[string]string{}
+	for _, field := range *element.Key {
+		if field.Value.IsString() {
+			fields[field.Name] = field.Value.AsString()
+		}
+	}
+	if value, isArg := fields["value"]; isArg {
+		arg = api.Arg{Name: fields["name"], Value: value}
+	}
+	return arg
+}
