@@ -3,6 +3,12 @@ run:
   timeout: 40m
 linters:
   default: standard
-  enable: [errorlint, gocritic, misspell, revive, unconvert, unparam]
+  enable: [errorlint, gocritic, lll, misspell, revive, unconvert, unparam]
+  settings:
+    lll: {line-length: 140, tab-width: 4}
+  exclusions:
+    rules:
+      # A scene is easier to compare with its neighbours on one line.
+      - {path: _test\.go, linters: [lll]}
 formatters:
-  enable: [gofmt]
+  enable: [gofumpt]

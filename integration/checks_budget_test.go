@@ -2,6 +2,8 @@ package integration
 
 import (
 	"fmt"
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"strings"
 	"testing"
 	"time"
@@ -11,9 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 // checksShop starts the Supervisor and the inside of a healthy, made-up cluster team-a/shop.
@@ -45,15 +44,29 @@ func checksBudgetScenes() *madeup.Objects {
 		"failed":      `{phase: Failed}`,
 	}
 	mixes := []struct{ pods, owner string }{
-		{"ready", "ReplicaSet"}, {"ready ready", "ReplicaSet"}, {"ready unready", "ReplicaSet"}, {"unready lost", "ReplicaSet"},
-		{"ready ready unready", "ReplicaSet"}, {"ready pending terminating", "ReplicaSet"}, {"ready succeeded failed", "ReplicaSet"},
-		{"ready ready", ""}, {"ready unready", "Widget"},
+		{"ready", "ReplicaSet"},
+		{"ready ready", "ReplicaSet"},
+		{"ready unready", "ReplicaSet"},
+		{"unready lost", "ReplicaSet"},
+		{"ready ready unready", "ReplicaSet"},
+		{"ready pending terminating", "ReplicaSet"},
+		{"ready succeeded failed", "ReplicaSet"},
+		{"ready ready", ""},
+		{"ready unready", "Widget"},
 	}
 	const lenient, strict = ", unhealthyPodEvictionPolicy: AlwaysAllow", ", unhealthyPodEvictionPolicy: IfHealthyBudget"
 	budgets := [][]string{
-		{"minAvailable: 0"}, {"minAvailable: 1"}, {"minAvailable: 2" + strict}, {"minAvailable: 50%"}, {"minAvailable: 100%"},
-		{"maxUnavailable: 0"}, {"maxUnavailable: 1"}, {"maxUnavailable: 34%"}, {"maxUnavailable: 100%"},
-		{"minAvailable: 2" + lenient}, {"maxUnavailable: 0" + lenient},
+		{"minAvailable: 0"},
+		{"minAvailable: 1"},
+		{"minAvailable: 2" + strict},
+		{"minAvailable: 50%"},
+		{"minAvailable: 100%"},
+		{"maxUnavailable: 0"},
+		{"maxUnavailable: 1"},
+		{"maxUnavailable: 34%"},
+		{"maxUnavailable: 100%"},
+		{"minAvailable: 2" + lenient},
+		{"maxUnavailable: 0" + lenient},
 		{"minAvailable: 0" + lenient, "maxUnavailable: 100%" + lenient},
 	}
 	var o madeup.Objects

@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"maps"
 	"os"
 	"path/filepath"
@@ -10,9 +12,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 // checksRunCommand pastes a finding's command into a shell, and returns what it prints.

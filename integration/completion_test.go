@@ -2,6 +2,8 @@ package integration
 
 import (
 	"fmt"
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,9 +13,6 @@ import (
 
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 var shipKubectlsOwn = regexp.MustCompile(`^(\[Debug\] (Cleared|About to) .*\n)*Completion ended with directive: \w+\n$`)

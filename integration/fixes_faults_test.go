@@ -2,6 +2,8 @@ package integration
 
 import (
 	"fmt"
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -9,9 +11,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 // fixFault is tried on each request that it applies to, in a run of its own.

@@ -3,6 +3,8 @@ package integration
 import (
 	"fmt"
 	"io"
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -14,9 +16,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 const (

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"debug/elf"
 	"fmt"
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,9 +15,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 // shipRun runs a build tool with the caller's environment, and so its caches.

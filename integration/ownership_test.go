@@ -2,6 +2,8 @@ package integration
 
 import (
 	"fmt"
+	"kubectl-vks/integration/scene"
+	"kubectl-vks/integration/testbed"
 	"maps"
 	"os"
 	"slices"
@@ -9,9 +11,6 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"kubectl-vks/integration/scene"
-	"kubectl-vks/integration/testbed"
 )
 
 const ownershipArgument = "audit-log-maxage"

@@ -2,6 +2,8 @@ package integration
 
 import (
 	"fmt"
+	"kubectl-vks/integration/scene"
+	"kubectl-vks/integration/testbed"
 	"slices"
 	"strings"
 	"sync"
@@ -10,9 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"kubectl-vks/integration/scene"
-	"kubectl-vks/integration/testbed"
 )
 
 type ownershipEntries = []metav1.ManagedFieldsEntry

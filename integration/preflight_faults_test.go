@@ -2,6 +2,8 @@ package integration
 
 import (
 	"fmt"
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"net/http"
 	"os"
 	"slices"
@@ -10,9 +12,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 // statuses maps "cluster check" to its worst status.

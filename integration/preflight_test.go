@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,9 +12,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 // troubles are the blockers of madeup.Troubled.

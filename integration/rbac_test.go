@@ -3,6 +3,8 @@ package integration
 import (
 	"cmp"
 	"fmt"
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,9 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/yaml"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 var rbacBindLine = regexp.MustCompile(`(?m)^#   kubectl (create .*)$`)
@@ -40,6 +39,11 @@ func (r rbacRole) namespace() string {
 func rbacRoles(t *testing.T, args ...string) (text string, roles []rbacRole) {
 	t.Helper()
 	text = testbed.Run(t, "", append([]string{"checks", "--rbac"}, args...)...).Expect(t, 0).Stdout
+	return text, parseRoles(t, text)
+}
+
+func parseRoles(t *testing.T, text string) (roles []rbacRole) {
+	t.Helper()
 	for _, document := range strings.Split(text, "\n---\n")[1:] {
 		role := rbacRole{bind: strings.Fields(strings.ReplaceAll(rbacBindLine.FindStringSubmatch(document)[1], "VSPHERE_NAMESPACE", "team-a"))}
 		if err := yaml.UnmarshalStrict([]byte(document), &role.ClusterRole); err != nil {
@@ -47,7 +51,7 @@ func rbacRoles(t *testing.T, args ...string) (text string, roles []rbacRole) {
 		}
 		roles = append(roles, role)
 	}
-	return text, roles
+	return roles
 }
 
 // rbacInstall follows the printed instructions with kubectl, for a new user.

@@ -1,14 +1,13 @@
 package integration
 
 import (
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
 	"time"
-
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 )
 
 func TestWait(t *testing.T) {
@@ -51,6 +50,9 @@ func TestWait(t *testing.T) {
 		sv.Patch(t, made.Find("Machine/resized-np-1")[0], `metadata: {finalizers: null}`)
 		p.WaitForOutput(t, "MachineDeployment resized-np is not up to date")
 		sv.PatchStatus(t, pool, `status: {upToDateReplicas: 2}`)
+		p.WaitForOutput(t, "1 more Machine in pool np")
+		made.Cluster("resized").AddMachine("np-3", "v1.32.3", "0s")
+		sv.Load(t, made.Find("Machine/resized-np-3")...)
 		p.Wait(t).Expect(t, 0)
 	})
 

@@ -4,25 +4,24 @@ package main
 
 import (
 	"context"
+	"kubectl-vks/internal/interrupt"
+	"kubectl-vks/pkg/plugin"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-
-	"kubectl-vks/pkg/plugin"
 )
 
 func main() {
-	// A fix may have something to put back, so no signal ends the process at
-	// once: not a second Ctrl-C, and not a write to a pipe that has closed.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx := interrupt.Watch(context.Background(), signals, func() { os.Exit(1) })
+	// A fix may have something to put back, so a pipe that has closed must not end the process.
 	signal.Ignore(syscall.SIGPIPE)
 	out := os.Stdout
 	if isCompletion(os.Args[1:]) {
 		detachFromTerminal()
 	}
-	code := plugin.Run(ctx, os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: out, ErrOut: os.Stderr})
-	stop()
-	os.Exit(code)
+	os.Exit(plugin.Run(ctx, os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: out, ErrOut: os.Stderr}))
 }

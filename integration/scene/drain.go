@@ -3,14 +3,13 @@ package scene
 import (
 	"encoding/base64"
 	"fmt"
+	"kubectl-vks/integration/testbed"
 	"net/url"
 	"os"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"kubectl-vks/integration/testbed"
 )
 
 // Agents maps the namespace of each Pinniped agent to the name of its Deployment.
@@ -113,7 +112,10 @@ func StartDrain(t testing.TB) *Drain {
 		t.Fatal(err)
 	}
 	machines := []string{"shop-old", "shop-new"}
-	data := values{"endpoint": endpoint, "kubeconfig": base64.StdEncoding.EncodeToString(kubeconfig), "machines": machines, "agents": Agents}
+	data := values{
+		"endpoint": endpoint, "kubeconfig": base64.StdEncoding.EncodeToString(kubeconfig), "machines": machines,
+		"agents": Agents,
+	}
 	d.Workload.LoadYAML(t, render(t, drainWorkloadObjects, data))
 	d.Supervisor.LoadYAML(t, render(t, drainSupervisorObjects, data))
 

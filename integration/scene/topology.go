@@ -2,12 +2,11 @@ package scene
 
 import (
 	"fmt"
+	"kubectl-vks/integration/testbed"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"kubectl-vks/integration/testbed"
 )
 
 // Before NewVersion a control plane has the cloud-provider argument; only OldClass has mounts and diskSetup.
@@ -106,7 +105,8 @@ func StartTopology(t testing.TB, generation testbed.Generation) *Topology {
 	program := testbed.Build(t, "integration/managers/"+manager)
 	s := testbed.StartSupervisor(t, generation, option, fakeProvider(generation), testbed.WithKinds(extensions))
 	for _, class := range []string{OldClass, NewClass, BareClass} {
-		s.LoadYAML(t, render(t, classObjects, values{"version": string(generation), "class": class, "disks": class == OldClass, "bare": class == BareClass}))
+		s.LoadYAML(t, render(t, classObjects,
+			values{"version": string(generation), "class": class, "disks": class == OldClass, "bare": class == BareClass}))
 	}
 	s.StartController(t, program, args...)
 	return &Topology{Supervisor: s, Generation: generation}
@@ -137,7 +137,8 @@ func (s *Topology) NewClusterOf(t testing.TB, name, class string) *Cluster {
 		if !found {
 			return fmt.Errorf("the Cluster's status is %v", live.Object["status"])
 		}
-		c.ControlPlane = testbed.Object("controlplane.cluster.x-k8s.io/"+string(s.Generation), "KubeadmControlPlane", TopologyNamespace, ref)
+		c.ControlPlane = testbed.Object("controlplane.cluster.x-k8s.io/"+string(s.Generation), "KubeadmControlPlane",
+			TopologyNamespace, ref)
 		return nil
 	})
 	// The Cluster controller, which does not run, would add this. The topology controller watches through it.
@@ -222,7 +223,8 @@ func (c *Cluster) AddArgument(t testing.TB, name, value string) {
 	if c.Generation == testbed.V1beta1 {
 		path, entry = "/"+name, fmt.Sprintf("%q", value)
 	}
-	patch := fmt.Appendf(nil, `[{"op": "add", "path": "/spec/kubeadmConfigSpec/clusterConfiguration/apiServer/extraArgs%s", "value": %s}]`, path, entry)
+	const args = "/spec/kubeadmConfigSpec/clusterConfiguration/apiServer/extraArgs"
+	patch := fmt.Appendf(nil, `[{"op": "add", "path": "%s%s", "value": %s}]`, args, path, entry)
 	err := c.Supervisor.Client.Patch(t.Context(), c.ControlPlane.DeepCopy(),
 		client.RawPatch("application/json-patch+json", patch), client.FieldOwner("kubectl-edit"))
 	if err != nil {

@@ -22,7 +22,8 @@ func (s *Server) StartScheduler(t testing.TB) {
 // StartControllerManager runs the real kube-controller-manager with the named controllers only.
 func (s *Server) StartControllerManager(t testing.TB, controllers ...string) {
 	t.Helper()
-	s.startComponent(t, "kube-controller-manager", "--controllers="+strings.Join(controllers, ","), "--kube-api-qps=500", "--kube-api-burst=500")
+	s.startComponent(t, "kube-controller-manager",
+		"--controllers="+strings.Join(controllers, ","), "--kube-api-qps=500", "--kube-api-burst=500")
 }
 
 func (s *Server) startComponent(t testing.TB, name string, args ...string) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,6 +59,18 @@ func ShortBody(w http.ResponseWriter, r *http.Request, server http.Handler) {
 	w.Header().Del("Content-Length")
 	w.WriteHeader(answer.Code)
 	_, _ = w.Write(answer.Body.Next(answer.Body.Len() / 2))
+}
+
+// Dated gives the server's answer as if its clock showed another time.
+func Dated(now time.Time) Fault {
+	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		answer := httptest.NewRecorder()
+		server.ServeHTTP(answer, r)
+		maps.Copy(w.Header(), answer.Header())
+		w.Header().Set("Date", now.UTC().Format(http.TimeFormat))
+		w.WriteHeader(answer.Code)
+		_, _ = answer.Body.WriteTo(w)
+	}
 }
 
 func refuse(w http.ResponseWriter, status metav1.Status) {

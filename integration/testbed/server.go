@@ -44,8 +44,11 @@ func StartWorkload(t testing.TB, flags ...string) *Server {
 	logs := &transcript{}
 	s := &Server{auditLog: filepath.Join(dir, "audit.log")}
 	s.plane = &envtest.ControlPlane{
-		Etcd:        &envtest.Etcd{Path: tethered(t, "etcd"), StartTimeout: Patience, StopTimeout: 3 * time.Second},
-		APIServer:   &envtest.APIServer{Path: tethered(t, "kube-apiserver"), StartTimeout: Patience, StopTimeout: 3 * time.Second, Err: logs},
+		Etcd: &envtest.Etcd{Path: tethered(t, "etcd"), StartTimeout: Patience, StopTimeout: 3 * time.Second},
+		APIServer: &envtest.APIServer{
+			Path: tethered(t, "kube-apiserver"), StartTimeout: Patience, StopTimeout: 3 * time.Second,
+			Err: logs,
+		},
 		KubectlPath: Program(t, "kubectl"),
 	}
 	policy := filepath.Join(dir, "audit-policy.yaml")

@@ -65,6 +65,9 @@ func (s *Supervisor) Cluster(name string) *Cluster {
 	return s.Clusters[slices.IndexFunc(s.Clusters, func(c *Cluster) bool { return c.Name == name })]
 }
 
+// MetricsText is what its API server's /metrics gives.
+func (c *Cluster) MetricsText() string { return "apiserver_current_inflight_requests 1\n" + c.Metrics }
+
 // Class is the one that fits the cluster's release.
 func (c *Cluster) Class() string {
 	switch {
@@ -124,7 +127,8 @@ func (c *Cluster) Desire(version string) {
 		s.Patch(c.Ref("TanzuKubernetesCluster", ""), `spec: {topology: {controlPlane: {tkr: {reference: {name: %s}}}}}`, r.Name())
 	}
 	if !s.Legacy() {
-		s.Patch(c.Ref("Cluster", ""), `{metadata: {labels: {run.tanzu.vmware.com/tkr: %s}}, spec: {topology: {version: %s}}}`, r.Name(), r.Kubernetes)
+		s.Patch(c.Ref("Cluster", ""), `{metadata: {labels: {run.tanzu.vmware.com/tkr: %s}}, spec: {topology: {version: %s}}}`, r.Name(),
+			r.Kubernetes)
 	}
 }
 

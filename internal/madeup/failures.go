@@ -15,7 +15,8 @@ func (c *Cluster) StallOnAgents(version string) {
 	c.MoveAddons(version)
 	c.AddMachine("cp-2", version, "55m")
 	c.AddAgents()
-	c.Drain("cp-1", "47m", "* Pods pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d, vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b: "+
+	c.Drain("cp-1", "47m", "* Pods pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d, "+
+		"vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b: "+
 		"deletionTimestamp set, but still not removed from the Node")
 }
 
@@ -56,7 +57,8 @@ func (c *Cluster) Pause(version, age string) {
 	if s.Beta2() {
 		s.SetCondition(ref, s.Since(age, "Paused", "True", "Paused", "Cluster spec.paused is set to true"))
 	} else {
-		s.Patch(ref, `status: {v1beta2: {conditions: [{type: Paused, status: "True", reason: Paused, message: "", lastTransitionTime: %q}]}}`, s.Ago(age))
+		const paused = `{type: Paused, status: "True", reason: Paused, message: "", lastTransitionTime: %q}`
+		s.Patch(ref, `status: {v1beta2: {conditions: [`+paused+`]}}`, s.Ago(age))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -31,15 +32,28 @@ func must[T any](v T, err error) T {
 
 // Add adds the objects of YAML documents. The text is formatted with args, if any.
 func (o *Objects) Add(text string, args ...any) {
-	decoder := utilyaml.NewYAMLToJSONDecoder(strings.NewReader(format(text, args)))
-	for {
+	for _, obj := range parse(format(text, args)) {
+		o.Items = append(o.Items, obj.DeepCopy())
+	}
+}
+
+// parsed spares thousands of scenes from parsing the same templates.
+var parsed sync.Map
+
+func parse(text string) []*unstructured.Unstructured {
+	if objects, ok := parsed.Load(text); ok {
+		return objects.([]*unstructured.Unstructured)
+	}
+	var objects []*unstructured.Unstructured
+	for decoder := utilyaml.NewYAMLToJSONDecoder(strings.NewReader(text)); ; {
 		var obj *unstructured.Unstructured
 		err := decoder.Decode(&obj)
 		if errors.Is(err, io.EOF) {
-			return
+			parsed.Store(text, objects)
+			return objects
 		}
 		if must(obj, err) != nil {
-			o.Items = append(o.Items, obj)
+			objects = append(objects, obj)
 		}
 	}
 }

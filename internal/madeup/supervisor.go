@@ -1,14 +1,18 @@
 package madeup
 
 import (
+	"bytes"
 	"embed"
 	"fmt"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
+	"testing/fstest"
 	"text/template"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // Generation is a kind of Supervisor, by the version of Cluster API that it serves.
@@ -29,7 +33,8 @@ type Supervisor struct {
 	Now      time.Time
 	Clusters []*Cluster
 
-	namespaces []string
+	// Namespaces are its vSphere Namespaces.
+	Namespaces []string
 }
 
 //go:embed templates
@@ -88,10 +93,10 @@ func (s *Supervisor) addClasses(namespace string, classes []class) {
 }
 
 func (s *Supervisor) addNamespace(name string) {
-	if slices.Contains(s.namespaces, name) {
+	if slices.Contains(s.Namespaces, name) {
 		return
 	}
-	s.namespaces = append(s.namespaces, name)
+	s.Namespaces = append(s.Namespaces, name)
 	s.Add(render("namespace", struct {
 		*Supervisor
 		Namespace string
@@ -108,24 +113,43 @@ func (s *Supervisor) AddService() { s.Add(render("service", s)) }
 // AddVelero adds Velero, which takes port 8085 on the third Node.
 func (s *Supervisor) AddVelero() { s.Add(render("velero", s)) }
 
-// WriteDump writes the directory that an operator would make with kubectl get.
-func (s *Supervisor) WriteDump(dir string) error {
-	files := map[string][]byte{"supervisor.json": s.JSON()}
-	for _, c := range s.Clusters {
-		if c.Inside != nil {
-			directory := filepath.Join("workload", c.Namespace, c.Name)
-			files[filepath.Join(directory, "objects.json")] = c.Inside.JSON()
-			files[filepath.Join(directory, "metrics.txt")] = []byte("apiserver_current_inflight_requests 1\n" + c.Metrics)
+// Filter tells which objects, of the Supervisor or inside its clusters, go into a dump.
+type Filter func(inside bool, obj *unstructured.Unstructured) bool
+
+// Dumper returns a function that makes the files that an operator would with kubectl get.
+// The objects are encoded once, however many dumps are made.
+func (s *Supervisor) Dumper() func(Filter) fstest.MapFS {
+	encoded := map[*unstructured.Unstructured][]byte{}
+	return func(keep Filter) fstest.MapFS {
+		file := func(inside bool, all *Objects) *fstest.MapFile {
+			var items [][]byte
+			for _, obj := range all.Items {
+				if encoded[obj] == nil {
+					encoded[obj] = must(obj.MarshalJSON())
+				}
+				if keep(inside, obj) {
+					items = append(items, encoded[obj])
+				}
+			}
+			return &fstest.MapFile{Data: fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "List", "items": [%s]}`,
+				bytes.Join(items, []byte(",")))}
 		}
+		files := fstest.MapFS{"supervisor.json": file(false, &s.Objects)}
+		for _, c := range s.Clusters {
+			if c.Inside != nil {
+				dir := path.Join("workload", c.Namespace, c.Name)
+				files[dir+"/objects.json"] = file(true, c.Inside)
+				files[dir+"/metrics.txt"] = &fstest.MapFile{Data: []byte(c.MetricsText())}
+			}
+		}
+		return files
 	}
-	for name, content := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, content, 0o600); err != nil {
-			return fmt.Errorf("writing the dump: %w", err)
-		}
-	}
-	return nil
 }
+
+// Dump returns the files of a whole dump.
+func (s *Supervisor) Dump() fstest.MapFS {
+	return s.Dumper()(func(bool, *unstructured.Unstructured) bool { return true })
+}
+
+// WriteDump writes the Dump into a directory.
+func (s *Supervisor) WriteDump(dir string) error { return os.CopyFS(dir, s.Dump()) }

@@ -1,12 +1,12 @@
 package plugin
 
 import (
-	"github.com/spf13/cobra"
-	"k8s.io/kubectl/pkg/util/templates"
-
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/rbac"
 	"kubectl-vks/pkg/plugin/internal/report"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
 )
 
 func (a *app) checksCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func (a *app) checksCommand() *cobra.Command {
 			kubectl vks checks --rbac pinniped-drain`),
 		Args: argCount(0, 1, "the id of one check at most"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			chosen, err := checks.Select(args, nil)
+			chosen, err := checks.Builtin().Select(args, nil)
 			if err != nil {
 				return err
 			}
@@ -54,14 +54,16 @@ func (a *app) checksCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&roles, "rbac", false, "Print the roles that preflight needs, as YAML for kubectl apply.")
-	cmd.Flags().BoolVar(&optIn.ServerCheck, "server-check", false, "With --rbac, add the role for preflight's flag of this name. It can change clusters.")
-	cmd.Flags().BoolVar(&optIn.FromSecret, "workload-from-secret", false, "With --rbac, add the role for preflight's flag of this name. It can read Secrets.")
+	cmd.Flags().BoolVar(&optIn.ServerCheck, "server-check", false,
+		"With --rbac, add the role for preflight's flag of this name. It can change clusters.")
+	cmd.Flags().BoolVar(&optIn.FromSecret, "workload-from-secret", false,
+		"With --rbac, add the role for preflight's flag of this name. It can read Secrets.")
 	return cmd
 }
 
 func listChecks(page *report.Page) {
 	var rows [][]report.Cell
-	for _, c := range checks.All() {
+	for _, c := range checks.Builtin() {
 		rows = append(rows, []report.Cell{{Text: c.ID}, {Text: c.Scope()}, {Text: c.Summary}})
 	}
 	page.Table([]string{"CHECK", "SCOPE", "FINDS"}, rows)

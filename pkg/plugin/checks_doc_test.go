@@ -2,11 +2,10 @@ package plugin
 
 import (
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/checks"
 	"regexp"
 	"strings"
 	"testing"
-
-	"kubectl-vks/pkg/plugin/internal/checks"
 )
 
 const checksIntroduction = `# Checks
@@ -38,10 +37,10 @@ var literal = regexp.MustCompile(`--[a-z-]+|[\w./*=:-]*[*/_][\w./*=-]*[\w*]|[\w-
 func TestChecksPageIsCurrent(t *testing.T) {
 	var page strings.Builder
 	page.WriteString(strings.ReplaceAll(checksIntroduction, "~", "`"))
-	for _, c := range checks.All() {
+	for _, c := range checks.Builtin() {
 		fmt.Fprintf(&page, "| [`%s`](#%[1]s) | %s | %s |\n", c.ID, c.Scope(), c.Summary)
 	}
-	for _, c := range checks.All() {
+	for _, c := range checks.Builtin() {
 		fmt.Fprintf(&page, "\n## %s\n\n%s.\n\n", c.ID, c.Summary)
 		for _, section := range c.Sections() {
 			fmt.Fprintf(&page, "- **%s.** %s\n", section.Title, literal.ReplaceAllStringFunc(section.Text, func(word string) string {

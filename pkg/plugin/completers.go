@@ -2,14 +2,13 @@ package plugin
 
 import (
 	"context"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-
-	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // completionTimeout is how long a press of Tab may hold the shell.
@@ -22,12 +21,13 @@ func (a *app) addCompletions(root *cobra.Command) {
 	files := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	directories := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	contexts := offer(inKubeconfig(a, func(c clientcmdapi.Config) map[string]*clientcmdapi.Context { return c.Contexts }))
+	clusters := ifQualified(offer(a.qualifiedClusterNames), offer(a.clusterNames))
 	flags := map[string]cobra.CompletionFunc{
 		"context":          contexts,
 		"workload-context": after("=", contexts),
 		"user":             offer(inKubeconfig(a, func(c clientcmdapi.Config) map[string]*clientcmdapi.AuthInfo { return c.AuthInfos })),
 		"namespace":        offer(a.namespaceNames),
-		"cluster":          offer(a.clusterNames),
+		"cluster":          clusters,
 		"to":               optionalV(offer(a.releaseNames)),
 		"for":              optionalV(offer(a.releaseNames)),
 		"check":            after(",", offer(fixed(checkIDs()...))),
@@ -39,7 +39,8 @@ func (a *app) addCompletions(root *cobra.Command) {
 		"kubeconfig": files, "certificate-authority": files, "client-certificate": files, "client-key": files,
 	}
 	// kubectl's own --cluster is the kubeconfig's entry; a command's is a workload cluster.
-	completeFlag(root, "cluster", offer(inKubeconfig(a, func(c clientcmdapi.Config) map[string]*clientcmdapi.Cluster { return c.Clusters })))
+	completeFlag(root, "cluster", offer(inKubeconfig(a,
+		func(c clientcmdapi.Config) map[string]*clientcmdapi.Cluster { return c.Clusters })))
 
 	walk(root, func(cmd *cobra.Command) {
 		for name, complete := range flags {
@@ -49,9 +50,9 @@ func (a *app) addCompletions(root *cobra.Command) {
 		}
 		switch {
 		case strings.Contains(cmd.Use, "CLUSTER..."):
-			cmd.ValidArgsFunction = unrepeated(offer(a.clusterNames))
+			cmd.ValidArgsFunction = unrepeated(clusters)
 		case strings.Contains(cmd.Use, "CLUSTER"):
-			cmd.ValidArgsFunction = once(offer(a.clusterNames))
+			cmd.ValidArgsFunction = once(clusters)
 		case strings.Contains(cmd.Use, "[ID]"):
 			cmd.ValidArgsFunction = once(offer(fixed(checkIDs()...)))
 		case strings.Contains(cmd.Use, "BACKUP"):
@@ -85,6 +86,16 @@ func offer(find lookup) cobra.CompletionFunc {
 
 func startingWith(typed string, candidates []string) []string {
 	return slices.DeleteFunc(candidates, func(c string) bool { return !strings.HasPrefix(c, typed) })
+}
+
+// ifQualified completes NAMESPACE/NAME once the slash has been typed.
+func ifQualified(qualified, bare cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if strings.Contains(typed, "/") {
+			return qualified(cmd, args, typed)
+		}
+		return bare(cmd, args, typed)
+	}
 }
 
 // once completes the first argument only.

@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/fix"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/kubectl/pkg/util/templates"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/fix"
-	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
 type drainRuleOptions struct {
@@ -82,25 +78,17 @@ func (o *drainRuleOptions) validate(cmd *cobra.Command) error {
 var errTimeoutNotPositive = errors.New("--timeout must be above zero, such as 10m")
 
 func (o *drainRuleOptions) execute(ctx context.Context) error {
-	inputs := checks.PinnipedDrain.Inputs()
-	if o.remove {
-		inputs = nil
-	}
-	s, sv, err := o.source.read(ctx, o.app, inputs)
+	env, err := o.connect(ctx)
 	if err != nil {
 		return err
 	}
-	if versions, err := sv.Versions(api.DrainRules); err == nil && len(versions) == 0 {
-		return fmt.Errorf("%s does not serve MachineDrainRule, which came with VKS 3.3. Its older drain does not have this loop: run kubectl vks preflight to find the cause", sv.Server)
+	options := fix.DrainRuleOptions{PodNamespaces: o.podNamespaces, Remove: o.remove}
+	if o.wait {
+		options.Wait = o.timeout
 	}
-	if !o.wait {
-		o.timeout = 0
+	work, err := env.DrainRule(ctx, o.source.request, options)
+	if err == nil {
+		_, err = o.run(ctx, env, work)
 	}
-	_, err = o.run(ctx, sv, s, tasksFor(s, func(c *inventory.Cluster) fix.Task {
-		if o.remove {
-			return &fix.RemoveDrainRule{Env: o.env(sv), Cluster: c.NamespacedName, PodNamespaces: o.podNamespaces}
-		}
-		return &fix.DrainRule{Env: o.env(sv), Inventory: s.Inventory, Cluster: c, PodNamespaces: o.podNamespaces, Wait: o.timeout}
-	}))
 	return err
 }

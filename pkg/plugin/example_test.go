@@ -3,6 +3,9 @@ package plugin
 import (
 	"flag"
 	"io/fs"
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,10 +13,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated files and the expected output")
@@ -25,15 +24,8 @@ var exampleTime = time.Date(2026, 3, 10, 14, 40, 0, 0, time.UTC)
 // writeSnapshot saves a made-up Supervisor as the snapshot command would.
 func writeSnapshot(t *testing.T, s *madeup.Supervisor, dir string) {
 	t.Helper()
-	snap, err := snapshot.Files{Paths: []string{writeDump(t, s)}, AssumeComplete: true}.Load(s.Now)
-	if err != nil {
-		t.Fatal(err)
-	}
+	snap := snapshottest.Of(s)
 	snap.Server, snap.Destination = "https://sv1.example.com", command.Destination{Context: "sv1"}
-	snap.Scope = &snapshot.Scope{Supervisor: true}
-	for _, c := range s.Clusters {
-		snap.Scope.Clusters = append(snap.Scope.Clusters, c.Namespace+"/"+c.Name)
-	}
 	for name, w := range snap.Workloads {
 		w.Context = name.Name
 	}

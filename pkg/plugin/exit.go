@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"syscall"
-
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/survey"
+	"kubectl-vks/pkg/plugin/internal/source"
+	"slices"
+	"strings"
+	"syscall"
 )
 
 // The exit codes.
@@ -46,7 +45,7 @@ func (a *app) exit(err error, args []string) int {
 	}
 	for _, err := range split(err) {
 		text := err.Error()
-		if wrong, ok := errors.AsType[*survey.WrongContextError](err); ok {
+		if wrong, ok := errors.AsType[*source.WrongContextError](err); ok {
 			text += ". Run:\n  " + redirect(args, wrong)
 		}
 		if errors.Is(err, context.Canceled) {
@@ -62,10 +61,15 @@ func (a *app) exit(err error, args []string) int {
 
 // split undoes errors.Join.
 func split(err error) []error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		return joined.Unwrap()
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
 	}
-	return []error{err}
+	var errs []error
+	for _, part := range joined.Unwrap() {
+		errs = append(errs, split(part)...)
+	}
+	return errs
 }
 
 // say writes a message to standard error, where nothing could report a failure.
@@ -78,17 +82,18 @@ var serverFlags = []string{
 }
 
 // redirect rewrites a command line that was aimed at a workload cluster.
-func redirect(args []string, wrong *survey.WrongContextError) string {
+func redirect(args []string, wrong *source.WrongContextError) string {
 	words := []string{"kubectl", "vks"}
 	for i := 0; i < len(args); i++ {
 		name, _, hasValue := strings.Cut(args[i], "=")
-		switch {
-		case slices.Contains(serverFlags, name) && !hasValue:
-			i++
-		case slices.Contains(serverFlags, name), strings.HasPrefix(name, "-n"), strings.HasPrefix(name, "-s"):
-		default:
+		isServers := slices.Contains(serverFlags, name)
+		if !isServers && !strings.HasPrefix(name, "-n") && !strings.HasPrefix(name, "-s") {
 			words = append(words, args[i])
 		}
+		if isServers && !hasValue {
+			i++
+		}
 	}
-	return command.Join(append(words, "--context", cmp.Or(wrong.Supervisor, "SUPERVISOR_CONTEXT"), "-n", cmp.Or(wrong.Namespace, "VSPHERE_NAMESPACE"))...)
+	words = append(words, "--context", cmp.Or(wrong.Supervisor, "SUPERVISOR_CONTEXT"))
+	return command.Join(append(words, "-n", cmp.Or(wrong.Namespace, "VSPHERE_NAMESPACE"))...)
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/document"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,9 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"sigs.k8s.io/yaml"
-
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/document"
 )
 
 const outline = `jsonpath={range .results[*]}{.cluster} {.check} {.status} {.reason}{"\n"}{end}`
@@ -107,7 +106,7 @@ func TestBadFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	mustContain(t, run(t, 1, "preflight", "-f", huge).stderr, huge, "larger than 1 GiB")
-	mustContain(t, run(t, 1, "preflight", "-f", t.TempDir()).stderr, "has no .yaml, .yml or .json file")
+	mustContain(t, run(t, 1, "preflight", "-f", t.TempDir()).stderr, "has no file of Kubernetes objects")
 }
 
 func TestWhatADumpLacksIsUnread(t *testing.T) {

@@ -5,17 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"kubectl-vks/pkg/plugin/internal/fix"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/fix"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/survey"
 )
 
 // fixFlags are those of every fix.
@@ -31,14 +26,16 @@ type fixFlags struct {
 }
 
 func (f *fixFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.dryRun, "dry-run", "none", "Stop before writing: 'client' after showing the plan, 'server' after the server has judged it too. Alone it means client.")
+	cmd.Flags().StringVar(&f.dryRun, "dry-run", "none",
+		"Stop before writing: 'client' after showing the plan, 'server' after the server has judged it too. Alone it means client.")
 	cmd.Flags().Lookup("dry-run").NoOptDefVal = string(fix.ClientDryRun)
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "Apply the plan without asking.")
 	f.output.addTo(cmd, formatJSON, formatYAML, formatManifest)
 }
 
 func (f *fixFlags) addBackupDir(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.backupDir, "backup-dir", "", "The directory for backups. By default, kubectl-vks/backups in the user's state directory.")
+	cmd.Flags().StringVar(&f.backupDir, "backup-dir", "",
+		"The directory for backups. By default, kubectl-vks/backups in the user's state directory.")
 }
 
 func (f *fixFlags) complete(cmd *cobra.Command) error {
@@ -54,20 +51,20 @@ func (f *fixFlags) complete(cmd *cobra.Command) error {
 	return f.output.validate()
 }
 
-func (f *fixFlags) env(sv *connect.Supervisor) fix.Env {
-	return fix.Env{Supervisor: sv, Status: f.status}
+func (f *fixFlags) connect(ctx context.Context) (fix.Env, error) {
+	sv, err := f.dial(ctx)
+	return fix.Env{Supervisor: sv, Status: f.status}, err
 }
 
-// run carries the tasks out, and prints the plan and what came of it. s is the
-// survey that they were made from, if any.
-func (f *fixFlags) run(ctx context.Context, sv *connect.Supervisor, s *survey.Survey, tasks []fix.Task) (*report.Fix, error) {
+// run carries the work out, and prints the plan and what came of it.
+func (f *fixFlags) run(ctx context.Context, env fix.Env, work fix.Work) (*report.Fix, error) {
 	// Standard output is for the document alone, but a plan is always shown.
 	planTo := f.Out
 	if !f.output.isText() {
 		planTo = f.ErrOut
 	}
 	executor := &fix.Executor{
-		Env: f.env(sv), Mode: f.mode, Log: f.ErrOut,
+		Server: env.Supervisor, Destination: env.Destination, Status: f.status, Mode: f.mode, Log: f.ErrOut,
 		Show: func(r *report.Fix) error {
 			page := newPage(planTo, false)
 			r.Plan(page)
@@ -77,7 +74,7 @@ func (f *fixFlags) run(ctx context.Context, sv *connect.Supervisor, s *survey.Su
 			if f.yes {
 				return nil
 			}
-			return f.confirm(ctx, changes, sv.Server)
+			return f.confirm(ctx, changes, env.Supervisor)
 		},
 		BackupDir: func() (string, error) {
 			if f.backupDir != "" {
@@ -86,19 +83,9 @@ func (f *fixFlags) run(ctx context.Context, sv *connect.Supervisor, s *survey.Su
 			return fix.DefaultBackupDir()
 		},
 	}
-	r := &report.Fix{Header: report.NewHeader("FixReport", sv.Server, time.Now(), toolVersion()), Fix: f.name}
-	var unlisted []error
-	if s != nil {
-		r.LeftOut = checks.LeftOut(s.Inventory, nil)
-		for _, result := range checks.Unlisted(s.Inventory) {
-			unlisted = append(unlisted, errors.New(result.Message))
-		}
-	}
-	err := executor.Run(ctx, tasks, r)
-	if len(unlisted) > 0 {
-		r.Verdict = report.Failed
-	}
-	if err = errors.Join(append(append(split(err), unlisted...), f.print(executor, r))...); err != nil || f.mode != fix.Apply {
+	r := &report.Fix{Header: report.NewHeader("FixReport", env.Server, time.Now(), toolVersion()), Fix: f.name}
+	err := executor.Run(ctx, work, r)
+	if err = errors.Join(err, f.print(executor, r)); err != nil || f.mode != fix.Apply {
 		return r, err
 	}
 	return r, conclude(r.Verdict)
@@ -140,12 +127,4 @@ func (f *clusterFixFlags) complete(cmd *cobra.Command, names []string) error {
 		return usageError(cmd, "say which clusters to fix: by name, or with -l, --all or -A")
 	}
 	return nil
-}
-
-func tasksFor(s *survey.Survey, task func(*inventory.Cluster) fix.Task) []fix.Task {
-	tasks := make([]fix.Task, len(s.Chosen.Clusters))
-	for i, c := range s.Chosen.Clusters {
-		tasks[i] = task(c)
-	}
-	return tasks
 }

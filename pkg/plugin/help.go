@@ -3,16 +3,15 @@ package plugin
 import (
 	"fmt"
 	"io"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/kubectl/pkg/util/templates"
-
-	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 const helpWidth = 80
@@ -174,7 +173,8 @@ func (a *app) optionsCommand() *cobra.Command {
 func describeConfigFlags(flags *pflag.FlagSet) {
 	flags.Lookup("context").Usage = "The kubeconfig context of the Supervisor. By default, the current context."
 	flags.Lookup("namespace").Usage = "The vSphere Namespace. By default, that of the context."
-	flags.Lookup("request-timeout").Usage = fmt.Sprintf("How long to wait for each answer of the Supervisor, such as 2m. Zero means %s.", connect.DefaultTimeout)
+	flags.Lookup("request-timeout").Usage = fmt.Sprintf("How long to wait for each answer of the Supervisor, such as 2m. Zero means %s.",
+		connect.DefaultTimeout)
 	cache := flags.Lookup("cache-dir")
 	cache.Usage, cache.DefValue = "Has no effect: this plugin keeps no cache.", ""
 }

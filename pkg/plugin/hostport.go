@@ -1,13 +1,12 @@
 package plugin
 
 import (
+	"kubectl-vks/pkg/plugin/internal/fix"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/kubectl/pkg/util/templates"
-
-	"kubectl-vks/pkg/plugin/internal/fix"
 )
 
 func (a *app) hostPortCommand() *cobra.Command {
@@ -40,16 +39,14 @@ func (a *app) hostPortCommand() *cobra.Command {
 			case release.Wait && o.mode == fix.Apply && !o.yes && !printers.IsTerminal(a.In):
 				return errNoTerminal // now, and not when the stall has come
 			}
-			sv, err := a.dial(cmd.Context())
-			if err != nil {
+			var err error
+			if release.Env, err = o.connect(cmd.Context()); err != nil {
 				return err
 			}
-			release.Env = o.env(sv)
-			tasks, err := release.Tasks(cmd.Context())
-			if err != nil {
-				return err
+			work, err := release.Work(cmd.Context())
+			if err == nil {
+				_, err = o.run(cmd.Context(), release.Env, work)
 			}
-			_, err = o.run(cmd.Context(), sv, nil, tasks)
 			return err
 		},
 	}

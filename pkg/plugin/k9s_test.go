@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"kubectl-vks/pkg/plugin/internal/api"
 	"maps"
 	"slices"
 	"strings"
@@ -8,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 func TestK9sKeysMatchTheCommandTree(t *testing.T) {

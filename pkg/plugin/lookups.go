@@ -2,21 +2,20 @@ package plugin
 
 import (
 	"context"
-	"maps"
-	"regexp"
-	"slices"
-	"strings"
-	"time"
-
-	"github.com/spf13/cobra"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"kubectl-vks/pkg/plugin/internal/source"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // lookup finds candidates for completion, each with an optional description after a tab. When
@@ -29,7 +28,7 @@ func fixed(candidates ...string) lookup {
 
 func checkIDs() []string {
 	var ids []string
-	for _, c := range checks.All() {
+	for _, c := range checks.Builtin() {
 		ids = append(ids, cobra.CompletionWithDesc(c.ID, c.Summary))
 	}
 	return ids
@@ -45,33 +44,27 @@ func inKubeconfig[T any](a *app, entries func(clientcmdapi.Config) map[string]T)
 	}
 }
 
-// listForCompletion reads some kinds from where the command would read them: the files of
-// -f, or else the Supervisor. Its namespace is the one in scope, or "" for all.
-func (a *app) listForCompletion(ctx context.Context, cmd *cobra.Command, kinds []*api.Kind) (inv *inventory.Inventory, namespace string) {
-	everywhere, _ := cmd.Flags().GetBool("all-namespaces") // false for a command without the flag
-	if !everywhere {
-		namespace = *a.config.Namespace
-	}
-	if paths := filesOf(cmd); len(paths) > 0 {
-		snap, err := snapshot.Files{Paths: paths, Stdin: strings.NewReader("")}.Load(time.Now())
+// inventoryFor reads some inputs from where the command would read them: the files of -f,
+// or else the Supervisor. It returns nil if that fails.
+func (a *app) inventoryFor(ctx context.Context, cmd *cobra.Command, r source.Request) *inventory.Inventory {
+	var from source.Reader = source.Files{Paths: filesOf(cmd), Stdin: strings.NewReader("")}
+	if len(filesOf(cmd)) == 0 {
+		sv, err := connect.Dial(ctx, a.config, connect.Console{})
 		if err != nil {
-			return &inventory.Inventory{}, ""
+			return nil
 		}
-		return inventory.New(snap), namespace
+		from = source.Live{Supervisor: sv}
 	}
-	sv, err := connect.Dial(ctx, a.config)
-	if err != nil {
-		return &inventory.Inventory{}, ""
+	inv, _ := source.Inventory(ctx, from, r) // a shell is no place for an error
+	return inv
+}
+
+func (a *app) clustersFor(ctx context.Context, cmd *cobra.Command, everywhere bool) []types.NamespacedName {
+	inv := a.inventoryFor(ctx, cmd, source.Request{Namespace: *a.config.Namespace, AllNamespaces: everywhere})
+	if inv == nil {
+		return nil
 	}
-	namespaces := []string{sv.Namespace}
-	if everywhere {
-		namespaces = sv.KnownNamespaces()
-	}
-	var queries []snapshot.Query
-	for _, kind := range kinds {
-		queries = append(queries, snapshot.Query{Kind: kind, Everywhere: everywhere, Namespaces: namespaces})
-	}
-	return inventory.New(&snapshot.Snapshot{Supervisor: snapshot.List(ctx, sv.Client, queries, nil)}), namespace
+	return inv.InScope()
 }
 
 func filesOf(cmd *cobra.Command) []string {
@@ -80,20 +73,30 @@ func filesOf(cmd *cobra.Command) []string {
 }
 
 func (a *app) clusterNames(ctx context.Context, cmd *cobra.Command) []string {
-	inv, namespace := a.listForCompletion(ctx, cmd, inventory.DesiredRelease.Kinds)
+	everywhere, _ := cmd.Flags().GetBool("all-namespaces") // false for a command without the flag
 	var names []string
-	for _, c := range inv.Clusters {
-		if namespace == "" || c.Namespace == namespace {
-			names = append(names, c.Name)
-		}
+	for _, c := range a.clustersFor(ctx, cmd, everywhere) {
+		names = append(names, c.Name)
+	}
+	return harmless(names)
+}
+
+func (a *app) qualifiedClusterNames(ctx context.Context, cmd *cobra.Command) []string {
+	var names []string
+	for _, c := range a.clustersFor(ctx, cmd, true) {
+		names = append(names, c.String())
 	}
 	return harmless(names)
 }
 
 func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command) []string {
-	inv, _ := a.listForCompletion(ctx, cmd, inventory.Releases.Kinds)
+	needs := inventory.Needs{inventory.Releases}
+	inv := a.inventoryFor(ctx, cmd, source.Request{Supervisor: true, Needs: needs})
+	if inv == nil {
+		return nil
+	}
 	var names []string
-	for _, r := range inv.Releases {
+	for _, r := range inventory.Partial(inv.View(types.NamespacedName{}, needs), inventory.Releases) {
 		if r.Unusable == nil {
 			names = append(names, r.Version.String())
 		}
@@ -105,21 +108,19 @@ func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command) []string {
 func (a *app) namespaceNames(ctx context.Context, cmd *cobra.Command) []string {
 	var names []string
 	if len(filesOf(cmd)) > 0 {
-		inv, _ := a.listForCompletion(ctx, cmd, nil)
-		for _, c := range inv.Clusters {
+		for _, c := range a.clustersFor(ctx, cmd, true) {
 			names = append(names, c.Namespace)
 		}
-	} else if sv, err := connect.Dial(ctx, a.config); err == nil {
+	} else if sv, err := connect.Dial(ctx, a.config, connect.Console{}); err == nil {
 		names = sv.KnownNamespaces()
-		set := snapshot.List(ctx, sv.Client, []snapshot.Query{{Kind: api.Namespaces}}, nil)
-		for _, namespace := range snapshot.Objects[*api.Header](set, api.Namespaces) {
-			names = append(names, namespace.Name)
+		for _, namespace := range source.List(ctx, sv.Client, []inventory.Query{{Kind: api.Namespaces}}, nil).Objects(api.Namespaces) {
+			names = append(names, namespace.Head().Name)
 		}
 	}
 	return harmless(names)
 }
 
-var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.+_-]*$`)
+var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.+_/-]*$`)
 
 // harmless drops what a shell might expand: a dump can hold any name.
 func harmless(names []string) []string {

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/fix"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"os"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
-
-	"kubectl-vks/pkg/plugin/internal/fix"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 func (a *app) managedFieldsCommand() *cobra.Command {
@@ -20,8 +18,8 @@ func (a *app) managedFieldsCommand() *cobra.Command {
 
 type cleanOptions struct {
 	clusterFixFlags
-	allowRollout, verbose bool
-	cluster, reportFile   string
+	fix.CleanOptions
+	cluster, reportFile string
 }
 
 func (a *app) cleanCommand() *cobra.Command {
@@ -62,16 +60,20 @@ func (a *app) cleanCommand() *cobra.Command {
 	}
 	o.addTo(cmd)
 	o.addBackupDir(cmd)
-	cmd.Flags().BoolVar(&o.allowRollout, "allow-rollout", false, "Also make the changes that can replace the control plane's nodes.")
+	cmd.Flags().BoolVar(&o.AllowRollout, "allow-rollout", false, "Also make the changes that can replace the control plane's nodes.")
 	// It hides kubectl's flag of the same name, as the vendor's script has it.
 	cmd.Flags().StringVar(&o.cluster, "cluster", "", "The workload cluster, in place of an argument.")
-	cmd.Flags().BoolVar(&o.verbose, "verbose", false, "List the managedFields entries, before and after.")
+	cmd.Flags().BoolVar(&o.Verbose, "verbose", false, "List the managedFields entries, before and after.")
 	cmd.Flags().StringVar(&o.reportFile, "report", "", "Also write the result to this file, as JSON.")
 	return cmd
 }
 
 func (o *cleanOptions) execute(ctx context.Context) error {
-	s, sv, err := o.source.read(ctx, o.app, fix.CleanInputs)
+	env, err := o.connect(ctx)
+	if err != nil {
+		return err
+	}
+	work, err := env.Clean(ctx, o.source.request, o.CleanOptions)
 	if err != nil {
 		return err
 	}
@@ -82,9 +84,7 @@ func (o *cleanOptions) execute(ctx context.Context) error {
 			return fmt.Errorf("--report: %w. Name a file that can be written", err)
 		}
 	}
-	r, err := o.run(ctx, sv, s, tasksFor(s, func(c *inventory.Cluster) fix.Task {
-		return &fix.Clean{Env: o.env(sv), Inventory: s.Inventory, Cluster: c, AllowRollout: o.allowRollout, Verbose: o.verbose}
-	}))
+	r, err := o.run(ctx, env, work)
 	if file != nil {
 		if err := errors.Join(report.JSON(file, r), file.Close()); err != nil {
 			return fmt.Errorf("--report: %w", err)
@@ -129,11 +129,11 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sv, err := a.dial(cmd.Context())
+			env, err := o.connect(cmd.Context())
 			if err != nil {
 				return err
 			}
-			_, err = o.run(cmd.Context(), sv, nil, []fix.Task{&fix.Restore{Env: o.env(sv), Backup: backup}})
+			_, err = o.run(cmd.Context(), env, fix.Work{Tasks: []fix.Task{&fix.Restore{Env: env, Backup: backup}}})
 			return err
 		},
 	}

@@ -3,14 +3,13 @@ package plugin
 import (
 	"fmt"
 	"io"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
-
-	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // The values of -o.
@@ -71,3 +70,6 @@ func (o *outputFlag) print(w io.Writer, doc report.Document) error {
 	doc.Text(page)
 	return page.Flush(w)
 }
+
+// printText writes a document that has no other format.
+func printText(w io.Writer, doc report.Document) error { return new(outputFlag).print(w, doc) }

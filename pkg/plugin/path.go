@@ -2,18 +2,17 @@ package plugin
 
 import (
 	"errors"
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
-
-	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) pathCommand() *cobra.Command {
 	var source sourceFlags
 	var output outputFlag
-	var goal release.Version
+	o := upgrade.PathOptions{Catalogue: checks.Builtin()}
 	cmd := &cobra.Command{
 		Use:   "path [CLUSTER...]",
 		Short: "Show every hop on the way to a version",
@@ -35,14 +34,14 @@ func (a *app) pathCommand() *cobra.Command {
 			if err := errors.Join(output.validate(), source.complete(a, cmd, args)); err != nil {
 				return err
 			}
-			s, _, err := source.read(cmd.Context(), a, upgrade.PathChecks().Inputs())
+			from, err := source.reader(cmd.Context(), a)
 			if err != nil {
 				return err
 			}
-			if len(s.Chosen.Clusters) == 0 {
-				return errors.New("the files hold no cluster to find a route for. Take a snapshot with clusters' names, or with -A")
+			path, err := upgrade.Path(cmd.Context(), from, source.request, o, toolVersion())
+			if err != nil {
+				return err
 			}
-			path := upgrade.Path(s.Inventory, s.Chosen.Clusters, goal, toolVersion())
 			if err := output.print(a.Out, path); err != nil {
 				return err
 			}
@@ -53,6 +52,6 @@ func (a *app) pathCommand() *cobra.Command {
 	source.addWorkload(cmd)
 	source.addFiles(cmd)
 	output.addTo(cmd, formatJSON, formatYAML, formatJSONPath, formatGoTemplate)
-	cmd.Flags().Var(versionFlag{&goal}, "to", "The version to reach, in any spelling. By default, the newest that can be reached.")
+	cmd.Flags().Var(versionFlag{&o.Goal}, "to", "The version to reach, in any spelling. By default, the newest that can be reached.")
 	return cmd
 }

@@ -3,25 +3,21 @@ package plugin
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
+	"kubectl-vks/pkg/plugin/internal/waiver"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
-
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
 type preflightOptions struct {
 	*app
-	source     sourceFlags
-	output     outputFlag
-	run        checks.Options
-	only, skip []string
-	waivers    string
+	source  sourceFlags
+	output  outputFlag
+	run     checks.Options
+	waivers string
 }
 
 func (a *app) preflightCommand() *cobra.Command {
@@ -67,9 +63,10 @@ func (a *app) preflightCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.Var(versionFlag{&o.run.To}, "to", "The target, in any spelling. A prefix such as 1.33 means its newest usable release.")
 	flags.Var(versionFlag{&o.run.VKSVersion}, "vks-version", "With --supervisor, the VKS version that the service is to be upgraded to.")
-	flags.BoolVar(&o.run.ServerCheck, "server-check", false, "Also send the version change as a server dry run, to hear the Supervisor's own admission.")
-	flags.StringSliceVar(&o.only, "check", nil, "Run only these checks.")
-	flags.StringSliceVar(&o.skip, "skip", nil, "Leave these checks out.")
+	flags.BoolVar(&o.run.ServerCheck, "server-check", false,
+		"Also send the version change as a server dry run, to hear the Supervisor's own admission.")
+	flags.StringSliceVar(&o.run.Only, "check", nil, "Run only these checks.")
+	flags.StringSliceVar(&o.run.Skip, "skip", nil, "Leave these checks out.")
 	flags.StringVar(&o.waivers, "waivers", "", "A file of accepted findings.")
 	flags.StringSliceVar(&o.run.FailOn, "fail-on", nil, "Let warnings block: 'warning' for all of them, or the ids of checks.")
 	return cmd
@@ -79,74 +76,26 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(o.output.validate(), o.source.complete(o.app, cmd, args)); err != nil {
 		return err
 	}
-	var err error
-	if o.run.Checks, err = checks.Select(o.only, o.skip); err != nil {
-		return err
+	o.run.Catalogue = checks.Builtin()
+	err := o.run.Validate()
+	if err == nil && !o.source.fromFiles() {
+		err = o.run.ValidateScope(o.source.request.WantsClusters(), o.source.request.Supervisor)
 	}
-	for _, id := range o.run.FailOn {
-		if _, err := checks.Find(id); err != nil && id != string(report.Warning) {
-			return fmt.Errorf("--fail-on takes 'warning' or checks: %w", err)
-		}
-	}
-	for _, c := range o.run.Checks {
-		if slices.Contains(o.only, c.ID) && !o.run.Asks(c) {
-			return fmt.Errorf("check %s runs only with %s. Add that flag", c.ID, c.OnlyWith)
-		}
-	}
-	switch {
-	case o.run.ServerCheck && o.source.fromFiles():
-		return errors.New("--server-check needs a live Supervisor. Leave out -f, or --server-check")
-	case !o.run.To.IsZero() && !o.source.request.WantsClusters():
-		return errors.New("--to is a cluster's target. Name clusters or add -A; for the service's target use --vks-version")
-	case !o.source.fromFiles():
-		if err := o.checkScope(o.source.request.WantsClusters(), o.source.request.Supervisor); err != nil {
-			return err
-		}
-	}
-	if cmd.Flags().Changed("waivers") {
-		o.run.Waivers, err = waiver.Load(o.waivers, checks.All().IDs(), time.Now())
+	if err == nil && cmd.Flags().Changed("waivers") {
+		o.run.Waivers, err = waiver.Load(o.waivers, o.run.Catalogue.IDs(), time.Now())
 	}
 	return err
 }
 
-// checkScope refuses a run that would say "ready" without having judged what was asked.
-func (o *preflightOptions) checkScope(clusters, supervisor bool) error {
-	inScope := func(c *checks.Check) bool { return c.Supervisor && supervisor || !c.Supervisor && clusters }
-	for _, c := range o.run.Checks {
-		switch {
-		case inScope(c) || !slices.Contains(o.only, c.ID):
-		case c.Supervisor:
-			return fmt.Errorf("check %s is one of the Supervisor's own. Add --supervisor", c.ID)
-		default:
-			return fmt.Errorf("check %s is for clusters. Name some, or add -A", c.ID)
-		}
-	}
-	switch {
-	case !o.run.VKSVersion.IsZero() && !supervisor:
-		return errors.New("--vks-version is for a service upgrade. Add --supervisor")
-	case len(o.run.Checks.Where(inScope).Where(o.run.Asks)) == 0:
-		return errors.New("no check is left to run. Loosen --check or --skip")
-	}
-	return nil
-}
-
 func (o *preflightOptions) execute(ctx context.Context) error {
-	s, sv, err := o.source.read(ctx, o.app, o.run.Checks.Where(o.run.Asks).Inputs())
+	from, err := o.source.reader(ctx, o.app)
 	if err != nil {
 		return err
 	}
-	if err := o.checkScope(len(s.Chosen.Clusters) > 0, s.Chosen.Supervisor); err != nil {
+	r, err := upgrade.Preflight(ctx, from, o.source.request, o.run, toolVersion())
+	if err != nil {
 		return err
 	}
-	if o.run.ServerCheck && slices.Contains(o.run.Checks, checks.Admission) {
-		o.status.Set("Asking admission")
-		o.run.Admissions = s.AskAdmission(ctx, sv, o.run.To)
-		o.status.Clear()
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	r := checks.Preflight(s.Inventory, s.Chosen, &o.run, toolVersion())
 	switch o.output.format {
 	case formatJUnit:
 		err = r.JUnit(o.Out)

@@ -3,6 +3,9 @@ package plugin
 import (
 	"encoding/xml"
 	"fmt"
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -12,10 +15,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/russross/blackfriday/v2"
 	"sigs.k8s.io/yaml"
-
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 type preflightReport struct {
@@ -122,7 +121,7 @@ func TestEveryCheckHasAResult(t *testing.T) {
 	for _, result := range r.Results {
 		got = append(got, result.Check)
 	}
-	if diff := cmp.Diff(checks.All().ForClusters().IDs(), plain.Sorted(got)); diff != "" || !r.Partial {
+	if diff := cmp.Diff(checks.Builtin().ForClusters().IDs(), plain.Sorted(got)); diff != "" || !r.Partial {
 		t.Errorf("partial is %t\n%s", r.Partial, diff)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/progress"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -13,8 +14,6 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/klog/v2"
 	"k8s.io/kubectl/pkg/util/templates"
-
-	"kubectl-vks/pkg/plugin/internal/progress"
 )
 
 // Run runs one command line, and returns its exit code.
@@ -40,7 +39,10 @@ type app struct {
 
 func newApp(streams genericiooptions.IOStreams) *app {
 	// Not persistent, so that a command can read the kubeconfig again.
-	return &app{IOStreams: streams, config: genericclioptions.NewConfigFlags(false), status: progress.New(streams.ErrOut, terminalWidth(streams.ErrOut))}
+	return &app{
+		IOStreams: streams, config: genericclioptions.NewConfigFlags(false),
+		status: progress.New(streams.ErrOut, terminalWidth(streams.ErrOut)),
+	}
 }
 
 func (a *app) command() *cobra.Command {

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"kubectl-vks/internal/madeup"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,8 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-
-	"kubectl-vks/internal/madeup"
 )
 
 // TestMain keeps the developer's own kubeconfig and terminal out of the tests.

@@ -1,18 +1,13 @@
 package plugin
 
 import (
-	"fmt"
-	"slices"
+	"cmp"
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
-
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"kubectl-vks/pkg/plugin/internal/survey"
 )
 
 func (a *app) snapshotCommand() *cobra.Command {
@@ -43,15 +38,15 @@ func (a *app) snapshotCommand() *cobra.Command {
 			if err := snapshot.CheckDirectory(dir); err != nil {
 				return err
 			}
-			s, _, err := source.read(cmd.Context(), a, checks.All().Inputs())
+			from, err := source.reader(cmd.Context(), a)
 			if err != nil {
 				return err
 			}
-			s.Prune()
-			if err := s.Snapshot.Write(dir, toolVersion()); err != nil {
+			saved, err := upgrade.Save(cmd.Context(), from, source.request, checks.Builtin(), dir, toolVersion())
+			if err != nil {
 				return err
 			}
-			return a.describeSnapshot(s, dir)
+			return cmp.Or(printText(a.Out, saved), conclude(saved.Verdict()))
 		},
 	}
 	source.addScope(cmd)
@@ -59,31 +54,4 @@ func (a *app) snapshotCommand() *cobra.Command {
 	source.addWorkload(cmd)
 	cmd.Flags().StringVar(&dir, "output-dir", "", "The directory to write. It must be new or empty.")
 	return cmd
-}
-
-func (a *app) describeSnapshot(s *survey.Survey, dir string) error {
-	var holds []string
-	if n := len(s.Chosen.Clusters); n > 0 {
-		holds = append(holds, plain.Count(n, "cluster"))
-	}
-	if s.Chosen.Supervisor {
-		holds = append(holds, "the Supervisor")
-	}
-	page := newPage(a.Out, false)
-	page.Text(0, fmt.Sprintf("Saved %s of %s. To read it:", plain.List(holds), s.Server))
-	page.Command(2, command.Join("kubectl", "vks", "preflight", "-f", dir))
-	if leftOut := checks.LeftOut(s.Inventory, checks.All()); len(leftOut) > 0 {
-		page.Text(0, "Partial: "+plain.List(leftOut)+".")
-	}
-	verdict := report.Ready
-	if gaps := slices.Concat(checks.Unlisted(s.Inventory), checks.Unread(s.Inventory, s.Chosen)); len(gaps) > 0 {
-		verdict = report.Incomplete
-		report.Findings(page, gaps)
-		page.BlankLine()
-		page.Verdict(verdict, "The snapshot is partial, and records what could not be read.")
-	}
-	if err := page.Flush(a.Out); err != nil {
-		return err
-	}
-	return conclude(verdict)
 }

@@ -4,48 +4,54 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/progress"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"kubectl-vks/pkg/plugin/internal/source"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
-
-	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"kubectl-vks/pkg/plugin/internal/survey"
 )
 
 // sourceFlags say what a command is about, and where to read it. A command adds
 // only the groups that it has.
 type sourceFlags struct {
-	request  survey.Request
+	request  source.Request
 	selector string
-	files    snapshot.Files
+	files    source.Files
 }
 
 func (f *sourceFlags) addScope(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&f.request.AllNamespaces, "all-namespaces", "A", false, "Take the clusters of every namespace. If listing across namespaces is forbidden, those of the kubeconfig's contexts.")
+	cmd.Flags().BoolVarP(&f.request.AllNamespaces, "all-namespaces", "A", false,
+		"Take the clusters of every namespace. If listing across namespaces is forbidden, those of the kubeconfig's contexts.")
 	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "Take the clusters that match this label selector.")
 }
 
 func (f *sourceFlags) addSupervisor(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.request.Supervisor, "supervisor", false, "Take the Supervisor itself, for a VKS service upgrade: alone, or with the clusters that names, -l or -A choose.")
+	cmd.Flags().BoolVar(&f.request.Supervisor, "supervisor", false,
+		"Take the Supervisor itself, for a VKS service upgrade: alone, or with the clusters that names, -l or -A choose.")
 }
 
 func (f *sourceFlags) addWorkload(cmd *cobra.Command) {
-	w := &f.request.Workload
-	cmd.Flags().StringArrayVar(&w.Contexts, "workload-context", nil, "The context of a workload cluster, as [[NAMESPACE/]CLUSTER=]CONTEXT. May be repeated. By default it is found by address or name.")
-	cmd.Flags().BoolVar(&w.FromSecret, "workload-from-secret", false, "Where no context works, use the inline credentials in the cluster's kubeconfig Secret.")
-	cmd.Flags().DurationVar(&w.Timeout, "workload-timeout", connect.DefaultWorkloadTimeout, "How long to wait for each answer of a workload cluster.")
-	cmd.Flags().BoolVar(&f.request.NoWorkload, "no-workload", false, "Do not look inside workload clusters.")
+	flags, w := cmd.Flags(), &f.request.Workload
+	flags.StringArrayVar(&w.Contexts, "workload-context", nil,
+		"The context of a workload cluster, as [[NAMESPACE/]CLUSTER=]CONTEXT. May be repeated. By default it is found by address or name.")
+	flags.BoolVar(&w.FromSecret, "workload-from-secret", false,
+		"Where no context works, use the inline credentials in the cluster's kubeconfig Secret.")
+	flags.DurationVar(&w.Timeout, "workload-timeout", connect.DefaultWorkloadTimeout,
+		"How long to wait for each answer of a workload cluster.")
+	flags.BoolVar(&f.request.NoWorkload, "no-workload", false, "Do not look inside workload clusters.")
 }
 
 func (f *sourceFlags) addFiles(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVarP(&f.files.Paths, "filename", "f", nil, "Read a dump or a snapshot in place of a Supervisor: a file, a directory, or - for standard input. May be repeated.")
-	cmd.Flags().BoolVar(&f.files.AssumeComplete, "assume-complete", false, "With -f, take a kind that a hand-made dump lacks to have no objects, rather than to be unread.")
+	cmd.Flags().StringArrayVarP(&f.files.Paths, "filename", "f", nil,
+		"Read a dump or a snapshot in place of a Supervisor: a file, a directory, or - for standard input. May be repeated.")
+	cmd.Flags().BoolVar(&f.files.AssumeComplete, "assume-complete", false,
+		"With -f, take a kind that a hand-made dump lacks to have no objects, rather than to be unread.")
+	cmd.Flags().Var(timeFlag{&f.files.AsOf}, "as-of",
+		"With -f, when the files were made, such as 2026-03-10T14:40:00Z. Ages count from then. By default a dump is judged as of now.")
 }
 
 func (f *sourceFlags) fromFiles() bool { return len(f.files.Paths) > 0 }
@@ -53,64 +59,60 @@ func (f *sourceFlags) fromFiles() bool { return len(f.files.Paths) > 0 }
 // complete checks the flags, and takes the arguments as the clusters' names.
 func (f *sourceFlags) complete(a *app, cmd *cobra.Command, names []string) error {
 	r, w := &f.request, f.request.Workload
-	r.Names, r.Namespace, f.files.Stdin = names, *a.config.Namespace, a.In
+	r.Namespace, f.files.Stdin = *a.config.Namespace, a.In
+	f.files.Destination = command.Destination{Kubeconfig: *a.config.KubeConfig, Context: *a.config.Context}
+	empty := func(name string) bool { return cmd.Flags().Changed(name) && cmd.Flag(name).Value.String() == "" }
 	reaches := len(w.Contexts) > 0 || w.FromSecret
 	switch {
-	case slices.Contains(names, ""), cmd.Flags().Changed("selector") && f.selector == "", cmd.Flags().Changed("namespace") && r.Namespace == "",
-		cmd.Flags().Changed("context") && *a.config.Context == "":
+	case slices.Contains(names, ""), empty("selector"), empty("namespace"), empty("context"):
 		// An unset variable in a script must not choose something else.
 		return errors.New("a cluster's name, -l, -n or --context is empty. Give it a value, or leave it out")
 	case f.files.AssumeComplete && !f.fromFiles():
 		return errors.New("--assume-complete is for files. Add -f, or leave it out")
+	case !f.files.AsOf.IsZero() && !f.fromFiles():
+		return errors.New("--as-of is for files: a live run goes by the Supervisor's clock. Add -f, or leave it out")
 	case reaches && (r.NoWorkload || f.fromFiles()):
 		return errors.New("--workload-context and --workload-from-secret do not go with --no-workload or -f. Leave one out")
 	case cmd.Flags().Changed("workload-timeout") && w.Timeout <= 0:
 		return errors.New("--workload-timeout must be above zero, such as 10s")
-	case f.selector == "":
-		return nil
 	}
-	var err error
-	if r.Selector, err = labels.Parse(f.selector); err != nil {
-		return fmt.Errorf("-l %s: %w. Write it like env=prod", f.selector, err)
+	if f.selector != "" {
+		var err error
+		if r.Selector, err = labels.Parse(f.selector); err != nil {
+			return fmt.Errorf("-l %s: %w. Write it like env=prod", f.selector, err)
+		}
 	}
-	return nil
+	return r.SetNames(names)
 }
 
-// read reads the inputs for the scope. The Supervisor is nil for files.
-func (f *sourceFlags) read(ctx context.Context, a *app, inputs []*inventory.Input) (*survey.Survey, *connect.Supervisor, error) {
-	defer a.status.Clear()
-	r := f.request
-	r.Inputs = inputs
+// reader returns the files of -f, or else the Supervisor.
+func (f *sourceFlags) reader(ctx context.Context, a *app) (source.Reader, error) {
 	if f.fromFiles() {
-		if !slices.Contains(f.files.Paths, "-") {
-			a.status.Set("Reading the files")
-		}
-		s, err := interruptible(ctx, func() (*survey.Survey, error) { return survey.FromFiles(f.files, r, time.Now()) })
-		// Files cannot tell which context the reader has for their Supervisor.
-		if err == nil && *a.config.Context != "" {
-			s.Destination = command.Destination{Kubeconfig: *a.config.KubeConfig, Context: *a.config.Context}
-		}
-		return s, nil, err
+		return fileReader{f.files, a.status}, nil
 	}
 	sv, err := a.dial(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	s, err := survey.Live(ctx, sv, r, a.status)
-	return s, sv, err
+	return source.Live{Supervisor: sv, Status: a.status}, err
 }
 
 func (a *app) dial(ctx context.Context) (*connect.Supervisor, error) {
 	a.status.Set("Connecting to the Supervisor")
-	return connect.Dial(ctx, a.config)
+	return connect.Dial(ctx, a.config, a.console())
 }
 
-// versionFlag is a flag whose value is a version.
-type versionFlag struct{ *release.Version }
+func (a *app) console() connect.Console {
+	return connect.Console{In: a.In, Err: a.ErrOut, Status: a.status}
+}
 
-func (v versionFlag) Type() string { return "version" }
+// fileReader shows that it is reading, and gives way to a signal.
+type fileReader struct {
+	source.Files
+	status *progress.Line
+}
 
-func (v versionFlag) Set(s string) (err error) {
-	*v.Version, err = release.ParseVersion(s)
-	return err
+func (f fileReader) Read(ctx context.Context, r source.Request) (*snapshot.Snapshot, error) {
+	defer f.status.Clear()
+	if !slices.Contains(f.Paths, "-") {
+		f.status.Set("Reading the files")
+	}
+	return interruptible(ctx, func() (*snapshot.Snapshot, error) { return f.Files.Read(ctx, r) })
 }

@@ -7,6 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/fix"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"os"
 	"runtime"
 	"strconv"
@@ -14,9 +18,6 @@ import (
 
 	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/printers"
-
-	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 const (
@@ -47,13 +48,18 @@ func newPage(w io.Writer, wide bool) *report.Page {
 	}}
 }
 
-var errNoTerminal = errors.New("there is no terminal to ask on, so nothing was changed. Add --yes to apply the plan, or --dry-run to only see it")
+var errNoTerminal = errors.New("there is no terminal to ask on, so nothing was changed. " +
+	"Add --yes to apply the plan, or --dry-run to only see it")
 
-func (a *app) confirm(ctx context.Context, changes int, server string) error {
+func (a *app) confirm(ctx context.Context, changes int, sv *connect.Supervisor) error {
 	if !printers.IsTerminal(a.In) {
 		return errNoTerminal
 	}
-	if _, err := fmt.Fprintf(a.ErrOut, "Apply %s to %s? [y/N] ", plain.Count(changes, "change"), plain.Line(server)); err != nil {
+	question := fmt.Sprintf("Apply %s to %s? [y/N]", plain.Count(changes, "change"), sv.Server)
+	if name := sv.Destination.Context; name != "" {
+		question = fmt.Sprintf("Context %s: %s", name, question)
+	}
+	if _, err := io.WriteString(a.ErrOut, plain.Line(question)+" "); err != nil {
 		return err
 	}
 	answer, err := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.In).ReadString('\n') })
@@ -66,7 +72,7 @@ func (a *app) confirm(ctx context.Context, changes int, server string) error {
 	case err == nil && (answer == "y" || answer == "yes"):
 		return nil
 	}
-	return errors.New("declined, so nothing was changed")
+	return fix.ErrDeclined
 }
 
 // interruptible returns when ctx ends, even if work is blocked on a read.

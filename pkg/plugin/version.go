@@ -43,7 +43,9 @@ func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version of this plugin",
-		Long:  templates.LongDesc(`Print the plugin's version, commit, Go version and platform. Reports carry the same version as toolVersion.`),
+		Long: templates.LongDesc(`
+			Print the plugin's version, commit, Go version and platform.
+			Reports carry the same version as toolVersion.`),
 		Example: templates.Examples(`
 			# Print the version
 			kubectl vks version`),

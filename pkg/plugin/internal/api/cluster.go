@@ -5,7 +5,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Cluster is Cluster API's Cluster.
@@ -120,7 +119,7 @@ type Volume struct {
 }
 
 // Capacity is a size, written alone or as {storage: size}.
-type Capacity struct{ resource.Quantity }
+type Capacity struct{ Quantity }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (c *Capacity) UnmarshalJSON(raw []byte) error {
@@ -128,7 +127,7 @@ func (c *Capacity) UnmarshalJSON(raw []byte) error {
 		return c.Quantity.UnmarshalJSON(raw)
 	}
 	var list struct {
-		Storage resource.Quantity `json:"storage"`
+		Storage Quantity `json:"storage"`
 	}
 	err := json.Unmarshal(raw, &list, Lenient)
 	c.Quantity = list.Storage

@@ -3,7 +3,6 @@ package api
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,8 +22,9 @@ type ControlPlane struct {
 		ManagedFields []FieldsEntry `json:"managedFields,omitempty"`
 	} `json:"metadata"`
 	Spec struct {
-		Version string `json:"version,omitempty"`
-		Config  struct {
+		Version  string `json:"version,omitempty"`
+		Replicas *int32 `json:"replicas,omitzero"`
+		Config   struct {
 			Cluster struct {
 				APIServer struct {
 					ExtraArgs Args `json:"extraArgs,omitempty"`
@@ -64,43 +64,11 @@ func (a *Args) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return nil
 }
 
-// FieldsEntry is a managedFields entry, cut down to its claims on the fields
-// that stall an upgrade.
-type FieldsEntry struct {
-	Manager     string `json:"manager,omitempty"`
-	Operation   string `json:"operation,omitempty"`
-	APIVersion  string `json:"apiVersion,omitempty"`
-	Subresource string `json:"subresource,omitempty"`
-	Fields      struct {
-		Spec *struct {
-			Config *struct {
-				Cluster *struct {
-					APIServer *struct {
-						ExtraArgs map[string]jsontext.Value `json:"f:extraArgs,omitzero"`
-					} `json:"f:apiServer,omitzero"`
-				} `json:"f:clusterConfiguration,omitzero"`
-				Mounts    *struct{} `json:"f:mounts,omitzero"`
-				DiskSetup *struct {
-					Self        *struct{} `json:".,omitzero"`
-					Partitions  *struct{} `json:"f:partitions,omitzero"`
-					Filesystems *struct{} `json:"f:filesystems,omitzero"`
-				} `json:"f:diskSetup,omitzero"`
-			} `json:"f:kubeadmConfigSpec,omitzero"`
-		} `json:"f:spec,omitzero"`
-	} `json:"fieldsV1,omitzero"`
-}
-
 func (c *ControlPlane) trim() {
 	c.Metadata.Annotations = keptAnnotations(c.Metadata.Annotations)
 	c.Meta = c.Metadata.Meta
 	c.Status.merge(rolloutConditionsRead)
 	args := &c.Spec.Config.Cluster.APIServer.ExtraArgs
 	*args = slices.DeleteFunc(*args, func(a Arg) bool { return a.Name != CloudProviderArg })
-	for _, e := range c.Metadata.ManagedFields {
-		if s := e.Fields.Spec; s != nil && s.Config != nil && s.Config.Cluster != nil && s.Config.Cluster.APIServer != nil {
-			maps.DeleteFunc(s.Config.Cluster.APIServer.ExtraArgs, func(key string, _ jsontext.Value) bool {
-				return key != "f:"+CloudProviderArg && !strings.Contains(key, `"name":"`+CloudProviderArg+`"`)
-			})
-		}
-	}
+	keepClaims(c.Metadata.ManagedFields, (*controlPlaneClaims).dropOtherArgs)
 }

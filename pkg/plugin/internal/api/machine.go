@@ -51,13 +51,14 @@ type Rollout struct {
 	UpToDateReplicas   *int32 `json:"upToDateReplicas,omitzero"`
 }
 
-var rolloutConditionsRead = ofType(clusterv1.RollingOutCondition, "MachinesSpecUpToDate")
+var rolloutConditionsRead = ofType(clusterv1.RollingOutCondition, "MachinesSpecUpToDate", clusterv1.ScalingUpCondition, "Resized")
 
 // MachineDeployment is Cluster API's MachineDeployment.
 type MachineDeployment struct {
 	Header
 	Spec struct {
 		ClusterName string `json:"clusterName,omitempty"`
+		Replicas    *int32 `json:"replicas,omitzero"`
 	} `json:"spec"`
 	Status Rollout `json:"status,omitzero"`
 }

@@ -33,6 +33,8 @@ const (
 const (
 	PublicClassNamespace = "vmware-system-vks-public"
 	ServicesNamespace    = "vmware-system-supervisor-services"
+	// ServiceName is that of the VKS service's PackageInstall.
+	ServiceName = "svc-tkg.vsphere.vmware.com"
 	// ServicePrefix starts the namespace of the VKS service's controllers.
 	ServicePrefix = "svc-tkg-"
 )

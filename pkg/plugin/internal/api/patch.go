@@ -22,7 +22,7 @@ func Set[T any](path string, value T) Operation {
 
 // Lock returns the operation that makes a patch fail with a conflict if the
 // object has changed.
-func Lock(resourceVersion string) Operation {
+func Lock(resourceVersion Opaque) Operation {
 	return Operation{"replace", "/metadata/resourceVersion", MustMarshal(resourceVersion)}
 }
 

@@ -3,8 +3,6 @@ package api
 import (
 	"maps"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Release is a TanzuKubernetesRelease or a KubernetesRelease.
@@ -108,14 +106,14 @@ type VMClassBinding struct {
 type StorageQuota struct {
 	Header
 	Spec struct {
-		Limit *resource.Quantity `json:"limit,omitzero"`
+		Limit *Quantity `json:"limit,omitzero"`
 	} `json:"spec"`
 	Status struct {
 		Total []struct {
 			StorageClass string `json:"storageClassName"`
 			Usage        struct {
-				Used     resource.Quantity `json:"used"`
-				Reserved resource.Quantity `json:"reserved"`
+				Used     Quantity `json:"used"`
+				Reserved Quantity `json:"reserved"`
 			} `json:"scQuotaUsage"`
 		} `json:"total,omitempty"`
 	} `json:"status,omitzero"`
@@ -128,15 +126,15 @@ const StorageQuotaSuffix = ".storageclass.storage.k8s.io/requests.storage"
 type ResourceQuota struct {
 	Header
 	Spec struct {
-		Hard map[string]resource.Quantity `json:"hard,omitempty"`
+		Hard map[string]Quantity `json:"hard,omitempty"`
 	} `json:"spec"`
 	Status struct {
-		Used map[string]resource.Quantity `json:"used,omitempty"`
+		Used map[string]Quantity `json:"used,omitempty"`
 	} `json:"status,omitzero"`
 }
 
 func (q *ResourceQuota) trim() {
-	other := func(key string, _ resource.Quantity) bool { return !strings.HasSuffix(key, StorageQuotaSuffix) }
+	other := func(key string, _ Quantity) bool { return !strings.HasSuffix(key, StorageQuotaSuffix) }
 	maps.DeleteFunc(q.Spec.Hard, other)
 	maps.DeleteFunc(q.Status.Used, other)
 }

@@ -1,9 +1,8 @@
 package checks
 
 import (
-	"testing"
-
 	"kubectl-vks/pkg/plugin/internal/api"
+	"testing"
 )
 
 func TestAddonHealth(t *testing.T) {

@@ -2,51 +2,64 @@ package checks
 
 import (
 	"fmt"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
-// Admission is the check that --server-check asks for.
-var Admission = register(&Check{
+var admission = &Check{
 	ID:      "admission",
 	Summary: "The Supervisor's admission refuses the version change",
 	Doc: Doc{
-		Cause: "The vendor's webhooks have rules of their own, which change with each VKS version. The only way to know them all is to ask.",
-		Evidence: "With --server-check, the version change is sent as a server dry run, which changes nothing but needs the right to patch the cluster. " +
+		Cause: "The vendor's webhooks have rules of their own, which change with each VKS version. " +
+			"The only way to know them all is to ask.",
+		Evidence: "With --server-check, the version change is sent as a server dry run, which changes nothing but needs the right to " +
+			"patch the cluster. " +
 			"A refusal is a blocker, and is quoted. A rebase to another class is a warning.",
 		Remedy: "Fix what the refusal names, or choose another target.",
 	},
 	Stage:       Start,
-	Required:    inputs(inventory.Releases),
+	Requires:    needs(inventory.Spec, inventory.Releases),
 	Target:      NeedsTarget,
 	OnlyWith:    ServerCheckFlag,
-	Run:         judgeAdmission,
+	Run:         reportAdmission,
 	PassMessage: "Admission accepts the version change, in a dry run.",
-})
+}
 
-func judgeAdmission(p *Pass) []Finding {
-	c := p.Cluster
-	answer, asked := p.Admissions[c.NamespacedName]
-	objects := []api.Ref{c.Object.Ref()}
+func reportAdmission(p *Pass) []Finding {
+	spec, answer := Get(p, inventory.Spec), p.Admission
+	target, _ := p.Target()
+	objects := []api.Ref{spec.Object.Ref()}
 	switch {
-	case !asked:
+	case answer == nil:
 		return skip("NothingToSend", "The target is already the desired release, or does not exist.")
-	case answer.Gap != nil:
-		return unread(answer.Gap)
+	case answer.Forbidden:
+		return []Finding{{
+			Status: unknown, Reason: string(snapshot.Forbidden), Objects: objects,
+			Message: "This login may not patch the cluster, which a dry run needs too.",
+			Remedy:  "Use a login with that right, or leave --server-check out.",
+			Command: p.Kubectl("auth", "can-i", "patch", objects[0].Resource()),
+		}}
+	case answer.Failure != "":
+		return []Finding{{
+			Status: unknown, Reason: string(snapshot.Failed), Objects: objects,
+			Message: "The dry run got no verdict: " + answer.Failure + ".", Remedy: "Run this again, or leave --server-check out.",
+		}}
 	case answer.Refusal != "":
 		return []Finding{{
 			Status: blocker, Reason: "Refused", Objects: objects,
-			Message: fmt.Sprintf("Admission refuses the change to %s: %s.", p.Target.Release.Kubernetes, plain.Quote(answer.Refusal)),
+			Message: fmt.Sprintf("Admission refuses the change to %s: %s.", target.Release.Kubernetes, plain.Quote(answer.Refusal)),
 			Remedy:  "Fix what the refusal names, or choose another target.", Command: p.VKS("path"),
 		}}
 	case answer.Class != "":
+		patch := string(api.MustMarshal(spec.UpgradePatch(target.Release)))
 		return []Finding{{
 			Status: warning, Reason: "ClassRebase", Objects: objects,
-			Message: fmt.Sprintf("Admission accepts the change, and with it rebases the cluster from class %s to %s.", c.Class.Name, answer.Class),
-			Remedy:  "Expect the class and its variables to change with the version.", ManagedBy: c.ManagedBy(),
-			Command: p.On("patch", c.Object.Ref(), "--dry-run=server", "--type", "json", "-p", string(api.MustMarshal(c.UpgradePatch(p.Target.Release))), "-o", "yaml"),
+			Message: fmt.Sprintf("Admission accepts the change, and with it rebases the cluster from class %s to %s.",
+				spec.Cluster.Class.Name, answer.Class),
+			Remedy: "Expect the class and its variables to change with the version.", ManagedBy: p.ManagedBy(),
+			Command: p.On("patch", spec.Object.Ref(), "--dry-run=server", "--type", "json", "-p", patch, "-o", "yaml"),
 		}}
 	}
 	return nil

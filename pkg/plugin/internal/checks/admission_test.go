@@ -1,9 +1,8 @@
 package checks
 
 import (
-	"testing"
-
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"testing"
 )
 
 func TestAdmission(t *testing.T) {
@@ -16,7 +15,7 @@ func TestAdmission(t *testing.T) {
 			name: "look-alike: a rebase", want: "warning ClassRebase", admission: &inventory.Admission{Class: "builtin-generic-v3.4.0"}, edit: fromArgo,
 			says: []string{"from class builtin-generic-v3.3.0 to builtin-generic-v3.4.0", "--dry-run=server", "change it in git"},
 		},
-		{name: "no right", want: "unknown Forbidden", admission: &inventory.Admission{Gap: &inventory.Gap{Reason: "Forbidden"}}},
+		{name: "no right", want: "unknown Forbidden", admission: &inventory.Admission{Forbidden: true}},
 		{name: "no target", release: "v1.33.6", want: "skipped NoTarget", admission: accepted},
 	})
 }

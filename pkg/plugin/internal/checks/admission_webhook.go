@@ -2,6 +2,10 @@ package checks
 
 import (
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -9,32 +13,31 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-var _ = register(&Check{
+var admissionWebhook = &Check{
 	ID:      "admission-webhook",
 	Summary: "A third-party webhook can keep system pods off a new node",
 	Doc: Doc{
-		Cause: "A new node needs its network pod before any other pod can start there. If a webhook that fails closed must approve that pod, " +
+		Cause: "A new node needs its network pod before any other pod can start there. " +
+			"If a webhook that fails closed must approve that pod, " +
 			"and the webhook's own pods are down or are waiting for the new node, neither ever starts.",
-		Evidence: "Fail-closed webhooks that are served in the cluster, are not the vendor's, and cover nodes, or pods or Carvel's kinds in kube-system, tkg-system or vmware-system-*. " +
-			"It is a warning, or a blocker when the webhook's Service has no ready endpoint. A webhook with matchConditions stays a warning, as they are not evaluated.",
+		Evidence: "Fail-closed webhooks that are served in the cluster, are not the vendor's, and cover nodes, or pods or Carvel's " +
+			"kinds in kube-system, tkg-system or vmware-system-*. " +
+			"It is a warning, or a blocker when the webhook's Service has no ready endpoint. " +
+			"A webhook with matchConditions stays a warning, as they are not evaluated.",
 		Remedy: "Leave the system namespaces out with a namespaceSelector, or set failurePolicy to Ignore for the upgrade.",
 		Source: article("387563", "439376"),
 	},
-	Required:    inputs(inventory.Webhooks, inventory.Namespaces),
-	Conditional: inputs(inventory.Endpoints, inventory.Pods, inventory.Machines),
-	Run:         judgeWebhooks,
+	Requires:    needs(inventory.Webhooks),
+	Reads:       needs(inventory.Namespaces, inventory.Services, inventory.EndpointSlices, inventory.Pods, inventory.LastChange),
+	Run:         findWebhooks,
 	PassMessage: "No third-party webhook that fails closed covers what a new node needs.",
-})
+}
 
-func judgeWebhooks(p *Pass) []Finding {
+func findWebhooks(p *Pass) []Finding {
 	var findings []Finding
-	for _, config := range p.Cluster.Workload.Webhooks {
+	for _, config := range Get(p, inventory.Webhooks) {
 		for _, hook := range config.Webhooks {
 			service := hook.ClientConfig.Service
 			if service == nil || hook.FailurePolicy == admissionv1.Ignore || isVendors(hook) {
@@ -45,20 +48,24 @@ func judgeWebhooks(p *Pass) []Finding {
 				continue
 			}
 			f := Finding{
-				Status: warning, Reason: "WebhookFailsClosed",
-				Objects: []api.Ref{config.Ref(), {APIVersion: "v1", Kind: api.Services.Name, Namespace: service.Namespace, Name: service.Name}},
-				Message: fmt.Sprintf("Webhook %s of %s fails closed, and covers %s.", hook.Name, config.Name, covered),
-				Remedy:  "Leave the system namespaces out of it, or set its failurePolicy to Ignore for the upgrade.", ManagedBy: config.ManagedBy(),
-				Command: p.Within("edit", config.Ref()),
+				Status: warning, Reason: "WebhookFailsClosed", Key: hook.Name,
+				Objects: []api.Ref{
+					config.Ref(),
+					{APIVersion: "v1", Kind: api.Services.Name, Namespace: service.Namespace, Name: service.Name},
+				},
+				Message:   fmt.Sprintf("Webhook %s of %s fails closed, and covers %s.", hook.Name, config.Name, covered),
+				Remedy:    "Leave the system namespaces out of it, or set its failurePolicy to Ignore for the upgrade.",
+				ManagedBy: config.ManagedBy(),
+				Command:   p.Inside.On("edit", config.Ref()),
 			}
-			if p.Read(inventory.Endpoints) && !answers(p.Cluster.Workload, service.Namespace, service.Name) {
+			if isDown(p, service.Namespace, service.Name) {
 				f.Message += fmt.Sprintf(" Its Service %s/%s has no ready endpoint", service.Namespace, service.Name)
 				f.Remedy = "Bring its pods back. " + f.Remedy
 				if len(hook.MatchConditions) > 0 {
 					f.Message += ", so it refuses whatever its matchConditions do not leave out."
 				} else {
 					f.Message += ", so it refuses them now."
-					f.Status, f.Reason, f.Transient = blocker, "WebhookDown", p.Recent(time.Time{})
+					f.Status, f.Reason, f.Transient = blocker, "WebhookDown", p.Settling(time.Time{})
 				}
 			}
 			findings = append(findings, f)
@@ -113,17 +120,17 @@ func listed[T ~string](list []T, values ...T) bool {
 
 // coverage words what a webhook covers of the things that a new node needs.
 func coverage(p *Pass, hook api.Webhook) string {
-	w := p.Cluster.Workload
 	unlabelled := api.Admits(hook.ObjectSelector, nil)
 	carvel := unlabelled && slices.ContainsFunc(carvelRequests, func(r request) bool { return r.sentTo(hook) })
 	var what, namespaces []string
-	for _, ns := range w.Namespaces {
-		if !isSystemNamespace(ns.Name) || !api.Admits(hook.NamespaceSelector, w.NamespaceLabels(ns.Name)) {
+	labels := Get(p, inventory.Namespaces)
+	for _, ns := range slices.Sorted(maps.Keys(labels)) {
+		if !isSystemNamespace(ns) || !api.Admits(hook.NamespaceSelector, labels[ns]) {
 			continue
 		}
 		// A webhook that pods opt in to covers system pods only if one has.
-		pods := podRequest.sentTo(hook) && (unlabelled || p.Read(inventory.Pods) && slices.ContainsFunc(w.Pods, func(pod *api.Pod) bool {
-			return pod.Namespace == ns.Name && api.Admits(hook.ObjectSelector, pod.Labels)
+		pods := podRequest.sentTo(hook) && (unlabelled || slices.ContainsFunc(Get(p, inventory.Pods), func(pod *api.Pod) bool {
+			return pod.Namespace == ns && api.Admits(hook.ObjectSelector, pod.Labels)
 		}))
 		if pods {
 			what = append(what, "pods")
@@ -132,7 +139,7 @@ func coverage(p *Pass, hook api.Webhook) string {
 			what = append(what, "packages")
 		}
 		if pods || carvel {
-			namespaces = append(namespaces, ns.Name)
+			namespaces = append(namespaces, ns)
 		}
 	}
 	var parts []string
@@ -145,21 +152,26 @@ func coverage(p *Pass, hook api.Webhook) string {
 	return strings.Join(parts, ", and ")
 }
 
-// answers reports whether a Service has somewhere to send a request.
-func answers(w *inventory.Workload, namespace, name string) bool {
-	i := slices.IndexFunc(w.Services, func(s *api.Service) bool { return s.Namespace == namespace && s.Name == name })
-	if i < 0 || w.Services[i].Spec.Type == string(corev1.ServiceTypeExternalName) {
-		return i >= 0
+// isDown reports whether a Service is known to have nowhere to send a request.
+func isDown(p *Pass, namespace, name string) bool {
+	services, haveServices := Read(p, inventory.Services)
+	endpointSlices, haveSlices := Read(p, inventory.EndpointSlices)
+	if !haveServices || !haveSlices {
+		return false
 	}
-	for _, slice := range w.EndpointSlices {
+	i := slices.IndexFunc(services, func(s *api.Service) bool { return s.Namespace == namespace && s.Name == name })
+	if i < 0 || services[i].Spec.Type == string(corev1.ServiceTypeExternalName) {
+		return i < 0
+	}
+	for _, slice := range endpointSlices {
 		if slice.Namespace != namespace || slice.Labels[discoveryv1.LabelServiceName] != name {
 			continue
 		}
 		for _, e := range slice.Endpoints {
 			if e.Conditions.Ready == nil || *e.Conditions.Ready {
-				return true
+				return false
 			}
 		}
 	}
-	return false
+	return true
 }

@@ -2,31 +2,33 @@ package checks
 
 import (
 	"fmt"
-	"slices"
-	"time"
-
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"slices"
+	"time"
 )
 
-var _ = register(&Check{
+var certificateExpiry = &Check{
 	ID:      "certificate-expiry",
 	Summary: "The control plane's certificates have expired, or soon will",
 	Doc: Doc{
-		Cause: "A control plane node's certificates last a year from its creation. Once they expire its components cannot talk to each other, and no rollout can start to renew them.",
+		Cause: "A control plane node's certificates last a year from its creation. " +
+			"Once they expire its components cannot talk to each other, and no rollout can start to renew them.",
 		Evidence: "Each Machine's status.certificatesExpiryDate. A past date with an unhealthy control plane is a blocker. " +
 			"A past date alone is a warning, because it goes stale after a renewal by hand. So is a date within 30 days.",
 		Remedy: "Upgrade before the date, which renews them. After it, renew them on each control plane node first.",
 	},
-	Required:    inputs(inventory.Machines),
-	Run:         judgeCertificates,
+	Requires:    needs(inventory.Machines),
+	Reads:       needs(inventory.LastChange),
+	Run:         findExpiringCertificates,
 	PassMessage: "The control plane's certificates last for over 30 days.",
-})
+}
 
 const certificateNotice = 30 * 24 * time.Hour
 
-func judgeCertificates(p *Pass) []Finding {
-	dated := slices.DeleteFunc(slices.Clone(p.Cluster.Machines), func(m *inventory.Machine) bool { return m.CertificatesExpiry.IsZero() || m.Deleting() })
+func findExpiringCertificates(p *Pass) []Finding {
+	machines := Get(p, inventory.Machines)
+	dated := machines.Where(func(m *inventory.Machine) bool { return !m.CertificatesExpiry.IsZero() && !m.Deleting() })
 	if len(dated) == 0 {
 		return skip("NoExpiryDate", "No Machine states when its certificates expire.")
 	}
@@ -36,9 +38,12 @@ func judgeCertificates(p *Pass) []Finding {
 	}
 	first := slices.MinFunc(due, func(a, b *inventory.Machine) int { return a.CertificatesExpiry.Compare(b.CertificatesExpiry) })
 	day := first.CertificatesExpiry.UTC().Format(time.DateOnly)
-	f := Finding{Status: warning, Objects: refsOf(due), Command: p.On("get", first.Ref(), "-o", "jsonpath={.status.certificatesExpiryDate}")}
+	f := Finding{
+		Status: warning, Objects: refsOf(due),
+		Command: p.On("get", first.Ref(), "-o", "jsonpath={.status.certificatesExpiryDate}"),
+	}
 	// A Machine that is still starting says nothing about the others' certificates.
-	unhealthy := slices.ContainsFunc(p.Cluster.Machines, func(m *inventory.Machine) bool {
+	unhealthy := slices.ContainsFunc(machines, func(m *inventory.Machine) bool {
 		_, faulty := controlPlaneFault(p, m)
 		return faulty && p.Age(m.Created) > gracePeriod
 	})
@@ -47,11 +52,13 @@ func judgeCertificates(p *Pass) []Finding {
 		f.Reason, f.Remedy = "ExpiresSoon", "Finish the upgrade before then: new nodes get new certificates."
 		f.Message = fmt.Sprintf("The certificates of Machine %s expire in %s, on %s.", first.Name, plain.Age(-age), day)
 	case unhealthy:
-		f.Status, f.Reason, f.Remedy = blocker, "Expired", "Renew them with kubeadm certs renew on each control plane node, by the vendor's procedure."
+		f.Status, f.Reason, f.Remedy = blocker, "Expired",
+			"Renew them with kubeadm certs renew on each control plane node, by the vendor's procedure."
 		f.Message = fmt.Sprintf("The certificates of Machine %s expired on %s, and the control plane is unhealthy.", first.Name, day)
 	default:
 		f.Reason, f.Remedy = "ExpiryDatePast", "Confirm with kubeadm certs check-expiration on the node."
-		f.Message = fmt.Sprintf("Machine %s says that its certificates expired on %s. The control plane is healthy, so they may have been renewed by hand.", first.Name, day)
+		f.Message = fmt.Sprintf("Machine %s says that its certificates expired on %s. "+
+			"The control plane is healthy, so they may have been renewed by hand.", first.Name, day)
 	}
 	return []Finding{f}
 }

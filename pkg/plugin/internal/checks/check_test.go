@@ -2,6 +2,8 @@ package checks
 
 import (
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,8 +11,12 @@ import (
 )
 
 func TestEveryCheckHasAFileATestAndADoc(t *testing.T) {
-	if ids := catalogue.IDs(); len(slices.Compact(ids)) != len(catalogue) {
-		t.Error("two checks have one id")
+	catalogue := Builtin()
+	if ids := catalogue.IDs(); !slices.IsSorted(ids) || len(slices.Compact(ids)) != len(catalogue) {
+		t.Error("the catalogue is out of order, or two checks have one id")
+	}
+	if tests, _ := filepath.Glob("*_test.go"); len(where(tests, verifiesACheck)) != len(catalogue) {
+		t.Error("a check has a test, and is not in the catalogue")
 	}
 	for _, c := range catalogue {
 		base, id := strings.ReplaceAll(c.ID, "-", "_"), strconv.Quote(c.ID)
@@ -24,18 +30,23 @@ func TestEveryCheckHasAFileATestAndADoc(t *testing.T) {
 				t.Errorf("the %s of %s is not a sentence: %q", name, c.ID, text)
 			}
 		}
-		if c.Summary == "" || len(c.Inputs()) == 0 || slices.ContainsFunc(c.Sections(), func(s Section) bool { return s.Text == "" }) {
+		if c.Summary == "" || len(c.Needs()) == 0 || slices.ContainsFunc(c.Sections(), func(s Section) bool { return s.Text == "" }) {
 			t.Errorf("%s lacks a summary, inputs or a section", c.ID)
 		}
 	}
 }
 
+func verifiesACheck(file string) bool {
+	text, _ := os.ReadFile(file)
+	return regexp.MustCompile(`(?m)^\tverify\(t, "`).Match(text)
+}
+
 func TestSelect(t *testing.T) {
-	chosen, err := Select([]string{"vm-class", "admission", "os-image"}, []string{"os-image"})
+	chosen, err := Builtin().Select([]string{"vm-class", "admission", "os-image"}, []string{"os-image"})
 	if want := []string{"admission", "vm-class"}; err != nil || !slices.Equal(chosen.IDs(), want) {
 		t.Errorf("got %q, %v; want %q", chosen.IDs(), err, want)
 	}
-	if _, err := Select(nil, []string{"vm_class"}); err == nil || !strings.Contains(err.Error(), `Did you mean "vm-class"?`) {
+	if _, err := Builtin().Select(nil, []string{"vm_class"}); err == nil || !strings.Contains(err.Error(), `Did you mean "vm-class"?`) {
 		t.Errorf("a mistyped id gives %v", err)
 	}
 }

@@ -2,56 +2,68 @@ package checks
 
 import (
 	"fmt"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
-var clusterClass = register(&Check{
+var clusterClass = &Check{
 	ID:      "cluster-class",
 	Summary: "The cluster's class is missing, broken or too old for the target",
 	Doc: Doc{
-		Cause: "The topology controller needs the cluster's class to make any change. A class supports a range of versions, and an upgrade beyond it relies on the automatic rebase to a newer one.",
-		Evidence: "The ClusterClass, its condition for variables, and its label kubernetes.vmware.com/max-version-supported. A missing class, variables that are not reconciled, " +
-			"and a target above the maximum with the rebase switched off are blockers. A target above the maximum of a custom class is a warning.",
-		Remedy: "Restore or fix the class. Remove the annotation kubernetes.vmware.com/skip-auto-cc-rebase, or move to a newer class first.",
+		Cause: "The topology controller needs the cluster's class to make any change. " +
+			"A class supports a range of versions, and an upgrade beyond it relies on the automatic rebase to a newer one.",
+		Evidence: "The ClusterClass, its condition for variables, and its label kubernetes.vmware.com/max-version-supported. " +
+			"A missing class, variables that are not reconciled, " +
+			"and a target above the maximum with the rebase switched off are blockers. " +
+			"A target above the maximum of a custom class is a warning.",
+		Remedy: "Restore or fix the class. Remove the annotation kubernetes.vmware.com/skip-auto-cc-rebase, or move to a newer class " +
+			"first.",
 	},
-	Required:    inputs(inventory.ClusterObject, inventory.OwnClass),
+	Requires:    needs(inventory.Cluster, inventory.OwnClass),
 	Target:      UsesTarget,
 	Skip:        noTopology,
-	Run:         judgeClass,
+	Run:         findClassFaults,
 	PassMessage: "The cluster's class is there, and does not rule the target out.",
-})
+}
 
-func judgeClass(p *Pass) []Finding {
-	c := p.Cluster
-	class := p.ClassOf(c)
+func findClassFaults(p *Pass) []Finding {
+	c, class := Get(p, inventory.Cluster), Get(p, inventory.OwnClass)
 	if class == nil {
 		return []Finding{{
-			Status: blocker, Reason: "ClassMissing", Objects: []api.Ref{c.Header.Ref()},
+			Status: blocker, Reason: "ClassMissing", Objects: []api.Ref{c.Ref()},
 			Message: fmt.Sprintf("The cluster's class %s does not exist.", c.Class),
-			Remedy:  "Restore the class, or move the cluster to one that exists. From builtin-generic-v3.4.0 they are only in " + api.PublicClassNamespace + ".", ManagedBy: c.ManagedBy(),
-			Command: p.Destination.Kubectl("get", api.ClusterClasses.FullName(), "-n", c.Class.Namespace),
+			Remedy: "Restore the class, or move the cluster to one that exists. " +
+				"From builtin-generic-v3.4.0 they are only in " + api.PublicClassNamespace + ".",
+			ManagedBy: p.ManagedBy(),
+			Command:   p.Supervisor.Kubectl("get", api.ClusterClasses.FullName(), "-n", c.Class.Namespace),
 		}}
 	}
 	var findings []Finding
-	objects := []api.Ref{class.Ref(), c.Header.Ref()}
+	objects := []api.Ref{class.Ref(), c.Ref()}
 	for _, variables := range class.Status.Conditions {
 		if variables.Status == api.False {
 			findings = append(findings, Finding{
 				Status: blocker, Reason: "ClassNotReconciled", Objects: objects,
 				Message: fmt.Sprintf("The variables of %s are not reconciled: %s.", class.Ref(), variables.Why()),
-				Remedy:  "Fix what the error names. It is often the runtime extension that supplies the variables.", Command: p.On("describe", class.Ref()),
+				Remedy:  "Fix what the error names. It is often the runtime extension that supplies the variables.",
+				Command: p.On("describe", class.Ref()),
 			})
 			break
 		}
 	}
 	highest := inventory.MaxSupported(class)
-	if highest.IsZero() || c.Rebases() || !p.HasTarget() || highest.AtLeast(p.Target.Version) {
+	spec := Get(p, inventory.Spec)
+	if highest.IsZero() || spec.Rebases() {
 		return findings
 	}
-	f := Finding{Objects: objects, ManagedBy: c.ManagedBy(), Message: fmt.Sprintf("Class %s supports Kubernetes up to %s, ", class.Name, highest)}
-	annotated := c.Object
+	if target, ok := p.Target(); !ok || highest.AtLeast(target.Version) {
+		return findings
+	}
+	f := Finding{
+		Objects: objects, ManagedBy: p.ManagedBy(),
+		Message: fmt.Sprintf("Class %s supports Kubernetes up to %s, ", class.Name, highest),
+	}
+	annotated := spec.Object
 	if !annotated.HasAnnotation(api.SkipRebaseAnnotation) {
 		annotated = c.Header
 	}

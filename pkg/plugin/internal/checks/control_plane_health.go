@@ -2,55 +2,61 @@ package checks
 
 import (
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"strings"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-var _ = register(&Check{
+var controlPlaneHealth = &Check{
 	ID:      "control-plane-health",
 	Summary: "The control plane is unhealthy, so no rollout starts",
 	Doc: Doc{
-		Cause: "Cluster API replaces no control plane node until all the present ones are healthy, and changes nothing while it cannot reconcile the topology.",
-		Evidence: "A control plane Machine with no node, or with a false condition for its API server, controller manager, scheduler or etcd; or TopologyReconciled false because of an error. " +
-			"Each is a blocker, transient for its first 15 minutes. A condition whose status is Unknown is a warning for that long, and then a blocker.",
+		Cause: "Cluster API replaces no control plane node until all the present ones are healthy, and changes nothing while it " +
+			"cannot reconcile the topology.",
+		Evidence: "A control plane Machine with no node, or with a false condition for its API server, controller manager, scheduler " +
+			"or etcd; or TopologyReconciled false because of an error. " +
+			"Each is a blocker, transient for its first 15 minutes. " +
+			"A condition whose status is Unknown is a warning for that long, and then a blocker.",
 		Remedy: "Fix the component that the finding names, before changing the version.",
 		Source: article("423794"),
 	},
 	Stage:       ControlPlaneRollout,
-	Optional:    inputs(inventory.ClusterObject, inventory.Machines),
-	Run:         judgeControlPlane,
+	Reads:       needs(inventory.Cluster, inventory.Machines, inventory.LastChange),
+	Run:         findControlPlaneFaults,
 	PassMessage: "Every control plane Machine has a node and healthy components.",
-})
+}
 
-var componentConditions = []string{"APIServerPodHealthy", "ControllerManagerPodHealthy", "SchedulerPodHealthy", "EtcdPodHealthy", "EtcdMemberHealthy"}
+var componentConditions = []string{
+	"APIServerPodHealthy",
+	"ControllerManagerPodHealthy", "SchedulerPodHealthy", "EtcdPodHealthy", "EtcdMemberHealthy",
+}
 
-func judgeControlPlane(p *Pass) []Finding {
-	c := p.Cluster
+func findControlPlaneFaults(p *Pass) []Finding {
+	c := Get(p, inventory.Cluster)
+	machines, whole := Read(p, inventory.Machines)
 	var findings []Finding
-	for _, m := range c.Machines {
+	for _, m := range machines {
 		if f, faulty := controlPlaneFault(p, m); faulty {
 			findings = append(findings, f)
 		}
 	}
-	if len(c.Machines) > 0 && !slices.ContainsFunc(c.Machines, func(m *inventory.Machine) bool { return m.ControlPlane }) {
+	if whole && !slices.ContainsFunc(machines, func(m *inventory.Machine) bool { return m.ControlPlane }) {
 		findings = append(findings, Finding{
-			Status: unknown, Reason: inventory.NotFound, Objects: []api.Ref{c.Object.Ref()},
+			Status: unknown, Reason: inventory.NotFound, Objects: []api.Ref{c.Ref()},
 			Message: "None of the cluster's Machines is labelled as control plane.",
 			Remedy:  "Check that its control plane exists. If this is a dump, check that it has every Machine.",
-			Command: p.Kubectl("get", api.Machines.FullName(), "-l", clusterv1.ClusterNameLabel+"="+c.Name),
+			Command: p.Kubectl("get", api.Machines.FullName(), "-l", clusterv1.ClusterNameLabel+"="+p.Cluster.Name),
 		})
 	}
 	if topology := c.Conditions.Get(clusterv1.ClusterTopologyReconciledCondition); topology.ReconcileFailed() {
 		findings = append(findings, Finding{
-			Status: blocker, Reason: "TopologyNotReconciled", Transient: p.Recent(topology.Since), Objects: []api.Ref{c.Header.Ref()},
+			Status: blocker, Reason: "TopologyNotReconciled", Transient: p.Settling(topology.Since), Objects: []api.Ref{c.Ref()},
 			Message: "The topology controller fails on this cluster: " + topology.Why() + ".",
-			Remedy:  "Fix what the error names. Until then no change of version reaches the nodes.", Command: p.On("describe", c.Header.Ref()),
+			Remedy:  "Fix what the error names. Until then no change of version reaches the nodes.", Command: p.On("describe", c.Ref()),
 			Causes: topologyCauses(topology),
 		})
 	}
@@ -61,7 +67,7 @@ func judgeControlPlane(p *Pass) []Finding {
 func topologyCauses(failure api.Condition) []*Check {
 	var causes []*Check
 	if strings.Contains(string(failure.Message), api.ControlPlanes.Name) {
-		causes = append(causes, ManagedFields)
+		causes = append(causes, managedFields)
 	}
 	if strings.Contains(string(failure.Message), api.ClusterClasses.Name) {
 		causes = append(causes, clusterClass)
@@ -74,24 +80,25 @@ func controlPlaneFault(p *Pass, m *inventory.Machine) (f Finding, faulty bool) {
 	if !m.ControlPlane || m.Deleting() {
 		return f, false
 	}
-	fresh := func(conditions api.Conditions) bool {
-		return !slices.ContainsFunc(conditions, func(c api.Condition) bool { return !p.Recent(c.Since) })
+	settling := func(conditions api.Conditions) bool {
+		return !slices.ContainsFunc(conditions, func(c api.Condition) bool { return !p.Settling(c.Since) })
 	}
 	f = Finding{Status: blocker, Objects: []api.Ref{m.Ref()}, Command: p.On("describe", m.Ref())}
 	failed, unsure := components(m, api.False), components(m, api.Unknown)
 	switch {
 	case m.Node == "":
-		f.Reason, f.Transient, f.Causes = "NoNode", p.Recent(m.Created), []*Check{machineStuck}
+		f.Reason, f.Transient, f.Causes = "NoNode", p.Settling(m.Created), []*Check{machineStuck}
 		f.Message = fmt.Sprintf("Control plane Machine %s has no node, %s after it was created.", m.Name, plain.Age(p.Age(m.Created)))
 		f.Remedy = "If it is new, wait. Otherwise look at its VM."
 	case len(failed) > 0:
-		f.Reason, f.Transient, f.Remedy = "ComponentUnhealthy", fresh(failed), "Fix that component on the node, before changing the version."
+		f.Reason, f.Transient, f.Remedy = "ComponentUnhealthy",
+			settling(failed), "Fix that component on the node, before changing the version."
 		f.Message = fmt.Sprintf("On control plane Machine %s, %s false: %s.", m.Name, conditionsAre(failed), failed[0].Why())
 	case len(unsure) > 0:
 		// Cluster API waits for True, so an Unknown that lasts holds a rollout as False does.
 		f.Reason, f.Remedy = "ComponentHealthUnknown", "Check that the Supervisor can reach the cluster's API server and etcd."
 		f.Message = fmt.Sprintf("On control plane Machine %s, %s not known: %s.", m.Name, conditionsAre(unsure), unsure[0].Why())
-		if fresh(unsure) {
+		if settling(unsure) {
 			f.Status = warning
 		}
 	default:

@@ -3,6 +3,10 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"strings"
 	"time"
@@ -12,37 +16,33 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/drain"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-var disruptionBudget = register(&Check{
+var disruptionBudget = &Check{
 	ID:      "disruption-budget",
 	Summary: "A PodDisruptionBudget refuses to let a pod be evicted",
 	Doc: Doc{
 		Cause: "An upgrade drains every node, and a drain waits for as long as the API server refuses an eviction.",
-		Evidence: "The API server's own rules for an eviction, applied to each pod that a drain evicts. A budget that allows none, or two budgets on one pod, is a blocker, " +
-			"or a warning if those nodes' drains have a timeout. A budget that selects no pod is a warning, because it trips the gate of VKS 3.5.0.",
+		Evidence: "The API server's own rules for an eviction, applied to each pod that a drain evicts. " +
+			"A budget that allows none, or two budgets on one pod, is a blocker, " +
+			"or a warning if those nodes' drains have a timeout. " +
+			"A budget that selects no pod is a warning, because it trips the gate of VKS 3.5.0.",
 		Remedy: "Give the workload another replica or fix its unhealthy pods, or loosen the budget for the upgrade.",
 		Source: article("345904"),
 	},
-	Required: inputs(inventory.Budgets, inventory.Pods),
-	// These can only excuse a pod, so a pass does not depend on them.
-	Conditional: inputs(inventory.ClusterObject, inventory.Machines, inventory.DrainRules, inventory.Namespaces),
-	Run:         judgeBudgets,
+	Requires:    needs(inventory.PodDisruptionBudgets, inventory.Pods),
+	Reads:       append(needs(inventory.Spec, inventory.Machines, inventory.LastChange), drain.Needs...),
+	Run:         findRefusedEvictions,
 	PassMessage: "Every pod that a drain evicts can be evicted.",
-})
+}
 
-func judgeBudgets(p *Pass) []Finding {
-	w := p.Cluster.Workload
+func findRefusedEvictions(p *Pass) []Finding {
+	allBudgets, pods := Get(p, inventory.PodDisruptionBudgets), Get(p, inventory.Pods)
 	selected := map[*api.PodDisruptionBudget][]*api.Pod{}
 	budgetsOf := map[*api.Pod][]*api.PodDisruptionBudget{}
-	for _, b := range w.Budgets {
+	for _, b := range allBudgets {
 		selector := budgetSelector(b)
-		for _, pod := range w.Pods {
+		for _, pod := range pods {
 			if pod.Namespace == b.Namespace && selector.Matches(labels.Set(pod.Labels)) {
 				selected[b], budgetsOf[pod] = append(selected[b], pod), append(budgetsOf[pod], b)
 			}
@@ -51,9 +51,8 @@ func judgeBudgets(p *Pass) []Finding {
 	// Pods under the same budgets are one finding.
 	var causes []string
 	held := map[string][]*api.Pod{}
-	rules := drain.RulesOf(p.Cluster)
-	for _, pod := range w.Pods {
-		if budgets := budgetsOf[pod]; refusesEviction(pod, budgets) && mustBeEvicted(p, rules, pod) {
+	for _, pod := range pods {
+		if budgets := budgetsOf[pod]; refusesEviction(pod, budgets) && mustBeEvicted(p, pod) {
 			key := pod.Namespace + "/" + strings.Join(namesOf(budgets), ",")
 			if held[key] == nil {
 				causes = append(causes, key)
@@ -66,12 +65,14 @@ func judgeBudgets(p *Pass) []Finding {
 		budgets := budgetsOf[held[key][0]]
 		findings = append(findings, budgetFinding(p, budgets, held[key], selected[budgets[0]]))
 	}
-	for _, b := range w.Budgets {
+	for _, b := range allBudgets {
 		if len(selected[b]) == 0 {
 			findings = append(findings, Finding{
 				Status: warning, Reason: "BudgetWithoutPods", Objects: []api.Ref{b.Ref()},
-				Message: fmt.Sprintf("%s selects no pod. It holds no drain, but the gate of VKS 3.5.0 refuses an upgrade over it.", b.Ref()),
-				Remedy:  "Correct its selector, or remove it if its workload is gone.", ManagedBy: b.ManagedBy(), Command: p.Within("describe", b.Ref()),
+				Message: fmt.Sprintf("%s selects no pod. It holds no drain, but the gate of VKS 3.5.0 refuses an upgrade over it.",
+					b.Ref()),
+				Remedy:    "Correct its selector, or remove it if its workload is gone.",
+				ManagedBy: b.ManagedBy(), Command: p.Inside.On("describe", b.Ref()),
 			})
 		}
 	}
@@ -81,7 +82,7 @@ func judgeBudgets(p *Pass) []Finding {
 func budgetSelector(b *api.PodDisruptionBudget) labels.Selector {
 	selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
 	// In v1beta1 an empty selector matched nothing.
-	if err != nil || selector.Empty() && b.APIVersion == api.PodDisruptionBudgets.APIVersion("v1beta1") {
+	if err != nil || (selector.Empty() && b.APIVersion == api.PodDisruptionBudgets.APIVersion("v1beta1")) {
 		return labels.Nothing()
 	}
 	return selector
@@ -105,29 +106,29 @@ func refusesEviction(pod *api.Pod, budgets []*api.PodDisruptionBudget) bool {
 	return b.Status.DisruptionsAllowed <= 0 || b.Status.ObservedGeneration < b.Generation
 }
 
-func mustBeEvicted(p *Pass, rules drain.Rules, pod *api.Pod) bool {
-	c := p.Cluster
-	m := c.MachineOn(pod.Spec.NodeName)
-	if m != nil && !m.Drains() {
+// mustBeEvicted can only excuse a pod, so a pass does not depend on what it reads.
+func mustBeEvicted(p *Pass, pod *api.Pod) bool {
+	machines, desired := Get(p, inventory.Machines), Get(p, inventory.Spec).Version
+	m := machines.On(pod.Spec.NodeName)
+	if pod.Spec.NodeName == "" || (m != nil && !m.Drains()) {
 		return false
 	}
 	// The upgrade under way will not drain a node that it has made.
-	if m != nil && m.Running() && m.Version.Agrees(c.Desired) && len(c.Lagging()) > 0 && (p.To.IsZero() || p.To.Agrees(c.Desired)) {
+	underWay := len(machines.Lagging(desired)) > 0 && (p.To.IsZero() || p.To.Agrees(desired))
+	if underWay && m != nil && m.Running() && m.Version.Agrees(desired) {
 		return false
 	}
-	// The label that skips a pod came with the drain rules.
-	if p.Gap(inventory.DrainRules, c).NotServed() {
-		unlabelled := *pod
-		unlabelled.Labels = nil
-		pod = &unlabelled
-	}
-	return pod.Spec.NodeName != "" && rules.Judge(pod, m).Behavior == drain.Evict
+	decision := drain.RulesOf(p.View).Decide(pod, m)
+	return decision.Behavior == drain.Evict && !decision.InDoubt
 }
 
 func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected []*api.Pod) Finding {
 	b, s := budgets[0], budgets[0].Status
 	pods := plain.Pick(len(held), "pod ", "pods ") + plain.ListOf(namesOf(held), 3)
-	f := Finding{Status: blocker, Objects: append(refsOf(budgets), refsOf(held)...), Command: p.Within("edit", b.Ref()), ManagedBy: b.ManagedBy()}
+	f := Finding{
+		Status: blocker, Objects: append(refsOf(budgets), refsOf(held)...), Command: p.Inside.On("edit", b.Ref()),
+		ManagedBy: b.ManagedBy(),
+	}
 	living := slices.DeleteFunc(slices.Clone(selected), (*api.Pod).Finished)
 	expected := int(s.ExpectedPods)
 	// For a whole number the controller counts finished pods too, which will never be healthy.
@@ -137,12 +138,13 @@ func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected [
 	switch sync := s.Conditions.Get(policyv1.DisruptionAllowedCondition); {
 	case len(budgets) > 1:
 		f.Reason, f.Remedy = "OverlappingBudgets", "Change the selectors, so that each pod has one budget."
-		f.Message = fmt.Sprintf("In namespace %s, PodDisruptionBudgets %s all select %s, and a pod with more than one cannot be evicted.", b.Namespace, plain.List(namesOf(budgets)), pods)
+		f.Message = fmt.Sprintf("In namespace %s, PodDisruptionBudgets %s all select %s, and a pod with more than one cannot be evicted.",
+			b.Namespace, plain.List(namesOf(budgets)), pods)
 	case sync.Reason == policyv1.SyncFailedReason:
 		f.Reason, f.Remedy = "BudgetNotComputed", "Use a whole number in minAvailable, which needs no controller's scale."
 		f.Message = fmt.Sprintf("%s cannot be computed, so it holds %s: %s.", b.Ref(), pods, sync.Why())
 	case s.ObservedGeneration < max(b.Generation, 1):
-		f.Reason, f.Transient, f.ManagedBy, f.Command = "BudgetNotObserved", true, "", p.Within("describe", b.Ref())
+		f.Reason, f.Transient, f.ManagedBy, f.Command = "BudgetNotObserved", true, "", p.Inside.On("describe", b.Ref())
 		f.Message = fmt.Sprintf("%s has changed, and holds %s until the cluster's controller manager has seen that.", b.Ref(), pods)
 		f.Remedy = "Run this again in a moment."
 	case s.ExpectedPods == 0:
@@ -150,16 +152,18 @@ func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected [
 		f.Message = fmt.Sprintf("%s finds no controller that wants any of its pods, so it holds %s.", b.Ref(), pods)
 	case int(s.DesiredHealthy) >= expected:
 		f.Reason, f.Remedy = "BudgetNeverAllows", "Add a replica, or loosen the budget for the upgrade."
-		f.Message = fmt.Sprintf("%s can never allow an eviction: it wants %d of %s healthy. It holds %s.", b.Ref(), s.DesiredHealthy, plain.Count(expected, "pod"), pods)
+		f.Message = fmt.Sprintf("%s can never allow an eviction: it wants %d of %s healthy. It holds %s.",
+			b.Ref(), s.DesiredHealthy, plain.Count(expected, "pod"), pods)
 	default:
 		f.Reason, f.Remedy = "BudgetShortOfPods", "Make its pods healthy, or loosen the budget for the upgrade."
-		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and wants %d. It holds %s.", b.Ref(), s.CurrentHealthy, expected, s.DesiredHealthy, pods)
-		f.Command = p.Inside(p.Cluster).Kubectl("get", "pods", "-l", budgetSelector(b).String(), "-n", b.Namespace)
+		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and wants %d. It holds %s.",
+			b.Ref(), s.CurrentHealthy, expected, s.DesiredHealthy, pods)
+		f.Command = p.Inside.Kubectl("get", "pods", "-l", budgetSelector(b).String(), "-n", b.Namespace)
 		f.Transient = recovering(p, living, sync.Since)
 	}
 	timesOut := true
 	for _, pod := range held {
-		m := p.Cluster.MachineOn(pod.Spec.NodeName)
+		m := Get(p, inventory.Machines).On(pod.Spec.NodeName)
 		if m == nil {
 			timesOut = false
 			continue
@@ -179,12 +183,13 @@ func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected [
 
 // recovering is true for the while that each eviction leaves a budget short.
 func recovering(p *Pass, pods []*api.Pod, shortSince time.Time) bool {
-	unhealthy := slices.DeleteFunc(slices.Clone(pods), func(pod *api.Pod) bool { return pod.Readiness().Status == api.True && !pod.Deleting() })
+	unhealthy := slices.DeleteFunc(slices.Clone(pods),
+		func(pod *api.Pod) bool { return pod.Readiness().Status == api.True && !pod.Deleting() })
 	if len(unhealthy) == 0 {
 		// The missing pods do not exist, and may never be made.
-		return p.Recent(shortSince)
+		return p.Settling(shortSince)
 	}
 	return !slices.ContainsFunc(unhealthy, func(pod *api.Pod) bool {
-		return !p.Recent(cmp.Or(pod.Deleted, pod.Readiness().Since, pod.Created))
+		return !p.Settling(cmp.Or(pod.Deleted, pod.Readiness().Since, pod.Created))
 	})
 }

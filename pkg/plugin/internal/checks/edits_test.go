@@ -2,7 +2,6 @@ package checks
 
 import (
 	"fmt"
-
 	"kubectl-vks/internal/madeup"
 )
 

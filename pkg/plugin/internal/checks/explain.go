@@ -2,9 +2,8 @@ package checks
 
 import (
 	"cmp"
-	"slices"
-
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"slices"
 )
 
 // Section is one part of a check's explanation.
@@ -23,10 +22,7 @@ func (c *Check) Scope() string {
 
 // Sections explains the check, for the terminal and for the manual.
 func (c *Check) Sections() []Section {
-	var reads []string
-	for _, in := range (Set{c}).Inputs() {
-		reads = append(reads, in.Name)
-	}
+	reads := c.Needs().Names()
 	runs := "For each cluster."
 	if c.Supervisor {
 		runs = "With --supervisor."

@@ -2,20 +2,18 @@ package checks
 
 import (
 	"fmt"
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/types"
-
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 var now = time.Date(2026, 3, 10, 14, 40, 0, 0, time.UTC)
@@ -47,6 +45,8 @@ type scene struct {
 	says []string
 	// omits must not appear there.
 	omits []string
+	// twinsDisagree is for two kinds that mirror each other, so that a dump may do with either.
+	twinsDisagree bool
 	// skip is --skip.
 	skip []string
 }
@@ -68,7 +68,7 @@ func all(edits ...edit) edit {
 func verify(t *testing.T, id string, scenes []scene) {
 	t.Helper()
 	t.Parallel()
-	check, err := Find(id)
+	check, err := Builtin().Find(id)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,8 +80,12 @@ func verify(t *testing.T, id string, scenes []scene) {
 		for _, generation := range generations {
 			t.Run(sc.name+"/"+string(generation), func(t *testing.T) {
 				t.Parallel()
-				load := sc.dump(t, generation)
-				got := sc.judge(check, catalogue.Where(func(c *Check) bool { return !slices.Contains(sc.skip, c.ID) }), load())
+				s := sc.build(generation)
+				results := sc.preflight(Builtin(), snapshottest.Of(s)).Results
+				if i := slices.IndexFunc(results, func(r report.Result) bool { return r.Reason == inventory.Undeclared }); i >= 0 {
+					t.Fatalf("%s: %s", results[i].Check, results[i].Message)
+				}
+				got := where(results, func(r report.Result) bool { return r.Check == id })
 				if summary := summarize(got); summary != sc.want {
 					t.Fatalf("got %q, want %q\n%s", summary, sc.want, texts(got))
 				}
@@ -103,13 +107,15 @@ func verify(t *testing.T, id string, scenes []scene) {
 						t.Errorf("a finding lacks objects, a remedy or a command: %+v", r)
 					}
 				}
-				sc.verifyInputs(t, check, load)
+				if generation == generations[len(generations)-1] || *randomLosses > 1 {
+					sc.verifyLosses(t, check, s)
+				}
 			})
 		}
 	}
 }
 
-func (sc scene) dump(t *testing.T, generation madeup.Generation) (load func() *snapshot.Snapshot) {
+func (sc scene) build(generation madeup.Generation) *madeup.Supervisor {
 	s := madeup.New(generation, now)
 	s.AddService()
 	version := sc.release
@@ -120,111 +126,24 @@ func (sc scene) dump(t *testing.T, generation madeup.Generation) (load func() *s
 	if sc.edit != nil {
 		sc.edit(s, c)
 	}
-	dir := t.TempDir()
-	if err := s.WriteDump(dir); err != nil {
-		t.Fatal(err)
-	}
-	snap, err := snapshot.Files{Paths: []string{dir}, AssumeComplete: true}.Load(now)
-	if err != nil {
-		t.Fatal(err)
-	}
-	// With a scope, it is judged as a live run is.
-	snap.Scope = &snapshot.Scope{}
-	return func() *snapshot.Snapshot {
-		own := &snapshot.Snapshot{Origin: snap.Origin, Supervisor: copyOf(snap.Supervisor), Workloads: map[types.NamespacedName]*snapshot.Workload{}}
-		for name, w := range snap.Workloads {
-			own.Workloads[name] = &snapshot.Workload{Set: copyOf(w.Set)}
-		}
-		return own
-	}
+	return s
 }
 
-// copyOf shares the objects, but not the lists of them.
-func copyOf(original *snapshot.Set) *snapshot.Set {
-	own := snapshot.NewSet()
-	own.Merge(original)
-	own.OwnershipHidden = original.OwnershipHidden
-	return own
+func (sc scene) snapshot(generation madeup.Generation) *snapshot.Snapshot {
+	return snapshottest.Of(sc.build(generation))
 }
 
-// judge runs some checks, and returns the results of one for team-a/shop or the Supervisor.
-func (sc scene) judge(check *Check, run Set, snap *snapshot.Snapshot) []report.Result {
-	inv := inventory.New(snap)
-	shop := inv.Clusters[slices.IndexFunc(inv.Clusters, func(c *inventory.Cluster) bool { return c.String() == "team-a/shop" })]
-	o := &Options{Checks: run, To: release.VersionOf(sc.to), VKSVersion: release.VersionOf(sc.vksVersion)}
+var shopName = types.NamespacedName{Namespace: "team-a", Name: "shop"}
+
+// preflight runs some checks on team-a/shop and the Supervisor.
+func (sc scene) preflight(catalogue Set, snap *snapshot.Snapshot) *report.Preflight {
+	snap.Scope.Clusters = []string{shopName.String()}
+	o := &Options{Catalogue: catalogue, Skip: sc.skip, To: release.VersionOf(sc.to), VKSVersion: release.VersionOf(sc.vksVersion)}
 	if sc.admission != nil {
-		o.ServerCheck, o.Admissions = true, map[types.NamespacedName]inventory.Admission{shop.NamespacedName: *sc.admission}
+		o.ServerCheck, o.Admissions = true, map[types.NamespacedName]inventory.Admission{shopName: *sc.admission}
 	}
-	r := Preflight(inv, inventory.Scope{Clusters: []*inventory.Cluster{shop}, Supervisor: true}, o, "test")
-	return slices.DeleteFunc(r.Results, func(r report.Result) bool { return r.Check != check.ID })
+	return Preflight(inventory.New(snap), o, "test")
 }
-
-func (sc scene) verifyInputs(t *testing.T, check *Check, load func() *snapshot.Snapshot) {
-	t.Helper()
-	alone := sc.judge(check, Set{check}, load())
-
-	// Every run reads the clusters themselves.
-	declared := append(check.Inputs(), inventory.DesiredRelease)
-	snap := load()
-	for _, inside := range []bool{false, true} {
-		for _, kind := range api.Kinds() {
-			if !slices.ContainsFunc(declared, func(in *inventory.Input) bool {
-				return (in.Source == inventory.InsideCluster) == inside && slices.Contains(in.Kinds, kind)
-			}) {
-				forbid(snap, inside, kind)
-			}
-		}
-	}
-	if diff := cmp.Diff(alone, sc.judge(check, Set{check}, snap)); diff != "" {
-		t.Errorf("the check depends on an input that it does not declare:\n%s", diff)
-	}
-
-	if verdictOf(alone) != report.Blocked && alone[0].Status != report.Pass {
-		return
-	}
-	for _, in := range declared[:len(declared)-1] {
-		always := slices.Contains(check.Required, in) || slices.Contains(check.Optional, in)
-		if !always && verdictOf(alone) != report.Blocked || in == inventory.DesiredRelease || in == inventory.ClusterObject || in == inventory.Fleet {
-			continue
-		}
-		snap := load()
-		for _, kind := range in.Kinds {
-			if !forbid(snap, in.Source == inventory.InsideCluster, kind) {
-				snap = nil
-				break
-			}
-		}
-		if snap == nil {
-			continue
-		}
-		// A default target can change with what is read, and the finding with it.
-		if got := sc.judge(check, Set{check}, snap); verdictOf(got) == report.Ready && (always || check.Target == IgnoresTarget) {
-			t.Errorf("with %s unread it is %q", in.Name, summarize(got))
-		}
-	}
-}
-
-// forbid makes a kind unread, and reports whether it was read before.
-func forbid(snap *snapshot.Snapshot, inside bool, kind *api.Kind) (wasRead bool) {
-	sets := []*snapshot.Set{snap.Supervisor}
-	if inside {
-		sets = nil
-		for _, w := range snap.Workloads {
-			sets = append(sets, w.Set)
-		}
-	}
-	for _, set := range sets {
-		set.Keep(func(k *api.Kind, _ api.Object) bool { return k != kind })
-		for i, r := range set.Readings {
-			if r.Kind == kind.Name && r.State == snapshot.Read {
-				set.Readings[i].State, wasRead = snapshot.Forbidden, true
-			}
-		}
-	}
-	return wasRead
-}
-
-func verdictOf(results []report.Result) report.Verdict { return results[0].Verdict() }
 
 func summarize(results []report.Result) string {
 	var parts []string

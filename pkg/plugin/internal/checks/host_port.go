@@ -2,38 +2,42 @@ package checks
 
 import (
 	"fmt"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/hostport"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
-// HostPort is the check that hostport release fixes.
-var HostPort = register(&Check{
+var hostPort = &Check{
 	ID:      "host-port",
 	Summary: "A host port is taken on every node that a rollout could use",
 	Doc: Doc{
 		Cause: "A rolling update starts its new pod before it stops an old one, and a host port fits one pod on each node. " +
-			"When another workload, usually Velero, holds the port on the last free node, the VKS service upgrade ends in ProgressDeadlineExceeded.",
-		Evidence: "The Supervisor's Nodes, Pods and Deployments: the nodes that a Deployment may use and on which no other pod holds its ports, against its replicas and strategy. " +
-			"It is a blocker when a rollout of the VKS service or the Supervisor's core is stuck so, or when the fix left a holder at zero. " +
+			"When another workload, usually Velero, holds the port on the last free node, the VKS service upgrade ends in " +
+			"ProgressDeadlineExceeded.",
+		Evidence: "The Supervisor's Nodes, Pods and Deployments: the nodes that a Deployment may use and on which no other pod holds " +
+			"its ports, against its replicas and strategy. " +
+			"It is a blocker when a rollout of the VKS service or the Supervisor's core is stuck so, or when the fix left a holder at " +
+			"zero. " +
 			"It is a warning when the service's next rollout would stall, or another Deployment is stuck.",
 		Remedy: "kubectl vks hostport release scales the holder to zero until the rollout ends, then restores it.",
-		Source: titled(`Error: ProgressDeadlineExceeded message: ReplicaSet "capi-kubeadm-bootstrap-controller-manager" has timed out progressing during TKGS/VKS version upgrade`),
+		Source: titled(`Error: ProgressDeadlineExceeded message: ReplicaSet "capi-kubeadm-bootstrap-controller-manager" ` +
+			`has timed out progressing during TKGS/VKS version upgrade`),
 	},
 	Supervisor:  true,
-	Required:    inputs(inventory.SupervisorNodes, inventory.SupervisorPods, inventory.SupervisorDeployments),
+	Requires:    needs(inventory.SupervisorNodes),
+	Reads:       needs(inventory.SupervisorPods, inventory.SupervisorDeployments),
 	Run:         findPortStalls,
 	PassMessage: "The VKS service's rollouts have the host ports that they need.",
-})
+}
 
 func findPortStalls(p *Pass) []Finding {
+	supervisor := hostport.Read(p.View)
 	var findings []Finding
-	for _, m := range hostport.Marks(p.Inventory) {
+	for _, m := range supervisor.Marks() {
 		f := Finding{
 			Status: blocker, Reason: "HolderLeftAtZero", Objects: []api.Ref{m.Ref()},
 			Message: fmt.Sprintf("An interrupted hostport release left %s at zero replicas. If it is Velero, backups are off.", m.Ref()),
-			Remedy:  "Run the fix again, which restores it.", Command: p.Destination.VKS("hostport", "release"),
+			Remedy:  "Run the fix again, which restores it.", Command: p.Supervisor.VKS("hostport", "release"),
 		}
 		if m.Replicas() != 0 {
 			f.Status, f.Reason, f.Remedy = warning, "StaleMark", "Run the fix again, which removes the mark."
@@ -41,7 +45,7 @@ func findPortStalls(p *Pass) []Finding {
 		}
 		findings = append(findings, f)
 	}
-	for _, s := range hostport.Stalls(p.Inventory) {
+	for _, s := range supervisor.Stalls() {
 		if s.Pending != nil || s.InService() {
 			findings = append(findings, stallFinding(p, s))
 		}
@@ -75,6 +79,6 @@ func stallFinding(p *Pass, s hostport.Stall) Finding {
 	if !holder.IsVelero() {
 		args = append(args, "--holder", holder.Key())
 	}
-	f.Command = p.Destination.VKS(args...)
+	f.Command = p.Supervisor.VKS(args...)
 	return f
 }

@@ -1,9 +1,8 @@
 package checks
 
 import (
-	"testing"
-
 	"kubectl-vks/internal/madeup"
+	"testing"
 )
 
 func TestMachineStuck(t *testing.T) {
@@ -35,6 +34,10 @@ func TestMachineStuck(t *testing.T) {
 			held, drainRule(`{drain: {behavior: Skip}, pods: [{selector: {matchExpressions: [{key: a, operator: Sideways}]}}]}`))},
 		{name: "a budget", generations: every, want: "skipped ReportedElsewhere", edit: all(held, heldPod), says: []string{"disruption-budget"}},
 		{name: "a budget, with that check left out", want: "blocker DrainStuck", edit: all(held, heldPod), skip: []string{"disruption-budget"}},
+		{name: "a budget that explains one pod of two", want: "blocker DrainStuck", edit: all(
+			heldPod, draining("np-1", "1h", "* Pod web/web-1: cannot evict pod\n* Pod db/db-0: deletionTimestamp set"))},
+		{name: "a budget that may clear by itself", want: "blocker DrainStuck", edit: all(
+			held, heldPod, patchInside("PodDisruptionBudget/*", `metadata: {generation: 9}`))},
 		{name: "a budget that only warns", want: "blocker DrainStuck", edit: all(held, heldPod, patch(np1, `spec: {nodeDrainTimeout: 10m}`))},
 		{name: "a budget on another node", want: "blocker DrainStuck", edit: all(heldPod, draining("np-2", "1h", "* Pod db/db-0: waiting"))},
 		{name: "volumes", generations: every, want: "blocker WaitingForVolumeDetach", edit: waits("WaitingForVolumeDetach", "VolumeDetachSucceeded"), says: []string{"get volumeattachments"}},

@@ -2,43 +2,43 @@ package checks
 
 import (
 	"fmt"
-	"strings"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/ownership"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"strings"
 )
 
-// ManagedFields is the check that managedfields clean fixes.
-var ManagedFields = register(&Check{
+var managedFields = &Check{
 	ID:      "managed-fields",
 	Summary: "Wrong field ownership leaves old settings on the control plane",
 	Doc: Doc{
 		Cause: "The topology controller can remove a setting from a KubeadmControlPlane only if it is that setting's one owner. " +
-			"If it is not, the cloud-provider argument stays and stops the API server of 1.33, and mounts and diskSetup stay and break a rebase to class builtin-generic-v3.3.0 or later.",
-		Evidence: "The KubeadmControlPlane's managedFields. It is a blocker when one of those settings is present, is not owned by capi-topology alone, " +
+			"If it is not, the cloud-provider argument stays and stops the API server of 1.33, and mounts and diskSetup stay and " +
+			"break a rebase to class builtin-generic-v3.3.0 or later.",
+		Evidence: "The KubeadmControlPlane's managedFields. It is a blocker when one of those settings is present, is not owned by " +
+			"capi-topology alone, " +
 			"and the target, or the version or class already set, is one that it stalls. Any other broken ownership is a warning.",
 		Remedy: "kubectl vks managedfields clean fixes the ownership. The vendor's own fix is VKS 3.5.0.",
 		Source: titled("Steps to Perform Before Upgrading to ClusterClass 3.3.0 or KR 1.32.X to 1.33.X"),
 	},
 	Stage:       ControlPlaneRollout,
-	Required:    inputs(inventory.ClusterObject, inventory.Ownership),
-	Conditional: inputs(inventory.NewerClasses),
+	Requires:    needs(inventory.Cluster, inventory.Ownership),
+	Reads:       needs(inventory.NewerClasses),
 	Target:      UsesTarget,
 	Skip:        noTopology,
-	Run:         judgeOwnership,
+	Run:         findStuckFields,
 	PassMessage: "The topology controller can remove the control plane's old settings.",
-})
+}
 
 var (
 	firstWithoutCloudProvider = release.Minor(1, 33)
 	firstClassWithoutMounts   = release.Minor(3, 3)
 )
 
-func judgeOwnership(p *Pass) []Finding {
-	c, cp := p.Cluster, p.Cluster.ControlPlane
+func findStuckFields(p *Pass) []Finding {
+	c, cp := Get(p, inventory.Cluster), Get(p, inventory.Ownership)
 	d := ownership.Diagnose(cp)
 	if d.Healthy() {
 		return nil
@@ -59,20 +59,20 @@ func judgeOwnership(p *Pass) []Finding {
 		f.Message = fmt.Sprintf("On the control plane, %s, so the topology controller cannot remove %s: %s.",
 			ownership.Describe(blocking), plain.Pick(len(blocking), "it", "them"), strings.Join(plain.Sorted(effects), ", and "))
 	case len(d.Stuck) > 0:
-		f.Message = fmt.Sprintf("On the control plane, %s. That does not stall this upgrade, but can stall a later one.", ownership.Describe(d.Stuck))
+		f.Message = fmt.Sprintf("On the control plane, %s. That does not stall this upgrade, but can stall a later one.",
+			ownership.Describe(d.Stuck))
 	default:
 		f.Message = fmt.Sprintf("The control plane's field ownership is wrong: %s.", plain.List(d.Faults))
 	}
-	f.Objects = append(f.Objects, c.Header.Ref())
+	f.Objects, f.Later = append(f.Objects, c.Ref()), f.Status == warning
 	return []Finding{f}
 }
 
 // stalls says what a stuck field does to this upgrade, or returns "".
 func stalls(p *Pass, field ownership.Field) string {
-	c := p.Cluster
+	spec := Get(p, inventory.Spec)
 	if field.Name == ownership.CloudProvider {
-		if c.Desired.AtLeast(firstWithoutCloudProvider) || release.VersionOf(c.ControlPlane.Spec.Version).AtLeast(firstWithoutCloudProvider) ||
-			p.HasTarget() && p.Target.Version.AtLeast(firstWithoutCloudProvider) {
+		if losesCloudProvider(p) {
 			return "from v1.33 the API server will not start"
 		}
 		return ""
@@ -81,29 +81,42 @@ func stalls(p *Pass, field ownership.Field) string {
 		v, builtin := inventory.BuiltinVersion(class)
 		return builtin && v.AtLeast(firstClassWithoutMounts)
 	}
-	if rejects(c.Class.Name) {
-		return "new nodes of class " + c.Class.Name + " will not boot"
+	if class := spec.Cluster.Class.Name; rejects(class) {
+		return "new nodes of class " + class + " will not boot"
 	}
-	// An upgrade that is under way has had its rebase.
-	if !c.Rebases() || !p.HasTarget() || p.Target.Version.Agrees(c.Desired) {
+	if !spec.Rebases() {
 		return ""
 	}
-	if class := p.Rebase(c, p.Target.Version); class != nil && rejects(class.Name) {
+	// An upgrade that is under way has had its rebase.
+	target, ok := p.Target()
+	if !ok || target.Version.Agrees(spec.Version) {
+		return ""
+	}
+	if class := spec.Rebase(Get(p, inventory.NewerClasses), target.Version); class != nil && rejects(class.Name) {
 		return "after the rebase to class " + class.Name + " new nodes will not boot"
 	}
-	p.Read(inventory.NewerClasses)
 	return ""
 }
 
+func losesCloudProvider(p *Pass) bool {
+	desired, applied := Get(p, inventory.Spec).Version, release.VersionOf(Get(p, inventory.Ownership).Spec.Version)
+	if desired.AtLeast(firstWithoutCloudProvider) || applied.AtLeast(firstWithoutCloudProvider) {
+		return true
+	}
+	target, ok := p.Target()
+	return ok && target.Version.AtLeast(firstWithoutCloudProvider)
+}
+
 func ownershipRemedy(p *Pass, d ownership.Diagnosis) (remedy, command string) {
-	c := p.Cluster
+	cp := Get(p, inventory.Ownership)
 	remedy, command = "Fix the ownership, which leaves the spec as it is.", p.VKS("managedfields", "clean")
-	if d.NeedsRollout(ownership.SituationOf(c, c.ControlPlane)) {
+	if d.NeedsRollout(ownership.SituationOf(Get(p, inventory.Cluster), cp)) {
 		remedy, command = "Fix the ownership, and expect a control plane rollout.", p.VKS("managedfields", "clean", "--allow-rollout")
 	}
 	for _, field := range d.Stuck {
 		if len(field.Retained) > 0 {
-			remedy += fmt.Sprintf(" That leaves the claim of %s on %s: remove the setting from KubeadmControlPlane %s by hand.", plain.List(field.Retained), field.Name, c.ControlPlane.Name)
+			remedy += fmt.Sprintf(" That leaves the claim of %s on %s: remove the setting from KubeadmControlPlane %s by hand.",
+				plain.List(field.Retained), field.Name, cp.Name)
 		}
 	}
 	return remedy + " The vendor's own fix is VKS 3.5.0.", command

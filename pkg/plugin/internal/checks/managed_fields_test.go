@@ -1,10 +1,9 @@
 package checks
 
 import (
-	"testing"
-
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
+	"testing"
 )
 
 func shareFields(manager string, version madeup.Generation) edit {
@@ -19,7 +18,7 @@ func TestManagedFields(t *testing.T) {
 		{name: "healthy", want: "pass"},
 		{name: "healthy, with mounts", release: "v1.31.7", want: "pass"},
 		{name: "vSphere 7", generations: vSphere7, want: "skipped NoTopology"},
-		{name: "a legacy manager", want: stuck, edit: legacy, says: []string{"cloud-provider is co-owned by manager", "managedfields clean shop", "VKS 3.5.0"}, omits: []string{"--allow-rollout"}},
+		{name: "a legacy manager", want: stuck, edit: legacy, says: []string{`cloud-provider is co-owned by the old controller's field manager "manager"`, "managedfields clean shop", "VKS 3.5.0"}, omits: []string{"--allow-rollout"}},
 		{name: "before-first-apply", want: stuck, edit: shareFields("before-first-apply", madeup.V1beta1)},
 		{name: "an empty list", want: stuck, edit: patch(kcp, `metadata: {managedFields: null}`), says: []string{"owned by nobody"}},
 		{name: "owned by nobody", want: stuck, edit: orphaned, says: []string{"--allow-rollout"}},
@@ -31,9 +30,8 @@ func TestManagedFields(t *testing.T) {
 			legacy, patch(shop, `spec: {topology: {class: builtin-generic-v3.3.0, classRef: {name: builtin-generic-v3.3.0}}}`))},
 		{name: "look-alike: mounts, with the rebase off", release: "v1.31.7", want: broken, edit: all(legacy, annotate(shop, api.SkipRebaseAnnotation, ""))},
 		{name: "look-alike: a patch", to: "v1.32.7", want: broken, edit: legacy, says: []string{"a later one"}},
-		{name: "look-alike: no blocking field", release: "v1.33.1", want: broken, edit: legacy, says: []string{"legacy entry"}},
+		{name: "look-alike: no blocking field", release: "v1.33.1", want: broken, edit: legacy, says: []string{"the old controller's entry"}},
 		{name: "look-alike: today's manager, on other fields", generations: beta2, release: "v1.33.1", want: "pass", edit: shareFields("manager", madeup.V1beta2)},
 		{name: "no control plane", want: "unknown NotFound", edit: remove(kcp)},
-		{name: "a dump that hides ownership", want: "unknown NotInFiles", edit: patch("*/shop*", `metadata: {managedFields: null}`), says: []string{"--show-managed-fields"}},
 	})
 }

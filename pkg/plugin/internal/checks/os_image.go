@@ -3,36 +3,38 @@ package checks
 import (
 	"cmp"
 	"fmt"
-
-	"k8s.io/apimachinery/pkg/labels"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+
+	"k8s.io/apimachinery/pkg/labels"
 )
 
-var _ = register(&Check{
+var osImage = &Check{
 	ID:      "os-image",
 	Summary: "The target has no single OS image for a pool",
 	Doc: Doc{
-		Cause: "Each pool chooses its operating system with a selector, and admission refuses a version unless exactly one of the release's images matches. " +
+		Cause: "Each pool chooses its operating system with a selector, and admission refuses a version unless exactly one of the " +
+			"release's images matches. " +
 			"A release may drop an OS version, or ship two.",
-		Evidence: "The annotation run.tanzu.vmware.com/resolve-os-image of the control plane and of each pool, os-name=photon by default, against the labels of the target's OSImages. " +
+		Evidence: "The annotation run.tanzu.vmware.com/resolve-os-image of the control plane and of each pool, os-name=photon by " +
+			"default, against the labels of the target's OSImages. " +
 			"Anything but one match is a blocker.",
 		Remedy: "Change the selector together with the version, or import the missing image.",
 	},
 	Stage:       Start,
-	Required:    inputs(inventory.ClusterObject, inventory.Releases, inventory.OSImages),
+	Requires:    needs(inventory.Cluster, inventory.Releases, inventory.OSImages),
 	Target:      NeedsTarget,
 	Skip:        noTopology,
 	Run:         matchOSImages,
 	PassMessage: "The target has exactly one OS image for each pool.",
-})
+}
 
 const defaultOS = "os-name=photon"
 
 func matchOSImages(p *Pass) []Finding {
-	c, target := p.Cluster, p.Target.Release
+	chosen, _ := p.Target()
+	spec, target := Get(p, inventory.Spec), chosen.Release
 	if target == nil {
 		return skip("NoSuchRelease", "The target does not exist, so it has no OS images to match.")
 	}
@@ -42,11 +44,11 @@ func matchOSImages(p *Pass) []Finding {
 	var images []*api.Header
 	var offered []string
 	for _, name := range plain.Sorted(target.OSImages) {
-		if image := p.OSImages[name]; image != nil {
+		if image := Get(p, inventory.OSImages)[name]; image != nil {
 			images, offered = append(images, image), append(offered, image.Labels["os-name"]+" "+image.Labels["os-version"])
 		}
 	}
-	selectors, pools := poolsBy(c, func(pool inventory.Pool) []string {
+	selectors, pools := poolsBy(spec.Pools, func(pool inventory.PoolSpec) []string {
 		return []string{cmp.Or(pool.Annotations[api.OSImageAnnotation], defaultOS)}
 	})
 	var findings []Finding
@@ -59,16 +61,19 @@ func matchOSImages(p *Pass) []Finding {
 			}
 		}
 		f := Finding{
-			Status: blocker, Objects: append([]api.Ref{c.Header.Ref(), inventory.ReleaseRef(target)}, refsOf(matches)...),
-			ManagedBy: c.ManagedBy(), Command: p.On("edit", c.Object.Ref()),
+			Status: blocker, Objects: append([]api.Ref{spec.Cluster.Ref(), inventory.ReleaseRef(target)}, refsOf(matches)...),
+			Key: text, ManagedBy: p.ManagedBy(), Command: p.On("edit", spec.Object.Ref()),
 		}
 		who := fmt.Sprintf("selector %q of %s", text, plain.List(pools[text]))
 		switch {
 		case err != nil:
-			f.Reason, f.Message, f.Remedy = "InvalidSelector", "The OS image "+who+" does not parse.", "Correct the annotation "+api.OSImageAnnotation+"."
+			f.Reason, f.Message, f.Remedy = "InvalidSelector",
+				"The OS image "+who+" does not parse.", "Correct the annotation "+api.OSImageAnnotation+"."
 		case len(matches) == 0:
-			f.Reason, f.Remedy = "NoOSImage", "Import the image, or change the annotation "+api.OSImageAnnotation+" together with the version."
-			f.Message = fmt.Sprintf("No OS image of %s matches the %s. It has %s.", target.Version, who, cmp.Or(plain.List(plain.Sorted(offered)), "none on this Supervisor"))
+			f.Reason, f.Remedy = "NoOSImage",
+				"Import the image, or change the annotation "+api.OSImageAnnotation+" together with the version."
+			f.Message = fmt.Sprintf("No OS image of %s matches the %s. It has %s.",
+				target.Version, who, cmp.Or(plain.List(plain.Sorted(offered)), "none on this Supervisor"))
 		case len(matches) > 1:
 			f.Reason, f.Remedy = "AmbiguousOSImage", "Add os-version, or another label, to the annotation "+api.OSImageAnnotation+"."
 			f.Message = fmt.Sprintf("%d OS images of %s match the %s: %s.", len(matches), target.Version, who, plain.List(namesOf(matches)))

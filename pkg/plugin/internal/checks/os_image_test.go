@@ -2,9 +2,8 @@ package checks
 
 import (
 	"fmt"
-	"testing"
-
 	"kubectl-vks/pkg/plugin/internal/api"
+	"testing"
 )
 
 func TestOSImage(t *testing.T) {

@@ -2,48 +2,43 @@ package checks
 
 import (
 	"fmt"
-	"slices"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"slices"
 )
 
 const backInTimeArticle = "Workload Cluster Upgrade from v1.28.15 to v1.29.4 Stuck and Cluster Manually Unpaused"
 
-// PackageDowngrade compares packages with those installed today.
-var PackageDowngrade = register(&Check{
+var packageDowngrade = &Check{
 	ID:      "package-downgrade",
 	Summary: "The target ships an older add-on than the cluster runs",
 	Doc: Doc{
 		Cause: "A late patch of one minor version can be newer than an early patch of the next, and ship newer packages. " +
 			"The add-on manager pauses the cluster for the upgrade, refuses the downgrade, and never unpauses it.",
-		Evidence: "Each package in the ClusterBootstrap against the target's, in Carvel's order, in which build metadata counts. A lower version is a blocker; " +
-			"builds that Carvel orders against their numbers (10-tkg, 9-tkg) are a warning. A PackageInstall that last tried a higher version than it now wants is a blocker too.",
-		Remedy: "Choose a later release of the target's minor version. kubectl vks path finds one from which the rest of the route stays open.",
+		Evidence: "Each package in the ClusterBootstrap against the target's, in Carvel's order, in which build metadata counts. " +
+			"A lower version is a blocker; " +
+			"builds that Carvel orders against their numbers (10-tkg, 9-tkg) are a warning. " +
+			"A PackageInstall that last tried a higher version than it now wants is a blocker too.",
+		Remedy: "Choose a later release of the target's minor version. " +
+			"kubectl vks path finds one from which the rest of the route stays open.",
 		Source: titled(backInTimeArticle),
 	},
-	Required:    inputs(inventory.Addons, inventory.Releases),
-	Optional:    inputs(inventory.Installs),
-	Target:      UsesTarget,
-	Skip:        legacyRelease,
-	Run:         findDowngrades,
-	PassMessage: "The target downgrades no installed package.",
-})
-
-func legacyRelease(p *Pass) []Finding {
-	if !p.Cluster.Legacy {
-		return nil
-	}
-	return skip("LegacyRelease", "The cluster runs a legacy release, which has no packages.")
+	Requires:     needs(inventory.Addons, inventory.Releases),
+	Reads:        needs(inventory.PackageInstalls),
+	Target:       UsesTarget,
+	FirstHopOnly: true,
+	Run:          findDowngrades,
+	PassMessage:  "The target downgrades no installed package.",
 }
 
 func findDowngrades(p *Pass) []Finding {
 	findings := refusedInstalls(p)
 	var inapplicable []Finding
-	switch target := p.Target.Release; {
-	case !p.HasTarget():
+	chosen, ok := p.Target()
+	switch target := chosen.Release; {
+	case !ok:
 		inapplicable = noTarget()
 	case target == nil:
 		inapplicable = skip("NoSuchRelease", "The target does not exist, so it has no packages to compare.")
@@ -59,37 +54,40 @@ func findDowngrades(p *Pass) []Finding {
 }
 
 func compareWithTarget(p *Pass, target *release.Release) []Finding {
-	c := p.Cluster
-	objects := []api.Ref{c.Bootstrap.Ref(), inventory.ReleaseRef(target)}
-	certain, doubtful := target.Downgrades(c.Packages)
+	addons := Get(p, inventory.Addons)
+	objects := []api.Ref{addons.Ref(), inventory.ReleaseRef(target)}
+	certain, doubtful := target.Downgrades(addons.Packages)
 	var findings []Finding
 	if len(certain) > 0 {
+		state, from := Get(p, inventory.RunningRelease), Get(p, inventory.Position)
+		from.Version = state.Running
 		f := Finding{
 			Status: blocker, Reason: "PackageDowngrade", Objects: objects,
 			Message: fmt.Sprintf("%s would downgrade %s.", target.Version, changes(certain)),
-			Remedy:  alternatives(p, c.RunningPosition()), Command: p.VKS("path"),
+			Remedy:  alternatives(p, from), Command: p.VKS("path"),
 		}
-		if c.Upgrading && target.Version.Agrees(c.Desired) {
-			f.Remedy = "This upgrade has begun: go back to " + c.Running.String() + " first, by the vendor's procedure. " + f.Remedy
-			f.ManagedBy = c.ManagedBy()
+		if state.Upgrading && target.Version.Agrees(state.Desired) {
+			f.Remedy = "This upgrade has begun: go back to " + state.Running.String() + " first, by the vendor's procedure. " + f.Remedy
+			f.ManagedBy = p.ManagedBy()
 		}
 		findings = append(findings, f)
 	}
 	if len(doubtful) > 0 {
 		findings = append(findings, Finding{
 			Status: warning, Reason: "PackageOrderInDoubt", Objects: objects,
-			Message: fmt.Sprintf("%s changes %s. Carvel orders these builds against their numbers, so it may see a downgrade.", target.Version, changes(doubtful)),
+			Message: fmt.Sprintf("%s changes %s. Carvel orders these builds against their numbers, so it may see a downgrade.",
+				target.Version, changes(doubtful)),
 			Remedy:  "Look for this pair in the vendor's release notes, and ask the Supervisor's own admission.",
 			Command: p.VKS("preflight", "--server-check", "--to", target.Version.String()),
 		})
 	}
-	unparsed := slices.Clone(c.BadPackages)
-	for _, installed := range c.Packages {
+	unparsed := slices.Clone(addons.BadPackages)
+	for _, installed := range addons.Packages {
 		if ref, bad := target.BadPackages[installed.Name]; bad {
 			unparsed = append(unparsed, ref)
 		}
 	}
-	if len(target.Packages) == 0 && len(unparsed) == 0 && len(c.Packages) > 0 {
+	if len(target.Packages) == 0 && len(unparsed) == 0 && len(addons.Packages) > 0 {
 		return []Finding{{
 			Status: unknown, Reason: "NoPackages", Objects: objects,
 			Message: fmt.Sprintf("%s lists no packages, and is not marked as a legacy release.", target.Version),
@@ -101,7 +99,7 @@ func compareWithTarget(p *Pass, target *release.Release) []Finding {
 		findings = append(findings, Finding{
 			Status: unknown, Reason: inventory.Malformed, Objects: objects,
 			Message: fmt.Sprintf("The version in %s cannot be read.", plain.List(unparsed)),
-			Remedy:  "Compare that package with the target's by hand.", Command: p.On("get", c.Bootstrap.Ref(), "-o", "yaml"),
+			Remedy:  "Compare that package with the target's by hand.", Command: p.On("get", addons.Ref(), "-o", "yaml"),
 		})
 	}
 	return findings
@@ -118,7 +116,7 @@ func changes(all []release.Change) string {
 // refusedInstalls finds the downgrades that kapp-controller has already met.
 func refusedInstalls(p *Pass) []Finding {
 	var findings []Finding
-	for _, install := range p.Cluster.PackageInstalls {
+	for _, install := range Get(p, inventory.PackageInstalls) {
 		wanted, err := release.ParsePackageVersion(install.Status.Version)
 		tried, triedErr := release.ParsePackageVersion(install.Status.LastAttemptedVersion)
 		if err != nil || triedErr != nil || tried.Compare(wanted) <= 0 {
@@ -126,8 +124,9 @@ func refusedInstalls(p *Pass) []Finding {
 		}
 		findings = append(findings, Finding{
 			Status: blocker, Reason: "DowngradeRefused", Objects: []api.Ref{install.Ref()},
-			Message: fmt.Sprintf("PackageInstall %s wants version %s, which kapp-controller refuses after %s.", install.Name, wanted, tried),
-			Remedy:  "Do not force the downgrade. Open a support case, and attach a snapshot.", Command: p.SnapshotCommand(),
+			Message: fmt.Sprintf("PackageInstall %s wants version %s, which kapp-controller refuses after %s.",
+				install.Name, wanted, tried),
+			Remedy: "Do not force the downgrade. Open a support case, and attach a snapshot.", Command: p.SnapshotCommand(),
 		})
 	}
 	return findings
@@ -135,7 +134,7 @@ func refusedInstalls(p *Pass) []Finding {
 
 // alternatives names the safe targets from a position.
 func alternatives(p *Pass, from release.Position) string {
-	safe := p.Releases.Safe(from)
+	safe := Get(p, inventory.Releases).Safe(from)
 	if len(safe) == 0 {
 		return "No release on this Supervisor is a safe next step: import a later one."
 	}

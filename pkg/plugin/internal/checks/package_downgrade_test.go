@@ -1,10 +1,9 @@
 package checks
 
 import (
-	"testing"
-
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
+	"testing"
 )
 
 func TestPackageDowngrade(t *testing.T) {
@@ -18,8 +17,10 @@ func TestPackageDowngrade(t *testing.T) {
 		{name: "healthy", want: "pass"},
 		{name: "vSphere 7", generations: vSphere7, want: "skipped LegacyRelease"},
 		{name: "by build metadata alone", release: "v1.28.15", to: "v1.29.4", want: downgrade, says: []string{"kapp-controller from 0.50.0+vmware.2", "A safe target is v1.29.5+"}},
-		{name: "with a safe patch too", release: "v1.31.7", to: "v1.32.3", want: downgrade, says: []string{"Safe targets are v1.32.7+", "the patch v1.31.14+"},
-			edit: patch(bootstrap, `spec: {additionalPackages: [{refName: %s}]}`, madeup.ReleaseOf("v1.31.14").Ref("pinniped"))},
+		{
+			name: "with a safe patch too", release: "v1.31.7", to: "v1.32.3", want: downgrade, says: []string{"Safe targets are v1.32.7+", "the patch v1.31.14+"},
+			edit: patch(bootstrap, `spec: {additionalPackages: [{refName: %s}]}`, madeup.ReleaseOf("v1.31.14").Ref("pinniped")),
+		},
 		{name: "the default avoids it", release: "v1.28.15", want: "pass"},
 		{name: "the default shows it when nothing is safe", release: "v1.28.15", want: downgrade, edit: remove(releaseOf("v1.29.5")), says: []string{"import a later one"}},
 		{name: "under way", release: "v1.28.15", want: downgrade, edit: all(pause("v1.29.4", "1h"), fromArgo), says: []string{"go back to v1.28.15+", "change it in git"}},

@@ -1,9 +1,8 @@
 package checks
 
 import (
-	"testing"
-
 	"kubectl-vks/internal/madeup"
+	"testing"
 )
 
 func addRule(s *madeup.Supervisor, name, spec string) {

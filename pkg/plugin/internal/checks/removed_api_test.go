@@ -2,9 +2,8 @@ package checks
 
 import (
 	"fmt"
-	"testing"
-
 	"kubectl-vks/internal/madeup"
+	"testing"
 )
 
 func TestRemovedAPI(t *testing.T) {

@@ -2,48 +2,39 @@ package checks
 
 import (
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
-var _ = register(&Check{
+var serviceHealth = &Check{
 	ID:      "service-health",
 	Summary: "The VKS service has failed, is paused, or its controllers are down",
 	Doc: Doc{
-		Cause: "The VKS service is a tree of Carvel packages. An upgrade of it waits for each, so one that has failed or was left paused stops it, and with its controllers down no cluster moves.",
+		Cause: "The VKS service is a tree of Carvel packages. " +
+			"An upgrade of it waits for each, so one that has failed or was left paused stops it, and with its controllers down no " +
+			"cluster moves.",
 		Evidence: "The PackageInstall svc-tkg.vsphere.vmware.com, and the PackageInstalls and Deployments in svc-tkg-*. " +
-			"One that has failed, is paused or is unavailable is a blocker, and a Deployment scaled to zero is a warning. A package is not reported when its child or its Deployment explains it.",
+			"One that has failed, is paused or is unavailable is a blocker, and a Deployment scaled to zero is a warning. " +
+			"A package is not reported when its child or its Deployment explains it.",
 		Remedy: "Fix what the error names, or resume what was paused, before upgrading the service.",
 		Source: article("403681", "437632"),
 	},
 	Supervisor:  true,
-	Required:    inputs(inventory.Services),
-	Optional:    inputs(inventory.SupervisorDeployments),
-	Run:         judgeService,
+	Requires:    needs(inventory.Service),
+	Reads:       needs(inventory.SupervisorPackageInstalls, inventory.SupervisorDeployments),
+	Run:         findServiceFaults,
 	PassMessage: "The VKS service is reconciled, and its controllers are available.",
-})
-
-const serviceName = "svc-tkg.vsphere.vmware.com"
-
-func vksService(p *Pass) *api.PackageInstall {
-	for _, install := range p.PackageInstalls {
-		if install.Namespace == api.ServicesNamespace && install.Name == serviceName {
-			return install
-		}
-	}
-	return nil
 }
 
-func judgeService(p *Pass) []Finding {
-	service := vksService(p)
+func findServiceFaults(p *Pass) []Finding {
+	service := Get(p, inventory.Service)
 	var findings []Finding
 	var controllers, down []*api.Workload
-	for _, d := range p.Deployments {
+	for _, d := range Get(p, inventory.SupervisorDeployments) {
 		if !strings.HasPrefix(d.Namespace, api.ServicePrefix) {
 			continue
 		}
@@ -59,15 +50,15 @@ func judgeService(p *Pass) []Finding {
 		case available.Status == api.False || d.Status.AvailableReplicas == 0:
 			down = append(down, d)
 			findings = append(findings, Finding{
-				Status: blocker, Reason: "ControllerUnavailable", Objects: []api.Ref{d.Ref()}, Causes: []*Check{HostPort},
-				Transient: !available.Since.IsZero() && p.Recent(available.Since),
+				Status: blocker, Reason: "ControllerUnavailable", Objects: []api.Ref{d.Ref()}, Causes: []*Check{hostPort},
+				Transient: p.Recent(available.Since),
 				Message:   fmt.Sprintf("%s has %d of %d replicas available.", d.Ref(), d.Status.AvailableReplicas, d.Replicas()),
 				Remedy:    "Find out why its pods are not ready.", Command: p.On("describe", d.Ref()),
 			})
 		}
 	}
 	childFailed := false
-	for _, install := range p.PackageInstalls {
+	for _, install := range Get(p, inventory.SupervisorPackageInstalls) {
 		if strings.HasPrefix(install.Namespace, api.ServicePrefix) {
 			failure, failed := install.Failure()
 			childFailed = childFailed || failed
@@ -91,7 +82,7 @@ func installFault(p *Pass, install *api.PackageInstall, controllers []*api.Workl
 		f.Remedy = "Find out why: it is often left so after a workaround. Then clear spec.paused and spec.canceled."
 	case failed && reportFailure:
 		f.Reason, f.Message = "PackageFailed", fmt.Sprintf("%s has failed: %s.", install.Ref(), failure.Why())
-		f.Remedy, f.Causes = "Fix what the error names, before upgrading the service.", []*Check{HostPort}
+		f.Remedy, f.Causes = "Fix what the error names, before upgrading the service.", []*Check{hostPort}
 		f.Objects = append(f.Objects, refsOf(waitedFor(failure, controllers))...)
 	default:
 		return nil

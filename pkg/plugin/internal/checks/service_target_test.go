@@ -9,8 +9,10 @@ func TestServiceTarget(t *testing.T) {
 	verify(t, "service-target", []scene{
 		{name: "not asked for", generations: every, want: "skipped NotAskedFor"},
 		{name: "healthy", vksVersion: "3.6.3-embedded+v1.35", want: "pass", says: []string{"built-in table"}},
-		{name: "a cluster too old", vksVersion: "3.6", want: "blocker ClusterTooOld", edit: neighbour("team-b", "old", "v1.31.7"),
-			says: []string{"team-b/old", "v1.32 or later", "built-in table"}, omits: []string{"shop", "--to"}},
+		{
+			name: "a cluster too old", vksVersion: "3.6", want: "blocker ClusterTooOld", edit: neighbour("team-b", "old", "v1.31.7"),
+			says: []string{"path old -n team-b", "v1.32 or later", "built-in table"}, omits: []string{"shop", "--to"},
+		},
 		{name: "look-alike: a cluster at the minimum", vksVersion: "3.5.1", want: "pass", edit: neighbour("team-b", "old", "v1.31.7")},
 		{name: "a TanzuKubernetesCluster", vksVersion: "3.7", release: "v1.33.1", options: asTKC, want: "blocker TanzuKubernetesClusterDropped"},
 		{name: "look-alike: one that is kept", vksVersion: "3.6", options: asTKC, want: "pass"},

@@ -3,28 +3,29 @@ package checks
 import (
 	"cmp"
 	"fmt"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-var _ = register(&Check{
+var storageQuota = &Check{
 	ID:      "storage-quota",
 	Summary: "The cluster's storage class is gone, or has no room for a node",
 	Doc: Doc{
-		Cause: "A rollout makes each new node before it removes an old one, so it needs the storage class, and room on it for one more node.",
-		Evidence: "The storage classes of the pools and their volumes, against the namespace's StoragePolicyQuotas and ResourceQuotas. One that is not assigned is a blocker. " +
+		Cause: "A rollout makes each new node before it removes an old one, so it needs the storage class, and room on it for one " +
+			"more node.",
+		Evidence: "The storage classes of the pools and their volumes, against the namespace's StoragePolicyQuotas and " +
+			"ResourceQuotas. One that is not assigned is a blocker. " +
 			"Less room than the largest node needs is a warning; a StoragePolicyQuota also counts a boot disk, taken to be 20Gi.",
 		Remedy: "Assign the storage policy to the vSphere Namespace again, or raise its limit.",
 	},
-	Required:    inputs(inventory.DesiredRelease, inventory.StorageQuotas),
-	Run:         judgeStorage,
+	Requires:    needs(inventory.Spec, inventory.StorageQuotas),
+	Run:         findStorageFaults,
 	PassMessage: "The cluster's storage classes are assigned, with room for one more node.",
-})
+}
 
 const bootDisk = 20 << 30
 
@@ -36,9 +37,9 @@ type room struct {
 	bootDisks bool
 }
 
-func judgeStorage(p *Pass) []Finding {
-	c := p.Cluster
-	classes, pools := poolsBy(c, func(pool inventory.Pool) []string {
+func findStorageFaults(p *Pass) []Finding {
+	spec, quotas := Get(p, inventory.Spec), Get(p, inventory.StorageQuotas)
+	classes, pools := poolsBy(spec.Pools, func(pool inventory.PoolSpec) []string {
 		classes := []string{pool.StorageClass}
 		for _, v := range pool.Volumes {
 			classes = append(classes, v.StorageClass)
@@ -48,20 +49,18 @@ func judgeStorage(p *Pass) []Finding {
 	if len(classes) == 0 {
 		return skip("NotNamed", "The cluster names no storage class.")
 	}
-	kind := api.StorageQuotas
-	if !p.Serves(kind, c.Namespace) {
-		kind = api.ResourceQuotas
-	}
 	var findings []Finding
 	for _, class := range classes {
-		rooms := roomsOn(c.Shared, class)
+		rooms := roomsOn(quotas, class)
 		if len(rooms) == 0 {
 			f := Finding{
-				Status: blocker, Reason: "StorageClassNotAssigned", Objects: []api.Ref{c.Object.Ref()},
-				Message: fmt.Sprintf("Storage class %s, of %s, is not assigned to the namespace, so no new node can be made.", class, plain.List(pools[class])),
-				Remedy:  "Have its storage policy assigned to the vSphere Namespace again.", Command: p.Kubectl("describe", kind.FullName()),
+				Status: blocker, Reason: "StorageClassNotAssigned", Key: class, Objects: []api.Ref{spec.Object.Ref()},
+				Message: fmt.Sprintf("Storage class %s, of %s, is not assigned to the namespace, so no new node can be made.",
+					class, plain.List(pools[class])),
+				Remedy:  "Have its storage policy assigned to the vSphere Namespace again.",
+				Command: p.Kubectl("describe", quotas.Kind.FullName()),
 			}
-			if quotasAreSilent(c.Shared, kind) {
+			if quotasAreSilent(quotas) {
 				f.Status, f.Reason = warning, "StorageClassInDoubt"
 				f.Message = fmt.Sprintf("The namespace's quotas do not show whether storage class %s is assigned to it.", class)
 				f.Remedy = "Check in vCenter that its storage policy is assigned to the vSphere Namespace."
@@ -69,16 +68,17 @@ func judgeStorage(p *Pass) []Finding {
 			findings = append(findings, f)
 		}
 		for _, r := range rooms {
-			need := nodeSize(c, class, r.bootDisks)
+			need := nodeSize(spec.Pools, class, r.bootDisks)
 			if r.free == nil || *r.free >= max(need, 1) {
 				continue
 			}
-			message := fmt.Sprintf("%s leaves %s on storage class %s, and one more node needs %s.", r.quota, size(*r.free), class, size(need))
+			message := fmt.Sprintf("%s leaves %s on storage class %s, and one more node needs %s.",
+				r.quota, size(*r.free), class, size(need))
 			if need == 0 {
 				message = fmt.Sprintf("%s leaves no room on storage class %s.", r.quota, class)
 			}
 			findings = append(findings, Finding{
-				Status: warning, Reason: "NoRoomForNode", Objects: []api.Ref{r.quota, c.Object.Ref()},
+				Status: warning, Reason: "NoRoomForNode", Key: class, Objects: []api.Ref{r.quota, spec.Object.Ref()},
 				Message: message,
 				Remedy:  "Raise the limit in the vSphere Namespace, or free some storage.", Command: p.On("describe", r.quota),
 			})
@@ -88,9 +88,9 @@ func judgeStorage(p *Pass) []Finding {
 	return findings
 }
 
-func roomsOn(ns *inventory.Namespace, class string) []room {
+func roomsOn(ns inventory.QuotaSet, class string) []room {
 	var rooms []room
-	for _, q := range ns.StorageQuotas {
+	for _, q := range ns.PolicyQuotas {
 		// The classes of one policy share its limit.
 		var taken int64
 		assigned := q.Name == class+"-storagepolicyquota"
@@ -117,17 +117,17 @@ func roomsOn(ns *inventory.Namespace, class string) []room {
 }
 
 // quotasAreSilent is true when a class's absence from the quotas proves nothing.
-func quotasAreSilent(ns *inventory.Namespace, kind *api.Kind) bool {
-	if kind == api.StorageQuotas {
-		return slices.ContainsFunc(ns.StorageQuotas, func(q *api.StorageQuota) bool { return len(q.Status.Total) == 0 })
+func quotasAreSilent(ns inventory.QuotaSet) bool {
+	if ns.Kind == api.StorageQuotas {
+		return slices.ContainsFunc(ns.PolicyQuotas, func(q *api.StorageQuota) bool { return len(q.Status.Total) == 0 })
 	}
 	return !slices.ContainsFunc(ns.ResourceQuotas, func(q *api.ResourceQuota) bool { return len(q.Spec.Hard) > 0 })
 }
 
 // nodeSize is what the cluster's largest node takes on a storage class.
-func nodeSize(c *inventory.Cluster, class string, withBootDisk bool) int64 {
+func nodeSize(pools []inventory.PoolSpec, class string, withBootDisk bool) int64 {
 	var largest int64
-	for _, pool := range c.Pools {
+	for _, pool := range pools {
 		var sum int64
 		if withBootDisk && pool.StorageClass == class {
 			sum = bootDisk
@@ -137,7 +137,7 @@ func nodeSize(c *inventory.Cluster, class string, withBootDisk bool) int64 {
 				sum += v.Capacity.Value()
 			}
 		}
-		if !pool.Empty {
+		if !pool.Empty() {
 			largest = max(largest, sum)
 		}
 	}

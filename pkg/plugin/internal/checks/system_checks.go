@@ -5,26 +5,29 @@ import (
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
-var _ = register(&Check{
+var systemChecks = &Check{
 	ID:      "system-checks",
 	Summary: "VKS's own gate refuses an upgrade, or is bypassed",
 	Doc: Doc{
-		Cause:    "From VKS 3.5 the Supervisor looks for some misconfigured software in a cluster, and refuses an upgrade while it finds any. It shows one cause at a time.",
-		Evidence: "The Cluster's condition SystemChecksSucceeded. False is a blocker. The annotation that bypasses the gate, left in place, is a warning.",
-		Remedy:   "Fix what the condition names, then look again for the next cause.",
-		Source:   "The release notes of VKS 3.5",
+		Cause: "From VKS 3.5 the Supervisor looks for some misconfigured software in a cluster, and refuses an upgrade while it " +
+			"finds any. It shows one cause at a time.",
+		Evidence: "The Cluster's condition SystemChecksSucceeded. False is a blocker. " +
+			"The annotation that bypasses the gate, left in place, is a warning.",
+		Remedy: "Fix what the condition names, then look again for the next cause.",
+		Source: "The release notes of VKS 3.5",
 	},
 	Stage:       Start,
-	Required:    inputs(inventory.ClusterObject),
-	Run:         judgeGate,
+	Requires:    needs(inventory.Cluster),
+	Reads:       needs(inventory.Spec),
+	Run:         reportGate,
 	PassMessage: "VKS's own gate is open.",
-})
+}
 
-func judgeGate(p *Pass) []Finding {
-	c := p.Cluster
+func reportGate(p *Pass) []Finding {
+	c := Get(p, inventory.Cluster)
 	gate := c.Conditions.Get("SystemChecksSucceeded")
 	var findings []Finding
-	f := Finding{Objects: []api.Ref{c.Header.Ref()}, Command: p.On("describe", c.Header.Ref())}
+	f := Finding{Objects: []api.Ref{c.Ref()}, Command: p.On("describe", c.Ref())}
 	switch gate.Status {
 	case api.False:
 		f.Status, f.Reason, f.Message = blocker, "GateClosed", "VKS's own gate refuses an upgrade: "+gate.Why()+"."
@@ -35,7 +38,7 @@ func judgeGate(p *Pass) []Finding {
 		f.Remedy = "Check that the Supervisor can reach the cluster."
 		findings = append(findings, f)
 	}
-	if c.Header.HasAnnotation(api.SkipChecksAnnotation) {
+	if c.HasAnnotation(api.SkipChecksAnnotation) {
 		findings = append(findings, leftInPlace(p, "GateBypassed", api.SkipChecksAnnotation, "VKS's own gate is bypassed"))
 	}
 	if findings == nil && gate.Status == "" {
@@ -46,11 +49,11 @@ func judgeGate(p *Pass) []Finding {
 
 // leftInPlace is the warning about an annotation that switches a safeguard off.
 func leftInPlace(p *Pass, reason, annotation, effect string) Finding {
-	c := p.Cluster
+	c := Get(p, inventory.Cluster)
 	return Finding{
-		Status: warning, Reason: reason, Objects: []api.Ref{c.Header.Ref()},
+		Status: warning, Reason: reason, Objects: []api.Ref{c.Ref()},
 		Message: effect + ", by the annotation " + annotation + ".",
-		Remedy:  "Remove the annotation, unless this upgrade needs it.", ManagedBy: c.ManagedBy(),
-		Command: p.On("annotate", c.Header.Ref(), annotation+"-"),
+		Remedy:  "Remove the annotation, unless this upgrade needs it.", ManagedBy: p.ManagedBy(),
+		Command: p.On("annotate", c.Ref(), annotation+"-"),
 	}
 }

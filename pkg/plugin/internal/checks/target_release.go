@@ -2,35 +2,34 @@ package checks
 
 import (
 	"fmt"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
-// TargetRelease judges the choice of the target.
-var TargetRelease = register(&Check{
+var targetRelease = &Check{
 	ID:      "target-release",
 	Summary: "The target is not a release that the cluster can move to",
 	Doc: Doc{
 		Cause: "A cluster moves one minor version at a time, never back, and only to a release that the Supervisor has and can use. " +
 			"A TanzuKubernetesCluster cannot move to 1.33 or later.",
-		Evidence: "The target against the desired release, and its conditions and labels. It is a blocker if it is lower, skips a minor, does not exist, " +
+		Evidence: "The target against the desired release, and its conditions and labels. " +
+			"It is a blocker if it is lower, skips a minor, does not exist, " +
 			"is not Compatible and Ready, or is deactivated. A legacy release, for a cluster that has packages, is a warning.",
 		Remedy: "Take one of the targets that the finding names. kubectl vks path shows the whole route.",
 		Source: titled(skippedMinorArticle),
 	},
-	Stage:       Start,
-	Required:    inputs(inventory.Releases),
+	Stage:       Choice,
+	Requires:    needs(inventory.Releases),
 	Target:      NeedsTarget,
-	Run:         judgeTarget,
+	Run:         findTargetObstacle,
 	PassMessage: "The target is a usable release, at most one minor version ahead.",
-})
+}
 
-func judgeTarget(p *Pass) []Finding {
-	c, target := p.Cluster, p.Target
-	from := c.Position()
-	objects := []api.Ref{c.Object.Ref()}
+func findTargetObstacle(p *Pass) []Finding {
+	target, _ := p.Target()
+	spec, from := Get(p, inventory.Spec), Get(p, inventory.Position)
+	objects := []api.Ref{spec.Object.Ref()}
 	obstacle := from.RefusalOfVersion(target.Version)
 	switch {
 	case target.Release != nil:
@@ -46,7 +45,7 @@ func judgeTarget(p *Pass) []Finding {
 		Message: fmt.Sprintf("%s %s.", target.Version, obstacle.Detail),
 		Remedy:  obstacle.Remedy(target.Version), Command: p.VKS("path"),
 	}
-	if len(p.Releases.Safe(from)) > 0 {
+	if len(Get(p, inventory.Releases).Safe(from)) > 0 {
 		f.Remedy += " " + alternatives(p, from)
 	}
 	switch obstacle.Reason {

@@ -1,9 +1,8 @@
 package checks
 
 import (
-	"testing"
-
 	"kubectl-vks/pkg/plugin/internal/api"
+	"testing"
 )
 
 func TestTargetRelease(t *testing.T) {
@@ -22,7 +21,7 @@ func TestTargetRelease(t *testing.T) {
 		{name: "skips a minor, in the fields of v1alpha1", generations: vSphere7, release: "v1.21.6", to: "1.23", want: "blocker SkipsMinor", edit: firstTKC("v1.21.6", "best-effort-small", "gold")},
 		{name: "does not exist", to: "v1.33.9", want: "blocker NoRelease"},
 		{name: "not compatible", to: "v1.33.6", want: "blocker NotCompatible", edit: incompatible(newest), says: []string{"needs a newer service", "v1.33.1+"}},
-		{name: "not compatible, by one kind of two", generations: beta2, to: "v1.33.6", want: "blocker NotCompatible", edit: incompatible("TanzuKubernetesRelease/v1.33.6*")},
+		{name: "not compatible, by one kind of two", twinsDisagree: true, generations: beta2, to: "v1.33.6", want: "blocker NotCompatible", edit: incompatible("TanzuKubernetesRelease/v1.33.6*")},
 		{name: "labelled incompatible", to: "v1.33.6", want: "blocker NotCompatible", edit: label(newest, "incompatible", "")},
 		{name: "not ready", to: "v1.33.6", want: "blocker NotReady", edit: condition(newest, "1h", "Ready", "False", "", "")},
 		{name: "deactivated", to: "v1.33.6", want: "blocker Deactivated", edit: label(newest, "run.tanzu.vmware.com/deactivated", "")},

@@ -2,45 +2,46 @@ package checks
 
 import (
 	"fmt"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-var _ = register(&Check{
+var templateLeak = &Check{
 	ID:      "template-leak",
 	Summary: "Machine templates pile up and use the Supervisor's memory",
 	Doc: Doc{
-		Cause: "A controller that cannot roll a cluster forward makes a new machine template at every try, until the Supervisor runs out of memory.",
+		Cause: "A controller that cannot roll a cluster forward makes a new machine template at every try, until the Supervisor runs " +
+			"out of memory.",
 		Evidence: "The number of WCPMachineTemplates and VSphereMachineTemplates of the cluster, without those of a ClusterClass. " +
-			"From 20 more than it has pools, the control plane being one, it is a warning, or a blocker together with a skew of two minor versions.",
+			"From 20 more than it has pools, the control plane being one, it is a warning, or a blocker together with a skew of two " +
+			"minor versions.",
 		Remedy: "Find out why the rollout fails. The templates go with the cluster when it is deleted.",
 		Source: titled(skippedMinorArticle),
 	},
-	Required:    inputs(inventory.Templates),
-	Conditional: inputs(inventory.DesiredRelease, inventory.Machines),
+	Requires:    needs(inventory.MachineTemplates),
+	Reads:       needs(inventory.Spec, inventory.Machines),
 	Run:         countTemplates,
 	PassMessage: "The cluster has no more machine templates than is usual.",
-})
+}
 
 // spareTemplates is well above what past rollouts leave behind.
 const spareTemplates = 20
 
 func countTemplates(p *Pass) []Finding {
-	c := p.Cluster
-	pools := max(len(c.Pools), 1)
-	if len(c.Templates) < pools+spareTemplates {
+	spec, templates := Get(p, inventory.Spec), Get(p, inventory.MachineTemplates)
+	pools := max(len(spec.Pools), 1)
+	if len(templates) < pools+spareTemplates {
 		return nil
 	}
-	kind := api.KindNamed(c.Templates[0].Kind)
+	kind := api.KindNamed(templates[0].Kind)
 	f := Finding{
-		Status: warning, Reason: "TemplatesPilingUp", Objects: append([]api.Ref{c.Object.Ref()}, refsOf(c.Templates[:3])...),
-		Message: fmt.Sprintf("The cluster has %d %ss for %s.", len(c.Templates), kind.Name, plain.Count(pools, "pool")),
+		Status: warning, Reason: "TemplatesPilingUp", Objects: append([]api.Ref{spec.Object.Ref()}, refsOf(templates[:3])...),
+		Message: fmt.Sprintf("The cluster has %d %ss for %s.", len(templates), kind.Name, plain.Count(pools, "pool")),
 		Remedy:  "See whether they are still being created. If so, a rollout is failing and trying again.",
 		Command: p.Kubectl("get", kind.FullName(), "--sort-by", ".metadata.creationTimestamp"),
 	}
-	if p.Read(inventory.DesiredRelease) && p.Read(inventory.Machines) && skippedMinor(c) {
+	if minorsSkipped(spec, Get(p, inventory.Machines)) > 0 {
 		f.Status, f.Reason, f.Command = blocker, "TemplatesLeaking", p.SnapshotCommand()
 		f.Message += " They will grow until the Supervisor runs out of memory."
 		f.Remedy = "Open a support case soon, with a snapshot. The leak ends with the version skew."

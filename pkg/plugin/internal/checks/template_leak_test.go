@@ -1,9 +1,8 @@
 package checks
 
 import (
-	"testing"
-
 	"kubectl-vks/internal/madeup"
+	"testing"
 )
 
 func TestTemplateLeak(t *testing.T) {

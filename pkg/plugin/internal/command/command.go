@@ -2,11 +2,11 @@
 package command
 
 import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // Destination is what a command needs to reach the server that was read.
@@ -31,6 +31,15 @@ func (d Destination) Kubectl(args ...string) string {
 // VKS returns one of this plugin's commands aimed at d.
 func (d Destination) VKS(args ...string) string {
 	return d.Kubectl(append([]string{"vks"}, args...)...)
+}
+
+// On returns the command that applies a verb to an object.
+func (d Destination) On(verb string, obj api.Ref, flags ...string) string {
+	args := append([]string{verb, obj.Resource(), obj.Name}, flags...)
+	if obj.Namespace != "" {
+		args = append(args, "-n", obj.Namespace)
+	}
+	return d.Kubectl(args...)
 }
 
 // Join quotes words for a POSIX shell.

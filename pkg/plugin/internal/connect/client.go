@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"net"
 	"net/http"
 	"net/url"
@@ -19,9 +21,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // FieldManager is the name under which this tool writes.
@@ -36,6 +35,9 @@ type Client struct {
 	http    *http.Client
 	rest    *rest.RESTClient
 	timeout time.Duration
+	clock   *clock
+	// login is nil unless the credentials come from a plugin.
+	login *login
 	// served is nil for a workload cluster, of which only built-in kinds are read.
 	served *served
 }
@@ -52,44 +54,21 @@ func newClient(config *rest.Config, timeout time.Duration) (*Client, error) {
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 
-	transport, err := rest.TransportFor(config)
-	if err != nil {
+	c := &Client{Server: plain.Redact(config.Host), config: config, timeout: timeout, clock: &clock{}}
+	var err error
+	if usesPlugin(config) {
+		c.login = &login{plugin: config.ExecProvider, config: config, timeout: timeout, turn: make(chan struct{}, 1)}
+		c.clock.next = c.login
+	} else if c.clock.next, err = rest.TransportFor(config); err != nil {
 		return nil, err
 	}
-	c := &Client{Server: plain.Redact(config.Host), config: config, timeout: timeout, http: &http.Client{
-		Transport: abandoning{transport},
+	c.http = &http.Client{
+		Transport: c.clock,
 		// The transport would hand the credentials to wherever a redirect points.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("the server answered with a redirect") },
-	}}
+	}
 	c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, c.http)
 	return c, err
-}
-
-// abandoning returns when a request's context ends, which an exec login ignores.
-type abandoning struct{ next http.RoundTripper }
-
-func (a abandoning) RoundTrip(req *http.Request) (*http.Response, error) {
-	type answer struct {
-		resp *http.Response
-		err  error
-	}
-	done := make(chan answer)
-	go func() {
-		resp, err := a.next.RoundTrip(req)
-		select {
-		case done <- answer{resp, err}:
-		case <-req.Context().Done():
-			if resp != nil {
-				_ = resp.Body.Close() // nobody is left to tell
-			}
-		}
-	}()
-	select {
-	case got := <-done:
-		return got.resp, got.err
-	case <-req.Context().Done():
-		return nil, req.Context().Err()
-	}
 }
 
 // timeoutError is a request that outlasted its bound.
@@ -98,6 +77,10 @@ type timeoutError struct{ after time.Duration }
 func (e timeoutError) Error() string { return fmt.Sprintf("no answer within %s", e.after) }
 
 func (c *Client) bounded(ctx context.Context, call func(context.Context) error) error {
+	// The time that a person takes to type a password is not the request's.
+	if err := c.login.ensure(ctx); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, timeoutError{c.timeout})
 	defer cancel()
 	err := call(ctx)

@@ -4,15 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // served is what discovery said about the groups that the tool reads.
@@ -123,13 +123,13 @@ func (c *Client) Versions(kind *api.Kind) ([]string, error) {
 		}
 	}
 	for _, version := range c.served.versions[kind.Group] {
-		switch {
-		case !c.served.has(kind, version):
-		case kind.MetadataOnly: // metadata is the same in every version
-			return []string{kind.APIVersion(version)}, nil
-		default:
-			return nil, fmt.Errorf("it is served only as %s, which this version of kubectl-vks does not know", kind.APIVersion(version))
+		if !c.served.has(kind, version) {
+			continue
 		}
+		if kind.AnyVersion {
+			return []string{kind.APIVersion(version)}, nil
+		}
+		return nil, fmt.Errorf("it is served only as %s, which this version of kubectl-vks does not know", kind.APIVersion(version))
 	}
 	return nil, nil
 }
@@ -140,4 +140,25 @@ func (s *served) has(kind *api.Kind, version string) bool {
 	return list != nil && slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool {
 		return r.Name == kind.Resource && r.Namespaced != kind.ClusterScoped
 	})
+}
+
+// readiness is what /readyz says.
+type readiness int
+
+const (
+	// ready is also taken of a server that does not say.
+	ready readiness = iota
+	unhealthy
+	starting
+)
+
+func (c *Client) askReadiness(ctx context.Context) readiness {
+	body, err := c.do(ctx, c.rest.Get().AbsPath("/readyz").MaxRetries(0))
+	switch {
+	case StatusCode(err) < http.StatusInternalServerError:
+		return ready
+	case strings.Contains(string(body)+err.Error(), "[-]poststarthook/"):
+		return starting
+	}
+	return unhealthy
 }

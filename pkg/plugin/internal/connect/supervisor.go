@@ -5,20 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"maps"
 	"net"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/utils/ptr"
-
-	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // DefaultTimeout bounds a request to the Supervisor when --request-timeout does not.
@@ -38,10 +38,11 @@ type Supervisor struct {
 	Namespace string
 
 	kubeconfig clientcmdapi.Config
+	readiness  readiness
 }
 
 // Dial reads the kubeconfig, connects, and learns which kinds are served.
-func Dial(ctx context.Context, flags *genericclioptions.ConfigFlags) (*Supervisor, error) {
+func Dial(ctx context.Context, flags *genericclioptions.ConfigFlags, console Console) (*Supervisor, error) {
 	loader := flags.ToRawKubeConfigLoader()
 	kubeconfig, err := loader.RawConfig()
 	if err != nil {
@@ -65,10 +66,40 @@ func Dial(ctx context.Context, flags *genericclioptions.ConfigFlags) (*Superviso
 	if err != nil {
 		return nil, fmt.Errorf("using context %q: %w", s.Destination.Context, err)
 	}
-	if err := s.discover(ctx); err != nil {
+	if s.login != nil {
+		s.login.console = console
+		if _, interactive := console.terminal(); interactive {
+			s.login.timeout = cmp.Or(config.Timeout, typingTimeout)
+		}
+	}
+	var wg sync.WaitGroup
+	wg.Go(func() { s.readiness = s.askReadiness(ctx) })
+	err = s.discover(ctx)
+	wg.Wait()
+	// A server that is starting lists only some of its kinds, and the rest would be taken not to exist.
+	if s.readiness == starting {
+		return nil, s.NotReady()
+	}
+	if err != nil {
 		return nil, s.Explain(err)
 	}
 	return s, nil
+}
+
+// NotReady returns an error if the API server said that it is not ready.
+func (s *Supervisor) NotReady() error {
+	if s.readiness == ready {
+		return nil
+	}
+	return Retryable(fmt.Errorf("the API server %s is not ready: it is starting, or unhealthy. Try again in a while", s.Server))
+}
+
+// LoginError returns the login plugin's failure, if its last run failed.
+func (s *Supervisor) LoginError() error {
+	if err := s.login.lastFailure(); err != nil {
+		return s.Explain(err)
+	}
+	return nil
 }
 
 // checkContext refuses what would make client-go dial localhost.
@@ -80,10 +111,12 @@ func (s *Supervisor) checkContext(clusterFlag string) error {
 		return fmt.Errorf("the kubeconfig has no context %q.%s List them with: kubectl config get-contexts", name, s.suggestContext(name))
 	case s.Destination.Server != "":
 	case chosen == nil:
-		return errors.New("there is no current context. Log in with kubectl vsphere login or vcf context create, name a Supervisor with --context, or read a dump with -f")
+		return errors.New("there is no current context. Log in with kubectl vsphere login or vcf context create, name a Supervisor " +
+			"with --context, or read a dump with -f")
 	case ptr.Deref(s.kubeconfig.Clusters[cmp.Or(clusterFlag, chosen.Cluster)], clientcmdapi.Cluster{}).Server == "":
 		if clusterFlag != "" {
-			return fmt.Errorf("the kubeconfig has no cluster entry %q. To choose a workload cluster, give its name without --cluster", clusterFlag)
+			return fmt.Errorf("the kubeconfig has no cluster entry %q. To choose a workload cluster, give its name without --cluster",
+				clusterFlag)
 		}
 		return fmt.Errorf("context %q names no server. Log in to the Supervisor again", name)
 	}
@@ -96,17 +129,22 @@ func (s *Supervisor) suggestContext(name string) string {
 
 // Explain words an error that kept a request from being answered at all.
 func (s *Supervisor) Explain(err error) error {
+	_, fromPlugin := errors.AsType[*LoginPluginError](err)
 	switch {
+	case fromPlugin:
+		return fmt.Errorf("logging in to %s: %w. To try it alone, run:\n  %s", s.Server, err, s.Destination.Kubectl("version"))
 	case errors.Is(err, context.Canceled):
 		return err
 	case apierrors.IsUnauthorized(err):
 		return s.LoginExpired()
 	case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
-		return fmt.Errorf("%s does not say which APIs it serves: %s. Check --context, or log in again:\n  %s", s.Server, Describe(err), s.LoginCommand())
+		return fmt.Errorf("%s does not say which APIs it serves: %s. Check --context, or log in again:\n  %s",
+			s.Server, Describe(err), s.LoginCommand())
 	case StatusCode(err) != 0:
 		return Retryable(fmt.Errorf("the Supervisor %s fails: %s. Try again in a while", s.Server, Describe(err)))
 	}
-	return fmt.Errorf("cannot reach the Supervisor %s: %s. Check --context and the network, or raise --request-timeout", s.Server, Describe(err))
+	return fmt.Errorf("cannot reach the Supervisor %s: %s. Check --context and the network, or raise --request-timeout",
+		s.Server, Describe(err))
 }
 
 // LoginExpired is the error for a 401.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
 	"maps"
 	"slices"
 	"strings"
@@ -14,8 +15,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // DefaultWorkloadTimeout bounds a request to a workload cluster.
@@ -50,10 +49,12 @@ func (s *Supervisor) CheckWorkloadContexts(o WorkloadOptions, clusters []types.N
 	for _, value := range o.Contexts {
 		cluster, name := s.splitMapping(value)
 		if s.kubeconfig.Contexts[name] == nil {
-			return fmt.Errorf("--workload-context %s: the kubeconfig has no context %q.%s List them with: kubectl config get-contexts", value, name, s.suggestContext(name))
+			return fmt.Errorf("--workload-context %s: the kubeconfig has no context %q.%s List them with: kubectl config get-contexts",
+				value, name, s.suggestContext(name))
 		}
 		if cluster != "" && !slices.ContainsFunc(clusters, func(c types.NamespacedName) bool { return names(cluster, c) }) {
-			return fmt.Errorf("--workload-context %s: there is no cluster %q here. Write it as [[NAMESPACE/]CLUSTER=]CONTEXT", value, cluster)
+			return fmt.Errorf("--workload-context %s: there is no cluster %q here. Write it as [[NAMESPACE/]CLUSTER=]CONTEXT",
+				value, cluster)
 		}
 	}
 	return nil
@@ -99,7 +100,8 @@ func (s *Supervisor) Candidates(o WorkloadOptions, cluster types.NamespacedName,
 		c := s.kubeconfig.Contexts[name]
 		if login := [2]string{c.Cluster, c.AuthInfo}; !tried[login] {
 			tried[login] = true
-			candidates = append(candidates, Candidate{name, func(context.Context) (*Client, error) { return s.dialContext(name, o.Timeout) }})
+			candidates = append(candidates,
+				Candidate{name, func(context.Context) (*Client, error) { return s.dialContext(name, o.Timeout) }})
 		}
 	}
 	if o.FromSecret && endpoint != "" {
@@ -116,6 +118,7 @@ func (s *Supervisor) usesExec(context string) bool {
 }
 
 // dialContext uses no overrides: --token, --server and --user are the Supervisor's.
+// Many clusters are dialled at once, so a login plugin gets no terminal.
 func (s *Supervisor) dialContext(name string, timeout time.Duration) (*Client, error) {
 	if s.serverOf(name) == "" {
 		return nil, errors.New("it names no server")
@@ -124,14 +127,12 @@ func (s *Supervisor) dialContext(name string, timeout time.Duration) (*Client, e
 	if err != nil {
 		return nil, err
 	}
-	if config.ExecProvider != nil {
-		config.ExecProvider.StdinUnavailable = true
-		config.ExecProvider.StdinUnavailableMessage = "logins to workload clusters never prompt"
-	}
 	return newClient(config, timeout)
 }
 
-func (s *Supervisor) dialSecret(ctx context.Context, cluster types.NamespacedName, endpoint string, timeout time.Duration) (*Client, error) {
+func (s *Supervisor) dialSecret(
+	ctx context.Context, cluster types.NamespacedName, endpoint string, timeout time.Duration,
+) (*Client, error) {
 	raw, err := s.Get(ctx, &api.Kind{Resource: "secrets"}, "v1", cluster.Namespace, cluster.Name+"-kubeconfig")
 	if err != nil {
 		return nil, fmt.Errorf("cannot read it: %s", Describe(err))

@@ -26,7 +26,13 @@ var errTooLarge = fmt.Errorf("it is larger than %d GiB. Dump one namespace or on
 
 // ReadFile returns a file's content as clean UTF-8 text.
 func ReadFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
+	return readOpened(os.Open(path))
+}
+
+// ReadFS is ReadFile for any file system.
+func ReadFS(fsys fs.FS, name string) ([]byte, error) { return readOpened(fsys.Open(name)) }
+
+func readOpened(f fs.File, err error) ([]byte, error) {
 	if err != nil {
 		return nil, withoutPath(err)
 	}

@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"kubectl-vks/pkg/plugin/internal/api"
 	"regexp"
 	"strings"
 
@@ -25,6 +26,11 @@ func Abridged(message string) bool { return more.MatchString(present(message)) }
 func present(message string) string {
 	message, _, _ = strings.Cut(message, "After above Pods")
 	return message
+}
+
+// Ref names the pod.
+func (b BlockingPod) Ref() api.Ref {
+	return api.Ref{APIVersion: "v1", Kind: api.Pods.Name, Namespace: b.Namespace, Name: b.Name}
 }
 
 // BlockingPods reads a draining Machine's message. A line names three pods at most,

@@ -1,11 +1,10 @@
 package drain
 
 import (
-	"slices"
-	"strings"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"slices"
+	"strings"
 )
 
 // AgentLabel is the label key of Pinniped's certificate agent. Its value has
@@ -28,23 +27,26 @@ func AssumedAgent(namespace, name string, m *inventory.Machine) Agent {
 	return Agent{pod, m}
 }
 
+// NamesAgent reports whether a pod in a drain's message has an agent's name.
+func (b BlockingPod) NamesAgent() bool { return strings.Contains(b.Name, "kube-cert-agent") }
+
 // Agents returns the cluster's agents: the labelled pods, and those that the
 // messages of its draining Machines name.
-func Agents(c *inventory.Cluster) []Agent {
+func Agents(pods []*api.Pod, machines inventory.MachineList) []Agent {
 	var agents []Agent
-	for _, pod := range c.Workload.Pods {
+	for _, pod := range pods {
 		if pod.HasLabel(AgentLabel) {
-			agents = append(agents, Agent{pod, c.MachineOn(pod.Spec.NodeName)})
+			agents = append(agents, Agent{pod, machines.On(pod.Spec.NodeName)})
 		}
 	}
 	seen := len(agents)
-	for _, m := range c.Machines {
+	for _, m := range machines {
 		condition, draining := m.Drain()
 		if !draining {
 			continue
 		}
 		for _, h := range BlockingPods(string(condition.Message)) {
-			if !strings.Contains(h.Name, "kube-cert-agent") || isLookalike(c, h) {
+			if !h.NamesAgent() || isLookalike(pods, h) {
 				continue
 			}
 			// The message is a pass behind: the pod that it names has a successor.
@@ -63,8 +65,8 @@ func Agents(c *inventory.Cluster) []Agent {
 }
 
 // isLookalike is true for a pod that has an agent's name, and is seen not to be one.
-func isLookalike(c *inventory.Cluster, h BlockingPod) bool {
-	return slices.ContainsFunc(c.Workload.Pods, func(p *api.Pod) bool {
+func isLookalike(pods []*api.Pod, h BlockingPod) bool {
+	return slices.ContainsFunc(pods, func(p *api.Pod) bool {
 		return p.Namespace == h.Namespace && p.Name == h.Name && !p.HasLabel(AgentLabel)
 	})
 }
@@ -72,7 +74,7 @@ func isLookalike(c *inventory.Cluster, h BlockingPod) bool {
 // Uncovered returns the agents that a drain would evict or wait for.
 func (r Rules) Uncovered(agents []Agent) []Agent {
 	return slices.DeleteFunc(slices.Clone(agents), func(a Agent) bool {
-		return a.Machine != nil && !a.Machine.Drains() || r.Judge(a.Pod, a.Machine).Behavior == Skip
+		return (a.Machine != nil && !a.Machine.Drains()) || r.Decide(a.Pod, a.Machine).Behavior == Skip
 	})
 }
 
@@ -82,11 +84,11 @@ func RuleName(cluster string) string { return "vks-pod-drain-skip-pinniped-" + c
 // Obstacle says what would still keep an agent from being skipped once the fix
 // has written its rule, or returns "".
 func (r Rules) Obstacle(a Agent) (string, *api.DrainRule) {
-	v := r.Judge(a.Pod, a.Machine)
+	v := r.Decide(a.Pod, a.Machine)
 	switch {
 	case v.Behavior == Wait && v.Rule == nil:
 		return "its label cluster.x-k8s.io/drain makes the drain wait for it, whatever the rules say", nil
-	case v.Behavior != Skip && v.Rule != nil && v.Rule.Name <= RuleName(r.cluster.Name):
+	case v.Behavior != Skip && v.Rule != nil && !v.InDoubt && v.Rule.Name <= RuleName(r.view.Cluster().Name):
 		return "MachineDrainRule " + v.Rule.Name + " (" + string(v.Behavior) + ") matches it first", v.Rule
 	}
 	return "", nil

@@ -3,15 +3,15 @@
 package drain
 
 import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
 // The behaviours of a drain towards a pod.
@@ -21,45 +21,60 @@ const (
 	Wait  = clusterv1.MachineDrainRuleDrainBehaviorWaitCompleted
 )
 
-// Verdict is what a drain does with a pod.
-type Verdict struct {
+// Needs are the inputs of Rules.
+var Needs = inventory.Needs{inventory.Cluster, inventory.DrainRules, inventory.Namespaces}
+
+// Decision is what a drain does with a pod.
+type Decision struct {
 	Behavior clusterv1.MachineDrainRuleDrainBehavior
 	// Rule is the one that decided, if a rule did.
 	Rule *api.DrainRule
+	// InDoubt is true if Rule goes by Namespace labels that were not read. The pod is then taken to be evicted.
+	InDoubt bool
 }
 
 // Rules are a namespace's drain rules, as they bear on one cluster.
 type Rules struct {
-	cluster *inventory.Cluster
-	rules   []*api.DrainRule
+	view  *inventory.View
+	rules []*api.DrainRule
+	// served is false for a Cluster API from before the rules, and the label that came with them.
+	served bool
 }
 
 // RulesOf returns the rules that are in force for a cluster.
-func RulesOf(c *inventory.Cluster) Rules { return NewRules(c, c.Shared.DrainRules) }
+func RulesOf(v *inventory.View) Rules { return NewRules(v, inventory.Partial(v, inventory.DrainRules)) }
 
 // NewRules puts rules in the order in which Cluster API tries them.
-func NewRules(c *inventory.Cluster, rules []*api.DrainRule) Rules {
-	return Rules{c, slices.SortedFunc(slices.Values(rules), func(a, b *api.DrainRule) int { return strings.Compare(a.Name, b.Name) })}
+func NewRules(v *inventory.View, rules []*api.DrainRule) Rules {
+	rules = slices.SortedFunc(slices.Values(rules), func(a, b *api.DrainRule) int { return strings.Compare(a.Name, b.Name) })
+	return Rules{v, rules, !v.Absent(inventory.DrainRules)}
 }
 
-// Judge returns what the drain of Machine m does with a pod. A nil m stands for
+// Decide returns what the drain of Machine m does with a pod. A nil m stands for
 // a control plane Machine that is yet to be made.
-func (r Rules) Judge(pod *api.Pod, m *inventory.Machine) Verdict {
+func (r Rules) Decide(pod *api.Pod, m *inventory.Machine) Decision {
 	label := pod.Labels[clusterv1.PodDrainLabel]
 	switch {
-	case pod.Controller().Kind == "DaemonSet" && !pod.Finished(),
-		pod.HasAnnotation(corev1.MirrorPodAnnotationKey),
-		strings.EqualFold(label, string(Skip)):
-		return Verdict{Behavior: Skip}
+	case pod.Controller().Kind == "DaemonSet" && !pod.Finished(), pod.HasAnnotation(corev1.MirrorPodAnnotationKey):
+		return Decision{Behavior: Skip}
+	case !r.served:
+		return Decision{Behavior: Evict}
+	case strings.EqualFold(label, string(Skip)):
+		return Decision{Behavior: Skip}
 	case strings.EqualFold(strings.Replace(label, "-", "", 1), string(Wait)):
-		return Verdict{Behavior: Wait}
+		return Decision{Behavior: Wait}
 	}
 	for _, rule := range r.rules {
-		if r.SelectsMachine(rule, m) && r.selectsPod(rule, pod) {
-			return Verdict{rule.Spec.Drain.Behavior, rule}
+		if !r.SelectsMachine(rule, m) {
+			continue
+		}
+		if selected, known := r.selectsPod(rule, pod); selected {
+			return Decision{Behavior: rule.Spec.Drain.Behavior, Rule: rule}
+		} else if !known {
+			return Decision{Behavior: Evict, Rule: rule, InDoubt: true}
 		}
 	}
-	return Verdict{Behavior: Evict}
+	return Decision{Behavior: Evict}
 }
 
 // SelectsMachine reports whether a rule applies to the drain of m.
@@ -68,17 +83,41 @@ func (r Rules) SelectsMachine(rule *api.DrainRule, m *inventory.Machine) bool {
 	if m != nil {
 		labels = m.Labels
 	} else {
-		labels = map[string]string{clusterv1.ClusterNameLabel: r.cluster.Name, clusterv1.MachineControlPlaneLabel: ""}
+		labels = map[string]string{clusterv1.ClusterNameLabel: r.view.Cluster().Name, clusterv1.MachineControlPlaneLabel: ""}
 	}
 	return len(rule.Spec.Machines) == 0 || slices.ContainsFunc(rule.Spec.Machines, func(e clusterv1.MachineDrainRuleMachineSelector) bool {
-		return api.Admits(e.Selector, labels) && api.Admits(e.ClusterSelector, r.cluster.Header.Labels)
+		return api.Admits(e.Selector, labels) && api.Admits(e.ClusterSelector, inventory.Partial(r.view, inventory.Cluster).Labels)
 	})
 }
 
-func (r Rules) selectsPod(rule *api.DrainRule, pod *api.Pod) bool {
-	return len(rule.Spec.Pods) == 0 || slices.ContainsFunc(rule.Spec.Pods, func(e clusterv1.MachineDrainRulePodSelector) bool {
-		return api.Admits(e.Selector, pod.Labels) && api.Admits(e.NamespaceSelector, r.cluster.Workload.NamespaceLabels(pod.Namespace))
-	})
+func (r Rules) selectsPod(rule *api.DrainRule, pod *api.Pod) (selected, known bool) {
+	known = true
+	for _, e := range rule.Spec.Pods {
+		if !api.Admits(e.Selector, pod.Labels) {
+			continue
+		}
+		labels, ok := map[string]string{corev1.LabelMetadataName: pod.Namespace}, true
+		if !goesByName(e.NamespaceSelector) {
+			labels, ok = inventory.LabelsOfNamespace(r.view, pod.Namespace)
+		}
+		if ok && api.Admits(e.NamespaceSelector, labels) {
+			return true, true
+		}
+		known = known && ok
+	}
+	return len(rule.Spec.Pods) == 0, known
+}
+
+// goesByName reports whether a selector needs no more of a Namespace than its name.
+func goesByName(selector *metav1.LabelSelector) bool {
+	if selector == nil {
+		return true
+	}
+	keys := slices.Collect(maps.Keys(selector.MatchLabels))
+	for _, e := range selector.MatchExpressions {
+		keys = append(keys, e.Key)
+	}
+	return !slices.ContainsFunc(keys, func(key string) bool { return key != corev1.LabelMetadataName })
 }
 
 // Invalid is a rule with a selector that does not parse. One such rule fails
@@ -107,24 +146,4 @@ func (r Rules) Invalid() []Invalid {
 		}
 	}
 	return invalid
-}
-
-// ReadNamespaceLabels reports whether a verdict can depend on more of a
-// Namespace than its name.
-func (r Rules) ReadNamespaceLabels() bool {
-	for _, rule := range r.rules {
-		for _, e := range rule.Spec.Pods {
-			s, err := metav1.LabelSelectorAsSelector(e.NamespaceSelector)
-			if err != nil {
-				continue
-			}
-			requirements, _ := s.Requirements()
-			for _, req := range requirements {
-				if req.Key() != corev1.LabelMetadataName {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

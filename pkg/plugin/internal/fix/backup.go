@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/document"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,10 +14,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/types"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/document"
-	"kubectl-vks/pkg/plugin/internal/ownership"
 )
 
 const backupKind = "ManagedFieldsBackup"
@@ -31,8 +29,8 @@ type Backup struct {
 	Object     api.Ref   `json:"object"`
 	UID        types.UID `json:"uid"`
 	// Before and After are managedFields on each side of the change.
-	Before []ownership.Entry `json:"before"`
-	After  []ownership.Entry `json:"after"`
+	Before []api.FieldsEntry `json:"before"`
+	After  []api.FieldsEntry `json:"after"`
 	// Values are the settings that were handed over, and may since have been removed.
 	Values map[string]jsontext.Value `json:"values,omitempty"`
 }
@@ -110,7 +108,8 @@ func (b *Backup) decode(value []byte) error {
 	case head.APIVersion != api.Own:
 		return fmt.Errorf("its apiVersion is %q, and this version of kubectl-vks reads only %q", head.APIVersion, api.Own)
 	}
-	if err := json.Unmarshal(value, b, api.Lenient); err != nil || b.UID == "" || b.Object.Name == "" || b.Object.Namespace == "" || b.Before == nil || len(b.After) == 0 {
+	if err := json.Unmarshal(value, b, api.Lenient); err != nil || b.UID == "" || b.Object.Name == "" || b.Object.Namespace == "" ||
+		b.Before == nil || len(b.After) == 0 {
 		return errors.New("it is damaged")
 	}
 	return nil

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"encoding/binary"
+	"kubectl-vks/pkg/plugin/internal/ownership"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -48,7 +49,7 @@ func TestKeptBackupOpens(t *testing.T) {
 		}
 		var entries []string
 		for _, e := range append(b.Before, b.After...) {
-			if e.Size() > 0 {
+			if ownership.Size(e) > 0 {
 				entries = append(entries, e.String())
 			}
 		}

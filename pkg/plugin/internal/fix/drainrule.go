@@ -1,9 +1,17 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/source"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,36 +23,52 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/yaml"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/drain"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/survey"
 )
 
 // usualAgentNamespaces are where Pinniped and Tanzu Mission Control run their agents.
 var usualAgentNamespaces = []string{"pinniped-concierge", "vmware-system-tmc"}
 
-// DrainRule has a cluster's drains skip Pinniped's agents.
-type DrainRule struct {
-	Env
-	Inventory *inventory.Inventory
-	Cluster   *inventory.Cluster
-	// PodNamespaces are covered whether or not an agent is seen there.
+// DrainRuleOptions are the flags of drainrule pinniped.
+type DrainRuleOptions struct {
+	// PodNamespaces are covered whether or not an agent is seen there. With Remove, only their entries go.
 	PodNamespaces []string
+	Remove        bool
 	// Wait, if not zero, is how long to follow the Machines that are draining.
 	Wait time.Duration
 }
 
+// DrainRule has some clusters' drains skip Pinniped's agents.
+func (e Env) DrainRule(ctx context.Context, r source.Request, o DrainRuleOptions) (Work, error) {
+	if !o.Remove {
+		r.Needs = append(inventory.Needs{inventory.Machines, inventory.Pods}, drain.Needs...)
+	}
+	work, err := e.forEachCluster(ctx, r, func(c cluster) Task {
+		if o.Remove {
+			return &removeDrainRule{e, c.NamespacedName, o.PodNamespaces}
+		}
+		return &addDrainRule{e, o, c}
+	})
+	if versions, unknown := e.Versions(api.DrainRules); err == nil && unknown == nil && len(versions) == 0 {
+		err = fmt.Errorf("%s does not serve MachineDrainRule, which came with VKS 3.3. "+
+			"Its older drain does not have this loop: run kubectl vks preflight to find the cause", e.Server)
+	}
+	return work, err
+}
+
+type addDrainRule struct {
+	Env
+	DrainRuleOptions
+	cluster cluster
+}
+
 // agents returns those that are seen, and those that must be assumed.
-func (t *DrainRule) agents() (agents []drain.Agent, note string) {
-	agents = drain.Agents(t.Cluster)
+func (t *addDrainRule) agents() (agents []drain.Agent, note string) {
+	v := t.cluster.view()
+	agents = drain.Agents(inventory.Partial(v, inventory.Pods), inventory.Partial(v, inventory.Machines))
 	assumed := t.PodNamespaces
-	if g := t.Inventory.Gap(inventory.Pods, t.Cluster); g != nil {
+	if gaps := v.GapsOf(inventory.Pods); len(gaps) > 0 {
 		assumed = slices.Concat(assumed, usualAgentNamespaces)
-		note = g.Message + " So the usual namespaces are assumed; --pod-namespace adds others."
+		note = report.Unread(t.cluster.inv, gaps[0]).Message + " So the usual namespaces are assumed; --pod-namespace adds others."
 	}
 	for _, namespace := range assumed {
 		if !slices.ContainsFunc(agents, func(a drain.Agent) bool { return a.Pod.Namespace == namespace }) {
@@ -55,21 +79,22 @@ func (t *DrainRule) agents() (agents []drain.Agent, note string) {
 }
 
 // Plan implements Task.
-func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
-	c, p := t.Cluster, planFor(t.Cluster.NamespacedName)
-	if err := need(t.Inventory, c, inventory.ClusterObject, inventory.Machines, inventory.DrainRules); err != nil {
+func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
+	c, v, p := t.cluster, t.cluster.view(), planFor(t.cluster.NamespacedName)
+	if err := c.require(inventory.Cluster, inventory.Machines, inventory.DrainRules); err != nil {
 		return p, err
 	}
+	existing := inventory.Partial(v, inventory.DrainRules)
 	agents, note := t.agents()
-	if len(drain.RulesOf(c).Uncovered(agents)) == 0 {
+	if len(drain.RulesOf(v).Uncovered(agents)) == 0 {
 		p.Message = strings.TrimSpace(note + " Every Pinniped agent is skipped already.")
 		if len(agents) == 0 {
 			p.Message = "The cluster runs no Pinniped agent."
 		}
-		t.judge(p, c.Shared.DrainRules)
+		t.assess(p, existing)
 		var err error
-		if i := slices.IndexFunc(c.Shared.DrainRules, func(r *api.DrainRule) bool { return r.Name == drain.RuleName(c.Name) }); i >= 0 {
-			_, err = p.setManifest(c.Shared.DrainRules[i])
+		if i := slices.IndexFunc(existing, func(r *api.DrainRule) bool { return r.Name == drain.RuleName(c.Name) }); i >= 0 {
+			_, err = p.setManifest(existing[i])
 		}
 		return p, err
 	}
@@ -80,7 +105,7 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 	}
 	p.Message = note
 	isNew := rule == nil
-	if !isNew && (rule.Spec.Drain.Behavior != drain.Skip || !drain.RulesOf(c).SelectsMachine(rule, nil)) {
+	if !isNew && (rule.Spec.Drain.Behavior != drain.Skip || !drain.RulesOf(v).SelectsMachine(rule, nil)) {
 		return p, fmt.Errorf("%s is not the rule that this command writes: it does not skip pods on this cluster's Machines. "+
 			"Rename it, or remove it by hand", p.Object)
 	}
@@ -93,7 +118,7 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 		// The agent's own drain label is no concern of the rule's.
 		probe := drain.AssumedAgent(a.Pod.Namespace, "", nil).Pod
 		probe.Labels[drain.AgentLabel] = a.Pod.Labels[drain.AgentLabel]
-		if isNew || drain.NewRules(c, []*api.DrainRule{rule}).Judge(probe, nil).Behavior != drain.Skip {
+		if isNew || drain.NewRules(v, []*api.DrainRule{rule}).Decide(probe, nil).Behavior != drain.Skip {
 			missing = append(missing, a.Pod.Namespace)
 		}
 	}
@@ -104,7 +129,7 @@ func (t *DrainRule) Plan(ctx context.Context) (*Plan, error) {
 		rule.Spec.Pods = append(rule.Spec.Pods, agentsIn(namespace))
 		p.Steps = append(p.Steps, "skip the pods with the label "+drain.AgentLabel+" in namespace "+namespace)
 	}
-	t.judge(p, append(slices.DeleteFunc(slices.Clone(c.Shared.DrainRules), func(r *api.DrainRule) bool { return r.Name == rule.Name }), rule))
+	t.assess(p, append(slices.DeleteFunc(slices.Clone(existing), func(r *api.DrainRule) bool { return r.Name == rule.Name }), rule))
 	body, err := p.setManifest(rule)
 	if len(missing) == 0 {
 		p.Message = strings.TrimSpace(note + " " + p.Object.String() + " has every agent's namespace already.")
@@ -167,90 +192,70 @@ func newRule(ref api.Ref, cluster string) *api.DrainRule {
 // pod that it skips, so an entry that is too wide can lose a disk with its VM.
 func agentsIn(namespace string) clusterv1.MachineDrainRulePodSelector {
 	return clusterv1.MachineDrainRulePodSelector{
-		Selector:          &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: drain.AgentLabel, Operator: metav1.LabelSelectorOpExists}}},
+		Selector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{
+			Key:      drain.AgentLabel,
+			Operator: metav1.LabelSelectorOpExists,
+		}}},
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
 	}
 }
 
-// judge says what would still hold a drain under the given rules.
-func (t *DrainRule) judge(p *Plan, all []*api.DrainRule) {
-	rules := drain.NewRules(t.Cluster, all)
+// assess says what would still hold a drain under the given rules, or might for all that was read.
+func (t *addDrainRule) assess(p *Plan, all []*api.DrainRule) {
+	const next = " Log in to the cluster and run this again, or add --wait to see the drain end."
+	v := t.cluster.view()
+	rules := drain.NewRules(v, all)
 	var remains []string
-	p.Command = ""
+	p.Command, p.Unknown = "", ""
 	for _, bad := range rules.Invalid() {
 		remains = append(remains, fmt.Sprintf("%s has an invalid selector, which fails every drain in its namespace.", bad.Rule.Ref()))
 		p.Command = t.kubectl("edit", bad.Rule.Ref())
 	}
 	agents, _ := t.agents()
 	for _, a := range rules.Uncovered(agents) {
-		obstacle, rule := rules.Obstacle(a)
-		if obstacle == "" {
-			obstacle = "no rule matches it"
+		if d := rules.Decide(a.Pod, a.Machine); d.InDoubt {
+			p.Unknown = d.Rule.Ref().String() + " goes by Namespace labels, which were not read, so the agents may not be skipped." + next
+			continue
 		}
-		remains = append(remains, fmt.Sprintf("The agent in %s is not skipped: %s.", a.Pod.Namespace, obstacle))
+		obstacle, rule := rules.Obstacle(a)
+		remains = append(remains, fmt.Sprintf("The agent in %s is not skipped: %s.",
+			a.Pod.Namespace, cmp.Or(obstacle, "no rule matches it")))
 		if rule != nil {
 			p.Command = t.kubectl("edit", rule.Ref())
 		}
 	}
-	p.Remains, p.Unknown = strings.Join(plain.Sorted(remains), " "), t.doubt(all)
-}
-
-// doubt says how a drain could stay stuck on something that was not read, or returns "".
-func (t *DrainRule) doubt(all []*api.DrainRule) string {
-	const next = " Log in to the cluster and run this again, or add --wait to see the drain end."
-	c := t.Cluster
-	if t.Inventory.Gap(inventory.Pods, c) != nil {
-		for _, m := range c.Machines {
-			if condition, ok := m.Drain(); ok && drain.Abridged(string(condition.Message)) {
-				return "The drain of Machine " + m.Name + " does not name every pod that holds it, so there may be an agent in another namespace." + next
-			}
+	p.Remains = strings.Join(plain.Sorted(remains), " ")
+	if _, ok := inventory.Read(v, inventory.Pods); ok {
+		return
+	}
+	for _, m := range inventory.Partial(v, inventory.Machines) {
+		if condition, ok := m.Drain(); ok && drain.Abridged(string(condition.Message)) {
+			p.Unknown = "The drain of Machine " + m.Name + " does not name every pod that holds it, " +
+				"so there may be an agent in another namespace." + next
 		}
 	}
-	if agents, _ := t.agents(); len(agents) > 0 && t.Inventory.Gap(inventory.Namespaces, c) != nil {
-		for _, rule := range slices.SortedFunc(slices.Values(all), func(a, b *api.DrainRule) int { return strings.Compare(a.Name, b.Name) }) {
-			rules := drain.NewRules(c, []*api.DrainRule{rule})
-			if rules.SelectsMachine(rule, nil) && rules.ReadNamespaceLabels() {
-				return rule.Ref().String() + " goes by Namespace labels, which were not read, so the agents may not be skipped." + next
-			}
-			if len(rules.Uncovered(agents)) == 0 {
-				break // no later rule gets a say
-			}
-		}
-	}
-	return ""
-}
-
-// reread returns the cluster as the Supervisor has it now.
-func (e Env) reread(ctx context.Context, c *inventory.Cluster, input *inventory.Input) (*inventory.Cluster, error) {
-	sv := *e.Supervisor
-	sv.Namespace = c.Namespace
-	s, err := survey.Live(ctx, &sv, survey.Request{Names: []string{c.Name}, Inputs: []*inventory.Input{input}}, nil)
-	if err != nil {
-		return nil, err
-	}
-	return s.Chosen.Clusters[0], need(s.Inventory, s.Chosen.Clusters[0], input)
 }
 
 // Verify implements Task.
-func (t *DrainRule) Verify(ctx context.Context, p *Plan) error {
+func (t *addDrainRule) Verify(ctx context.Context, p *Plan) error {
 	if !p.Written.IsZero() {
-		now, err := t.reread(ctx, t.Cluster, inventory.DrainRules)
+		now, err := t.reread(ctx, t.cluster.NamespacedName, inventory.DrainRules)
 		if err != nil {
 			return fmt.Errorf("the rule was written, but not verified: %w", err)
 		}
-		if t.judge(p, now.Shared.DrainRules); p.Remains == "" && p.Unknown == "" {
+		if t.assess(p, inventory.Partial(now, inventory.DrainRules)); p.Remains == "" && p.Unknown == "" {
 			p.Outcome = "Drains skip the agents from their next pass."
 		}
 	}
-	if t.Wait == 0 || p.Remains != "" || len(draining(t.Cluster)) == 0 {
+	if t.Wait == 0 || p.Remains != "" || len(draining(t.cluster.view())) == 0 {
 		return nil
 	}
 	// The next Machine of a rollout starts to drain too, and is not ours to wait for.
-	followed := draining(t.Cluster)
+	followed := draining(t.cluster.view())
 	left := followed
 	err := poll(ctx, 2*pollInterval, t.Wait, func(ctx context.Context) (bool, error) {
 		t.Status.Report("", "Waiting for the drain of "+plain.Named("Machine", left))
-		now, err := t.reread(ctx, t.Cluster, inventory.Machines)
+		now, err := t.reread(ctx, t.cluster.NamespacedName, inventory.Machines)
 		if err == nil {
 			left = slices.DeleteFunc(draining(now), func(name string) bool { return !slices.Contains(followed, name) })
 		}
@@ -260,7 +265,7 @@ func (t *DrainRule) Verify(ctx context.Context, p *Plan) error {
 	case errors.Is(err, errTimedOut):
 		p.Outcome = "The agents are skipped."
 		p.Remains = fmt.Sprintf("After %s the drain of %s has not ended, so something else holds it.", t.Wait, plain.Named("Machine", left))
-		p.Command = t.Destination.VKS("preflight", t.Cluster.Name, "-n", t.Cluster.Namespace)
+		p.Command = t.Destination.VKS("preflight", t.cluster.Name, "-n", t.cluster.Namespace)
 	case err != nil:
 		return fmt.Errorf("waiting for the drain: %w", err)
 	default:
@@ -269,10 +274,10 @@ func (t *DrainRule) Verify(ctx context.Context, p *Plan) error {
 	return nil
 }
 
-func draining(c *inventory.Cluster) []string {
+func draining(v *inventory.View) []string {
 	var names []string
-	for _, m := range c.Machines {
-		if _, ok := m.Drain(); ok {
+	for _, m := range inventory.Partial(v, inventory.Machines) {
+		if m.Draining() {
 			names = append(names, m.Name)
 		}
 	}

@@ -3,6 +3,9 @@ package fix
 import (
 	"context"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"net/http"
 	"reflect"
 	"slices"
@@ -12,14 +15,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// RemoveDrainRule takes back what DrainRule wrote, and nothing else.
-type RemoveDrainRule struct {
+// removeDrainRule takes back what DrainRule wrote, and nothing else.
+type removeDrainRule struct {
 	Env
 	Cluster types.NamespacedName
 	// PodNamespaces, if set, are the only ones whose entries are removed.
@@ -27,7 +26,7 @@ type RemoveDrainRule struct {
 }
 
 // Plan implements Task.
-func (t *RemoveDrainRule) Plan(ctx context.Context) (*Plan, error) {
+func (t *removeDrainRule) Plan(ctx context.Context) (*Plan, error) {
 	p := planFor(t.Cluster)
 	rule, err := t.drainRuleOf(ctx, t.Cluster, p)
 	if err != nil || rule == nil {
@@ -56,7 +55,7 @@ func (t *RemoveDrainRule) Plan(ctx context.Context) (*Plan, error) {
 			return p, fmt.Errorf("%s is not the rule that this command writes: %s. To remove only this command's entries, "+
 				"name them with --pod-namespace. Or change it by hand:\n  %s", rule.Ref(), difference, t.kubectl("edit", p.Object))
 		}
-		lock := &metav1.Preconditions{UID: &rule.UID, ResourceVersion: &rule.ResourceVersion}
+		lock := &metav1.Preconditions{UID: &rule.UID, ResourceVersion: new(string(rule.ResourceVersion))}
 		p.Action, p.Write = "delete", &connect.Write{Method: http.MethodDelete, Object: p.Object, Preconditions: lock}
 	}
 	namespaces = plain.Sorted(namespaces)
@@ -96,7 +95,7 @@ func differenceFromOurs(rule *api.DrainRule, cluster string) string {
 }
 
 // Verify implements Task.
-func (t *RemoveDrainRule) Verify(ctx context.Context, p *Plan) error {
+func (t *removeDrainRule) Verify(ctx context.Context, p *Plan) error {
 	if p.Written.IsZero() {
 		return nil
 	}

@@ -5,15 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
+	"kubectl-vks/internal/interrupt"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/progress"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // Mode is how far the executor goes.
@@ -29,11 +29,22 @@ const (
 // parallelReads bounds the tasks that plan, or wait, at one time. Writes go one by one.
 const parallelReads = 8
 
+// Server is what the executor needs of a Supervisor.
+type Server interface {
+	Send(ctx context.Context, w connect.Write, dryRun bool) ([]byte, error)
+	LoginExpired() error
+}
+
+// ErrDeclined is for Confirm to return when the operator says no.
+var ErrDeclined = errors.New("declined, so nothing was changed")
+
 // Executor carries out tasks: plan, show, dry run, confirm, save a backup,
 // write under a lock, read back.
 type Executor struct {
-	Env
-	Mode Mode
+	Server
+	Destination command.Destination
+	Status      *progress.Line
+	Mode        Mode
 	// Show is given the plan before anything is sent. If it fails, nothing is.
 	Show func(*report.Fix) error
 	// Confirm returns an error unless the operator agrees to so many changes.
@@ -59,9 +70,9 @@ func (j *job) pending() bool { return j.err == nil && j.plan.Write != nil && j.p
 
 // Run fills in the report. One task's failure does not stop the others: the
 // errors come back together.
-func (e *Executor) Run(ctx context.Context, tasks []Task, r *report.Fix) error {
-	e.jobs = make([]*job, len(tasks))
-	for i, task := range tasks {
+func (e *Executor) Run(ctx context.Context, work Work, r *report.Fix) error {
+	e.jobs, r.LeftOut = make([]*job, len(work.Tasks)), work.LeftOut
+	for i, task := range work.Tasks {
 		e.jobs[i] = &job{task: task}
 	}
 	e.Status.Set("Planning")
@@ -79,6 +90,7 @@ func (e *Executor) Run(ctx context.Context, tasks []Task, r *report.Fix) error {
 	}
 	e.Status.Clear()
 	e.fill(r)
+	r.Cancelled, r.Interrupted = errors.Is(err, ErrDeclined), ctx.Err() != nil
 	errs := []error{err}
 	for _, j := range e.jobs {
 		// An interruption is told once, but what became of a write is always told.
@@ -86,7 +98,7 @@ func (e *Executor) Run(ctx context.Context, tasks []Task, r *report.Fix) error {
 			errs = append(errs, fmt.Errorf("%s: %w", j.plan.Subject(), j.err))
 		}
 	}
-	if err = errors.Join(errs...); err != nil {
+	if err = errors.Join(append(errs, work.Unlisted)...); err != nil {
 		r.Verdict = report.Failed
 	}
 	return err
@@ -121,6 +133,7 @@ func (e *Executor) apply(ctx context.Context) error {
 	}
 	for _, j := range e.jobs {
 		if j.pending() && ctx.Err() == nil {
+			interrupt.Hold(ctx)
 			j.err = e.write(ctx, j)
 		}
 	}
@@ -129,7 +142,7 @@ func (e *Executor) apply(ctx context.Context) error {
 			j.err = j.task.Verify(ctx, j.plan)
 		}
 		if t, ok := j.task.(temporary); ok && j.sent {
-			j.err = errors.Join(j.err, e.revert(ctx, t.Revert(j.plan), j.plan))
+			j.err = errors.Join(j.err, e.revert(ctx, t, j.plan))
 		}
 	})
 	return ctx.Err()
@@ -149,7 +162,7 @@ func (e *Executor) fill(r *report.Fix) {
 		default:
 			c.Status = report.Unchanged
 		}
-		if j.err != nil {
+		if c.Sent = j.sent; j.err != nil {
 			c.Error = j.err.Error()
 		}
 		if c.Remains != "" {
@@ -168,49 +181,4 @@ func (e *Executor) fill(r *report.Fix) {
 		}
 		r.Results = append(r.Results, &c)
 	}
-}
-
-// Manifests returns what to commit to git, or to paste elsewhere, in place of the writes.
-func (e *Executor) Manifests() (string, error) {
-	var b strings.Builder
-	for _, j := range e.jobs {
-		if j.err == nil {
-			b.WriteString(j.plan.Manifest)
-		}
-		if !j.pending() || j.plan.Manifest != "" {
-			continue
-		}
-		w := j.plan.Write
-		if j.plan.HoldsSecret || plain.Line(string(w.Body)) != string(w.Body) {
-			return "", fmt.Errorf("the patch of %s holds text that is not safe to print. Run the fix itself", w.Object)
-		}
-		steps := j.plan.Steps
-		_, isTemporary := j.task.(temporary)
-		if isTemporary {
-			steps = steps[:1] // a pasted patch does not wait, nor take itself back
-		}
-		for _, step := range steps {
-			fmt.Fprintf(&b, "# %s\n", plain.Line(step))
-		}
-		if j.plan.Backup != nil {
-			fmt.Fprintf(&b, "# This saves no backup. Keep the output of:\n#   %s\n", e.kubectl("get", w.Object, "-o", "yaml", "--show-managed-fields"))
-		}
-		if w.Method == http.MethodDelete {
-			fmt.Fprintln(&b, e.kubectl("delete", w.Object))
-			continue
-		}
-		fmt.Fprintln(&b, e.kubectl("patch", w.Object, "--type", "json", "-p", string(w.Body)))
-		if isTemporary {
-			fmt.Fprintf(&b, "# Afterwards, undo it with:\n#   %s\n", j.plan.Undo)
-		}
-	}
-	return b.String(), nil
-}
-
-// kubectl names the API version too, so that kubectl does not choose another.
-func (e Env) kubectl(verb string, obj api.Ref, flags ...string) string {
-	kind := api.KindNamed(obj.Kind)
-	_, version, _ := strings.Cut(obj.APIVersion, "/")
-	args := []string{verb, kind.Resource + "." + version + "." + kind.Group, obj.Name, "-n", obj.Namespace}
-	return e.Destination.Kubectl(append(args, flags...)...)
 }

@@ -5,19 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/ownership"
+	"kubectl-vks/pkg/plugin/internal/progress"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/ownership"
-	"kubectl-vks/pkg/plugin/internal/progress"
-	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/survey"
 )
 
 // Task is one fix for one object. It only reads: the executor does the writing.
@@ -37,6 +34,8 @@ type vetted interface {
 // temporary is a Task whose write must be taken back, whatever happens after it.
 type temporary interface {
 	Revert(*Plan) Task
+	// Borrowed names what the write takes, and says what state that is in until it is taken back.
+	Borrowed() (name, state string)
 }
 
 // Plan is data: what to show, and at most one write.
@@ -46,6 +45,10 @@ type Plan struct {
 	Write *connect.Write
 	// Backup, if set, is saved before the write.
 	Backup *Backup
+	// UndoFrom returns the command that undoes the write from a backup file.
+	UndoFrom func(path string) string
+	// IfForbidden is the next step if the write is, when a login with more rights is not enough.
+	IfForbidden string
 	// Manifest is what -o manifest prints, if not the write as a command. It is
 	// set with nothing to write too, or git would prune the object.
 	Manifest string
@@ -62,23 +65,32 @@ type Plan struct {
 	replicas int32
 }
 
+// needsAdminConf is IfForbidden for the Supervisor's own objects.
+const needsAdminConf = "This write probably needs /etc/kubernetes/admin.conf: " +
+	"copy kubectl-vks to a Supervisor control plane VM, and run it there"
+
 func planFor(c types.NamespacedName) *Plan {
 	return &Plan{Change: report.Change{Namespace: c.Namespace, Cluster: c.Name}}
 }
 
-func (p *Plan) patch(resourceVersion string, ops ...api.Operation) {
+func (p *Plan) patch(resourceVersion api.Opaque, ops ...api.Operation) {
 	p.Action, p.Write = "patch", new(connect.PatchOf(p.Object, append(api.Patch{api.Lock(resourceVersion)}, ops...)))
 }
 
 // sameAs reports whether the operator would have been shown the same thing.
 func (p *Plan) sameAs(shown *Plan) bool {
-	return p.Object == shown.Object && p.uid == shown.uid && p.Action == shown.Action && p.Rollout == shown.Rollout && slices.Equal(p.Steps, shown.Steps)
+	return p.Object == shown.Object && p.uid == shown.uid && p.Action == shown.Action &&
+		p.Rollout == shown.Rollout && slices.Equal(p.Steps, shown.Steps)
 }
 
 // Env is what tasks read from.
 type Env struct {
 	*connect.Supervisor
 	Status *progress.Line
+}
+
+func (e Env) kubectl(verb string, obj api.Ref) string {
+	return kubectl(e.Destination, verb, obj)
 }
 
 // get returns an object, whole, at the newest version served: a patch at an
@@ -117,17 +129,6 @@ type requestError struct {
 
 func (e *requestError) Error() string { return fmt.Sprintf("%s: %s", e.doing, connect.Describe(e.err)) }
 func (e *requestError) Unwrap() error { return e.err }
-
-// need returns an error unless the inputs were read. A cluster that is known to
-// have none of something will do.
-func need(inv *inventory.Inventory, c *inventory.Cluster, inputs ...*inventory.Input) error {
-	for _, in := range inputs {
-		if g := inv.Gap(in, c); g != nil && g.Reason != inventory.NotFound {
-			return survey.GapError(g)
-		}
-	}
-	return nil
-}
 
 const pollInterval = time.Second
 

@@ -1,18 +1,17 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/connect"
 	"net/http"
 	"os"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/connect"
 )
 
 // tries bounds the recomputing of a plan for an object that keeps changing.
@@ -51,7 +50,7 @@ func (j *job) vet(answer []byte) error {
 
 // lostRace is true when the object is no longer what the plan was made from.
 func lostRace(err error, w *connect.Write) bool {
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && w.Method != http.MethodPost
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (apierrors.IsNotFound(err) && w.Method != http.MethodPost)
 }
 
 func (e *Executor) dryRun(ctx context.Context, j *job) error {
@@ -120,7 +119,8 @@ func (e *Executor) resolve(ctx context.Context, j *job, cause error) error {
 	if err != nil || !fresh.sameAs(j.plan) {
 		state = "It may or may not have been made"
 	}
-	return fmt.Errorf("the %s of %s got no clear answer: %s. %s. Run the command again, which is safe", j.plan.Action, j.plan.Object, connect.Describe(cause), state)
+	return fmt.Errorf("the %s of %s got no clear answer: %s. %s. Run the command again, which is safe",
+		j.plan.Action, j.plan.Object, connect.Describe(cause), state)
 }
 
 func (e *Executor) refused(p *Plan, err error) error {
@@ -132,12 +132,10 @@ func (e *Executor) refused(p *Plan, err error) error {
 	}
 	next := "Run the command again once that is fixed"
 	if apierrors.IsForbidden(err) || strings.Contains(err.Error(), "denied") {
-		next = "Use a login that may, or give what -o manifest prints to someone who has one"
-		if p.Object.Kind != api.DrainRules.Name {
-			next = "This write probably needs /etc/kubernetes/admin.conf: copy kubectl-vks to a Supervisor control plane VM, and run it there"
-		}
+		next = cmp.Or(p.IfForbidden, "Use a login that may, or give what -o manifest prints to someone who has one")
 	}
-	return fmt.Errorf("the %s of %s failed, and nothing was changed: %s. %s", p.Action, p.Object, strings.TrimSuffix(connect.Describe(err), "."), next)
+	return fmt.Errorf("the %s of %s failed, and nothing was changed: %s. %s",
+		p.Action, p.Object, strings.TrimSuffix(connect.Describe(err), "."), next)
 }
 
 func (e *Executor) saveBackup(p *Plan) error {
@@ -151,7 +149,7 @@ func (e *Executor) saveBackup(p *Plan) error {
 	if err != nil {
 		return fmt.Errorf("saving the backup: %w. Nothing was written. Name a directory that can be written with --backup-dir", err)
 	}
-	p.Undo = e.Destination.VKS("managedfields", "restore", p.Change.Backup)
+	p.Undo = p.UndoFrom(p.Change.Backup)
 	_, _ = fmt.Fprintf(e.Log, "Saved backup %s\n", p.Change.Backup) // the report has the path too
 	return nil
 }
@@ -166,7 +164,9 @@ func (e *Executor) discardBackup(p *Plan) {
 
 // revert takes a temporary write back. It was part of the plan that was shown,
 // so it does not ask, and it outlasts a signal and a short outage.
-func (e *Executor) revert(ctx context.Context, task Task, shown *Plan) error {
+func (e *Executor) revert(ctx context.Context, t temporary, shown *Plan) error {
+	task := t.Revert(shown)
+	name, state := t.Borrowed()
 	ctx = context.WithoutCancel(ctx)
 	var err error
 	for try, start := 0, time.Now(); try < tries || time.Since(start) < outage; try++ {
@@ -183,8 +183,9 @@ func (e *Executor) revert(ctx context.Context, task Task, shown *Plan) error {
 		}
 		if err == nil {
 			shown.Outcome = strings.TrimSpace(shown.Outcome + " " + j.plan.Outcome)
+			shown.Restored = name
 			return nil
 		}
 	}
-	return fmt.Errorf("%s may still be at zero replicas: %w. To restore it, run:\n  %s", shown.Object, err, shown.Undo)
+	return fmt.Errorf("%s may still be %s: %w. To restore it, run:\n  %s", shown.Object, state, err, shown.Undo)
 }

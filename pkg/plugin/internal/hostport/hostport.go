@@ -5,6 +5,9 @@ package hostport
 import (
 	"cmp"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,10 +15,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	deploymentutil "k8s.io/kubectl/pkg/util/deployment"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // Stall is a Deployment that has too few nodes to roll out.
@@ -49,29 +48,48 @@ func (h *Holder) IsVelero() bool {
 	return h.Deployment != nil && (h.Namespace == "velero" || strings.HasPrefix(h.Namespace, "svc-velero-"))
 }
 
+// Supervisor is what decides where the Supervisor's own pods can run.
+type Supervisor struct {
+	Nodes       []*api.Node
+	Pods        []*api.Pod
+	Deployments []*api.Workload
+}
+
+// Needs are the inputs of Read.
+var Needs = inventory.Needs{inventory.SupervisorNodes, inventory.SupervisorPods, inventory.SupervisorDeployments}
+
+// Read returns what could be read of the Supervisor.
+func Read(v *inventory.View) Supervisor {
+	return Supervisor{
+		Nodes:       inventory.Partial(v, inventory.SupervisorNodes),
+		Pods:        inventory.Partial(v, inventory.SupervisorPods),
+		Deployments: inventory.Partial(v, inventory.SupervisorDeployments),
+	}
+}
+
 // Stalls returns the Supervisor's stalls, present and to come.
-func Stalls(inv *inventory.Inventory) []Stall {
+func (sv Supervisor) Stalls() []Stall {
 	var bound []*api.Pod
-	for _, pod := range inv.Pods {
+	for _, pod := range sv.Pods {
 		if pod.Spec.NodeName != "" && !pod.Finished() && len(portsOf(pod.Spec)) > 0 {
 			bound = append(bound, pod)
 		}
 	}
 	var stalls []Stall
-	for _, d := range inv.Deployments {
-		if s, stalled := diagnose(inv, d, bound); stalled {
+	for _, d := range sv.Deployments {
+		if s, stalled := diagnose(sv, d, bound); stalled {
 			stalls = append(stalls, s)
 		}
 	}
 	return stalls
 }
 
-func diagnose(inv *inventory.Inventory, d *api.Workload, bound []*api.Pod) (Stall, bool) {
+func diagnose(sv Supervisor, d *api.Workload, bound []*api.Pod) (Stall, bool) {
 	wanted := portsOf(d.Spec.Template.Spec.PodSpec)
 	if len(wanted) == 0 || d.Replicas() == 0 || d.Deleting() {
 		return Stall{}, false
 	}
-	eligible := eligibleNodes(d.Spec.Template, inv.Nodes)
+	eligible := eligibleNodes(d.Spec.Template, sv.Nodes)
 	s := Stall{Deployment: d, Eligible: len(eligible), Needed: nodesNeeded(d), taken: map[string][]*Holder{}}
 	occupied := map[string]bool{}
 	for _, pod := range bound {
@@ -82,7 +100,7 @@ func diagnose(inv *inventory.Inventory, d *api.Workload, bound []*api.Pod) (Stal
 		occupied[pod.Spec.NodeName] = true
 		if !owns(d, pod) {
 			s.Ports = append(s.Ports, shared...)
-			s.taken[pod.Spec.NodeName] = append(s.taken[pod.Spec.NodeName], s.holder(inv, pod))
+			s.taken[pod.Spec.NodeName] = append(s.taken[pod.Spec.NodeName], s.holder(sv, pod))
 		}
 	}
 	s.Free = s.Eligible - len(s.taken)
@@ -97,7 +115,7 @@ func diagnose(inv *inventory.Inventory, d *api.Workload, bound []*api.Pod) (Stal
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Protocol, b.Protocol))
 	})
 	s.Ports = slices.Compact(s.Ports)
-	for _, pod := range inv.Pods {
+	for _, pod := range sv.Pods {
 		if len(occupied) == s.Eligible && pod.Spec.NodeName == "" && !pod.Deleting() && !pod.Finished() && owns(d, pod) {
 			s.Pending = pod
 			break
@@ -106,10 +124,10 @@ func diagnose(inv *inventory.Inventory, d *api.Workload, bound []*api.Pod) (Stal
 	return s, true
 }
 
-func (s *Stall) holder(inv *inventory.Inventory, pod *api.Pod) *Holder {
+func (s *Stall) holder(sv Supervisor, pod *api.Pod) *Holder {
 	h := &Holder{Ref: pod.Ref(), Leaving: true}
-	if i := slices.IndexFunc(inv.Deployments, func(d *api.Workload) bool { return owns(d, pod) }); i >= 0 {
-		h.Ref, h.Deployment = inv.Deployments[i].Ref(), inv.Deployments[i]
+	if i := slices.IndexFunc(sv.Deployments, func(d *api.Workload) bool { return owns(d, pod) }); i >= 0 {
+		h.Ref, h.Deployment = sv.Deployments[i].Ref(), sv.Deployments[i]
 	}
 	if i := slices.IndexFunc(s.Holders, func(other *Holder) bool { return other.Ref == h.Ref }); i >= 0 {
 		h = s.Holders[i]
@@ -128,7 +146,7 @@ func owns(d *api.Workload, pod *api.Pod) bool {
 	}
 	owner := pod.Controller()
 	hash, ok := strings.CutPrefix(owner.Name, d.Name+"-")
-	return owner.Kind == "" || owner.Kind == api.ReplicaSets.Name && ok && !strings.Contains(hash, "-")
+	return owner.Kind == "" || (owner.Kind == api.ReplicaSets.Name && ok && !strings.Contains(hash, "-"))
 }
 
 // nodesNeeded is one more than the replicas when no old pod may go before a new one is up.
@@ -138,7 +156,8 @@ func nodesNeeded(d *api.Workload) int {
 	}
 	quarter := intstr.FromString("25%")
 	update := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
-	_, unavailable, err := deploymentutil.ResolveFenceposts(cmp.Or(update.MaxSurge, &quarter), cmp.Or(update.MaxUnavailable, &quarter), d.Replicas())
+	_, unavailable, err := deploymentutil.ResolveFenceposts(cmp.Or(update.MaxSurge, &quarter), cmp.Or(update.MaxUnavailable, &quarter),
+		d.Replicas())
 	if err != nil || unavailable == 0 {
 		return int(d.Replicas()) + 1
 	}
@@ -161,7 +180,8 @@ func (s Stall) ClearedBy(goes func(*Holder) bool) bool {
 func (s Stall) Remedy() *Holder {
 	var found *Holder
 	for _, h := range s.Holders {
-		if h.Deployment != nil && s.ClearedBy(func(other *Holder) bool { return other == h }) && (found == nil || h.IsVelero() && !found.IsVelero()) {
+		better := found == nil || (h.IsVelero() && !found.IsVelero())
+		if better && h.Deployment != nil && s.ClearedBy(func(other *Holder) bool { return other == h }) {
 			found = h
 		}
 	}
@@ -190,7 +210,8 @@ func (s Stall) Evidence() string {
 	if len(holders) == 0 {
 		return fmt.Sprintf("%s, and may run on only %d.", text, s.Eligible)
 	}
-	return fmt.Sprintf("%s, and has %d of %d: %s %s the rest.", text, s.Free, s.Eligible, plain.List(holders), plain.Pick(len(holders), "holds", "hold"))
+	return fmt.Sprintf("%s, and has %d of %d: %s %s the rest.",
+		text, s.Free, s.Eligible, plain.List(holders), plain.Pick(len(holders), "holds", "hold"))
 }
 
 // Marked is a Deployment that still has the fix's mark.
@@ -211,9 +232,9 @@ func MarkOf(d *api.Workload) (Marked, bool) {
 }
 
 // Marks returns the Deployments that a fix did not get to restore.
-func Marks(inv *inventory.Inventory) []Marked {
+func (sv Supervisor) Marks() []Marked {
 	var marked []Marked
-	for _, d := range inv.Deployments {
+	for _, d := range sv.Deployments {
 		if m, ok := MarkOf(d); ok {
 			marked = append(marked, m)
 		}

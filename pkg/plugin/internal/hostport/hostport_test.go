@@ -1,26 +1,23 @@
 package hostport
 
 import (
-	"bytes"
 	"fmt"
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 func stallsOf(t *testing.T, objects *madeup.Objects) []Stall {
 	t.Helper()
-	snap, err := snapshot.Files{Paths: []string{"-"}, Stdin: bytes.NewReader(objects.JSON())}.Load(time.Now())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return Stalls(inventory.New(snap))
+	snap := snapshottest.Of(&madeup.Supervisor{Objects: *objects})
+	return Read(inventory.New(snap).View(types.NamespacedName{}, Needs)).Stalls()
 }
 
 func TestStalls(t *testing.T) {

@@ -3,6 +3,7 @@ package hostport
 import (
 	"cmp"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -10,8 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	schedulingcorev1 "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 const anyAddress = "0.0.0.0"

@@ -1,160 +1,121 @@
-// Package inventory turns a snapshot into one model, whatever the API version,
-// and says which parts of the model rest on something that was not read.
+// Package inventory turns a snapshot into one model, whatever the API version.
+// The model is made of inputs, and an input is the only way to the data: it
+// comes with its gaps, so that nothing unread can be taken for nothing there.
 package inventory
 
 import (
 	"cmp"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
-// Inventory is a Supervisor and its clusters.
+// Inventory is a Supervisor and its clusters. It is not safe for concurrent use.
 type Inventory struct {
 	snapshot.Origin
-	// Clusters holds every cluster that was read, in scope or not, in order.
-	Clusters []*Cluster
-	Releases release.Catalog
-	OSImages map[string]*api.Header
-	Classes  []*api.ClusterClass
 
-	// The Supervisor's own objects.
-	Nodes           []*api.Node
-	Pods            []*api.Pod
-	Deployments     []*api.Workload
-	PackageInstalls []*api.PackageInstall
-
-	set    *snapshot.Set
-	byName map[types.NamespacedName]*Cluster
+	snap       *snapshot.Snapshot
+	supervisor *subject
+	clusters   map[types.NamespacedName]*subject
+	damage     map[damageKey]*snapshot.Damage
 }
 
-// Scope is the part of an Inventory that a run is about.
-type Scope struct {
-	Clusters   []*Cluster
-	Supervisor bool
+type damageKey struct{ kind, namespace, cluster string }
+
+// subject is a cluster, or the Supervisor.
+type subject struct {
+	name types.NamespacedName
+	// head is that of the TanzuKubernetesCluster if there is one, else of the Cluster.
+	head      *api.Header
+	objects   map[*api.Kind][]api.Object
+	evaluated map[*Definition]evaluated
 }
 
-// Namespace holds what the clusters of one vSphere Namespace share.
-type Namespace struct {
-	DrainRules     []*api.DrainRule
-	VMClasses      []string
-	StorageQuotas  []*api.StorageQuota
-	ResourceQuotas []*api.ResourceQuota
+func newSubject(name types.NamespacedName) *subject {
+	return &subject{name, &api.Header{}, map[*api.Kind][]api.Object{}, map[*Definition]evaluated{}}
 }
 
-// New builds the model.
-func New(s *snapshot.Snapshot) *Inventory {
-	set := s.Supervisor
+// ClusterKinds are those that make a cluster. A TanzuKubernetesCluster and the Cluster that it owns are one.
+var ClusterKinds = []*api.Kind{api.Clusters, api.TKCs}
+
+// New indexes a snapshot.
+func New(snap *snapshot.Snapshot) *Inventory {
+	set := snap.Supervisor
 	inv := &Inventory{
-		Origin:          s.Origin,
-		Releases:        catalog(set),
-		OSImages:        map[string]*api.Header{},
-		Classes:         snapshot.Objects[*api.ClusterClass](set, api.ClusterClasses),
-		Nodes:           snapshot.Objects[*api.Node](set, api.Nodes),
-		Pods:            snapshot.Objects[*api.Pod](set, api.Pods),
-		Deployments:     snapshot.Objects[*api.Workload](set, api.Deployments),
-		PackageInstalls: snapshot.Objects[*api.PackageInstall](set, api.PackageInstalls),
-		set:             set,
-		byName:          map[types.NamespacedName]*Cluster{},
+		Origin: snap.Origin, snap: snap, supervisor: newSubject(types.NamespacedName{}),
+		clusters: map[types.NamespacedName]*subject{}, damage: map[damageKey]*snapshot.Damage{},
 	}
-	for _, image := range snapshot.Objects[*api.Header](set, api.OSImages) {
-		inv.OSImages[image.Name] = image
+	for _, kind := range ClusterKinds {
+		for _, d := range set.Damaged {
+			if d.Object.Kind == kind.Name {
+				inv.addCluster(d.Object)
+			}
+		}
+		for _, obj := range set.Objects(kind) {
+			inv.addCluster(obj.Head())
+		}
 	}
-	inv.addClusters()
-	inv.addParts()
-	inv.addNamespaces()
-	for _, c := range inv.Clusters {
-		c.locate(inv.Releases)
+	for _, kind := range api.Kinds() {
+		for _, obj := range set.Objects(kind) {
+			if s := inv.clusters[inv.ClusterOf(kind, obj)]; s != nil {
+				s.objects[kind] = append(s.objects[kind], obj)
+			}
+		}
 	}
-	inv.Attach(s.Workloads)
+	for i, d := range slices.Backward(set.Damaged) {
+		owner := inv.ClusterOf(api.KindNamed(d.Object.Kind), d.Object)
+		inv.damage[damageKey{d.Object.Kind, d.Object.Namespace, owner.Name}] = &set.Damaged[i]
+	}
 	return inv
 }
 
-// Attach adds the workload clusters, which can be reached only once the
-// Supervisor has told of them.
-func (inv *Inventory) Attach(workloads map[types.NamespacedName]*snapshot.Workload) {
-	for _, c := range inv.Clusters {
-		c.Workload = newWorkload(workloads[c.NamespacedName])
+func (inv *Inventory) addCluster(h *api.Header) {
+	name := types.NamespacedName{Namespace: h.Namespace, Name: h.Name}
+	if inv.clusters[name] == nil {
+		inv.clusters[name] = newSubject(name)
 	}
+	inv.clusters[name].head = h
 }
 
-// Cluster returns the cluster of that name, or nil.
-func (inv *Inventory) Cluster(name types.NamespacedName) *Cluster { return inv.byName[name] }
+func (inv *Inventory) subjectNamed(name types.NamespacedName) *subject {
+	if name.Name == "" {
+		return inv.supervisor
+	}
+	if s := inv.clusters[name]; s != nil {
+		return s
+	}
+	return newSubject(name)
+}
 
-// addClusters makes one Cluster of a TanzuKubernetesCluster and the Cluster that it owns.
-func (inv *Inventory) addClusters() {
-	entry := func(h *api.Header) *Cluster {
-		name := types.NamespacedName{Namespace: h.Namespace, Name: h.Name}
-		if inv.byName[name] == nil {
-			inv.byName[name] = &Cluster{NamespacedName: name, Object: h, Header: &api.Header{}}
-		}
-		return inv.byName[name]
-	}
-	for _, obj := range snapshot.Objects[*api.Cluster](inv.set, api.Clusters) {
-		entry(obj.Head()).readCluster(obj)
-	}
-	for _, obj := range snapshot.Objects[*api.TKC](inv.set, api.TKCs) {
-		entry(obj.Head()).readTKC(obj)
-	}
-	for _, d := range inv.set.Damaged {
-		if d.Object.Kind == api.Clusters.Name || d.Object.Kind == api.TKCs.Name {
-			entry(d.Object)
-		}
-	}
-	inv.Clusters = slices.SortedFunc(maps.Values(inv.byName), func(a, b *Cluster) int {
+// Clusters names every cluster that was read, in scope or not, in order.
+func (inv *Inventory) Clusters() []types.NamespacedName {
+	return slices.SortedFunc(maps.Keys(inv.clusters), func(a, b types.NamespacedName) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 }
 
-func (inv *Inventory) addParts() {
-	for _, kind := range partKinds {
-		for _, obj := range snapshot.Objects[api.Object](inv.set, kind) {
-			c := inv.ClusterOf(obj)
-			if c == nil {
-				continue
-			}
-			switch obj := obj.(type) {
-			case *api.Machine:
-				c.Machines = append(c.Machines, newMachine(obj))
-			case *api.MachineDeployment:
-				c.machineDeployments = append(c.machineDeployments, obj)
-			case *api.ControlPlane:
-				if c.controlPlaneName == "" || c.controlPlaneName == obj.Name {
-					c.ControlPlane = obj
-				}
-			case *api.ClusterBootstrap:
-				c.Bootstrap = obj
-			case *api.PackageInstall:
-				c.PackageInstalls = append(c.PackageInstalls, obj)
-			case *api.MachineTemplate:
-				c.Templates = append(c.Templates, obj)
-			}
-		}
+// InScope names the clusters that are to be judged, in order.
+func (inv *Inventory) InScope() []types.NamespacedName {
+	chosen := map[string]bool{}
+	for _, name := range inv.Scope.Clusters {
+		chosen[name] = true
 	}
+	return slices.DeleteFunc(inv.Clusters(), func(name types.NamespacedName) bool { return !chosen[name.String()] })
 }
 
-// partKinds are the kinds whose objects belong to one cluster.
-var partKinds = []*api.Kind{
-	api.Machines, api.MachineDeployments, api.ControlPlanes, api.ClusterBootstraps,
-	api.PackageInstalls, api.VSphereTemplates, api.WCPTemplates,
-}
-
-// BelongsToCluster reports whether each object of a kind is one cluster's.
-func BelongsToCluster(kind *api.Kind) bool {
-	return kind == api.Clusters || kind == api.TKCs || slices.Contains(partKinds, kind)
-}
-
-// ClusterOf returns the cluster that an object belongs to: by what it says, by
-// its owner, by its label, or else by the longest prefix of its name.
-func (inv *Inventory) ClusterOf(obj api.Object) *Cluster {
+// ClusterOf returns the cluster that an object belongs to: by what it says, by its
+// owner, by its label, or else by the longest prefix of its name. It may be none.
+func (inv *Inventory) ClusterOf(kind *api.Kind, obj api.Object) types.NamespacedName {
 	h := obj.Head()
+	if !kind.PerCluster || h.OwnerName(api.ClusterClasses.Name) != "" {
+		return types.NamespacedName{}
+	}
 	var stated string
 	switch obj := obj.(type) {
 	case *api.Machine:
@@ -162,56 +123,36 @@ func (inv *Inventory) ClusterOf(obj api.Object) *Cluster {
 	case *api.MachineDeployment:
 		stated = obj.Spec.ClusterName
 	}
-	switch h.Kind {
-	case api.Clusters.Name, api.TKCs.Name, api.ClusterBootstraps.Name:
+	if kind == api.ClusterBootstraps || slices.Contains(ClusterKinds, kind) {
 		stated = h.Name
 	}
-	named := func(name string) *Cluster {
-		return inv.byName[types.NamespacedName{Namespace: h.Namespace, Name: name}]
-	}
-	if h.OwnerName(api.ClusterClasses.Name) != "" {
-		return nil
-	}
-	if name := cmp.Or(stated, h.OwnerName(api.Clusters.Name), h.OwnerName(api.TKCs.Name), h.Labels[clusterv1.ClusterNameLabel]); name != "" {
-		return named(name)
-	}
-	for name := h.Name; name != ""; name = name[:max(strings.LastIndexByte(name, '-'), 0)] {
-		if c := named(name); c != nil {
-			return c
+	stated = cmp.Or(stated, h.OwnerName(api.Clusters.Name), h.OwnerName(api.TKCs.Name), h.Labels[clusterv1.ClusterNameLabel])
+	for name := cmp.Or(stated, h.Name); name != ""; name = name[:max(strings.LastIndexByte(name, '-'), 0)] {
+		if s := inv.clusters[types.NamespacedName{Namespace: h.Namespace, Name: name}]; s != nil {
+			return s.name
+		}
+		if stated != "" {
+			break
 		}
 	}
-	return nil
+	return types.NamespacedName{}
 }
 
-func (inv *Inventory) addNamespaces() {
-	namespaces := map[string]*Namespace{}
-	in := func(name string) *Namespace {
-		if namespaces[name] == nil {
-			namespaces[name] = &Namespace{}
-		}
-		return namespaces[name]
+// Inside is the destination of a command for a workload cluster. When no context
+// was used, it is the one that logging in would make: a command with none
+// would act on whichever cluster is current.
+func (inv *Inventory) Inside(cluster types.NamespacedName) command.Destination {
+	d := command.Destination{Kubeconfig: inv.Destination.Kubeconfig, Context: cluster.Name}
+	if w := inv.snap.Workloads[cluster]; w != nil {
+		d.Context = cmp.Or(w.Context, d.Context)
 	}
-	for _, r := range snapshot.Objects[*api.DrainRule](inv.set, api.DrainRules) {
-		in(r.Namespace).DrainRules = append(in(r.Namespace).DrainRules, r)
-	}
-	for _, class := range snapshot.Objects[*api.Header](inv.set, api.VMClasses) {
-		in(class.Namespace).VMClasses = append(in(class.Namespace).VMClasses, class.Name)
-	}
-	for _, b := range snapshot.Objects[*api.VMClassBinding](inv.set, api.VMClassBindings) {
-		in(b.Namespace).VMClasses = append(in(b.Namespace).VMClasses, cmp.Or(b.ClassRef.Name, b.Name))
-	}
-	for _, q := range snapshot.Objects[*api.StorageQuota](inv.set, api.StorageQuotas) {
-		in(q.Namespace).StorageQuotas = append(in(q.Namespace).StorageQuotas, q)
-	}
-	for _, q := range snapshot.Objects[*api.ResourceQuota](inv.set, api.ResourceQuotas) {
-		in(q.Namespace).ResourceQuotas = append(in(q.Namespace).ResourceQuotas, q)
-	}
-	for _, c := range inv.Clusters {
-		c.Shared = in(c.Namespace)
-	}
+	return d
 }
 
-// Serves reports whether the Supervisor is known to serve a kind in a namespace.
-func (inv *Inventory) Serves(kind *api.Kind, namespace string) bool {
-	return inv.set.Reading(kind, namespace).State == snapshot.Read
+// DumpErrors returns the errors that kubectl left in the files that bear on a cluster, or on the Supervisor.
+func (inv *Inventory) DumpErrors(cluster types.NamespacedName) []string {
+	if w := inv.snap.Workloads[cluster]; w != nil && w.Set != nil {
+		return slices.Concat(inv.snap.Supervisor.Errors, w.Set.Errors)
+	}
+	return inv.snap.Supervisor.Errors
 }

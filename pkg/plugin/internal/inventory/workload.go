@@ -1,62 +1,68 @@
 package inventory
 
 import (
+	"cmp"
+	"kubectl-vks/pkg/plugin/internal/api"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
-// Workload is what is inside a cluster. It is empty if the cluster was not read.
-type Workload struct {
-	// Context is the kubeconfig's context for the cluster, if one was used.
-	Context        string
-	Namespaces     []*api.Header
-	Pods           []*api.Pod
-	Controllers    []*api.Workload
-	Budgets        []*api.PodDisruptionBudget
-	Webhooks       []*api.WebhookConfiguration
-	Services       []*api.Service
-	EndpointSlices []*api.EndpointSlice
-	DeprecatedAPIs []*api.DeprecatedAPI
-
-	source *snapshot.Workload
-	labels map[string]map[string]string
+func inside[T api.Object](name string, kinds ...*api.Kind) Input[[]T] {
+	return objectsOf[T](Definition{Name: name, Sources: at(InsideCluster, kinds...)})
 }
 
-var unreadWorkload = &Workload{source: &snapshot.Workload{}}
+// What is read inside a workload cluster.
+var (
+	Pods                 = inside[*api.Pod]("Pods", api.Pods)
+	Workloads            = inside[*api.Workload]("workloads", api.Deployments, api.StatefulSets, api.ReplicaSets)
+	PodDisruptionBudgets = inside[*api.PodDisruptionBudget]("PodDisruptionBudgets", api.PodDisruptionBudgets)
+	Webhooks             = inside[*api.WebhookConfiguration]("admission webhooks", api.MutatingWebhooks, api.ValidatingWebhooks)
+	Services             = inside[*api.Service]("Services", api.Services)
+	EndpointSlices       = inside[*api.EndpointSlice]("EndpointSlices", api.EndpointSlices)
+	DeprecatedAPIs       = inside[*api.DeprecatedAPI]("API server metrics", api.DeprecatedAPIs)
+)
 
-func newWorkload(source *snapshot.Workload) *Workload {
-	if source == nil {
-		return unreadWorkload
+// Identity is what tells a workload cluster from another: its Nodes must be these Machines.
+var Identity = Define(Definition{
+	Name: "the cluster's identity", Sources: at(InsideCluster, api.Nodes), From: Needs{Machines},
+}, func(v *View) MachineList { return Partial(v, Machines) })
+
+var namespaceSource = Source{Kind: api.Namespaces, Place: InsideCluster}
+
+// NamespaceLabels are each Namespace's labels, by its name.
+type NamespaceLabels map[string]map[string]string
+
+// Namespaces are the workload cluster's.
+var Namespaces = Define(Definition{Name: "Namespaces", Sources: []Source{namespaceSource}}, func(v *View) NamespaceLabels {
+	all := NamespaceLabels{}
+	for _, ns := range list[*api.Header](v, namespaceSource) {
+		all[ns.Name] = map[string]string{corev1.LabelMetadataName: ns.Name}
+		maps.Copy(all[ns.Name], ns.Labels)
 	}
-	w := &Workload{Context: source.Context, source: source, labels: map[string]map[string]string{}}
-	set := source.Set
-	if set == nil {
-		return w
+	return all
+})
+
+// LabelsOfNamespace is Read of Namespaces for one of them. One that is not in the list is a gap too.
+func LabelsOfNamespace(v *View, name string) (map[string]string, bool) {
+	all, ok := Read(v, Namespaces)
+	if all[name] == nil && ok {
+		gap := v.gapIn(namespaceSource, NotFound)
+		gap.Objects = []api.Ref{{APIVersion: "v1", Kind: api.Namespaces.Name, Name: name}}
+		v.note(gap)
 	}
-	w.Namespaces = snapshot.Objects[*api.Header](set, api.Namespaces)
-	w.Pods = snapshot.Objects[*api.Pod](set, api.Pods)
-	w.Controllers = snapshot.Objects[*api.Workload](set, api.Deployments, api.StatefulSets, api.ReplicaSets)
-	w.Budgets = snapshot.Objects[*api.PodDisruptionBudget](set, api.PodDisruptionBudgets)
-	w.Webhooks = snapshot.Objects[*api.WebhookConfiguration](set, api.MutatingWebhooks, api.ValidatingWebhooks)
-	w.Services = snapshot.Objects[*api.Service](set, api.Services)
-	w.EndpointSlices = snapshot.Objects[*api.EndpointSlice](set, api.EndpointSlices)
-	w.DeprecatedAPIs = snapshot.Objects[*api.DeprecatedAPI](set, api.DeprecatedAPIs)
-	for _, ns := range w.Namespaces {
-		w.labels[ns.Name] = w.NamespaceLabels(ns.Name)
-		maps.Copy(w.labels[ns.Name], ns.Labels)
-	}
-	return w
+	return all[name], all[name] != nil
 }
 
-// NamespaceLabels returns a Namespace's labels. Of one that was not read, only
-// the label with its name is known.
-func (w *Workload) NamespaceLabels(name string) map[string]string {
-	if labels := w.labels[name]; labels != nil {
-		return labels
+// WorkloadKinds are the kinds that a dump of a workload cluster should hold.
+func WorkloadKinds() []*api.Kind {
+	var kinds []*api.Kind
+	for _, source := range (Plan{defined}).Sources() {
+		if source.Place == InsideCluster && source.Kind != api.DeprecatedAPIs && !slices.Contains(kinds, source.Kind) {
+			kinds = append(kinds, source.Kind)
+		}
 	}
-	return map[string]string{corev1.LabelMetadataName: name}
+	slices.SortFunc(kinds, func(a, b *api.Kind) int { return cmp.Compare(a.Resource, b.Resource) })
+	return kinds
 }

@@ -8,14 +8,13 @@ package ownership
 
 import (
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // The field managers that matter.
@@ -43,17 +42,26 @@ type Field struct {
 	Retained []string
 	// Shared is true if the topology controller is among its managers.
 	Shared bool
+	// Legacy is true if the controller that wrote control planes before it is.
+	Legacy bool
 }
 
 // Owners completes the sentence "The field is ...".
 func (f Field) Owners() string {
+	managers := make([]string, len(f.Others))
+	for i, name := range f.Others {
+		managers[i] = fmt.Sprintf("field manager %q", name)
+		if name == legacyManager && f.Legacy {
+			managers[i] = "the old controller's " + managers[i]
+		}
+	}
 	switch {
-	case len(f.Others) == 0:
+	case len(managers) == 0:
 		return "owned by nobody"
 	case f.Shared:
-		return "co-owned by " + plain.List(f.Others)
+		return "co-owned by " + plain.List(managers)
 	}
-	return "owned by " + plain.List(f.Others)
+	return "owned by " + plain.List(managers)
 }
 
 // Describe words fields as clauses, those with the same owners together.
@@ -88,16 +96,16 @@ func (d Diagnosis) Healthy() bool { return len(d.Stuck) == 0 && len(d.Faults) ==
 // Diagnose judges fields and their owners.
 func Diagnose(cp *api.ControlPlane) Diagnosis {
 	var d Diagnosis
-	entries := cp.Metadata.ManagedFields
+	entries, _ := parseLedger(cp.Metadata.ManagedFields) // a field whose claim cannot be read shows as unowned
 	seeded := false
 	for _, e := range entries {
-		switch id := identify(e); {
+		switch id := e.identity(); {
 		case id.isTopology():
-			seeded, d.Applied = true, e.Fields.Spec != nil
+			seeded, d.Applied = true, e.owns(pathTo("spec"))
 		case id.manager == beforeFirstApply:
 			d.Faults = append(d.Faults, "it has a before-first-apply entry")
-		case id.isLegacy() && e.Fields.Spec != nil:
-			d.Faults = append(d.Faults, "a legacy entry of manager claims parts of the spec")
+		case id.isLegacy() && e.owns(pathTo("spec")):
+			d.Faults = append(d.Faults, "the old controller's entry claims parts of the spec")
 		}
 	}
 	switch {
@@ -108,9 +116,8 @@ func Diagnose(cp *api.ControlPlane) Diagnosis {
 	}
 	d.Faults = slices.Compact(d.Faults)
 
-	config := cp.Spec.Config
-	for name, parts := range blockingParts(len(config.Cluster.APIServer.ExtraArgs) > 0, bool(config.Mounts), bool(config.DiskSetup.Partitions), bool(config.DiskSetup.Filesystems)) {
-		if f, stuck := judge(name, parts, entries); stuck {
+	for name, parts := range blockingParts(cp) {
+		if f, stuck := ownersOf(name, parts, entries); stuck {
 			d.Stuck = append(d.Stuck, f)
 		}
 	}
@@ -126,15 +133,19 @@ const (
 	filesystems part = "filesystems"
 )
 
-func blockingParts(cloudProvider, mounts, hasPartitions, hasFilesystems bool) map[string][]part {
+// blockingParts returns the blocking fields that are set, each with its parts.
+func blockingParts(cp *api.ControlPlane) map[string][]part {
+	config := cp.Spec.Config
 	parts := map[string][]part{}
 	for _, p := range []struct {
-		set   bool
+		set   api.Present
 		field string
 		part  part
 	}{
-		{cloudProvider, CloudProvider, CloudProvider}, {mounts, Mounts, Mounts},
-		{hasPartitions, DiskSetup, partitions}, {hasFilesystems, DiskSetup, filesystems},
+		{len(config.Cluster.APIServer.ExtraArgs) > 0, CloudProvider, CloudProvider},
+		{config.Mounts, Mounts, Mounts},
+		{config.DiskSetup.Partitions, DiskSetup, partitions},
+		{config.DiskSetup.Filesystems, DiskSetup, filesystems},
 	} {
 		if p.set {
 			parts[p.field] = append(parts[p.field], p.part)
@@ -143,16 +154,17 @@ func blockingParts(cloudProvider, mounts, hasPartitions, hasFilesystems bool) ma
 	return parts
 }
 
-func judge(name string, parts []part, entries []api.FieldsEntry) (f Field, stuck bool) {
+func ownersOf(name string, parts []part, entries ledger) (f Field, stuck bool) {
 	f.Name = name
 	for _, e := range entries {
-		claimed := claims(e)
-		id := identify(e)
+		claimed := e.parts()
+		id := e.identity()
 		switch {
 		case id.isTopology():
 			f.Shared = !slices.ContainsFunc(parts, func(p part) bool { return !claimed[p] })
 		case claimed[part(name)] || slices.ContainsFunc(parts, func(p part) bool { return claimed[p] }):
 			f.Others = append(f.Others, e.Manager)
+			f.Legacy = f.Legacy || id.isLegacy()
 			if id.manager != beforeFirstApply && !id.isLegacy() {
 				f.Retained = append(f.Retained, e.Manager)
 			}
@@ -160,22 +172,6 @@ func judge(name string, parts []part, entries []api.FieldsEntry) (f Field, stuck
 	}
 	f.Others, f.Retained = plain.Sorted(f.Others), plain.Sorted(f.Retained)
 	return f, !f.Shared || len(f.Others) > 0
-}
-
-func claims(e api.FieldsEntry) map[part]bool {
-	if e.Fields.Spec == nil || e.Fields.Spec.Config == nil {
-		return nil
-	}
-	config := e.Fields.Spec.Config
-	claimed := map[part]bool{
-		CloudProvider: config.Cluster != nil && config.Cluster.APIServer != nil && len(config.Cluster.APIServer.ExtraArgs) > 0,
-		Mounts:        config.Mounts != nil,
-	}
-	if disk := config.DiskSetup; disk != nil {
-		claimed[partitions], claimed[filesystems] = disk.Partitions != nil, disk.Filesystems != nil
-		claimed[DiskSetup] = disk.Self != nil || !claimed[partitions] && !claimed[filesystems]
-	}
-	return claimed
 }
 
 // identity tells one managedFields entry from another.
@@ -186,6 +182,8 @@ type identity struct {
 func identify(e api.FieldsEntry) identity {
 	return identity{e.Manager, e.Operation, e.APIVersion, e.Subresource}
 }
+
+func (c *claim) identity() identity { return identify(c.FieldsEntry) }
 
 func (id identity) isTopology() bool {
 	return id.manager == Topology && id.operation == string(metav1.ManagedFieldsOperationApply) && id.subresource == ""

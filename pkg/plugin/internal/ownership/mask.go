@@ -1,14 +1,13 @@
 package ownership
 
 import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // maskedArg is an API server argument's value, as a plan may show it.
@@ -41,30 +40,14 @@ func maskedMounts(value jsontext.Value) string {
 
 // HoldSecret reports whether entries name a secret. From v1beta2, the key that
 // claims an argument has its value.
-func HoldSecret(entries []Entry) bool {
+func HoldSecret(entries []api.FieldsEntry) bool {
 	l, err := parseLedger(entries)
 	found := err != nil
 	for _, c := range l {
 		c.set.Iterate(func(path fieldpath.Path) {
 			arg := argOf(path[len(path)-1])
-			found = found || maskedArg(arg) != arg.Value
+			found = found || (arg.Value != "" && maskedArg(arg) != arg.Value)
 		})
 	}
 	return found
-}
-
-func argOf(element fieldpath.PathElement) (arg api.Arg) {
-	if element.Key == nil {
-		return arg
-	}
-	fields := map[string]string{}
-	for _, field := range *element.Key {
-		if field.Value.IsString() {
-			fields[field.Name] = field.Value.AsString()
-		}
-	}
-	if value, isArg := fields["value"]; isArg {
-		arg = api.Arg{Name: fields["name"], Value: value}
-	}
-	return arg
 }

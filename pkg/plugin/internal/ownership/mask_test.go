@@ -2,10 +2,9 @@ package ownership
 
 import (
 	"bytes"
+	"kubectl-vks/pkg/plugin/internal/api"
 	"strings"
 	"testing"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 func TestPlanShowsNoSecret(t *testing.T) {
@@ -31,7 +30,7 @@ func TestPlanShowsNoSecret(t *testing.T) {
 	if kept := strings.Count(string(api.MustMarshal(r.Values)), secret); kept != 5 {
 		t.Errorf("the backup must keep all 5 values, and has %d", kept)
 	}
-	if !HoldSecret(r.Entries) || HoldSecret([]Entry{entry("capi-topology/Apply", beta2, settings...)}) {
+	if !HoldSecret(r.Entries) || HoldSecret([]api.FieldsEntry{entry("capi-topology/Apply", beta2, settings...)}) {
 		t.Error("only entries that claim a secret argument hold one")
 	}
 }

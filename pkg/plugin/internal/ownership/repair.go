@@ -2,15 +2,14 @@ package ownership
 
 import (
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // ownManager is the manager that takes settings which would otherwise go with the
@@ -19,7 +18,7 @@ const ownManager = "kubectl-vks"
 
 // Repair is a change to managedFields.
 type Repair struct {
-	Entries []Entry
+	Entries []api.FieldsEntry
 	// Steps say what changes. There are none if nothing does.
 	Steps []string
 	// Values are the settings that are handed to the topology controller, which
@@ -77,11 +76,11 @@ func (r *repairer) give(c *claim, paths ...fieldpath.Path) {
 
 // entry finds a manager's entry, or adds an empty one at the object's version.
 func (r *repairer) entry(manager, operation string) *claim {
-	e := Entry{Manager: manager, Operation: operation, APIVersion: r.object.APIVersion}
-	if r.ledger.find(e.identity()) == nil {
+	e := api.FieldsEntry{Manager: manager, Operation: operation, APIVersion: r.object.APIVersion}
+	if r.ledger.find(identify(e)) == nil {
 		r.ledger = append(r.ledger, &claim{e, &fieldpath.Set{}})
 	}
-	return r.ledger.find(e.identity())
+	return r.ledger.find(identify(e))
 }
 
 func (r *repairer) dropCoOwners() {
@@ -122,7 +121,8 @@ func (r *repairer) handOver(topology *claim, everyArg bool) {
 	}
 	for _, arg := range r.object.args {
 		if (everyArg || arg.Name == CloudProvider) && !r.argOwned(arg) {
-			give("API server argument "+arg.Name, api.MustMarshal(arg.Value), strconv.Quote(maskedArg(arg)), argPaths(topology.identity(), arg)...)
+			give("API server argument "+arg.Name, api.MustMarshal(arg.Value), strconv.Quote(maskedArg(arg)),
+				argPaths(topology.identity(), arg)...)
 		}
 	}
 	config := r.object.Spec.Config
@@ -133,7 +133,7 @@ func (r *repairer) handOver(topology *claim, everyArg bool) {
 		return
 	}
 	// Owning diskSetup itself would leave what is under it behind.
-	for _, p := range blockingParts(false, false, bool(config.DiskSetup.Partitions), bool(config.DiskSetup.Filesystems))[DiskSetup] {
+	for _, p := range blockingParts(r.object.ControlPlane)[DiskSetup] {
 		if path := configPath(DiskSetup, string(p)); !r.owned(path) {
 			give(DiskSetup+"."+string(p), r.object.values[p], plain.Mask(string(r.object.values[p])), path)
 		}
@@ -158,16 +158,17 @@ func (r *repairer) protectSiblings() {
 		}
 	}
 	if len(paths) > 0 {
-		r.step("give the API server's %s to %s, so that %s not go with %s", plain.ListOf(names, len(names)), ownManager, plain.Pick(len(names), "it does", "they do"), CloudProvider)
+		r.step("give the API server's %s to %s, so that %s not go with %s",
+			plain.ListOf(names, len(names)), ownManager, plain.Pick(len(names), "it does", "they do"), CloudProvider)
 		r.give(r.entry(ownManager, "Update"), paths...)
 	}
 }
 
 // Restore works out how to undo a repair that turned before into after. What
 // has happened to the object since is left as it is, and so is a seed.
-func (o *Object) Restore(before, after []Entry) (Repair, error) {
+func (o *Object) Restore(before, after []api.FieldsEntry) (Repair, error) {
 	var ledgers [3]ledger
-	for i, entries := range [][]Entry{o.Entries, before, after} {
+	for i, entries := range [][]api.FieldsEntry{o.Entries, before, after} {
 		var err error
 		if ledgers[i], err = parseLedger(entries); err != nil {
 			return Repair{}, err
@@ -188,7 +189,7 @@ func (o *Object) Restore(before, after []Entry) (Repair, error) {
 			continue
 		}
 		if now == nil {
-			now = &claim{c.Entry, &fieldpath.Set{}}
+			now = &claim{c.FieldsEntry, &fieldpath.Set{}}
 			r.ledger = append(r.ledger, now)
 		}
 		// Undoing a restore hands the settings over once more.

@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -9,8 +10,6 @@ import (
 	"testing"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 const (
@@ -21,14 +20,14 @@ const (
 var settings = []string{"cloud-provider", "profiling", "certSANs", "mounts", "partitions", "filesystems", "version", "labels"}
 
 // entry returns an entry such as "manager/Update/status" that claims some of the settings.
-func entry(who, apiVersion string, claimed ...string) Entry {
+func entry(who, apiVersion string, claimed ...string) api.FieldsEntry {
 	parts := append(strings.Split(who, "/"), "")
-	e := Entry{Manager: parts[0], Operation: parts[1], Subresource: parts[2], APIVersion: apiVersion, Time: "2026-01-01T00:00:00Z", FieldsType: "FieldsV1"}
+	e := api.FieldsEntry{Manager: parts[0], Operation: parts[1], Subresource: parts[2], APIVersion: apiVersion, Time: "2026-01-01T00:00:00Z", FieldsType: "FieldsV1"}
 	set := &fieldpath.Set{}
 	for _, name := range claimed {
 		for _, path := range map[string][]fieldpath.Path{
-			"cloud-provider": argPaths(e.identity(), api.Arg{Name: name, Value: "external"}),
-			"profiling":      argPaths(e.identity(), api.Arg{Name: name, Value: "false"}),
+			"cloud-provider": argPaths(identify(e), api.Arg{Name: name, Value: "external"}),
+			"profiling":      argPaths(identify(e), api.Arg{Name: name, Value: "false"}),
 			"certSANs":       {apiServerPath(name)}, "mounts": {configPath(name)}, "diskSetup": {configPath(name)},
 			"partitions": {configPath(DiskSetup, name)}, "filesystems": {configPath(DiskSetup, name)},
 			"version": {pathTo("spec", name)}, "labels": {pathTo("metadata", name)},
@@ -41,7 +40,7 @@ func entry(who, apiVersion string, claimed ...string) Entry {
 }
 
 // controlPlane is a made-up one that has every setting.
-func controlPlane(apiVersion string, entries []Entry) []byte {
+func controlPlane(apiVersion string, entries []api.FieldsEntry) []byte {
 	args := `{"cloud-provider": "external", "profiling": "false"}`
 	if apiVersion == beta2 {
 		args = `[{"name": "profiling", "value": "false"}, {"name": "cloud-provider", "value": "external"}]`
@@ -54,7 +53,7 @@ func controlPlane(apiVersion string, entries []Entry) []byte {
 		apiVersion, api.MustMarshal(entries), args)
 }
 
-func parse(t *testing.T, apiVersion string, entries []Entry) *Object {
+func parse(t *testing.T, apiVersion string, entries []api.FieldsEntry) *Object {
 	t.Helper()
 	o, err := Parse(controlPlane(apiVersion, entries))
 	if err != nil {
@@ -78,24 +77,24 @@ func TestRepair(t *testing.T) {
 		whole, bare := entry("capi-topology/Apply", version, settings...), entry("capi-topology/Apply", version, "version", "profiling")
 		for _, c := range []struct {
 			name      string
-			entries   []Entry
+			entries   []api.FieldsEntry
 			situation Situation
 			handOver  bool
 			// steps are the first words of each; stuck is what is left.
 			steps, stuck string
 		}{
-			{name: "sound", entries: []Entry{whole, entry("manager/Update/status", beta1, "version")}, handOver: true},
-			{name: "legacy", entries: []Entry{whole, entry("manager/Update", beta1, settings...)}, steps: "strip"},
-			{name: "before-first-apply", entries: []Entry{whole, entry("before-first-apply/Update", version, settings...)}, steps: "drop"},
-			{name: "today's manager", entries: []Entry{whole, entry("manager/Update", beta2, "mounts")}, handOver: true, stuck: "mounts is co-owned by manager"},
+			{name: "sound", entries: []api.FieldsEntry{whole, entry("manager/Update/status", beta1, "version")}, handOver: true},
+			{name: "legacy", entries: []api.FieldsEntry{whole, entry("manager/Update", beta1, settings...)}, steps: "strip"},
+			{name: "before-first-apply", entries: []api.FieldsEntry{whole, entry("before-first-apply/Update", version, settings...)}, steps: "drop"},
+			{name: "today's manager", entries: []api.FieldsEntry{whole, entry("manager/Update", beta2, "mounts")}, handOver: true, stuck: `mounts is co-owned by field manager "manager"`},
 			{name: "empty", steps: "add", stuck: all + "owned by nobody"},
 			{name: "empty, handed over", handOver: true, steps: "add hand hand hand hand"},
 			{name: "empty and paused, handed over", situation: Situation{Paused: true}, handOver: true, steps: "add hand hand hand hand hand"},
-			{name: "orphaned", entries: []Entry{bare}, stuck: all + "owned by nobody"},
-			{name: "orphaned, handed over", entries: []Entry{bare}, handOver: true, steps: "hand hand hand hand"},
-			{name: "last argument", entries: []Entry{entry("capi-topology/Apply", version, "version")}, handOver: true, steps: "hand hand hand hand give"},
-			{name: "edited", entries: []Entry{bare, entry("kubectl-edit/Update", version, "cloud-provider")}, handOver: true, steps: "hand hand hand", stuck: "cloud-provider is owned by kubectl-edit"},
-			{name: "diskSetup node", entries: []Entry{bare, entry("other/Update", version, "diskSetup")}, handOver: true, steps: "hand hand", stuck: "diskSetup is owned by other"},
+			{name: "orphaned", entries: []api.FieldsEntry{bare}, stuck: all + "owned by nobody"},
+			{name: "orphaned, handed over", entries: []api.FieldsEntry{bare}, handOver: true, steps: "hand hand hand hand"},
+			{name: "last argument", entries: []api.FieldsEntry{entry("capi-topology/Apply", version, "version")}, handOver: true, steps: "hand hand hand hand give"},
+			{name: "edited", entries: []api.FieldsEntry{bare, entry("kubectl-edit/Update", version, "cloud-provider")}, handOver: true, steps: "hand hand hand", stuck: `cloud-provider is owned by field manager "kubectl-edit"`},
+			{name: "diskSetup node", entries: []api.FieldsEntry{bare, entry("other/Update", version, "diskSetup")}, handOver: true, steps: "hand hand", stuck: `diskSetup is owned by field manager "other"`},
 		} {
 			r := repair(t, parse(t, version, c.entries), c.situation, c.handOver)
 			var verbs []string
@@ -111,14 +110,14 @@ func TestRepair(t *testing.T) {
 
 // The claims are written in the version of the controller's entry, not the object's.
 func TestHandOverToOlderEntry(t *testing.T) {
-	r := repair(t, parse(t, beta2, []Entry{entry("capi-topology/Apply", beta1, "profiling")}), Situation{}, true)
+	r := repair(t, parse(t, beta2, []api.FieldsEntry{entry("capi-topology/Apply", beta1, "profiling")}), Situation{}, true)
 	if fields := string(r.Entries[0].Fields); !strings.Contains(fields, `"f:cloud-provider"`) || strings.Contains(fields, "k:") {
 		t.Errorf("got %s", fields)
 	}
 }
 
 // claimed lists every claim but a seed's, as "entry: path".
-func claimed(t *testing.T, entries []Entry) []string {
+func claimed(t *testing.T, entries []api.FieldsEntry) []string {
 	l, err := parseLedger(entries)
 	if err != nil {
 		t.Fatal(err)
@@ -127,7 +126,7 @@ func claimed(t *testing.T, entries []Entry) []string {
 	for _, c := range l {
 		for path := range c.set.All() {
 			if path.String() != ".metadata.name" {
-				lines = append(lines, fmt.Sprintf("%s %s: %s", c.Entry, c.APIVersion, path))
+				lines = append(lines, fmt.Sprintf("%s %s: %s", c.FieldsEntry, c.APIVersion, path))
 			}
 		}
 	}
@@ -140,7 +139,7 @@ func TestRepairProperties(t *testing.T) {
 	coin := func() bool { return random.IntN(2) == 0 }
 	version := func() string { return []string{beta1, beta2}[random.IntN(2)] }
 	for range 200 {
-		var entries []Entry
+		var entries []api.FieldsEntry
 		for _, who := range []string{"capi-topology/Apply", "manager/Update", "manager/Update/status", "before-first-apply/Update", "kubectl-edit/Update"} {
 			if some := slices.DeleteFunc(slices.Clone(settings), func(string) bool { return coin() }); coin() && len(some) > 0 {
 				entries = append(entries, entry(who, version(), some...))
@@ -168,8 +167,8 @@ func TestRepairProperties(t *testing.T) {
 		}
 		repaired := parse(t, v, r.Entries)
 		d := Diagnose(repaired.ControlPlane)
-		if predicted, err := o.With(r.Entries); err != nil || !reflect.DeepEqual(predicted, d) || len(d.Faults) > 0 || r.HandsOver && !handOver {
-			fail("predicted %+v, %v; got %+v", predicted, err, d)
+		if predicted := o.With(r.Entries); !reflect.DeepEqual(predicted, d) || len(d.Faults) > 0 || (r.HandsOver && !handOver) {
+			fail("predicted %+v, got %+v", predicted, d)
 		}
 		if handOver && slices.ContainsFunc(d.Stuck, func(f Field) bool { return len(f.Retained) == 0 }) {
 			fail("stuck with nobody to blame: %+v", d.Stuck)
@@ -189,7 +188,7 @@ func TestRepairProperties(t *testing.T) {
 }
 
 func TestRestoreLeavesWhatTheControllerHasAppliedSince(t *testing.T) {
-	before := []Entry{entry("capi-topology/Apply", beta2, "profiling")}
+	before := []api.FieldsEntry{entry("capi-topology/Apply", beta2, "profiling")}
 	after := repair(t, parse(t, beta2, before), Situation{}, true).Entries
 	since := slices.Clone(after)
 	since[0].Time = "2026-02-02T00:00:00Z"
@@ -208,7 +207,7 @@ func FuzzManagedFields(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, fields string, newer bool) {
 		version := map[bool]string{false: beta1, true: beta2}[newer]
-		entries := []Entry{entry("other/Update", version), entry("manager/Update", beta1), entry("capi-topology/Apply", version)}
+		entries := []api.FieldsEntry{entry("other/Update", version), entry("manager/Update", beta1), entry("capi-topology/Apply", version)}
 		for i := range entries {
 			if entries[i].Fields = []byte(fields); !entries[i].Fields.IsValid() {
 				return

@@ -1,13 +1,12 @@
 package ownership
 
 import (
-	"slices"
-
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 // Situation is what the Cluster is doing, which decides what a repair sets off.
@@ -20,10 +19,10 @@ type Situation struct {
 }
 
 // SituationOf reads a cluster and its control plane.
-func SituationOf(c *inventory.Cluster, cp *api.ControlPlane) Situation {
+func SituationOf(c inventory.ClusterObject, cp *api.ControlPlane) Situation {
 	return Situation{
 		Paused:         c.IsPaused(),
-		VersionDiffers: c.TopologyVersion() != release.VersionOf(cp.Spec.Version),
+		VersionDiffers: c.Version != release.VersionOf(cp.Spec.Version),
 		Failing:        c.Conditions.Get(clusterv1.ClusterTopologyReconciledCondition).ReconcileFailed(),
 	}
 }
@@ -40,7 +39,8 @@ func (d Diagnosis) Hazard(s Situation) string {
 	case s.Failing:
 		return "the topology controller is failing on this cluster, and fixing the ownership can release a waiting upgrade at once"
 	case d.NextApplyUpgrades(s):
-		return "the topology controller owns nothing here and its next apply may be the upgrade, so it must be handed the old settings first"
+		return "the topology controller owns nothing here and its next apply may be the upgrade, so it must be handed the old " +
+			"settings first"
 	}
 	return ""
 }
@@ -48,5 +48,6 @@ func (d Diagnosis) Hazard(s Situation) string {
 // NeedsRollout reports whether fixing the ownership takes --allow-rollout.
 func (d Diagnosis) NeedsRollout(s Situation) bool {
 	// Until it has applied, the controller may yet claim a field by itself.
-	return d.Hazard(s) != "" || d.Applied && slices.ContainsFunc(d.Stuck, func(f Field) bool { return !f.Shared && len(f.Retained) == 0 })
+	orphaned := slices.ContainsFunc(d.Stuck, func(f Field) bool { return !f.Shared && len(f.Retained) == 0 })
+	return d.Hazard(s) != "" || (d.Applied && orphaned)
 }

@@ -42,9 +42,10 @@ var unmistakable = []secretForm{
 
 const (
 	passwordKey = `(?:passw(?:or)?d\d?|passphrase|\bpass|[_-]pass|\bpwd|_pwd)`
-	tokenKey    = `(?:token|secret|credentials?|signature|\bsig|\bauth|(?:api|access|account|private|secret|license|client)[_-]?key(?:[_-]?data)?)`
-	secretKey   = `(?:` + passwordKey + `|` + tokenKey + `)`
-	keyMarkers  = "pass pwd token secret credential sig auth key"
+	tokenKey    = `(?:token|secret|credentials?|signature|\bsig|\bauth|` +
+		`(?:api|access|account|private|secret|license|client)[_-]?key(?:[_-]?data)?)`
+	secretKey  = `(?:` + passwordKey + `|` + tokenKey + `)`
+	keyMarkers = "pass pwd token secret credential sig auth key"
 	// A key starts a word that has no slash, which tells it from a pod's name.
 	keyStart = `(?i)(?:^|[\s{\[(,"'])[\w.-]*?`
 )

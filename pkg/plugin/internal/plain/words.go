@@ -42,6 +42,9 @@ func Named(noun string, names []string) string {
 	return Pick(len(names), noun, noun+"s") + " " + List(names)
 }
 
+// Capital starts a sentence with words of ours.
+func Capital(words string) string { return strings.ToUpper(words[:1]) + words[1:] }
+
 // Pick chooses the form that agrees with n.
 func Pick(n int, one, many string) string {
 	if n == 1 {

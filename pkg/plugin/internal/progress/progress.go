@@ -4,12 +4,11 @@ package progress
 import (
 	"fmt"
 	"io"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"sync"
 	"time"
 
 	"github.com/mattn/go-runewidth"
-
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // quiet is how long a command may take before it owes an explanation.
@@ -26,6 +25,8 @@ type Line struct {
 	text, drawn string
 	visible     bool
 	timer       *time.Timer
+	// suspended is true while something else has the terminal.
+	suspended bool
 }
 
 // New returns a Line on w, which is a terminal of a width, or none if that is zero.
@@ -77,16 +78,36 @@ func (l *Line) Clear() {
 	if l.timer != nil {
 		l.timer.Stop()
 	}
+	l.wipe()
+	l.text, l.visible, l.timer = "", false, nil
+}
+
+// Suspend leaves the terminal to something else, until resume is called.
+func (l *Line) Suspend() (resume func()) {
+	if l == nil {
+		return func() {}
+	}
+	set := func(suspended bool) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.wipe()
+		l.suspended = suspended
+	}
+	set(true)
+	return func() { set(false) }
+}
+
+func (l *Line) wipe() {
 	if l.drawn != "" {
 		_, _ = fmt.Fprintf(l.w, "\r%s\r", plain.Pad("", plain.Width(l.drawn))) // progress is best effort
 	}
-	l.text, l.drawn, l.visible, l.timer = "", "", false, nil
+	l.drawn = ""
 }
 
 // draw overwrites with spaces, which unlike an escape code works on every console.
 func (l *Line) draw() {
 	text := runewidth.Truncate(plain.Line(l.text), l.width-1, "...")
-	if l.visible && text != l.drawn {
+	if l.visible && !l.suspended && text != l.drawn {
 		_, _ = fmt.Fprintf(l.w, "\r%s", plain.Pad(text, plain.Width(l.drawn))) // progress is best effort
 		l.drawn = text
 	}

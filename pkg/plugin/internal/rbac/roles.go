@@ -2,15 +2,14 @@
 package rbac
 
 import (
-	"maps"
-	"slices"
-
-	rbacv1 "k8s.io/api/rbac/v1"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"maps"
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 )
 
 // OptIn chooses the roles that can do more than read what the checks judge.
@@ -53,16 +52,17 @@ func Roles(set checks.Set, optIn OptIn) []Role {
 			Purpose: "Inside each workload cluster. With --no-workload it is not needed.",
 		},
 	}
-	if optIn.ServerCheck && slices.Contains(set, checks.Admission) {
+	if run := (checks.Options{Catalogue: set, ServerCheck: optIn.ServerCheck}); run.AsksAdmission() {
 		roles = append(roles, Role{
-			Name: "server-check", Namespace: vSphereNamespace, Rules: allow("patch", inventory.DesiredRelease.Kinds),
+			Name: "server-check", Namespace: vSphereNamespace, Rules: allow("patch", inventory.ClusterKinds),
 			Purpose: "Only for --server-check. RBAC cannot tell a dry run from a write, so its holder CAN CHANGE CLUSTERS.",
 		})
 	}
 	if optIn.FromSecret && len(r.workload) > 0 {
 		roles = append(roles, Role{
 			Name: "workload-from-secret", Namespace: vSphereNamespace, Rules: allow("get", []*api.Kind{{Resource: "secrets"}}),
-			Purpose: "Only for --workload-from-secret. Its holder CAN READ EVERY SECRET in the namespace, and so administer its clusters. " +
+			Purpose: "Only for --workload-from-secret. Its holder CAN READ EVERY SECRET in the namespace, and so administer its " +
+				"clusters. " +
 				"To narrow it, add resourceNames: [CLUSTER-kubeconfig].",
 		})
 	}
@@ -83,26 +83,21 @@ type reads struct{ namespaced, classes, clusterScoped, supervisor, workload []*a
 
 func readsOf(set checks.Set) reads {
 	var r reads
-	inputs := set.Inputs()
-	if len(set.ForClusters()) > 0 {
-		inputs = append(inputs, inventory.DesiredRelease) // to find the clusters
-	}
-	if slices.ContainsFunc(set, (*checks.Check).ReadsWorkload) {
-		// A workload cluster is confirmed by its Nodes and its Machines.
-		inputs, r.workload = append(inputs, inventory.Machines), []*api.Kind{api.Nodes}
-	}
-	for _, in := range inputs {
-		for _, kind := range in.Kinds {
-			switch {
-			case in.Source == inventory.InsideCluster:
-				r.workload = append(r.workload, kind)
-			case in.Source == inventory.WholeSupervisor:
-				r.supervisor = append(r.supervisor, kind)
-			case kind.ClusterScoped:
+	for _, source := range inventory.PlanOf(set.Needs()).Sources() {
+		kind := source.Kind
+		switch source.Place {
+		case inventory.InsideCluster:
+			r.workload = append(r.workload, kind)
+		case inventory.AllNamespaces, inventory.ServicesNamespace:
+			r.supervisor = append(r.supervisor, kind)
+		case inventory.PublicClasses:
+			r.classes = append(r.classes, kind)
+		case inventory.ClassNamespace:
+			r.namespaced, r.classes = append(r.namespaced, kind), append(r.classes, kind)
+		case inventory.ClusterNamespace:
+			if kind.ClusterScoped {
 				r.clusterScoped = append(r.clusterScoped, kind)
-			case kind == api.ClusterClasses:
-				r.namespaced, r.classes = append(r.namespaced, kind), append(r.classes, kind)
-			default:
+			} else {
 				r.namespaced = append(r.namespaced, kind)
 			}
 		}

@@ -2,9 +2,8 @@ package release
 
 import (
 	"fmt"
-	"slices"
-
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"slices"
 )
 
 // Release is a TanzuKubernetesRelease or a KubernetesRelease.

@@ -3,9 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"strings"
 )
 
 // Failed is the verdict of a fix that could not be carried out.
@@ -23,6 +23,10 @@ type Fix struct {
 	Changed bool      `json:"changed"`
 	LeftOut []string  `json:"leftOut,omitempty"`
 	Results []*Change `json:"results"`
+
+	// Cancelled is true if the operator said no, and Interrupted if a signal came.
+	Cancelled   bool `json:"-"`
+	Interrupted bool `json:"-"`
 }
 
 // ChangeStatus is what became of a Change.
@@ -63,6 +67,11 @@ type Change struct {
 	// Outcome is what was seen on reading back.
 	Outcome string `json:"outcome,omitempty"`
 	Error   string `json:"error,omitempty"`
+
+	// Sent is true if a write may have reached the server.
+	Sent bool `json:"-"`
+	// Restored names what a temporary change took, once it has been given back.
+	Restored string `json:"-"`
 }
 
 // Subject names the cluster, else the object.
@@ -162,16 +171,19 @@ func (f *Fix) Text(page *Page) {
 	}
 	page.BlankLine()
 	switch {
-	case f.Verdict == Failed && count[Changed] == 0:
-		page.Item(0, "Stopped: ", Red, "no change is known to have been made.")
+	case f.Cancelled:
+		page.Item(0, "Cancelled. ", Yellow, f.aftermath())
+	case f.Verdict == Failed && f.Interrupted:
+		page.Item(0, "Interrupted. ", Red, f.aftermath())
 	case f.Verdict == Failed:
-		page.Item(0, "Failed: ", Red, plain.Count(count[Changed], "object")+" changed.")
+		page.Item(0, "Failed. ", Red, f.aftermath())
 	case f.DryRun == "server" && f.Pending:
 		page.Text(0, "Dry run: the server accepts "+plain.Count(count[Pending], "change")+". Nothing was written.")
 	case f.DryRun != "":
 		page.Text(0, "Dry run: "+plain.Count(count[Pending], "change")+" pending. Nothing was written.")
 	case blocked > 0:
-		page.Item(0, "Still blocked: ", Red, fmt.Sprintf("%s changed, and %s.", plain.Count(count[Changed], "object"), plain.Pick(blocked, "the blocker remains", "blockers remain")))
+		remain := plain.Pick(blocked, "the blocker remains", "blockers remain")
+		page.Item(0, "Still blocked: ", Red, plain.Count(count[Changed], "object")+" changed, and "+remain+".")
 	case f.Verdict == Incomplete:
 		page.Item(0, "Incomplete: ", Purple, plain.Count(count[Changed], "object")+" changed, and a blocker may remain.")
 	case count[Changed] > 0:
@@ -179,4 +191,27 @@ func (f *Fix) Text(page *Page) {
 	default:
 		page.Item(0, "Done: ", Green, "nothing to change.")
 	}
+}
+
+// aftermath says how a run that did not finish leaves things.
+func (f *Fix) aftermath() string {
+	var sentences []string
+	changed, unsure := 0, 0
+	for _, c := range f.Results {
+		switch {
+		case c.Restored != "":
+			sentences = append(sentences, c.Restored+" was restored.")
+		case c.Status == Changed:
+			changed++
+		case c.Sent:
+			unsure++
+		}
+	}
+	if changed > 0 {
+		sentences = append(sentences, plain.Count(changed, "object")+" changed.")
+	}
+	if unsure > 0 {
+		sentences = append(sentences, plain.Count(unsure, "object")+" may have changed.")
+	}
+	return cmp.Or(strings.Join(sentences, " "), "Nothing was changed.")
 }

@@ -3,10 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"strings"
-
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // group is findings that call for the same next step, so that it is said once.
@@ -146,7 +145,8 @@ func causes(results []Result) []*cause {
 // line is a cluster, or the Supervisor, in the table of verdicts.
 type line struct {
 	subject string
-	verdict Verdict
+	// own leaves out what a cluster does to the service's upgrade, and not to its own.
+	verdict, own Verdict
 	// cluster is nil for the Supervisor.
 	cluster *Cluster
 	// because names the checks behind the verdict, or else those that warn.
@@ -156,8 +156,12 @@ type line struct {
 func (p *Preflight) lines() []line {
 	results := map[string][]*Result{}
 	for i := range p.Results {
-		if r := &p.Results[i]; r.Status.IsFinding() || r.Subject() == supervisorName {
+		r := &p.Results[i]
+		if r.Cluster != "" && r.Status.IsFinding() {
 			results[r.Subject()] = append(results[r.Subject()], r)
+		}
+		if r.OfService {
+			results[supervisorName] = append(results[supervisorName], r)
 		}
 	}
 	var lines []line
@@ -165,11 +169,13 @@ func (p *Preflight) lines() []line {
 		c := &p.Clusters[i]
 		lines = append(lines, line{subject: c.Namespace + "/" + c.Name, cluster: c})
 	}
-	if slices.ContainsFunc(results[supervisorName], func(r *Result) bool { return r.Check != ScopeCheck }) {
+	if len(results[supervisorName]) > 0 {
 		lines = append(lines, line{subject: supervisorName})
 	}
 	for i := range lines {
-		lines[i].verdict, lines[i].because = explain(results[lines[i].subject])
+		l := &lines[i]
+		l.verdict, l.because = explain(results[l.subject])
+		l.own, _ = explain(slices.DeleteFunc(results[l.subject], func(r *Result) bool { return r.OfService && l.cluster != nil }))
 	}
 	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.verdict.rank(), b.verdict.rank()) })
 	return lines
@@ -227,10 +233,10 @@ func (p *Preflight) conclusion(lines []line) string {
 	var subjects []string
 	clusters := 0
 	for _, l := range lines {
-		if l.verdict == p.Verdict && l.cluster != nil {
+		if l.own == p.Verdict && l.cluster != nil {
 			clusters++
 		}
-		if l.verdict == p.Verdict && (l.cluster == nil || len(p.Clusters) == 1) {
+		if l.own == p.Verdict && (l.cluster == nil || len(p.Clusters) == 1) {
 			subjects = append(subjects, strings.Replace(l.subject, supervisorName, "the "+supervisorName, 1))
 		}
 	}

@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"regexp"
 	"strings"
-
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // Markdown writes the report for a change ticket.
@@ -20,12 +19,14 @@ func (p *Preflight) Markdown(w io.Writer) error {
 	if all := causes(p.Results); len(p.Clusters) > 1 && len(all) > 0 {
 		fmt.Fprintf(&b, "\n## Overview\n\n%s.\n\n| Status | Check | Count | Clusters |\n|---|---|---|---|\n", census(lines))
 		for _, c := range all {
-			fmt.Fprintf(&b, "| %s | %s | %d | %s |\n", c.status, c.check, len(c.subjects.items), escape(strings.Join(c.subjects.items, ", ")))
+			fmt.Fprintf(&b, "| %s | %s | %d | %s |\n",
+				c.status, c.check, len(c.subjects.items), escape(strings.Join(c.subjects.items, ", ")))
 		}
 	}
 	b.WriteString("\n## Clusters\n\n| Cluster | Verdict | Upgrade | Findings |\n|---|---|---|---|\n")
 	for _, l := range lines {
-		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", escape(l.subject), l.verdict, escape(strings.Replace(l.cluster.upgrade(true), "->", "to", 1)), l.because)
+		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n",
+			escape(l.subject), l.verdict, escape(strings.Replace(l.cluster.upgrade(true), "->", "to", 1)), l.because)
 	}
 	for i, g := range groupFindings(p.Results) {
 		if i == 0 {

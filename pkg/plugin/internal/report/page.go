@@ -3,10 +3,9 @@ package report
 import (
 	"bytes"
 	"io"
-	"strings"
-
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"strings"
 )
 
 // Screen describes where text will be read.
@@ -83,7 +82,8 @@ func (p *Page) Item(indent int, label string, style Style, text string) {
 	// Text that hung from a long label would be left too little room.
 	if plain.Width(label) > longLabel {
 		margin = indent + 2
-		lines = append(lines[:1], plain.Wrap(strings.TrimPrefix(strings.Join(strings.Fields(plain.Line(text)), " "), lines[0]), p.Width-margin)...)
+		lines = append(lines[:1], plain.Wrap(strings.TrimPrefix(strings.Join(strings.Fields(plain.Line(text)), " "), lines[0]),
+			p.Width-margin)...)
 	}
 	for _, line := range lines[1:] {
 		p.line(strings.Repeat(" ", margin) + line)

@@ -2,10 +2,9 @@ package report
 
 import (
 	"fmt"
-	"strings"
-
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"strings"
 )
 
 // Path is the result of kubectl vks path.
@@ -14,8 +13,9 @@ type Path struct {
 	Verdict  Verdict  `json:"verdict"`
 	Partial  bool     `json:"partial"`
 	LeftOut  []string `json:"leftOut,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
 	Clusters []Route  `json:"clusters"`
-	// Results tell of clusters that could not be listed.
+	// Results are those of ScopeCheck.
 	Results []Result `json:"results,omitempty"`
 }
 
@@ -58,6 +58,7 @@ func (p *Path) Text(page *Page) {
 		drawRoute(page, sharing[shape])
 	}
 	Findings(page, p.Results)
+	page.Notes(p.Notes)
 	if p.Partial {
 		page.BlankLine()
 		page.Text(0, "Partial: "+strings.Join(p.LeftOut, "; ")+".")

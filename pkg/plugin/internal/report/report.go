@@ -3,11 +3,10 @@ package report
 
 import (
 	"cmp"
-	"slices"
-	"time"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"slices"
+	"time"
 )
 
 // Status is the outcome of one check on one subject.
@@ -52,12 +51,14 @@ func (v Verdict) Worse(o Verdict) Verdict {
 	return v
 }
 
-// ScopeCheck stands in for a check's id on a result about clusters that could
-// not even be listed.
+// ScopeCheck stands in for a check's id on a result that says that the input as a
+// whole is short: clusters could not be listed, or kubectl failed while making a dump.
 const ScopeCheck = "scope"
 
 // Result is one thing that a check has to say about a cluster or the Supervisor.
 type Result struct {
+	// ID is the same from run to run, for as long as the result is about the same thing.
+	ID     string `json:"id"`
 	Check  string `json:"check"`
 	Status Status `json:"status"`
 	// Reason is a stable word for scripts.
@@ -73,6 +74,12 @@ type Result struct {
 	Remedy  string    `json:"remedy,omitempty"`
 	Command string    `json:"command,omitempty"`
 	Waiver  *Waiver   `json:"waiver,omitzero"`
+	// CausedBy holds the ids of the results that explain this one.
+	CausedBy []string `json:"causedBy,omitempty"`
+	// OfService is true for a result about the service upgrade, even one that names a cluster.
+	OfService bool `json:"-"`
+	// Later marks a warning that bears on a later upgrade, and not on this one.
+	Later bool `json:"-"`
 }
 
 // Waiver is why a result was accepted.
@@ -144,7 +151,7 @@ type Preflight struct {
 	// Partial is true if something was left out on purpose. LeftOut says what.
 	Partial bool     `json:"partial"`
 	LeftOut []string `json:"leftOut,omitempty"`
-	// Notes tell of expired and unused waivers.
+	// Notes tell of files that were passed over, and of expired and unused waivers.
 	Notes    []string  `json:"notes,omitempty"`
 	Clusters []Cluster `json:"clusters"`
 	Results  []Result  `json:"results"`

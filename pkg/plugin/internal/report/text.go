@@ -3,10 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"strings"
-
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"strings"
 )
 
 const (
@@ -27,33 +26,48 @@ func (p *Preflight) Text(page *Page) {
 		var rows [][]Cell
 		for _, c := range all {
 			n := len(c.subjects.items)
-			rows = append(rows, []Cell{{string(c.status), c.status.style()}, {Text: c.check}, {Text: fmt.Sprint(n)}, {Text: plain.ListOf(c.subjects.items, page.limit(n, 2*shown))}})
+			clusters := plain.ListOf(c.subjects.items, page.limit(n, 2*shown))
+			rows = append(rows, []Cell{{string(c.status), c.status.style()}, {Text: c.check}, {Text: fmt.Sprint(n)}, {Text: clusters}})
 		}
 		page.BlankLine()
 		page.Table([]string{"STATUS", "CHECK", "COUNT", "CLUSTERS"}, rows)
 	}
 	var rows [][]Cell
 	for _, l := range lines {
-		rows = append(rows, []Cell{{Text: l.subject}, {string(l.verdict), l.verdict.style()}, {Text: l.cluster.upgrade(page.Wide)}, {Text: l.because}})
+		rows = append(rows, []Cell{
+			{Text: l.subject},
+			{string(l.verdict), l.verdict.style()},
+			{Text: l.cluster.upgrade(page.Wide)},
+			{Text: l.because},
+		})
 	}
 	page.BlankLine()
 	page.Table([]string{"CLUSTER", "VERDICT", "UPGRADE", "FINDINGS"}, rows)
 	if len(p.Clusters) == 1 && p.Clusters[0].Target != "" {
 		page.BlankLine()
-		page.Text(0, "Target: "+p.Clusters[0].target())
+		c := p.Clusters[0]
+		page.Text(0, "Target release: "+c.Target)
+		if c.TargetVersion != "" && c.TargetVersion != c.Target {
+			page.Text(0, "Its spec.topology.version: "+c.TargetVersion)
+		}
 	}
 
 	Findings(page, p.Results)
 	if page.Wide {
 		p.passes(page)
 	}
-	for _, note := range p.Notes {
-		page.BlankLine()
-		page.Item(0, "NOTE ", Yellow, note)
-	}
+	page.Notes(p.Notes)
 	page.BlankLine()
 	page.Heading(Faint, "Results: "+p.tally()+".")
 	page.Verdict(p.Verdict, p.conclusion(lines))
+}
+
+// Notes lays out what is worth knowing, and is no finding.
+func (p *Page) Notes(notes []string) {
+	for _, note := range notes {
+		p.BlankLine()
+		p.Item(0, "NOTE ", Yellow, note)
+	}
 }
 
 // Verdict lays out the line that ends a report.
@@ -77,7 +91,8 @@ func census(lines []line) string {
 			total++
 		}
 	}
-	return fmt.Sprintf("%s: %d blocked, %d incomplete, %d ready", plain.Count(total, "cluster"), count[Blocked], count[Incomplete], count[Ready])
+	return fmt.Sprintf("%s: %d blocked, %d incomplete, %d ready",
+		plain.Count(total, "cluster"), count[Blocked], count[Incomplete], count[Ready])
 }
 
 // limit is how many of n items to show.
@@ -105,13 +120,6 @@ func (c *Cluster) upgrade(full bool) string {
 		return from
 	}
 	return from + " -> " + to
-}
-
-func (c *Cluster) target() string {
-	if c.TargetVersion == "" || c.TargetVersion == c.Target {
-		return c.Target
-	}
-	return fmt.Sprintf("release %s, version %s", c.Target, c.TargetVersion)
 }
 
 // Findings lays out what calls for attention, with the next step for each.

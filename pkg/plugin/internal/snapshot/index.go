@@ -3,48 +3,46 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
-	"k8s.io/apimachinery/pkg/types"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 )
 
-const (
-	indexKind = "SnapshotIndex"
-	indexFile = "index.json"
-)
+// IndexKind is the kind of the file that makes a directory a snapshot.
+const IndexKind = "SnapshotIndex"
 
-// index is the file that makes a directory a snapshot. Its apiVersion is the
-// version of the directory's format.
-type index struct {
+// Index describes a saved Snapshot. Its apiVersion is the version of the directory's format.
+type Index struct {
 	APIVersion  string `json:"apiVersion"`
 	Kind        string `json:"kind"`
 	ToolVersion string `json:"toolVersion"`
 	Origin
-	Supervisor contents `json:"supervisor"`
+	// Revisions has each kind's, unless it is the first.
+	Revisions  map[string]int `json:"revisions,omitempty"`
+	Supervisor Contents       `json:"supervisor"`
 	// Workloads are keyed by namespace/name.
-	Workloads map[string]workloadIndex `json:"workloads,omitempty"`
+	Workloads map[string]WorkloadIndex `json:"workloads,omitempty"`
 }
 
-type workloadIndex struct {
+// WorkloadIndex describes one workload cluster. It has no Contents if that was not reached.
+type WorkloadIndex struct {
 	Workload
-	Contents *contents `json:"contents,omitzero"`
+	Contents *Contents `json:"contents,omitzero"`
 }
 
-// contents describes a Set.
-type contents struct {
+// Contents describes a Set.
+type Contents struct {
 	Readings []Reading `json:"readings"`
 	// Counts are by kind, so that a lost file is not taken for an empty list.
 	Counts  map[string]int `json:"counts"`
 	Damaged []Damage       `json:"damaged,omitempty"`
 }
 
-func (s *Set) contents() *contents {
-	c := &contents{Readings: s.Readings, Damaged: s.Damaged, Counts: map[string]int{}}
-	for _, r := range s.Readings {
+func (s *Set) contents() *Contents {
+	c := &Contents{Readings: s.Readings(), Damaged: s.Damaged, Counts: map[string]int{}}
+	for _, r := range c.Readings {
 		if r.State == Read {
 			c.Counts[r.Kind] = len(s.objects[api.KindNamed(r.Kind)])
 		}
@@ -52,77 +50,62 @@ func (s *Set) contents() *contents {
 	return c
 }
 
-func (l *loader) setIndex(raw []byte, apiVersion string) error {
+// ParseIndex reads an index.
+func ParseIndex(raw []byte, apiVersion string) (*Index, error) {
 	if apiVersion != api.Own {
-		return fmt.Errorf("the snapshot's apiVersion is %q, and this version reads only %q. Upgrade kubectl-vks", apiVersion, api.Own)
+		return nil, fmt.Errorf("the snapshot's apiVersion is %q, and this version reads only %q. Upgrade kubectl-vks", apiVersion, api.Own)
 	}
-	if l.index != nil {
-		return errors.New("this is the index of a second snapshot. Give -f one snapshot at a time")
+	x := &Index{}
+	if err := json.Unmarshal(raw, x, api.Lenient); err != nil || !x.whole() {
+		return nil, errors.New("the snapshot's index is damaged. Copy the directory again, or take a new snapshot")
 	}
-	l.index = &index{}
-	if err := json.Unmarshal(raw, l.index, api.Lenient); err != nil || !l.index.whole() {
-		return errors.New("the snapshot's index is damaged. Copy the directory again, or take a new snapshot")
-	}
-	return nil
+	return x, nil
 }
 
 // whole is false for an index that this program cannot have written.
-func (x *index) whole() bool {
-	all := []*contents{&x.Supervisor}
+func (x *Index) whole() bool {
+	damaged := slices.Clone(x.Supervisor.Damaged)
 	for _, w := range x.Workloads {
 		if w.Contents != nil {
-			all = append(all, w.Contents)
+			damaged = append(damaged, w.Contents.Damaged...)
 		}
 	}
 	return x.Scope != nil && !x.Time.IsZero() &&
 		!slices.ContainsFunc(x.Scope.Unlisted, func(r Reading) bool { return api.KindNamed(r.Kind) == nil }) &&
-		!slices.ContainsFunc(all, func(c *contents) bool {
-			return slices.ContainsFunc(c.Damaged, func(d Damage) bool { return d.Object == nil || api.KindNamed(d.Object.Kind) == nil })
-		})
+		!slices.ContainsFunc(damaged, func(d Damage) bool { return d.Object == nil })
 }
 
-func (x *index) restore(l *loader) (*Snapshot, error) {
-	s := &Snapshot{Origin: x.Origin, Workloads: map[types.NamespacedName]*Workload{}}
-	s.FromFiles = true
-	var err error
-	if s.Supervisor, err = x.Supervisor.restore(l.supervisor, "the Supervisor"); err != nil {
-		return nil, err
-	}
-	for key, w := range x.Workloads {
-		namespace, name, _ := strings.Cut(key, "/")
-		cluster := types.NamespacedName{Namespace: namespace, Name: name}
-		if w.Contents != nil {
-			d := l.workloads[cluster]
-			if d == nil {
-				d = newDump()
-			}
-			if w.Set, err = w.Contents.restore(d, key); err != nil {
-				return nil, err
-			}
-		}
-		s.Workloads[cluster] = &w.Workload
-	}
-	// A cluster that the snapshot could not reach may be dumped into it by hand.
-	for cluster, d := range l.workloads {
-		if w := s.Workloads[cluster]; w == nil || w.Set == nil {
-			s.Workloads[cluster] = &Workload{Set: d.handMade(false, false)}
-		}
-	}
-	return s, nil
+// CountError says that the files do not hold as many objects as the index lists.
+type CountError struct {
+	Kind          string
+	Listed, Found int
 }
 
-func (c *contents) restore(d *dump, whose string) (*Set, error) {
-	s := d.set()
+func (e *CountError) Error() string {
+	return fmt.Sprintf("its index lists %d %s objects, and the files hold %d", e.Listed, e.Kind, e.Found)
+}
+
+// Restore gives a Set, which has the objects of the snapshot's files, its record of what was read.
+func (x *Index) Restore(c *Contents, s *Set) *CountError {
 	found := map[string]int{}
-	for key := range d.entries {
-		found[key.kind.Name]++
+	for _, d := range s.Damaged {
+		found[d.Object.Kind]++
+	}
+	for _, kind := range api.Kinds() {
+		if n := found[kind.Name] + len(s.objects[kind]); n != c.Counts[kind.Name] {
+			return &CountError{kind.Name, c.Counts[kind.Name], n}
+		}
 	}
 	for _, r := range c.Readings {
-		if want, listed := c.Counts[r.Kind]; r.State == Read && (!listed || found[r.Kind] < want) {
-			return nil, fmt.Errorf("the snapshot is incomplete: its index lists %d %s objects for %s, and its files hold %d. Copy the whole directory, and give that to -f",
-				want, r.Kind, whose, found[r.Kind])
+		if _, counted := c.Counts[r.Kind]; counted || r.State != Read {
+			s.Record(r)
 		}
 	}
-	s.Merge(&Set{Readings: c.Readings, Damaged: c.Damaged})
-	return s, nil
+	// A later version may have saved kinds that this one does not know.
+	s.Damaged = append(s.Damaged, c.Damaged...)
+	s.Damaged = slices.DeleteFunc(s.Damaged, func(d Damage) bool { return api.KindNamed(d.Object.Kind) == nil })
+	s.revisions = map[string]int{}
+	maps.Copy(s.revisions, x.Revisions)
+	s.Sort()
+	return nil
 }

@@ -4,14 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"kubectl-vks/pkg/plugin/internal/api"
 	"os"
 	"path/filepath"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 )
+
+// WorkloadDir holds a directory NAMESPACE/CLUSTER for each workload cluster.
+const WorkloadDir = "workload"
 
 // CheckDirectory returns an error unless dir is new or empty.
 func CheckDirectory(dir string) error {
@@ -32,21 +34,26 @@ func (s *Snapshot) Write(dir, toolVersion string) error {
 	if err := CheckDirectory(dir); err != nil {
 		return err
 	}
-	x := index{
-		APIVersion: api.Own, Kind: indexKind, ToolVersion: toolVersion, Origin: s.Origin,
-		Supervisor: *s.Supervisor.contents(), Workloads: map[string]workloadIndex{},
+	x := Index{
+		APIVersion: api.Own, Kind: IndexKind, ToolVersion: toolVersion, Origin: s.Origin,
+		Supervisor: *s.Supervisor.contents(), Workloads: map[string]WorkloadIndex{}, Revisions: map[string]int{},
+	}
+	for _, kind := range api.Kinds() {
+		if revision := s.Supervisor.Revision(kind); revision > api.FirstRevision {
+			x.Revisions[kind.Name] = revision
+		}
 	}
 	directories := map[string]*Set{"supervisor": s.Supervisor}
 	for cluster, w := range s.Workloads {
-		entry := workloadIndex{Workload: *w}
+		entry := WorkloadIndex{Workload: *w}
 		if w.Set != nil {
 			entry.Contents = w.Set.contents()
-			directories[filepath.Join(workloadDir, cluster.Namespace, cluster.Name)] = w.Set
+			directories[filepath.Join(WorkloadDir, cluster.Namespace, cluster.Name)] = w.Set
 		}
 		x.Workloads[cluster.String()] = entry
 	}
 	// The index goes first: its counts expose a snapshot that was cut short.
-	if err := writeJSON(dir, indexFile, x); err != nil {
+	if err := writeJSON(dir, "index.json", x); err != nil {
 		return err
 	}
 	for directory, set := range directories {
@@ -54,7 +61,8 @@ func (s *Snapshot) Write(dir, toolVersion string) error {
 			if len(objects) == 0 {
 				continue
 			}
-			if err := writeJSON(dir, filepath.Join(directory, kind.Resource+".json"), objectList{"v1", "List", objects}); err != nil {
+			name := filepath.Join(directory, kind.Resource+".json")
+			if err := writeJSON(dir, name, objectList{"v1", "List", objects}); err != nil {
 				return err
 			}
 		}
@@ -68,7 +76,7 @@ type objectList struct {
 	Items      []api.Object `json:"items"`
 }
 
-func writeJSON[T index | objectList](dir, name string, v T) error {
+func writeJSON[T Index | objectList](dir, name string, v T) error {
 	if !filepath.IsLocal(name) {
 		return fmt.Errorf("writing the snapshot: %q is not a usable file name", name)
 	}

@@ -2,113 +2,123 @@ package upgrade
 
 import (
 	"fmt"
-	"slices"
-	"strings"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/rollout"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
-// Gate is how far a cluster has come towards a version.
-type Gate struct {
-	// Release is set once the gate is open. Until then, Waiting says what is still to happen.
-	Release release.Version
-	Waiting string
-	// Replaced counts the Machines that run the version, of Total.
-	Replaced, Total int
-	// Blockers are what waiting cannot clear.
-	Blockers []report.Result
-	// Gap is the input, if any, without which the gate cannot be judged.
-	Gap *inventory.Gap
-	// Draining is true while a node is being drained.
-	Draining bool
+// gate is how far a cluster has come towards a version.
+type gate struct {
+	cluster types.NamespacedName
+	// release is set once the gate is open. Until then, waiting says what is still to happen.
+	release release.Version
+	waiting string
+	// replaced counts the Machines that run the version, of total.
+	replaced, total int
+	// blockers are what waiting cannot clear.
+	blockers []report.Result
+	// unread is the input, if any, without which the gate cannot be judged.
+	unread *report.Result
+	// draining is true while a node is being drained.
+	draining bool
 }
 
-// Open reports whether the upgrade has finished.
-func (g Gate) Open() bool { return !g.Release.IsZero() }
+func (g gate) open() bool { return !g.release.IsZero() }
 
-// GateChecks are those that can stop an upgrade that has been asked for.
-func GateChecks() checks.Set {
-	return checks.All().ForClusters().Where(func(c *checks.Check) bool {
-		return c.OnlyWith == "" && (c.Stage != checks.Start || c == checks.TargetRelease)
-	})
+var gateNeeds = inventory.Needs{
+	inventory.Spec, inventory.Cluster, inventory.Machines, inventory.Pools, inventory.Addons, inventory.PackageInstalls,
 }
 
-// Judge looks at a cluster that is to reach a version.
-func Judge(inv *inventory.Inventory, c *inventory.Cluster, version release.Version) Gate {
-	g := Gate{Total: len(c.Machines)}
-	arrived := version.Covers(c.Desired)
-	for _, m := range c.Machines {
-		if _, draining := m.Drain(); draining {
-			g.Draining = true
-		}
-		if arrived && m.Running() && m.Version.Agrees(c.Desired) {
-			g.Replaced++
-		}
+// gateChecks are those that can stop an upgrade that has been asked for.
+func gateChecks(catalogue checks.Set) checks.Set {
+	return catalogue.ForClusters().Where(func(c *checks.Check) bool { return c.OnlyWith == "" && c.Stage != checks.Start })
+}
+
+// gateOf looks at the one cluster in scope, which is to reach a version.
+func gateOf(inv *inventory.Inventory, o WaitOptions) gate {
+	g := gate{cluster: inv.InScope()[0]}
+	v := inv.View(g.cluster, gateNeeds)
+	machines := inventory.Partial(v, inventory.Machines)
+	// The releases only complete the version's spelling, so the gate can do without them.
+	desired := inventory.Partial(inv.View(g.cluster, inventory.TargetNeeds), inventory.RunningRelease).Desired
+	arrived := o.Version.Covers(desired)
+	replaced := func(m *inventory.Machine) bool { return arrived && m.Running() && m.Version.Agrees(desired) }
+	g.total, g.replaced = len(machines), len(machines.Where(replaced))
+	g.draining = slices.ContainsFunc(machines, (*inventory.Machine).Draining)
+
+	g.waiting = waitingFor(v, o.Version, desired)
+	if gap := v.Gaps().First(inventory.Unknown); gap != nil {
+		g.unread = new(report.Unread(inv, gap))
+		g.waiting = "an answer: " + strings.TrimSuffix(g.unread.Message, ".")
+		return g
 	}
-	for _, in := range []*inventory.Input{inventory.DesiredRelease, inventory.ClusterObject, inventory.Machines, inventory.Rollouts, inventory.Addons, inventory.Installs} {
-		gap := inv.Gap(in, c)
-		if gap != nil && !gap.NotServed() && (!c.Legacy || in != inventory.Addons && in != inventory.Installs) {
-			g.Gap, g.Waiting = gap, "an answer: "+strings.TrimSuffix(gap.Message, ".")
-			return g
-		}
-	}
-	if g.Waiting = waitingFor(c, version); g.Waiting == "" {
-		g.Release = c.Desired
+	if g.waiting == "" {
+		g.release = desired
 		return g
 	}
 
-	target := inv.Target(c, version)
+	controlPlaneDone := !slices.ContainsFunc(machines, func(m *inventory.Machine) bool { return m.ControlPlane && !replaced(m) })
+	run := &checks.Options{To: o.Version, Catalogue: gateChecks(o.Catalogue).Where(func(c *checks.Check) bool {
+		return !arrived || (c.Stage != checks.Choice && (c.Stage != checks.ControlPlaneRollout || !controlPlaneDone))
+	})}
 	if arrived {
-		target = inventory.Target{Version: c.Desired, Release: inv.Releases.Exact(c.Desired)}
+		run.To = desired
 	}
-	controlPlaneDone := arrived && !slices.ContainsFunc(c.Machines, func(m *inventory.Machine) bool {
-		return m.ControlPlane && (!m.Running() || !m.Version.Agrees(c.Desired))
-	})
-	set := GateChecks().Where(func(check *checks.Check) bool {
-		return (check.Stage != checks.Start || !arrived) && (check.Stage != checks.ControlPlaneRollout || !controlPlaneDone)
-	})
-	for _, r := range checks.Cluster(inv, c, target, checks.Options{Checks: set}) {
+	for _, r := range checks.NewRunner(inv).Run(g.cluster, run) {
 		if r.Status == report.Blocker && !r.Transient {
-			g.Blockers = append(g.Blockers, r)
+			g.blockers = append(g.blockers, r)
 		}
 	}
 	return g
 }
 
-func waitingFor(c *inventory.Cluster, version release.Version) string {
-	if !version.Covers(c.Desired) {
-		return fmt.Sprintf("the change to %s to arrive; the cluster still wants %s", version, c.Desired)
-	}
-	addons := c.AddonRelease()
-	signs, _ := c.Rollout()
-	behind := slices.DeleteFunc(slices.Clone(c.Machines), func(m *inventory.Machine) bool { return m.Version.Agrees(c.Desired) })
+func waitingFor(v *inventory.View, version, desired release.Version) string {
+	inventory.Read(v, inventory.Spec) // which desired rests on
+	cluster, pools := inventory.Partial(v, inventory.Cluster), inventory.Partial(v, inventory.Pools)
+	signs, _ := rollout.Signs(cluster, pools)
+	behind := inventory.Partial(v, inventory.Machines).Where(func(m *inventory.Machine) bool { return !m.Version.Agrees(desired) })
+	short := slices.IndexFunc(pools, func(p *inventory.Pool) bool { return p.Missing() > 0 })
 	switch {
-	case c.IsPaused():
+	case !version.Covers(desired):
+		return fmt.Sprintf("the change to %s to arrive; the cluster still wants %s", version, desired)
+	case cluster.IsPaused():
 		return "the cluster to be unpaused"
 	case len(signs) > 0:
 		return "the rollout: " + strings.Join(signs, "; ")
 	case len(behind) > 0:
 		return plain.Count(len(behind), "more Machine") + " to be replaced"
-	case c.Bootstrap == nil:
+	case short >= 0:
+		return plain.Count(pools[short].Missing(), "more Machine") + " in " + pools[short].String()
+	}
+	return waitingForAddons(v, cluster, desired)
+}
+
+func waitingForAddons(v *inventory.View, cluster inventory.ClusterObject, desired release.Version) string {
+	addons, ok := inventory.Read(v, inventory.Addons)
+	if !ok {
 		return ""
-	case !addons.Agrees(c.Desired):
-		return "the add-ons to move to " + c.Desired.String()
+	}
+	if !addons.Release.Agrees(desired) {
+		return "the add-ons to move to " + desired.String()
 	}
 	var busy []string
-	for _, condition := range c.Bootstrap.Status.Conditions {
+	for _, condition := range addons.Status.Conditions {
 		busy = append(busy, condition.Type)
 	}
-	for _, install := range c.PackageInstalls {
+	for _, install := range inventory.Partial(v, inventory.PackageInstalls) {
 		if _, failed := install.Failure(); failed {
 			busy = append(busy, install.Name)
 		}
 	}
-	if c.Conditions.Get("AddonsReconciled").Status == api.False {
+	if cluster.Conditions.Get("AddonsReconciled").Status == api.False {
 		busy = append(busy, "AddonsReconciled")
 	}
 	if len(busy) > 0 {

@@ -1,99 +1,130 @@
-// Package upgrade looks at a whole upgrade: the route to a version, and the gate
-// between one hop and the next.
 package upgrade
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"slices"
-
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/source"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
-// PathChecks are those that can apply along a route. The route itself answers
-// for the choice of each release.
-func PathChecks() checks.Set {
-	return checks.All().ForClusters().Where(func(c *checks.Check) bool { return c.OnlyWith == "" && c != checks.TargetRelease })
+// PathOptions are what path is asked, besides its scope.
+type PathOptions struct {
+	Catalogue checks.Set
+	// Goal is zero for as far as the releases go.
+	Goal release.Version
 }
 
-// Path plans the route of each cluster to goal, or as far as it goes if goal is zero.
-func Path(inv *inventory.Inventory, clusters []*inventory.Cluster, goal release.Version, toolVersion string) *report.Path {
-	p := &report.Path{Header: report.NewHeader("PathReport", inv.Server, inv.Time, toolVersion), Verdict: report.Ready}
-	for _, c := range clusters {
-		r := route(inv, c, goal)
-		p.Clusters, p.Verdict = append(p.Clusters, r), p.Verdict.Worse(r.Verdict)
+// alongRoute returns the checks that apply along a route. The route itself answers for the choice of each release.
+func (o PathOptions) alongRoute() checks.Set {
+	return o.Catalogue.ForClusters().Where(func(c *checks.Check) bool { return c.OnlyWith == "" && c.Stage != checks.Choice })
+}
+
+// Path plans the route of each cluster.
+func Path(ctx context.Context, from source.Reader, r source.Request, o PathOptions, toolVersion string) (*report.Path, error) {
+	r.Needs = slices.Concat(o.alongRoute().Needs(), inventory.TargetNeeds)
+	inv, err := source.Inventory(ctx, from, r)
+	if err != nil {
+		return nil, err
 	}
-	if p.Results = checks.Unlisted(inv); len(p.Results) > 0 {
+	if len(inv.Scope.Clusters) == 0 {
+		return nil, errors.New("the files hold no cluster to find a route for. Take a snapshot with clusters' names, or with -A")
+	}
+	inv.Scope.Supervisor = false
+	p := &report.Path{
+		Header:  report.NewHeader("PathReport", inv.Server, inv.Time, toolVersion),
+		Verdict: report.Ready, Results: checks.ScopeResults(inv), Notes: inv.Notes,
+	}
+	router := router{o, inv, checks.NewRunner(inv)}
+	for _, cluster := range inv.InScope() {
+		route := router.route(cluster)
+		if len(inv.DumpErrors(cluster)) > 0 {
+			route.Verdict = route.Verdict.Worse(report.Incomplete)
+		}
+		p.Clusters, p.Verdict = append(p.Clusters, route), p.Verdict.Worse(route.Verdict)
+	}
+	if len(p.Results) > 0 {
 		p.Verdict = p.Verdict.Worse(report.Incomplete)
 	}
-	p.LeftOut = checks.LeftOut(inv, PathChecks())
+	p.LeftOut = router.runner.LeftOut(o.alongRoute())
 	p.Partial = len(p.LeftOut) > 0
-	return p
+	return p, nil
 }
 
-func route(inv *inventory.Inventory, c *inventory.Cluster, goal release.Version) report.Route {
-	r := report.Route{Namespace: plain.Line(c.Namespace), Name: plain.Line(c.Name), Verdict: report.Ready, Release: c.Running.String()}
+type router struct {
+	PathOptions
+	inv    *inventory.Inventory
+	runner *checks.Runner
+}
+
+func (r router) route(cluster types.NamespacedName) report.Route {
+	v := r.inv.View(cluster, inventory.TargetNeeds)
+	spec, releases := inventory.Partial(v, inventory.Spec), inventory.Partial(v, inventory.Releases)
+	state, from := inventory.Partial(v, inventory.RunningRelease), inventory.Partial(v, inventory.Position)
+	route := report.Route{
+		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), Verdict: report.Ready, Release: state.Running.String(),
+	}
 	// A route from inputs that were not read could lead into a downgrade.
-	for _, in := range []*inventory.Input{inventory.DesiredRelease, inventory.Releases, inventory.Machines, inventory.Addons} {
-		g := inv.Gap(in, c)
-		if g == nil || in == inventory.Addons && (c.Legacy || g.NotServed()) {
-			continue
-		}
-		r.Verdict, r.Stop = report.Incomplete, &release.Stop{Reason: g.Reason, Message: plain.Line(g.Message), Remedy: g.Remedy, Command: g.Command}
-		return r
+	if g := v.Gaps().First(inventory.Unknown); g != nil {
+		why := report.Unread(r.inv, g)
+		route.Verdict = report.Incomplete
+		route.Stop = &release.Stop{Reason: why.Reason, Message: plain.Line(why.Message), Remedy: why.Remedy, Command: why.Command}
+		return route
 	}
 
-	from := c.Position()
+	at := from
+	at.Version = state.Running
 	var hops []*release.Release
-	if c.Upgrading {
-		target := inv.Releases.Exact(c.Desired)
-		if r.Stop = stuck(inv, c, target); r.Stop != nil {
-			r.Verdict = report.Blocked
-			return r
+	if state.Upgrading {
+		target, start := releases.Exact(state.Desired), at
+		if spec.Cluster.Chained() {
+			start = from
+		}
+		if route.Stop = r.stuck(cluster, start, state.Desired, target); route.Stop != nil {
+			route.Verdict = report.Blocked
+			return route
 		}
 		hops, from = append(hops, target), from.After(target)
 	}
-	rest := inv.Releases.Route(from, goal)
-	if c.Upgrading && goal.Covers(c.Desired) {
-		rest = release.Route{} // the upgrade under way gets there
+	// The upgrade under way may get there by itself.
+	if !state.Upgrading || !r.Goal.Covers(state.Desired) {
+		rest := releases.Route(from, r.Goal)
+		hops, route.Stop = append(hops, rest.Hops...), rest.Stop
 	}
-	hops = append(hops, rest.Hops...)
-	if r.Stop = rest.Stop; r.Stop != nil && !goal.IsZero() {
-		r.Verdict = report.Blocked
+	if route.Stop != nil && !r.Goal.IsZero() {
+		route.Verdict = report.Blocked
 	}
-
-	at := c.RunningPosition()
 	for i, hop := range hops {
-		h := report.Hop{Release: hop.Version.String(), Version: hop.Kubernetes.String(), UnderWay: c.Upgrading && i == 0}
-		if !h.UnderWay && !goal.Covers(hop.Version) {
-			h.Note = passedOver(inv.Releases, at, hop)
+		h := report.Hop{Release: hop.Version.String(), Version: hop.Kubernetes.String(), UnderWay: state.Upgrading && i == 0}
+		if !h.UnderWay && !r.Goal.Covers(hop.Version) {
+			h.Note = passedOver(releases, at, hop)
 		}
-		r.Hops, at = append(r.Hops, h), at.After(hop)
+		route.Hops, at = append(route.Hops, h), at.After(hop)
 	}
-	markFindings(inv, c, hops, &r)
-	return r
+	r.markFindings(cluster, hops, &route)
+	return route
 }
 
 // stuck says why the upgrade under way cannot be the route's first hop, or returns nil.
-func stuck(inv *inventory.Inventory, c *inventory.Cluster, target *release.Release) *release.Stop {
-	detail := "is not among this Supervisor's releases"
+func (r router) stuck(cluster types.NamespacedName, from release.Position, desired release.Version, target *release.Release) *release.Stop {
+	obstacle := &release.Obstacle{Detail: "is not among this Supervisor's releases"}
 	if target != nil {
-		from := c.RunningPosition()
-		if c.Chained() {
-			from = c.Position()
-		}
-		o := from.Obstacle(target)
-		if o == nil {
-			return nil
-		}
-		detail = o.Detail
+		obstacle = from.Obstacle(target)
+	}
+	if obstacle == nil {
+		return nil
 	}
 	return &release.Stop{
-		Reason: "UpgradeStuck", Message: fmt.Sprintf("The upgrade under way cannot finish: %s %s.", c.Desired, detail),
-		Remedy: "See what preflight says to do.", Command: inv.Destination.VKS("preflight", c.Name, "-n", c.Namespace),
+		Reason: "UpgradeStuck", Message: fmt.Sprintf("The upgrade under way cannot finish: %s %s.", desired, obstacle.Detail),
+		Remedy: "See what preflight says to do.", Command: r.inv.Destination.VKS("preflight", cluster.Name, "-n", cluster.Namespace),
 	}
 }
 
@@ -103,34 +134,27 @@ func passedOver(releases release.Catalog, from release.Position, hop *release.Re
 	if newest == nil || newest == hop {
 		return ""
 	}
-	if o := from.Obstacle(newest); o != nil {
-		return fmt.Sprintf("The newer %s %s.", newest.Version, o.Detail)
-	}
-	return fmt.Sprintf("The newer %s would not lead on as far, or as directly.", newest.Version)
+	obstacle := cmp.Or(from.Obstacle(newest), &release.Obstacle{Detail: "would not lead on as far, or as directly"})
+	return fmt.Sprintf("The newer %s %s.", newest.Version, obstacle.Detail)
 }
 
 // markFindings judges today's cluster against each hop, and shows each finding
 // at the first hop that it stands in the way of.
-func markFindings(inv *inventory.Inventory, c *inventory.Cluster, hops []*release.Release, r *report.Route) {
-	set := PathChecks()
+func (r router) markFindings(cluster types.NamespacedName, hops []*release.Release, route *report.Route) {
+	set := r.alongRoute()
 	seen := map[string]bool{}
 	for i, hop := range hops {
-		for _, result := range checks.Cluster(inv, c, inventory.TargetOf(hop), checks.Options{Checks: set}) {
+		for _, result := range r.runner.Run(cluster, &checks.Options{Catalogue: set, To: hop.Version}) {
 			if result.Status == report.Unknown {
-				r.Unjudged = append(r.Unjudged, result.Check)
+				route.Unjudged = append(route.Unjudged, result.Check)
 			}
-			// Ownership that is only a warning at this hop does not apply here.
-			harmless := result.Status == report.Warning && result.Check == checks.ManagedFields.ID
-			if result.Status != report.Blocker && result.Status != report.Warning || harmless || result.Transient && r.Hops[i].UnderWay {
-				continue
-			}
-			if key := fmt.Sprint(result.Check, result.Reason, result.Objects[:min(len(result.Objects), 1)]); !seen[key] {
-				seen[key] = true
-				r.Hops[i].Findings = append(r.Hops[i].Findings, result)
+			applies := (result.Status == report.Blocker || result.Status == report.Warning) && !result.Later
+			if applies && !seen[result.ID] && (!result.Transient || !route.Hops[i].UnderWay) {
+				seen[result.ID] = true
+				route.Hops[i].Findings = append(route.Hops[i].Findings, result)
 			}
 		}
-		// Later hops start from other packages than today's.
-		set = slices.DeleteFunc(set, func(c *checks.Check) bool { return c.Target == checks.IgnoresTarget || c == checks.PackageDowngrade })
+		set = set.Where(func(c *checks.Check) bool { return c.Target != checks.IgnoresTarget && !c.FirstHopOnly })
 	}
-	r.Unjudged = plain.Sorted(r.Unjudged)
+	route.Unjudged = plain.Sorted(route.Unjudged)
 }

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/document"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"maps"
 	"path"
 	"regexp"
@@ -13,17 +16,19 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/document"
-	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 const shape = "A waiver file is: waivers: [{check: ID, reason: TEXT}]"
 
 // nameGlob has only what a namespace's or a cluster's name can, so that a waiver
 // which could never match is an error.
-var nameGlob = regexp.MustCompile(`^[a-z0-9.*?\[\]^-]*[a-z0-9*?\]]$`)
+const nameGlob = `[a-z0-9.*?\[\]^-]*[a-z0-9*?\]]`
+
+var globForms = map[string]*regexp.Regexp{
+	"namespace": regexp.MustCompile(`^` + nameGlob + `$`),
+	"cluster":   regexp.MustCompile(`^(` + nameGlob + `/)?` + nameGlob + `$`),
+	"object":    regexp.MustCompile(`.`),
+}
 
 // Load reads a waiver file, in which only the given checks may be named.
 func Load(file string, checks []string, now time.Time) (*List, error) {
@@ -74,8 +79,10 @@ func (p *parser) document(n *yaml.Node) error {
 		key, value := pair[0], pair[1]
 		switch {
 		case key.Value == "apiVersion" && value.Value != api.Own:
-			return fmt.Errorf("line %d: its apiVersion is %q, and this version reads only %q. Upgrade kubectl-vks", key.Line, value.Value, api.Own)
+			return fmt.Errorf("line %d: its apiVersion is %q, and this version reads only %q. Upgrade kubectl-vks",
+				key.Line, value.Value, api.Own)
 		case key.Value == "apiVersion", key.Value == "waivers" && value.Tag == "!!null":
+			continue
 		case key.Value != "waivers":
 			return fmt.Errorf("line %d: unknown key %q. %s", key.Line, key.Value, shape)
 		case value.Kind != yaml.SequenceNode:
@@ -107,7 +114,8 @@ func (p *parser) waiver(n *yaml.Node) error {
 		switch {
 		case !known:
 			keys := slices.Sorted(maps.Keys(fields))
-			return fmt.Errorf("line %d: unknown key %q.%s The keys are %s", value.Line, key, plain.Suggest(key, keys), plain.ListOf(keys, len(keys)))
+			return fmt.Errorf("line %d: unknown key %q.%s The keys are %s",
+				value.Line, key, plain.Suggest(key, keys), plain.ListOf(keys, len(keys)))
 		case value.Decode(field) != nil:
 			return fmt.Errorf("line %d: %s must be one piece of text. Write a waiver for each", value.Line, key)
 		}
@@ -140,7 +148,7 @@ func (p *parser) validate(w *Waiver, key, value string) error {
 		}
 	case "namespace", "cluster", "object":
 		// An empty value, as from an unset variable, would widen the waiver to everything.
-		if _, err := path.Match(value, ""); err != nil || value == "" || key != "object" && !nameGlob.MatchString(value) {
+		if _, err := path.Match(value, ""); err != nil || !globForms[key].MatchString(value) {
 			return fmt.Errorf("%s is %q, which is not a name or a glob of one. Correct it, or leave the key out", key, value)
 		}
 	}

@@ -3,13 +3,12 @@ package waiver
 
 import (
 	"fmt"
-	"path"
-	"slices"
-	"time"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
+	"path"
+	"slices"
+	"time"
 )
 
 // Waiver accepts the findings of one check. Empty globs match anything.
@@ -56,7 +55,8 @@ func (l *List) Notes() []string {
 	for _, w := range l.waivers {
 		switch {
 		case l.expired(w):
-			notes = append(notes, plain.Line(fmt.Sprintf("The waiver for %s at %s expired on %s, and waives nothing.", w.Check, w.place, w.Expires)))
+			notes = append(notes, plain.Line(fmt.Sprintf("The waiver for %s at %s expired on %s, and waives nothing.",
+				w.Check, w.place, w.Expires)))
 		case !w.used:
 			notes = append(notes, plain.Line(fmt.Sprintf("The waiver for %s at %s is unused in this run.", w.Check, w.place)))
 		}
@@ -67,7 +67,8 @@ func (l *List) Notes() []string {
 func (l *List) expired(w *Waiver) bool { return !w.end.IsZero() && !l.now.Before(w.end) }
 
 func (w *Waiver) covers(r *report.Result) bool {
-	return w.Check == r.Check && matches(w.Namespace, r.Namespace) && matches(w.Cluster, r.Cluster) &&
+	return w.Check == r.Check && matches(w.Namespace, r.Namespace) &&
+		(matches(w.Cluster, r.Cluster) || matches(w.Cluster, r.Namespace+"/"+r.Cluster)) &&
 		(w.Object == "" || slices.ContainsFunc(r.Objects, func(o api.Ref) bool {
 			return matches(w.Object, o.Name) || matches(w.Object, o.Key()) || matches(w.Object, o.Kind+"/"+o.Key())
 		}))

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="kubectl vks preflight" tests="22" failures="2" errors="0" skipped="3">
-  <testsuite name="team-a/shop" tests="22" failures="2" errors="0" skipped="3" timestamp="2026-03-10T14:40:00">
+<testsuites name="kubectl vks preflight" tests="23" failures="2" errors="0" skipped="3">
+  <testsuite name="team-a/shop" tests="23" failures="2" errors="0" skipped="3" timestamp="2026-03-10T14:40:00">
     <testcase name="addon-health" classname="team-a/shop"></testcase>
     <testcase name="admission" classname="team-a/shop">
       <skipped message="Runs only with --server-check."></skipped>
@@ -11,6 +11,7 @@
     <testcase name="cluster-paused" classname="team-a/shop"></testcase>
     <testcase name="control-plane-health" classname="team-a/shop"></testcase>
     <testcase name="disruption-budget" classname="team-a/shop"></testcase>
+    <testcase name="machine-count" classname="team-a/shop"></testcase>
     <testcase name="machine-stuck" classname="team-a/shop">
       <skipped message="What holds Machine team-a/shop-cp-1 is reported by pinniped-drain."></skipped>
     </testcase>

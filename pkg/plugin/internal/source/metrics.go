@@ -1,21 +1,21 @@
-package snapshot
+package source
 
 import (
 	"bufio"
 	"bytes"
 	"errors"
 	"io"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"regexp"
 	"strings"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 var metricLabel = regexp.MustCompile(`(\w+)="([^"]*)"`)
 
-// addMetrics picks the deprecated APIs in use out of an API server's metrics.
+// AddMetrics picks the deprecated APIs in use out of an API server's metrics.
 // The page has megabytes of others, so it is scanned and not parsed.
-func (s *Set) addMetrics(r io.Reader) error {
+func AddMetrics(s *snapshot.Set, r io.Reader) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, 1<<20)
 	seen, fromAPIServer := map[string]bool{}, false
@@ -29,12 +29,14 @@ func (s *Set) addMetrics(r io.Reader) error {
 		for _, m := range metricLabel.FindAllStringSubmatch(string(line), -1) {
 			labels[m[1]] = m[2]
 		}
-		used := &api.DeprecatedAPI{Group: labels["group"], Version: labels["version"], Resource: labels["resource"], RemovedIn: labels["removed_release"]}
+		used := &api.DeprecatedAPI{
+			Group: labels["group"], Version: labels["version"], Resource: labels["resource"], RemovedIn: labels["removed_release"],
+		}
 		used.APIVersion, used.Kind = api.Own, api.DeprecatedAPIs.Name
 		used.Name = strings.TrimSuffix(used.Resource+"."+used.Version+"."+used.Group, ".")
 		if used.RemovedIn != "" && !seen[used.Name] {
 			seen[used.Name] = true
-			s.add(api.DeprecatedAPIs, used, nil)
+			s.Add(api.DeprecatedAPIs, used, nil)
 		}
 	}
 	if err := lines.Err(); err != nil {

@@ -1,0 +1,12 @@
+package madeup
+
+// Furnish adds a harmless object of each kind that a healthy Supervisor may have none
+// of, so that a dump shows them all, and can be ready without --assume-complete.
+func (s *Supervisor) Furnish() {
+	s.Add(render("furniture", s))
+	for _, c := range s.Clusters {
+		if c.Inside != nil {
+			c.Inside.Add(render("furniture-inside", c))
+		}
+	}
+}

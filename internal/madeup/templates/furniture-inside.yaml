@@ -1,0 +1,42 @@
+apiVersion: v1
+kind: Namespace
+metadata: {name: spare}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: spare-0, namespace: spare, labels: {app: spare}}
+spec: {nodeName: {{.Name}}-cp-1, containers: [{name: main, image: registry.example.com/spare}]}
+status: {phase: Succeeded}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: spare, namespace: spare}
+spec: {maxUnavailable: 1, selector: {matchLabels: {app: spare}}}
+{{- range list "StatefulSet" "ReplicaSet"}}
+---
+apiVersion: apps/v1
+kind: {{.}}
+metadata: {name: spare, namespace: spare}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: spare}}
+  template:
+    metadata: {labels: {app: spare}}
+    spec: {containers: [{name: main, image: registry.example.com/spare}]}
+{{- end}}
+{{- range list "Validating" "Mutating"}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{.}}WebhookConfiguration
+metadata: {name: spare}
+{{- end}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: spare, namespace: spare}
+spec: {ports: [{port: 443}]}
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: {name: spare, namespace: spare}
+addressType: IPv4

@@ -1,0 +1,111 @@
+package api
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// FirstRevision is the revision of every kind in a snapshot that names none.
+const FirstRevision = 1
+
+// Kind is a kind of object that the tool reads.
+type Kind struct {
+	Name, Group, Resource string
+	// Versions are those that the struct can decode, newest first.
+	Versions []string
+	// Revision counts the times that the struct has gained fields. A snapshot records
+	// it, so that a field which was never saved is not taken to be unset.
+	Revision      int
+	ClusterScoped bool
+	// AnyVersion kinds are read at an unknown version too, as their fields never move.
+	AnyVersion bool
+	// MetadataOnly kinds are listed without their bodies.
+	MetadataOnly bool
+	// Labelled kinds always carry their cluster's name as a label, so a run for
+	// a few clusters can select on it.
+	Labelled bool
+	// PerCluster kinds have objects that each belong to one cluster.
+	PerCluster bool
+	// Essential kinds have objects wherever they are served and in use.
+	Essential bool
+	// SinceVSphere8 kinds are not served beside Cluster API v1alpha3.
+	SinceVSphere8 bool
+
+	new func() Object
+}
+
+var kinds []*Kind
+
+func declare[T any, P interface {
+	*T
+	Object
+}](k Kind) *Kind {
+	k.new = func() Object { return P(new(T)) }
+	k.Revision = max(k.Revision, FirstRevision)
+	k.AnyVersion = k.AnyVersion || k.MetadataOnly
+	kinds = append(kinds, &k)
+	return &k
+}
+
+// Kinds returns every kind.
+func Kinds() []*Kind { return slices.Clone(kinds) }
+
+// KindNamed returns the kind of that name, or nil.
+func KindNamed(name string) *Kind {
+	for _, k := range kinds {
+		if k.Name == name {
+			return k
+		}
+	}
+	return nil
+}
+
+// KindOf returns the kind of an object, or nil when the tool does not read it.
+// The group counts: other projects also have a kind named Cluster.
+func KindOf(apiVersion, name string) *Kind {
+	gv, err := schema.ParseGroupVersion(apiVersion)
+	if k := KindNamed(name); err == nil && k != nil && k.Group == gv.Group {
+		return k
+	}
+	return nil
+}
+
+// Alternative returns the kind that other Supervisors have in place of k, or nil.
+func (k *Kind) Alternative() *Kind {
+	for _, pair := range alternatives {
+		if i := slices.Index(pair[:], k); i >= 0 {
+			return pair[1-i]
+		}
+	}
+	return nil
+}
+
+// Decodes reports whether the kind's struct fits an API version.
+func (k *Kind) Decodes(apiVersion string) bool {
+	return k.AnyVersion || slices.Contains(k.Versions, apiVersion[strings.LastIndexByte(apiVersion, '/')+1:])
+}
+
+// APIVersion joins the kind's group and a version.
+func (k *Kind) APIVersion(version string) string {
+	return schema.GroupVersion{Group: k.Group, Version: version}.String()
+}
+
+// FullName is the name that kubectl takes, such as machines.cluster.x-k8s.io.
+func (k *Kind) FullName() string { return strings.TrimSuffix(k.Resource+"."+k.Group, ".") }
+
+// Versioned is FullName with a version, so that kubectl does not choose another.
+func (k *Kind) Versioned(version string) string { return k.Resource + "." + version + "." + k.Group }
+
+// Path is the URL path of the kind's list, or of one object when name is set.
+func (k *Kind) Path(apiVersion, namespace, name string) string {
+	path := "/apis/" + apiVersion
+	if k.Group == "" {
+		path = "/api/" + apiVersion
+	}
+	if namespace != "" {
+		path += "/namespaces/" + namespace
+	}
+	return strings.TrimSuffix(path+"/"+k.Resource+"/"+name, "/")
+}

@@ -1,0 +1,97 @@
+package checks
+
+import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Finding is what a check has to say. Keep the cluster's name out of Message and
+// Remedy, so that a fleet's report can say once what repeats.
+type Finding struct {
+	Status    report.Status
+	Reason    string
+	Message   string
+	Transient bool
+	// Objects starts with the one that the finding is about.
+	Objects []api.Ref
+	// Key tells the finding from others of its reason about that object.
+	Key     string
+	Remedy  string
+	Command string
+	// ManagedBy names the tool, if any, that would undo the remedy.
+	ManagedBy string
+	// Cluster is set by a check of the Supervisor whose finding is about one cluster.
+	Cluster types.NamespacedName
+	// Later marks a warning that bears on a later upgrade, and not on this one.
+	Later bool
+
+	// Causes are checks that may know the root cause. The finding is linked to
+	// their blockers on any of the same Objects.
+	Causes []*Check
+	// Parts are what those must cover between them, for the finding to say nothing new.
+	Parts []api.Ref
+	// Covers are objects, besides its Objects, whose trouble this finding explains.
+	Covers []api.Ref
+}
+
+// The statuses of a Finding.
+const (
+	blocker = report.Blocker
+	warning = report.Warning
+	unknown = report.Unknown
+)
+
+func skip(reason, message string) []Finding {
+	return []Finding{{Status: report.Skipped, Reason: reason, Message: message}}
+}
+
+func findingOf(r report.Result) Finding {
+	return Finding{Status: r.Status, Reason: r.Reason, Message: r.Message, Objects: r.Objects, Remedy: r.Remedy, Command: r.Command}
+}
+
+// result is the one way from a check to a report, so cluster text is made safe here.
+func (f Finding) result(check string, cluster types.NamespacedName) report.Result {
+	if f.ManagedBy == api.TMC {
+		f.Remedy += " Tanzu Mission Control manages the object: make the change there, or change it in git if that is its source."
+	} else if f.ManagedBy != "" {
+		f.Remedy += " " + f.ManagedBy + " manages the object: change it in git, or the next sync undoes the change."
+	}
+	objects := slices.Clone(f.Objects)
+	for i, o := range objects {
+		objects[i] = api.Ref{
+			APIVersion: plain.Line(o.APIVersion), Kind: o.Kind, Namespace: plain.Line(o.Namespace),
+			Name: plain.Line(o.Name),
+		}
+	}
+	return report.Result{
+		Check: check, Status: f.Status, Reason: f.Reason, Transient: f.Transient && f.Status == blocker,
+		Namespace: plain.Line(cluster.Namespace), Cluster: plain.Line(cluster.Name), Objects: objects, Later: f.Later,
+		Message: plain.Line(f.Message), Remedy: plain.Line(strings.TrimSpace(f.Remedy)), Command: f.Command,
+	}
+}
+
+func refsOf[T api.Object](objects []T) []api.Ref {
+	refs := make([]api.Ref, len(objects))
+	for i, obj := range objects {
+		refs[i] = obj.Head().Ref()
+	}
+	return refs
+}
+
+func namesOf[T api.Object](objects []T) []string {
+	names := make([]string, len(objects))
+	for i, obj := range objects {
+		names[i] = obj.Head().Name
+	}
+	return names
+}
+
+// where returns the items that keep accepts.
+func where[S ~[]T, T any](items S, keep func(T) bool) S {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}

@@ -1,0 +1,67 @@
+package checks
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"slices"
+	"strings"
+)
+
+// identify gives each result an id from what it is about, and not from its wording.
+func identify(supervisor string, all []outcome) {
+	taken := map[string]bool{}
+	for i := range all {
+		o := &all[i]
+		parts := []string{supervisor, o.Namespace, o.Cluster, o.Check, o.Reason, o.finding.Key}
+		if len(o.Objects) > 0 {
+			parts = append(parts, o.Objects[0].String())
+		}
+		for o.ID == "" || taken[o.ID] {
+			sum := sha256.Sum256([]byte(strings.Join(append(parts, o.ID), "\x00")))
+			o.ID = hex.EncodeToString(sum[:8])
+		}
+		taken[o.ID] = true
+	}
+}
+
+// linkCauses links each blocker to those that explain it.
+func linkCauses(all []outcome) {
+	blockers := where(all, func(o outcome) bool { return o.Status == blocker })
+	for i := range all {
+		o := &all[i]
+		if o.Status != blocker || o.finding.Causes == nil {
+			continue
+		}
+		causes := where(blockers, func(other outcome) bool {
+			return slices.Contains(Set(o.finding.Causes).IDs(), other.Check) && slices.ContainsFunc(o.finding.Objects, other.covers)
+		})
+		for _, cause := range causes {
+			o.CausedBy = append(o.CausedBy, cause.ID)
+		}
+		// What may clear by itself does not explain what will not.
+		o.deferTo(where(causes, func(cause outcome) bool { return !cause.Transient || o.Transient }))
+	}
+}
+
+func (o outcome) covers(obj api.Ref) bool {
+	return slices.Contains(o.finding.Objects, obj) || slices.Contains(o.finding.Covers, obj)
+}
+
+// deferTo keeps one cause from being reported twice, if the causes leave nothing unexplained.
+func (o *outcome) deferTo(causes []outcome) {
+	unexplained := func(part api.Ref) bool {
+		return !slices.ContainsFunc(causes, func(cause outcome) bool { return cause.covers(part) })
+	}
+	if len(causes) == 0 || slices.ContainsFunc(o.finding.Parts, unexplained) {
+		return
+	}
+	cause := causes[0]
+	shared := o.finding.Objects[slices.IndexFunc(o.finding.Objects, cause.covers)]
+	o.Status, o.Reason, o.Transient = report.Skipped, "ReportedElsewhere", false
+	o.Message = plain.Line(fmt.Sprintf("What holds %s is reported by %s.", shared, cause.Check))
+	o.Remedy, o.Command = "See the finding of "+cause.Check+".", cause.Command
+}

@@ -1,0 +1,121 @@
+package checks
+
+import (
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Preflight runs the checks over an inventory's scope.
+func Preflight(inv *inventory.Inventory, o *Options, toolVersion string) *report.Preflight {
+	clusters, runner := inv.InScope(), NewRunner(inv)
+	inScope := o.Catalogue.ForScope(len(clusters) > 0, inv.Scope.Supervisor)
+	chosen := inScope.Where(o.chose)
+	r := &report.Preflight{
+		Header:  report.NewHeader("PreflightReport", inv.Server, inv.Time, toolVersion),
+		Results: make([]report.Result, 0, (len(clusters)+1)*len(inScope)),
+	}
+	targeted := slices.ContainsFunc(chosen, func(c *Check) bool { return c.Target != IgnoresTarget })
+	for _, cluster := range clusters {
+		r.Clusters = append(r.Clusters, describeCluster(inv.View(cluster, inventory.TargetNeeds), o, targeted))
+		r.Results = append(r.Results, runner.Run(cluster, o)...)
+	}
+	if inv.Scope.Supervisor {
+		r.Results = append(r.Results, runner.Run(types.NamespacedName{}, o)...)
+	}
+	r.Results = append(r.Results, ScopeResults(inv)...)
+
+	if n := len(inScope) - len(chosen); n > 0 {
+		r.LeftOut = append(r.LeftOut, plain.Count(n, "check")+" left out by --check or --skip")
+	}
+	r.LeftOut = append(r.LeftOut, runner.LeftOut(chosen)...)
+	r.Notes = slices.Concat(inv.Notes, o.Waivers.Notes())
+	r.Conclude()
+	return r
+}
+
+// describeCluster makes do with what was read, as the results tell of the rest.
+func describeCluster(v *inventory.View, o *Options, targeted bool) report.Cluster {
+	state := inventory.Partial(v, inventory.RunningRelease)
+	line := report.Cluster{
+		Namespace: plain.Line(v.Cluster().Namespace), Name: plain.Line(v.Cluster().Name),
+		Release: state.Running.String(), Upgrading: state.Upgrading,
+	}
+	if target, known := inventory.ChooseTarget(v, o.To); known && targeted {
+		line.Target, line.NoUpgrade = target.Version.String(), target.Version.IsZero()
+		if target.Release != nil {
+			line.TargetVersion = target.Release.Kubernetes.String()
+		}
+	}
+	return line
+}
+
+// LeftOut says what some checks would have looked at, and what the run went without.
+func (r *Runner) LeftOut(checks Set) []string {
+	var notes []string
+	if r.inv.NoWorkload && slices.ContainsFunc(checks, (*Check).ReadsWorkload) {
+		notes = append(notes, "workload clusters left out by --no-workload")
+	}
+	if fallback := r.inv.Scope.Fallback; len(fallback) > 0 {
+		const note = "listing across namespaces is forbidden, so -A covers only the kubeconfig's "
+		notes = append(notes, plain.Line(note+plain.Named("namespace", fallback)))
+	}
+	return append(notes, report.NewerInputs(r.inv, r.newer)...)
+}
+
+// ScopeResults say that the input as a whole is short. No waiver covers them.
+func ScopeResults(inv *inventory.Inventory) []report.Result {
+	var all []outcome
+	add := func(f Finding, subject types.NamespacedName) {
+		all = append(all, outcome{f, f.result(report.ScopeCheck, subject)})
+	}
+	for _, reading := range inv.Scope.Unlisted {
+		f := findingOf(report.Unread(inv, report.GapOf(reading)))
+		f.Message += " There may be clusters that were not judged."
+		add(f, types.NamespacedName{Namespace: reading.Namespace})
+	}
+	subjects := inv.InScope()
+	if inv.Scope.Supervisor {
+		subjects = append(subjects, types.NamespacedName{})
+	}
+	for _, subject := range subjects {
+		for _, line := range inv.DumpErrors(subject) {
+			add(Finding{
+				Status: unknown, Reason: "ErrorInFiles",
+				Message: "kubectl failed while the files were made, so they lack something: " + line + ".",
+				Remedy:  "Dump what it failed on again. If that does not matter, remove the line.",
+			}, subject)
+			all[len(all)-1].OfService = subject.Name == ""
+		}
+	}
+	identify(inv.Server, all)
+	return resultsOf(all)
+}
+
+// Unread returns a result for each input in scope that could not be read. It is
+// how a snapshot knows that it is partial.
+func (r *Runner) Unread(catalogue Set) []report.Result {
+	inv := r.inv
+	var results []report.Result
+	note := func(checks Set, subject types.NamespacedName) {
+		for _, c := range checks {
+			for _, g := range inv.View(subject, c.Needs()).DeclaredGaps() {
+				if g.Unread() {
+					results = append(results, findingOf(report.Unread(inv, g)).result(c.ID, subject))
+				} else if g.Effect() == inventory.LeftOut {
+					r.newer = append(r.newer, g)
+				}
+			}
+		}
+	}
+	for _, cluster := range inv.InScope() {
+		note(catalogue.ForClusters(), cluster)
+	}
+	if inv.Scope.Supervisor {
+		note(catalogue.ForSupervisor(), types.NamespacedName{})
+	}
+	return results
+}

@@ -1,0 +1,78 @@
+package document
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"regexp"
+)
+
+// Line is one line of a file.
+type Line struct {
+	Number int
+	Text   string
+}
+
+var (
+	kubectlError = regexp.MustCompile(`^(kubectl(\.exe)? : )?(Error from server\b|error: |Unable to connect to the server|` +
+		`The connection to the server |E\d{4} \d\d:\d\d:\d\d\.)`)
+	// Discovery's complaints are about APIs that nobody asked for.
+	kubectlRemark = regexp.MustCompile(`^(Warning: |No resources found|[IW]\d{4} \d\d:\d\d:\d\d\.|E\d{4} .* memcache\.go:)`)
+)
+
+// StripConsole blanks, in place, the lines that kubectl wrote to standard error
+// while a dump was made. It returns those that are errors.
+func StripConsole(text []byte) []Line {
+	var failures []Line
+	// A paste may be indented as a whole. What is indented further is part of a value.
+	margin, number := -1, 0
+	for line := range bytes.Lines(text) {
+		number++
+		content := bytes.TrimLeft(line, " ")
+		indent := len(line) - len(content)
+		if content = bytes.TrimSpace(content); len(content) == 0 || (margin >= 0 && indent > margin) {
+			continue
+		}
+		margin = indent
+		remark := kubectlRemark.Match(content)
+		if !remark && !kubectlError.Match(content) {
+			continue
+		}
+		if !remark {
+			failures = append(failures, Line{number, string(content)})
+		}
+		copy(content, bytes.Repeat([]byte(" "), len(content)))
+	}
+	return failures
+}
+
+var (
+	objectKey   = regexp.MustCompile(`\b(kind|items|metadata)"?\s*:`)
+	anyContent  = regexp.MustCompile(`(?m)^\s*[^\s#-]|^\s*-[^-]`)
+	opensObject = regexp.MustCompile(`\A(\s*(#.*|---.*)\n)*\s*([{\[]|(- )?(apiVersion|kind|items|metadata):)`)
+)
+
+// LooksLikeDump reports whether a text holds Kubernetes objects, or is what a failed dump leaves.
+func LooksLikeDump(text []byte) bool {
+	if bytes.Contains(text, []byte("apiVersion")) && objectKey.Match(text) {
+		return true
+	}
+	const head = 4096
+	return !anyContent.Match(text) || len(StripConsole(bytes.Clone(text[:min(len(text), head)]))) > 0
+}
+
+// StartsLikeDump is for a file whose name promises nothing. It reads only the start, as that may be any large file.
+func StartsLikeDump(fsys fs.FS, name string) bool {
+	f, err := fsys.Open(name)
+	if err != nil {
+		return true // so that reading it reports the error
+	}
+	defer func() { _ = f.Close() }() // it was only read
+	const head = 64 << 10
+	text, err := Read(io.LimitReader(f, head))
+	if err != nil {
+		return false
+	}
+	failed := len(StripConsole(text)) > 0
+	return opensObject.Match(text) || (failed && len(bytes.TrimSpace(text)) == 0)
+}

@@ -1,0 +1,211 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/hostport"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+var markPath = "/metadata/annotations/" + strings.ReplaceAll(api.ReplicasMark, "/", "~1")
+
+// deployment is one that was read whole, for a write.
+type deployment struct {
+	*api.Workload
+	annotated bool
+}
+
+func (e Env) deployment(ctx context.Context, ref api.Ref) (*deployment, error) {
+	_, raw, err := e.get(ctx, api.Deployments, ref.Namespace, ref.Name)
+	if err != nil {
+		return nil, err
+	}
+	workload, err := decodeWhole[*api.Workload](ref, raw)
+	if err != nil {
+		return nil, err
+	}
+	// The decoder drops the annotations that no check reads.
+	var untrimmed struct {
+		Metadata struct {
+			Annotations api.Present `json:"annotations"`
+		} `json:"metadata"`
+	}
+	err = json.Unmarshal(raw, &untrimmed, api.Lenient)
+	return &deployment{workload, bool(untrimmed.Metadata.Annotations)}, err
+}
+
+// scaleDown marks the holder with its replica count and scales it to zero, in one write.
+type scaleDown struct {
+	HostPort
+	holder api.Ref
+	velero bool
+	stall  hostport.Stall
+}
+
+func (t *scaleDown) Plan(ctx context.Context) (*Plan, error) {
+	p := &Plan{IfForbidden: needsAdminConf}
+	p.Object = t.holder
+	d, err := t.deployment(ctx, t.holder)
+	if err != nil {
+		return p, err
+	}
+	if d.Replicas() == 0 {
+		p.Message = "It is at zero replicas already."
+		return p, nil
+	}
+	// The stall may have ended while the operator was thinking.
+	stalled, err := t.deployment(ctx, t.stall.Deployment.Ref())
+	if err != nil || stalled.RolledOut() {
+		p.Message = "The rollout is no longer stuck."
+		return p, err
+	}
+	p.replicas = d.Replicas()
+	count := strconv.Itoa(int(d.Replicas()))
+	p.uid, p.Message = d.UID, fmt.Sprintf("The rollout of %s is stuck. %s", t.stall.Deployment.Ref(), t.stall.Evidence())
+	p.Steps = []string{
+		fmt.Sprintf("mark it with %s=%s, and scale it to 0", api.ReplicasMark, count),
+		fmt.Sprintf("wait up to %s for the rollout to finish", t.Timeout),
+		fmt.Sprintf("scale it back to %s and remove the mark, also after a timeout, an error or a signal", count),
+	}
+	p.UndoNote, p.Undo = "if this run is killed, the next one finds the mark and restores.", t.Destination.VKS("hostport", "release")
+	mark := api.Set(markPath, count)
+	if !d.annotated {
+		mark = api.Set("/metadata/annotations", map[string]string{api.ReplicasMark: count})
+	}
+	p.patch(d.ResourceVersion, mark, api.Set("/spec/replicas", 0))
+	return p, nil
+}
+
+// Vet implements vetted: without the mark there would be no undo.
+func (t *scaleDown) Vet(_ *Plan, answer []byte) error {
+	obj, err := api.Deployments.Decode(answer, t.holder.APIVersion)
+	if err != nil || !obj.Head().HasAnnotation(api.ReplicasMark) {
+		return errors.New("the server did not keep the mark")
+	}
+	return nil
+}
+
+func (t *scaleDown) Verify(ctx context.Context, p *Plan) error {
+	ref := t.stall.Deployment.Ref()
+	failures := 0
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	err := poll(ctx, pollInterval, t.Timeout, func(ctx context.Context) (bool, error) {
+		d, err := t.deployment(ctx, ref)
+		if err != nil {
+			// Backups are off meanwhile, so do not wait blind for long.
+			if failures++; failures == 2*tries {
+				giveUp(err)
+			}
+			return false, err
+		}
+		failures = 0
+		t.Status.Report("", fmt.Sprintf("Waiting for %s: %d of %d replicas are new, of %d pods",
+			ref.Key(), d.Status.UpdatedReplicas, d.Replicas(), d.Status.Replicas))
+		return d.RolledOut(), nil
+	})
+	switch {
+	case errors.Is(err, errTimedOut):
+		p.Remains = fmt.Sprintf("The rollout of %s did not finish within %s.", ref, t.Timeout)
+		p.Command = t.kubectl("describe", ref)
+		return nil
+	case failures == 2*tries:
+		return fmt.Errorf("waiting for the rollout: %w", context.Cause(ctx))
+	case err != nil:
+		return fmt.Errorf("waiting for the rollout: %w", err)
+	}
+	p.Outcome = fmt.Sprintf("The rollout of %s has finished.", ref)
+	return t.reportStalls(ctx, p)
+}
+
+// Revert implements temporary.
+func (t *scaleDown) Revert(p *Plan) Task {
+	back := &scaleBack{HostPort: t.HostPort, holder: t.holder}
+	if !p.Written.IsZero() {
+		back.uid, back.replicas = p.uid, p.replicas
+	}
+	return back
+}
+
+// Borrowed implements temporary.
+func (t *scaleDown) Borrowed() (name, state string) {
+	if name = t.holder.String(); t.velero {
+		name = "Velero"
+	}
+	return name, "at zero replicas"
+}
+
+// scaleBack gives a marked holder its replicas back.
+type scaleBack struct {
+	HostPort
+	holder api.Ref
+	// leftOver is true when the mark is from an earlier run.
+	leftOver bool
+	// uid and replicas are set if this run scaled it down. They stand in for a mark
+	// that has gone, as when a package manager rewrites the annotations.
+	uid      types.UID
+	replicas int32
+}
+
+func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
+	p := &Plan{IfForbidden: needsAdminConf}
+	p.Object, p.Message = t.holder, "It has no mark."
+	d, err := t.deployment(ctx, t.holder)
+	if apierrors.IsNotFound(err) {
+		return p, nil
+	}
+	if err != nil {
+		return p, err
+	}
+	mark, marked := hostport.MarkOf(d.Workload)
+	if !marked {
+		if d.UID == t.uid && d.Replicas() == 0 {
+			p.uid, p.Steps = d.UID, []string{fmt.Sprintf("scale it back to %d", t.replicas)}
+			p.patch(d.ResourceVersion, api.Set("/spec/replicas", t.replicas))
+		}
+		return p, nil
+	}
+	p.uid, p.Message = d.UID, "An earlier run left its mark on it."
+	ops := []api.Operation{{Op: "remove", Path: markPath}}
+	switch {
+	case d.Replicas() != 0:
+		p.Steps = []string{fmt.Sprintf("remove the mark, and leave the %s that someone has set since",
+			plain.Count(int(d.Replicas()), "replica"))}
+	case mark.Before < 0:
+		return p, fmt.Errorf("its mark %s is not a replica count. Scale it up by hand, then run this again", api.ReplicasMark)
+	default:
+		p.Steps, ops = []string{fmt.Sprintf("scale it back to %d, and remove the mark", mark.Before)},
+			append(ops, api.Set("/spec/replicas", mark.Before))
+	}
+	p.patch(d.ResourceVersion, ops...)
+	return p, nil
+}
+
+func (t *scaleBack) Verify(ctx context.Context, p *Plan) error {
+	d, err := t.deployment(ctx, t.holder)
+	switch {
+	case apierrors.IsNotFound(err):
+		p.Outcome = t.holder.String() + " no longer exists."
+	case err != nil:
+		return err
+	case d.HasAnnotation(api.ReplicasMark):
+		return fmt.Errorf("%s still has the mark", t.holder)
+	default:
+		p.Outcome = fmt.Sprintf("%s is at %s.", t.holder, plain.Count(int(d.Replicas()), "replica"))
+	}
+	if !t.leftOver {
+		return nil
+	}
+	if t.Wait {
+		p.Remains = "This run only restored it, and has not stood by for a stall. Run the command again."
+	}
+	return t.reportStalls(ctx, p)
+}

@@ -1,0 +1,71 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/source"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Work is what a fix has found to do.
+type Work struct {
+	Tasks []Task
+	// LeftOut says what was not looked at, on purpose. Unlisted tells of clusters that could not be listed.
+	LeftOut  []string
+	Unlisted error
+}
+
+// forEachCluster reads a request, and makes a task for each of its clusters.
+func (e Env) forEachCluster(ctx context.Context, r source.Request, task func(cluster) Task) (Work, error) {
+	inv, err := source.Inventory(ctx, source.Live{Supervisor: e.Supervisor, Status: e.Status}, r)
+	if err != nil {
+		return Work{}, err
+	}
+	w := Work{LeftOut: checks.NewRunner(inv).LeftOut(nil)}
+	for _, name := range inv.InScope() {
+		// Tasks plan side by side, and an inventory works its inputs out as they are first read.
+		inv.View(name, r.Needs).GapsOf(r.Needs...)
+		w.Tasks = append(w.Tasks, task(cluster{name, inv, r.Needs}))
+	}
+	for _, result := range checks.ScopeResults(inv) {
+		w.Unlisted = errors.Join(w.Unlisted, errors.New(result.Message))
+	}
+	return w, nil
+}
+
+// cluster is one cluster, as it was when the fix began.
+type cluster struct {
+	types.NamespacedName
+	inv   *inventory.Inventory
+	needs inventory.Needs
+}
+
+func (c cluster) view() *inventory.View { return c.inv.View(c.NamespacedName, c.needs) }
+
+// require returns an error unless the inputs were read. A cluster that is known to have none of something will do.
+func (c cluster) require(needs ...inventory.Need) error {
+	for _, g := range c.view().GapsOf(needs...) {
+		if g.Reason != inventory.NotFound {
+			return report.UnreadError(c.inv, g)
+		}
+	}
+	return nil
+}
+
+// reread returns a cluster, or the Supervisor for the zero name, as it is now.
+func (e Env) reread(ctx context.Context, name types.NamespacedName, needs ...inventory.Need) (*inventory.View, error) {
+	r := source.Request{Supervisor: true, Needs: needs}
+	if name.Name != "" {
+		r.Names, r.Supervisor = []types.NamespacedName{name}, false
+	}
+	inv, err := source.Inventory(ctx, source.Live{Supervisor: e.Supervisor}, r)
+	if err != nil {
+		return nil, err
+	}
+	now := cluster{name, inv, needs}
+	return now.view(), now.require(needs...)
+}

@@ -1,0 +1,67 @@
+package inventory
+
+import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"strings"
+)
+
+// AddonSet is a cluster's ClusterBootstrap, and what it installs.
+type AddonSet struct {
+	api.ClusterBootstrap
+	// Release is the one whose add-ons are installed, if that is known.
+	Release release.Version
+	// Packages are the installed add-ons. BadPackages could not be parsed.
+	Packages    []release.Package
+	BadPackages []string
+}
+
+// Addons are absent from a cluster on a legacy release. Every other has them.
+var Addons = Define(Definition{
+	Name: "the ClusterBootstrap", Sources: []Source{bootstrapSource}, From: Needs{RunningRelease, Releases},
+}, func(v *View) AddonSet {
+	bootstrap := first(list[*api.ClusterBootstrap](v, bootstrapSource))
+	if bootstrap == nil {
+		// It takes evidence to be legacy, so the gaps in that do not matter here.
+		if Partial(v.inv.View(v.Cluster(), v.needs), RunningRelease).Legacy {
+			v.gaps = Gaps{{Reason: LegacyRelease}}
+		}
+		v.expect(false, api.ClusterBootstraps)
+		return AddonSet{}
+	}
+	a := AddonSet{ClusterBootstrap: *bootstrap, Release: addonRelease(bootstrap)}
+	for _, ref := range bootstrap.RefNames() {
+		if prefix, _, wildcard := strings.Cut(ref, "*"); wildcard {
+			a.addWildcard(v, ref, prefix)
+		} else if p, err := release.ParsePackage(ref); err == nil {
+			a.Packages = append(a.Packages, p)
+		} else {
+			a.BadPackages = append(a.BadPackages, ref)
+		}
+	}
+	return a
+})
+
+// addWildcard adds whichever version the cluster's release ships.
+func (a *AddonSet) addWildcard(v *View, ref, prefix string) {
+	version := a.Release
+	if version.IsZero() {
+		version = Partial(v, RunningRelease).Running
+	}
+	running := Partial(v, Releases).Exact(version)
+	if running == nil {
+		a.BadPackages = append(a.BadPackages, ref)
+		return
+	}
+	for _, p := range running.Packages {
+		if strings.HasPrefix(p.Name+"."+p.Version.String(), prefix) {
+			a.Packages = append(a.Packages, p)
+			return
+		}
+	}
+}
+
+// PackageInstalls are those that the Supervisor has for the cluster.
+var PackageInstalls = objectsOf[*api.PackageInstall](Definition{
+	Name: "PackageInstalls", Sources: at(ClusterNamespace, api.PackageInstalls),
+})

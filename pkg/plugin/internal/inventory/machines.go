@@ -1,0 +1,127 @@
+package inventory
+
+import (
+	"cmp"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"slices"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+var machineSource = Source{Kind: api.Machines}
+
+// Machines are the cluster's Machines. It has at least one.
+var Machines = Define(Definition{Name: "Machines", Sources: []Source{machineSource}}, func(v *View) MachineList {
+	machines := readMachines(v)
+	v.expect(len(machines) > 0, api.Machines)
+	return machines
+})
+
+func readMachines(v *View) MachineList {
+	var machines MachineList
+	for _, obj := range list[*api.Machine](v, machineSource) {
+		machines = append(machines, newMachine(obj))
+	}
+	return machines
+}
+
+// LastChange is when a Machine last came or began to go, or the cluster was paused or unpaused.
+var LastChange = Define(Definition{Name: "the time of the last change", From: Needs{Cluster, Machines}}, func(v *View) time.Time {
+	last := Partial(v, Cluster).Conditions.Get(clusterv1.PausedCondition).Since
+	for _, m := range Partial(v, Machines) {
+		if changed := cmp.Or(m.Deleted, m.Created); changed.After(last) {
+			last = changed
+		}
+	}
+	return last
+})
+
+// Machine is one node, as the Supervisor knows it.
+type Machine struct {
+	*api.Header
+	// Version is zero if the Machine does not state one.
+	Version            release.Version
+	ControlPlane       bool
+	Node, ProviderID   string
+	Phase              string
+	CertificatesExpiry time.Time
+	// Conditions holds only those that tell of trouble or of change.
+	Conditions api.Conditions
+	// DrainTimeout is zero if a drain may take for ever.
+	DrainTimeout time.Duration
+
+	drainStart time.Time
+}
+
+func newMachine(obj *api.Machine) *Machine {
+	timeout := time.Duration(obj.Spec.Deletion.NodeDrainTimeoutSeconds) * time.Second
+	if old := obj.Spec.NodeDrainTimeout; old != nil {
+		timeout = old.Duration
+	}
+	return &Machine{
+		Header:             obj.Head(),
+		Version:            release.VersionOf(obj.Spec.Version),
+		ControlPlane:       obj.HasLabel(clusterv1.MachineControlPlaneLabel),
+		Node:               obj.Status.NodeRef.Name,
+		ProviderID:         obj.Spec.ProviderID,
+		Phase:              obj.Status.Phase,
+		CertificatesExpiry: obj.Status.CertificatesExpiry,
+		Conditions:         obj.Status.Conditions,
+		DrainTimeout:       timeout,
+		drainStart:         obj.Status.Deletion.DrainStart,
+	}
+}
+
+// Running reports whether the Machine is a node that is there to stay.
+func (m *Machine) Running() bool {
+	return !m.Deleting() && (m.Phase == string(clusterv1.MachinePhaseRunning) || m.Phase == "" && m.Node != "")
+}
+
+// Pool is the name of the Machine's pool in the cluster's topology.
+func (m *Machine) Pool() string { return m.Labels[clusterv1.ClusterTopologyMachineDeploymentNameLabel] }
+
+// Drains reports whether the Machine's node is drained before it is deleted.
+func (m *Machine) Drains() bool { return !m.HasAnnotation(clusterv1.ExcludeNodeDrainingAnnotation) }
+
+// Drain returns the condition of a drain that is going on now, with Since set
+// to the drain's start.
+func (m *Machine) Drain() (api.Condition, bool) {
+	c := m.Conditions.Get(clusterv1.DeletingCondition)
+	draining := c.Reason == clusterv1.MachineDeletingDrainingNodeReason
+	// After a timeout the old condition stays false, so the new one decides.
+	if c.Status == "" {
+		c = m.Conditions.Get("DrainingSucceeded")
+		draining = c.Status == api.False && (c.Reason == "Draining" || c.Reason == "DrainingFailed")
+	}
+	c.Since = cmp.Or(m.drainStart, c.Since, m.Deleted)
+	return c, draining && m.Drains()
+}
+
+// Draining reports whether the Machine's node is being drained.
+func (m *Machine) Draining() bool {
+	_, draining := m.Drain()
+	return draining
+}
+
+// MachineList is some of a cluster's Machines, by name.
+type MachineList []*Machine
+
+// Where returns the Machines that keep accepts.
+func (ms MachineList) Where(keep func(*Machine) bool) MachineList {
+	return slices.DeleteFunc(slices.Clone(ms), func(m *Machine) bool { return !keep(m) })
+}
+
+// Lagging returns the Machines that are not on the desired Kubernetes version.
+func (ms MachineList) Lagging(desired release.Version) MachineList {
+	return ms.Where(func(m *Machine) bool { return !m.Version.IsZero() && !desired.IsZero() && !m.Version.Agrees(desired) })
+}
+
+// On returns the Machine of a node, or nil.
+func (ms MachineList) On(node string) *Machine {
+	if i := slices.IndexFunc(ms, func(m *Machine) bool { return m.Node == node }); i >= 0 && node != "" {
+		return ms[i]
+	}
+	return nil
+}

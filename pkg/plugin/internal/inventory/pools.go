@@ -1,0 +1,159 @@
+package inventory
+
+import (
+	"cmp"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+// Pool is the control plane or a pool of workers, with the objects that make it up.
+type Pool struct {
+	PoolSpec
+	// Owner is its KubeadmControlPlane or MachineDeployment, or nil.
+	Owner  *api.Header
+	Status api.Rollout
+	// Wanted is the number of Machines that it should have.
+	Wanted   int
+	Machines MachineList
+
+	// ownerReplicas is the Owner's spec.replicas.
+	ownerReplicas *int32
+}
+
+var machineDeploymentSource = Source{Kind: api.MachineDeployments}
+
+// Pools starts with the control plane. Each Machine is in one of them.
+var Pools = Define(Definition{
+	Name: "the control plane and the MachineDeployments", From: Needs{Spec, Machines},
+	Sources: []Source{controlPlaneSource, machineDeploymentSource},
+}, func(v *View) []*Pool {
+	specs := Partial(v, Spec).Pools
+	controlPlane := &Pool{PoolSpec: PoolSpec{ControlPlane: true}}
+	if len(specs) > 0 {
+		controlPlane.PoolSpec, specs = specs[0], specs[1:]
+	}
+	if cp := readControlPlane(v, controlPlaneSource); cp != nil {
+		controlPlane.Owner, controlPlane.Status, controlPlane.ownerReplicas = cp.Head(), cp.Status, cp.Spec.Replicas
+	}
+	workers := workerPools(v.Cluster().Name, specs, list[*api.MachineDeployment](v, machineDeploymentSource))
+	pools := append([]*Pool{controlPlane}, workers...)
+	for _, p := range pools {
+		p.count(v)
+	}
+	return assign(pools, Partial(v, Machines))
+})
+
+// workerPools pairs the pools of the spec with their MachineDeployments.
+func workerPools(cluster string, specs []PoolSpec, deployments []*api.MachineDeployment) []*Pool {
+	pools := make([]*Pool, len(specs))
+	for i, spec := range specs {
+		pools[i] = &Pool{PoolSpec: spec}
+	}
+	// Not every generation labels a MachineDeployment with its pool, so each clue gets a turn.
+	for _, belongs := range []func(*api.MachineDeployment, string) bool{
+		func(d *api.MachineDeployment, pool string) bool { return poolLabel(&d.Meta) == pool },
+		func(d *api.MachineDeployment, pool string) bool {
+			return poolLabel(&d.Meta) == "" && strings.HasPrefix(d.Name+"-", cluster+"-"+pool+"-")
+		},
+		func(d *api.MachineDeployment, _ string) bool { return poolLabel(&d.Meta) == "" },
+	} {
+		for _, p := range pools {
+			i := slices.IndexFunc(deployments, func(d *api.MachineDeployment) bool { return belongs(d, p.Name) })
+			if p.Owner == nil && i >= 0 {
+				p.setDeployment(deployments[i])
+				deployments = slices.Delete(deployments, i, i+1)
+			}
+		}
+	}
+	for _, d := range deployments {
+		p := &Pool{PoolSpec: PoolSpec{Name: cmp.Or(poolLabel(&d.Meta), strings.TrimPrefix(d.Name, cluster+"-"))}}
+		p.setDeployment(d)
+		pools = append(pools, p)
+	}
+	return pools
+}
+
+func poolLabel(m *api.Meta) string {
+	return m.Labels[clusterv1.ClusterTopologyMachineDeploymentNameLabel]
+}
+
+func (p *Pool) setDeployment(d *api.MachineDeployment) {
+	p.Owner, p.Status, p.ownerReplicas = d.Head(), d.Status, d.Spec.Replicas
+}
+
+// count works out Wanted. The owner's word counts, as that is what Machines are made by.
+func (p *Pool) count(v *View) {
+	replicas := cmp.Or(p.ownerReplicas, p.Replicas)
+	if replicas == nil && p.Owner != nil && !p.ControlPlane {
+		list[api.Object](v, Source{Kind: api.MachineDeployments, Revision: 2})
+	}
+	p.Wanted = int(ptr.Deref(cmp.Or(replicas, p.Status.Replicas), 0))
+	if p.ControlPlane {
+		p.Wanted = max(p.Wanted, 1)
+	}
+	if p.Owner != nil && p.Owner.Deleting() {
+		p.Wanted = 0
+	}
+}
+
+// assign puts each Machine into its pool.
+func assign(pools []*Pool, machines MachineList) []*Pool {
+	var unlabelled MachineList
+	for _, m := range machines {
+		if i := slices.IndexFunc(pools, func(p *Pool) bool { return p.claims(m) }); i >= 0 {
+			pools[i].Machines = append(pools[i].Machines, m)
+		} else {
+			unlabelled = append(unlabelled, m)
+		}
+	}
+	var loose *Pool
+	for _, m := range unlabelled {
+		i := slices.IndexFunc(pools, func(p *Pool) bool { return !p.ControlPlane && len(p.Machines) < p.Wanted })
+		// A name that is too long for a label is written there as a hash.
+		deployment := m.Labels[clusterv1.MachineDeploymentNameLabel]
+		if i >= 0 && m.Pool() == "" && (deployment == "" || strings.HasPrefix(deployment, "hash_")) {
+			pools[i].Machines = append(pools[i].Machines, m)
+			continue
+		}
+		if loose == nil {
+			loose = &Pool{PoolSpec: PoolSpec{Name: cmp.Or(m.Pool(), "workers")}}
+			pools = append(pools, loose)
+		}
+		loose.Machines = append(loose.Machines, m)
+	}
+	return pools
+}
+
+func (p *Pool) claims(m *Machine) bool {
+	deployment := m.Labels[clusterv1.MachineDeploymentNameLabel]
+	switch {
+	case p.ControlPlane || m.ControlPlane:
+		return p.ControlPlane && m.ControlPlane
+	case m.Pool() != "":
+		return m.Pool() == p.Name
+	}
+	return p.Owner != nil && deployment == p.Owner.Name
+}
+
+// Missing is the number of Machines that the pool is short of.
+func (p *Pool) Missing() int { return max(p.Wanted-len(p.Machines), 0) }
+
+// Rolling reports whether the pool's owner says that its Machines are not up to date.
+func (p *Pool) Rolling() bool {
+	s := p.Status
+	if updated := cmp.Or(s.UpToDateReplicas, s.UpdatedReplicas); updated != nil && *updated < ptr.Deref(s.Replicas, 0) {
+		return true
+	}
+	return p.Unobserved() ||
+		s.Conditions.Get(clusterv1.RollingOutCondition).Status == api.True ||
+		s.Conditions.Get("MachinesSpecUpToDate").Status == api.False
+}
+
+// Unobserved reports whether the pool's controller has yet to see a change of its owner.
+func (p *Pool) Unobserved() bool {
+	return p.Owner != nil && p.Status.ObservedGeneration != 0 && p.Status.ObservedGeneration < p.Owner.Generation
+}

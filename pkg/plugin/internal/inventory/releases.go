@@ -1,0 +1,89 @@
+package inventory
+
+import (
+	"cmp"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"slices"
+)
+
+var releaseSources = at(ClusterNamespace, api.TanzuReleases, api.KubernetesReleases)
+
+// Releases are the Supervisor's.
+var Releases = Define(Definition{Name: "releases", Sources: releaseSources, Shared: true}, func(v *View) release.Catalog {
+	var releases []*release.Release
+	// Of two objects for one release the catalog keeps the first, and the newer kind comes last.
+	for _, obj := range slices.Backward(list[*api.Release](v, releaseSources...)) {
+		// A release with no version cannot be a target, so it is no loss.
+		if r := newRelease(obj); !r.Version.IsZero() {
+			releases = append(releases, r)
+		}
+	}
+	// Without releases nothing can be said about an upgrade, so that is never a reason to skip.
+	if g := v.gaps.First(Absent); g != nil {
+		g.Reason = NoReleases
+	}
+	return release.NewCatalog(releases)
+})
+
+var osImageSource = Source{Kind: api.OSImages}
+
+// OSImages are the Supervisor's, by name.
+var OSImages = Define(Definition{Name: "OSImages", Sources: []Source{osImageSource}, Shared: true}, func(v *View) map[string]*api.Header {
+	images := map[string]*api.Header{}
+	for _, image := range list[*api.Header](v, osImageSource) {
+		images[image.Name] = image
+	}
+	return images
+})
+
+func newRelease(obj *api.Release) *release.Release {
+	r := &release.Release{
+		APIVersion: obj.APIVersion, Kind: obj.Kind, Name: obj.Name,
+		Version:    cmp.Or(release.VersionOf(obj.Spec.Version), release.VersionOf(obj.Name)),
+		Kubernetes: release.VersionOf(cmp.Or(obj.Spec.Kubernetes.Version, obj.Spec.KubernetesVersion)),
+		Legacy:     obj.HasLabel(api.LegacyLabel),
+		Unusable:   unusable(obj),
+	}
+	r.Kubernetes = cmp.Or(r.Kubernetes, r.Version)
+	for _, ref := range obj.Spec.BootstrapPackages {
+		p, err := release.ParsePackage(ref.Name)
+		if err == nil {
+			r.Packages = append(r.Packages, p)
+			continue
+		}
+		if r.BadPackages == nil {
+			r.BadPackages = map[string]string{}
+		}
+		r.BadPackages[p.Name] = ref.Name
+	}
+	for _, image := range obj.Spec.OSImages {
+		r.OSImages = append(r.OSImages, image.Name)
+	}
+	return r
+}
+
+func unusable(obj *api.Release) *release.Obstacle {
+	flagged := func(flag string) bool { return obj.HasLabel(flag) || obj.HasLabel("run.tanzu.vmware.com/"+flag) }
+	because := func(c api.Condition) string {
+		if c.Status == api.False && c.Message != "" {
+			return " (" + c.Message.Quoted() + ")"
+		}
+		return ""
+	}
+	compatible, ready := obj.Status.Conditions.Get("Compatible"), obj.Status.Conditions.Get("Ready")
+	switch {
+	case flagged("deactivated"):
+		return &release.Obstacle{Reason: release.Deactivated, Detail: "is deactivated"}
+	case compatible.Status != api.True || flagged("incompatible"):
+		return &release.Obstacle{Reason: release.NotCompatible, Detail: "is not compatible with this Supervisor" + because(compatible)}
+	case ready.Status != api.True || flagged("invalid"):
+		return &release.Obstacle{Reason: release.NotReady, Detail: "is not ready" + because(ready)}
+	}
+	return nil
+}
+
+// ReleaseRef names a release's object.
+func ReleaseRef(r *release.Release) api.Ref {
+	return api.Ref{APIVersion: r.APIVersion, Kind: r.Kind, Name: r.Name}
+}

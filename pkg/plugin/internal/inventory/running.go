@@ -1,0 +1,126 @@
+package inventory
+
+import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
+)
+
+// ReleaseState is which release a cluster is on, and which it is going to.
+type ReleaseState struct {
+	// Desired is the release that the cluster is meant to run. Running is the one
+	// that it comes from, which is the same unless it is Upgrading.
+	Desired, Running release.Version
+	Upgrading        bool
+	// Legacy is true if the cluster runs a release that has no packages.
+	Legacy bool
+}
+
+var bootstrapSource = Source{Kind: api.ClusterBootstraps}
+
+// RunningRelease is where the cluster stands.
+var RunningRelease = Define(Definition{
+	Name: "the running release", Sources: []Source{bootstrapSource}, From: Needs{Spec, Machines, Releases},
+}, func(v *View) ReleaseState {
+	spec, machines, releases := Partial(v, Spec), Partial(v, Machines), Partial(v, Releases)
+	own := v.inv.View(v.Cluster(), nil)
+	bootstrap := first(list[*api.ClusterBootstrap](own, bootstrapSource))
+	s := locate(spec, machines, bootstrap, releases)
+
+	running := releases.Exact(s.Running)
+	unread := own.gaps.First(Unknown)
+	if bootstrap == nil && running != nil {
+		// At an old API version no release lists packages, so that counts only if there is surely no ClusterBootstrap.
+		s.Legacy = running.Legacy || (len(running.Packages) == 0 && unread == nil)
+	}
+	if unread != nil && !s.Legacy {
+		v.note(unread)
+	}
+	return s
+})
+
+func locate(spec ClusterSpec, machines MachineList, bootstrap *api.ClusterBootstrap, releases release.Catalog) ReleaseState {
+	addons := addonRelease(bootstrap)
+	// A Kubernetes version alone fits several releases: prefer one that the
+	// cluster's own objects name.
+	complete := func(v release.Version) release.Version {
+		for _, named := range []release.Version{spec.Cluster.LabelledRelease(), addons} {
+			if v.Covers(named) {
+				return named
+			}
+		}
+		if r := releases.Resolve(v, release.Position{Packaged: bootstrap != nil}); r != nil {
+			return r.Version
+		}
+		return v
+	}
+	s := ReleaseState{Desired: complete(spec.Version)}
+	s.Running = s.Desired
+	if !addons.IsZero() && !addons.Agrees(s.Desired) {
+		s.Running, s.Upgrading = addons, true
+	}
+	for _, m := range machines.Lagging(s.Desired) {
+		s.Upgrading = true
+		if !m.Version.Agrees(s.Running) && m.Version.Compare(s.Running) < 0 {
+			s.Running = complete(m.Version)
+		}
+	}
+	s.Upgrading = !s.Desired.IsZero() && (s.Upgrading || spec.Cluster.PausedByUpgrade())
+	return s
+}
+
+func addonRelease(bootstrap *api.ClusterBootstrap) release.Version {
+	if bootstrap == nil {
+		return release.Version{}
+	}
+	return release.VersionOf(bootstrap.Status.ResolvedTKR)
+}
+
+// Position is where the cluster stands for its next hop. Like admission, it starts from the desired release.
+var Position = Define(Definition{Name: "the installed packages", From: Needs{Spec, RunningRelease, Addons}},
+	func(v *View) release.Position {
+		packages := Partial(v, Addons).Packages
+		return release.Position{
+			Version: Partial(v, RunningRelease).Desired, Packages: packages, TKC: Partial(v, Spec).TKC, Packaged: len(packages) > 0,
+		}
+	})
+
+// Target is the release that a cluster is judged against.
+type Target struct {
+	// Version is zero if there is no upgrade to make.
+	Version release.Version
+	// Release is nil if the Supervisor has none of that version.
+	Release *release.Release
+}
+
+// TargetNeeds are the inputs of ChooseTarget.
+var TargetNeeds = Needs{Spec, Releases, RunningRelease, Position}
+
+// ChooseTarget resolves --to for a cluster, or chooses the default if to is zero.
+// It returns false if too little was read even for a guess.
+func ChooseTarget(v *View, to release.Version) (Target, bool) {
+	spec, ok := Read(v, Spec)
+	if !ok {
+		return Target{}, false
+	}
+	releases, haveReleases := Read(v, Releases)
+	// The usual --to needs nothing more, so a dump may lack the rest.
+	if !to.IsZero() && !to.Agrees(spec.Version) {
+		if r := releases.Resolve(to, release.Position{}); r == releases.Resolve(to, release.Position{Packaged: true}) {
+			return targetOr(r, to), true
+		}
+	}
+	switch state := Partial(v, RunningRelease); {
+	case state.Upgrading && (to.IsZero() || to.Covers(state.Desired)):
+		return Target{state.Desired, releases.Exact(state.Desired)}, true
+	case !to.IsZero():
+		return targetOr(releases.Resolve(to, Partial(v, Position)), to), true
+	}
+	return targetOr(releases.Next(Partial(v, Position)), to), haveReleases
+}
+
+func targetOr(r *release.Release, version release.Version) Target {
+	if r == nil {
+		return Target{Version: version}
+	}
+	return Target{r.Version, r}
+}

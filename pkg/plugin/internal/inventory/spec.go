@@ -1,0 +1,180 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// ClusterSpec is what a cluster is meant to be.
+type ClusterSpec struct {
+	// Object is the one that users edit: the TanzuKubernetesCluster if there is one, else the Cluster.
+	Object api.Header
+	// Cluster is empty while a TanzuKubernetesCluster has made none.
+	Cluster ClusterObject
+	// TKC is true if a TanzuKubernetesCluster is in charge.
+	TKC bool
+	// Version is the desired release, as far as these objects spell it out.
+	Version release.Version
+	// Pools starts with the control plane.
+	Pools []PoolSpec
+
+	tkc *api.TKC
+}
+
+// PoolSpec is the control plane, or a pool of workers.
+type PoolSpec struct {
+	Name         string
+	ControlPlane bool
+	// Replicas is nil if it is left to the autoscaler, or to a default.
+	Replicas              *int32
+	VMClass, StorageClass string
+	Volumes               []api.Volume
+	Annotations           map[string]string
+}
+
+func (p PoolSpec) String() string {
+	if p.ControlPlane {
+		return "the control plane"
+	}
+	return "pool " + p.Name
+}
+
+// Empty is true for a pool that is scaled to zero.
+func (p PoolSpec) Empty() bool { return p.Replicas != nil && *p.Replicas == 0 }
+
+var tkcSource = Source{Kind: api.TKCs}
+
+// Spec is the desired release and the pools.
+var Spec = Define(Definition{Name: "the cluster's spec", Sources: []Source{clusterSource, tkcSource}}, func(v *View) ClusterSpec {
+	s := readSpec(v)
+	if s.Version.IsZero() && len(v.gaps) == 0 {
+		v.note(&Gap{Reason: NoVersion, Cluster: v.Cluster(), Objects: []api.Ref{s.Object.Ref()}})
+	}
+	return s
+})
+
+func readSpec(v *View) ClusterSpec {
+	cluster := first(list[*api.Cluster](v, clusterSource))
+	// Most logins and dumps lack a kind that the cluster does not use.
+	var tkc *api.TKC
+	if cluster == nil || ownedByTKC(cluster) || v.subject.head.Kind == api.TKCs.Name {
+		tkc = first(list[*api.TKC](v, tkcSource))
+	}
+	// A TanzuKubernetesCluster is the whole spec, unless its Cluster is damaged.
+	v.gaps = slices.DeleteFunc(v.gaps, func(g *Gap) bool { return g.Effect() == Absent || (tkc != nil && g.Reason != Malformed) })
+	return newSpec(v.subject.head, cluster, tkc)
+}
+
+func ownedByTKC(c *api.Cluster) bool { return c.OwnerName(api.TKCs.Name) != "" }
+
+func newSpec(head *api.Header, cluster *api.Cluster, tkc *api.TKC) ClusterSpec {
+	s := ClusterSpec{Object: *head, Cluster: NewCluster(cluster), TKC: tkc != nil || (cluster != nil && ownedByTKC(cluster)), tkc: tkc}
+	labelled := s.Cluster.LabelledRelease()
+	s.Version = cmp.Or(tkcVersion(tkc), s.Cluster.Version, labelled)
+	if s.Version.Covers(labelled) {
+		s.Version = labelled
+	}
+	switch {
+	case s.Cluster.HasTopology():
+		s.Pools = topologyPools(cluster.Spec.Topology)
+	case tkc != nil:
+		s.Pools = tkcPools(tkc)
+	}
+	return s
+}
+
+func tkcVersion(tkc *api.TKC) release.Version {
+	if tkc == nil {
+		return release.Version{}
+	}
+	d := tkc.Spec.Distribution
+	return release.VersionOf(cmp.Or(tkc.Spec.Topology.ControlPlane.TKR.Reference.Name, d.FullVersion, d.Version))
+}
+
+func topologyPools(t *api.Topology) []PoolSpec {
+	pools := []PoolSpec{topologyPool(t.ControlPlane, t.Variables, true)}
+	for _, workers := range t.Workers.MachineDeployments {
+		pools = append(pools, topologyPool(workers, t.Variables, false))
+	}
+	return pools
+}
+
+func topologyPool(t api.PoolTopology, defaults api.Variables, controlPlane bool) PoolSpec {
+	p := PoolSpec{Name: t.Name, ControlPlane: controlPlane, Replicas: t.Replicas, Annotations: t.Metadata.Annotations}
+	ownVolumes := api.PoolVolumesVariable
+	if controlPlane {
+		ownVolumes = api.ControlPlaneVolumesVariable
+	}
+	for _, v := range slices.Concat(defaults, t.Variables.Overrides) {
+		switch v.Name {
+		case api.VMClassVariable:
+			p.VMClass = v.Text
+		case api.StorageClassVariable:
+			p.StorageClass = v.Text
+		case api.VolumesVariable, ownVolumes:
+			p.Volumes = v.Volumes
+		}
+	}
+	return p
+}
+
+func tkcPools(tkc *api.TKC) []PoolSpec {
+	t := tkc.Spec.Topology
+	all := append([]api.TKCPool{t.ControlPlane}, t.NodePools...)
+	if t.Workers != nil {
+		all = append(all, *t.Workers)
+	}
+	pools := make([]PoolSpec, len(all))
+	for i, p := range all {
+		pools[i] = PoolSpec{
+			Name: cmp.Or(p.Name, "workers"), ControlPlane: i == 0, Replicas: cmp.Or(p.Replicas, p.Count),
+			VMClass: cmp.Or(p.VMClass, p.Class), StorageClass: p.StorageClass, Volumes: p.Volumes,
+		}
+	}
+	return pools
+}
+
+// Labels are those that -l selects on.
+func (s *ClusterSpec) Labels() labels.Set { return labels.Merge(s.Cluster.Labels, s.Object.Labels) }
+
+// ManagedBy names the tool that would undo an edit of the cluster, or returns "".
+func (s *ClusterSpec) ManagedBy() string { return cmp.Or(s.Object.ManagedBy(), s.Cluster.ManagedBy()) }
+
+// UpgradePatch returns the change to Object that starts an upgrade, or nil if
+// that is not known. The tool only ever prints it, or sends it as a dry run.
+func (s *ClusterSpec) UpgradePatch(to *release.Release) api.Patch {
+	switch {
+	case !s.TKC && s.Cluster.HasTopology():
+		return api.Patch{api.Set("/spec/topology/version", to.Kubernetes.String())}
+	case s.tkc == nil:
+		return nil
+	case s.tkc.Spec.Topology.ControlPlane.TKR.Reference.Name == "":
+		version := to.Version.String()
+		return api.Patch{api.Set("/spec/distribution", map[string]string{"version": version, "fullVersion": version})}
+	}
+	patch := api.Patch{api.Set("/spec/topology/controlPlane/tkr/reference/name", to.Name)}
+	for i, pool := range s.tkc.Spec.Topology.NodePools {
+		if pool.TKR.Reference.Name != "" {
+			patch = append(patch, api.Set(fmt.Sprintf("/spec/topology/nodePools/%d/tkr/reference/name", i), to.Name))
+		}
+	}
+	return patch
+}
+
+// Admission is the Supervisor's answer to a dry run of an UpgradePatch. At most
+// one of its fields is set.
+type Admission struct {
+	// Refusal is admission's own message.
+	Refusal string
+	// Class is the one that the cluster would be moved to.
+	Class string
+	// Forbidden is true if the login may not send it.
+	Forbidden bool
+	// Failure is any other reason that there is no answer.
+	Failure string
+}

@@ -1,0 +1,53 @@
+package inventory
+
+import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+func everywhere[T api.Object](name string, kind *api.Kind) Input[[]T] {
+	return objectsOf[T](Definition{Name: name, Sources: at(AllNamespaces, kind), Shared: true})
+}
+
+// What is read for the Supervisor's own checks.
+var (
+	SupervisorNodes           = everywhere[*api.Node]("the Supervisor's Nodes", api.Nodes)
+	SupervisorPods            = everywhere[*api.Pod]("the Supervisor's Pods", api.Pods)
+	SupervisorDeployments     = everywhere[*api.Workload]("the Supervisor's Deployments", api.Deployments)
+	SupervisorPackageInstalls = everywhere[*api.PackageInstall]("the Supervisor's PackageInstalls", api.PackageInstalls)
+)
+
+var serviceSource = Source{Kind: api.PackageInstalls, Place: ServicesNamespace}
+
+// Service is the PackageInstall of the VKS service, or nil if VKS is not a Supervisor Service.
+var Service = Define(Definition{Name: "the VKS service", Sources: []Source{serviceSource}, Shared: true},
+	func(v *View) *api.PackageInstall {
+		installs := list[*api.PackageInstall](v, serviceSource)
+		return first(slices.DeleteFunc(installs, func(install *api.PackageInstall) bool { return install.Name != api.ServiceName }))
+	})
+
+// FleetCluster is a cluster, as far as it bears on the service.
+type FleetCluster struct {
+	types.NamespacedName
+	Spec ClusterSpec
+	ReleaseState
+}
+
+var fleetSources = at(AllNamespaces, api.Clusters, api.TKCs, api.Machines)
+
+// Fleet is every cluster of the Supervisor.
+var Fleet = Define(Definition{Name: "every cluster", Sources: fleetSources, Shared: true}, func(v *View) []FleetCluster {
+	list[api.Object](v, fleetSources...)
+	var fleet []FleetCluster
+	for _, name := range v.inv.Clusters() {
+		own := v.inv.View(name, nil)
+		spec := readSpec(own)
+		fleet = append(fleet, FleetCluster{name, spec, locate(spec, readMachines(own), nil, nil)})
+		if len(v.gaps) == 0 {
+			v.gaps = own.gaps
+		}
+	}
+	return fleet
+})

@@ -1,0 +1,141 @@
+package ownership
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+)
+
+// claim is an entry with its fields parsed.
+type claim struct {
+	api.FieldsEntry
+	set *fieldpath.Set
+}
+
+// ledger is a managedFields list that is being edited.
+type ledger []*claim
+
+// parseLedger takes an entry that it cannot read to claim nothing, and returns an error too.
+func parseLedger(entries []api.FieldsEntry) (ledger, error) {
+	var errs []error
+	l := make(ledger, len(entries))
+	for i, e := range entries {
+		l[i] = &claim{e, &fieldpath.Set{}}
+		if len(e.Fields) == 0 {
+			continue
+		}
+		if err := l[i].set.FromJSON(bytes.NewReader(e.Fields)); err != nil {
+			errs = append(errs, fmt.Errorf("the managedFields entry of %s cannot be read: %w", e, err))
+		}
+	}
+	return l, errors.Join(errs...)
+}
+
+// find returns the entry that the server would take for the same manager's. An
+// applier has one entry, whatever its version.
+func (l ledger) find(id identity) *claim {
+	for _, c := range l {
+		other := c.identity()
+		if other.operation == "Apply" {
+			other.apiVersion = id.apiVersion
+		}
+		if other == id {
+			return c
+		}
+	}
+	return nil
+}
+
+func (c *claim) replace(set *fieldpath.Set) error {
+	raw, err := set.ToJSON()
+	c.set, c.Fields, c.FieldsType = set, raw, "FieldsV1"
+	return err
+}
+
+func (l ledger) entries() []api.FieldsEntry {
+	entries := make([]api.FieldsEntry, len(l))
+	for i, c := range l {
+		entries[i] = c.FieldsEntry
+	}
+	return entries
+}
+
+// owns reports whether the entry claims a path, or anything under it.
+func (c *claim) owns(path fieldpath.Path) bool {
+	return c.set.Has(path) || !c.under(path).Empty()
+}
+
+func (c *claim) under(path fieldpath.Path) *fieldpath.Set {
+	set := c.set
+	for _, element := range path {
+		set = set.WithPrefix(element)
+	}
+	return set
+}
+
+// parts returns the blocking parts that the entry claims.
+func (c *claim) parts() map[part]bool {
+	claimed := map[part]bool{
+		Mounts: c.owns(configPath(Mounts)), DiskSetup: c.set.Has(configPath(DiskSetup)),
+		partitions:  c.owns(configPath(DiskSetup, string(partitions))),
+		filesystems: c.owns(configPath(DiskSetup, string(filesystems))),
+	}
+	c.under(apiServerPath("extraArgs")).Iterate(func(path fieldpath.Path) {
+		claimed[CloudProvider] = claimed[CloudProvider] || argOf(path[0]).Name == CloudProvider
+	})
+	return claimed
+}
+
+// argOf reads the argument that an element of a path names: by a map's key, or from v1beta2 by a list's.
+func argOf(element fieldpath.PathElement) (arg api.Arg) {
+	if element.FieldName != nil {
+		arg.Name = *element.FieldName
+	}
+	if element.Key == nil {
+		return arg
+	}
+	for _, field := range *element.Key {
+		if field.Value.IsString() && field.Name == "name" {
+			arg.Name = field.Value.AsString()
+		}
+		if field.Value.IsString() && field.Name == "value" {
+			arg.Value = field.Value.AsString()
+		}
+	}
+	return arg
+}
+
+func pathTo(names ...string) fieldpath.Path {
+	path := make(fieldpath.Path, len(names))
+	for i := range names {
+		path[i].FieldName = &names[i]
+	}
+	return path
+}
+
+func configPath(names ...string) fieldpath.Path {
+	return pathTo(append([]string{"spec", "kubeadmConfigSpec"}, names...)...)
+}
+
+func apiServerPath(names ...string) fieldpath.Path {
+	return configPath(append([]string{"clusterConfiguration", "apiServer"}, names...)...)
+}
+
+// argPaths returns what an entry claims when it owns an argument. The first path
+// is the argument itself.
+func argPaths(id identity, arg api.Arg) []fieldpath.Path {
+	if !id.listsArgs() {
+		return []fieldpath.Path{apiServerPath("extraArgs", arg.Name)}
+	}
+	key := value.FieldList{
+		{Name: "name", Value: value.NewValueInterface(arg.Name)},
+		{Name: "value", Value: value.NewValueInterface(arg.Value)},
+	}
+	item := append(apiServerPath("extraArgs"), fieldpath.PathElement{Key: &key})
+	return []fieldpath.Path{item, slices.Concat(item, pathTo("name")), slices.Concat(item, pathTo("value"))}
+}

@@ -1,0 +1,83 @@
+package source
+
+import (
+	"context"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"net/http"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Each dry run passes through all of the vendor's webhooks.
+const parallelDryRuns = 4
+
+// AskAdmission sends the version change of each cluster in scope as a server dry run.
+func (l Live) AskAdmission(ctx context.Context, inv *inventory.Inventory, to release.Version) map[types.NamespacedName]inventory.Admission {
+	l.Status.Set("Asking admission")
+	defer l.Status.Clear()
+	answers := map[types.NamespacedName]inventory.Admission{}
+	var mu sync.Mutex
+	var g errgroup.Group
+	g.SetLimit(parallelDryRuns)
+	for _, cluster := range inv.InScope() {
+		v := inv.View(cluster, inventory.TargetNeeds)
+		target, _ := inventory.ChooseTarget(v, to)
+		if target.Release == nil || target.Version == inventory.Partial(v, inventory.RunningRelease).Desired {
+			continue
+		}
+		spec := inventory.Partial(v, inventory.Spec)
+		g.Go(func() error {
+			answer := l.dryRun(ctx, spec, spec.UpgradePatch(target.Release))
+			mu.Lock()
+			defer mu.Unlock()
+			answers[cluster] = answer
+			return nil
+		})
+	}
+	_ = g.Wait() // the goroutines return no errors
+	return answers
+}
+
+func (l Live) dryRun(ctx context.Context, spec inventory.ClusterSpec, patch api.Patch) inventory.Admission {
+	if patch == nil {
+		return inventory.Admission{Failure: "the cluster has no version field that this tool knows how to change"}
+	}
+	const dryRun = true
+	raw, err := l.Send(ctx, connect.PatchOf(spec.Object.Ref(), patch), dryRun)
+	switch {
+	case err == nil:
+		return inventory.Admission{Class: newClass(raw, spec)}
+	case isRefusal(err):
+		return inventory.Admission{Refusal: err.Error()}
+	case apierrors.IsForbidden(err):
+		return inventory.Admission{Forbidden: true}
+	}
+	return inventory.Admission{Failure: connect.Describe(err)}
+}
+
+// isRefusal tells admission's answer from RBAC's, which may have the same status.
+func isRefusal(err error) bool {
+	text := err.Error()
+	return (connect.StatusCode(err) == http.StatusUnprocessableEntity && strings.Contains(text, " is invalid")) ||
+		strings.Contains(text, "denied the request") || strings.Contains(text, "denied request") ||
+		// A webhook that fails closed refuses the real change just the same.
+		strings.Contains(text, "failed calling webhook")
+}
+
+func newClass(raw []byte, before inventory.ClusterSpec) string {
+	obj, err := api.Clusters.Decode(raw, before.Object.APIVersion)
+	if err != nil || before.TKC {
+		return ""
+	}
+	if class := inventory.NewCluster(obj.(*api.Cluster)).Class.Name; class != before.Cluster.Class.Name {
+		return class
+	}
+	return ""
+}

@@ -1,0 +1,173 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Files reads the input of -f: a snapshot, or a dump.
+type Files struct {
+	// Paths are files and directories of FS, or "-" for Stdin.
+	Paths []string
+	// FS is nil for the host's files.
+	FS    fs.FS
+	Stdin io.Reader
+	// AssumeComplete takes a kind that a dump lacks to have no objects.
+	AssumeComplete bool
+	// AsOf, if set, is when the files were made. Without it a dump is judged as of now.
+	AsOf time.Time
+	// Destination, if set, goes into commands: files cannot tell which context the reader has for their Supervisor.
+	Destination command.Destination
+}
+
+// Read implements Reader. It cannot be interrupted.
+func (f Files) Read(_ context.Context, r Request) (*snapshot.Snapshot, error) {
+	l := newLoader(f.FS)
+	for _, path := range f.Paths {
+		if err := l.path(path, f.Stdin); err != nil {
+			return nil, err
+		}
+	}
+	snap, err := f.assemble(l, r.NoWorkload)
+	if err != nil {
+		return nil, err
+	}
+	if !f.AsOf.IsZero() {
+		snap.Time = f.AsOf
+	}
+	if f.Destination.Context != "" {
+		snap.Destination = f.Destination
+	}
+	if n := len(l.skipped); n > 0 {
+		const named = 20
+		snap.Notes = append(snap.Notes, plain.Line(fmt.Sprintf("Skipped %s: %s.", plain.Count(n, "file"), plain.ListOf(l.skipped, named))))
+	}
+	return snap, narrow(snap, r)
+}
+
+func (f Files) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error) {
+	snap := &snapshot.Snapshot{
+		Origin:     snapshot.Origin{Time: time.Now(), Medium: snapshot.Dump, AssumeComplete: f.AssumeComplete},
+		Supervisor: l.supervisor.set(), Workloads: map[types.NamespacedName]*snapshot.Workload{},
+	}
+	if namespace, cluster := workloadIdentity(snap.Supervisor); cluster != "" {
+		return nil, fmt.Errorf("the files hold the Nodes of workload cluster %s/%s, and loose objects are taken to be the Supervisor's. "+
+			"Move that cluster's files to workload/%[1]s/%[2]s/ in a directory, and give -f the directory", namespace, cluster)
+	}
+	if l.index == nil {
+		guessSupervisor(l.supervisor, snap)
+	} else if err := restore(l, snap); err != nil {
+		return nil, err
+	}
+	if noWorkload {
+		snap.NoWorkload, snap.Workloads = true, nil
+		return snap, nil
+	}
+	// What is left is dumps. One may stand in a snapshot, for a cluster that it could not reach.
+	inv := inventory.New(snap)
+	known := inv.Clusters()
+	byName := func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }
+	for _, cluster := range slices.SortedFunc(maps.Keys(l.workloads), byName) {
+		d := l.workloads[cluster]
+		if !slices.Contains(known, cluster) {
+			l.skip(d.files[0], "the files have no cluster "+cluster.String())
+			continue
+		}
+		snap.NoWorkload = false
+		snap.Workloads[cluster] = guessWorkload(d, identityOf(inv, cluster), snap.AssumeComplete)
+	}
+	return snap, nil
+}
+
+// restore makes a Snapshot of the index, and takes the dumps that it accounts for.
+func restore(l *loader, snap *snapshot.Snapshot) error {
+	x := l.index
+	snap.Origin, snap.Medium = x.Origin, snapshot.Saved
+	if err := restoreSet(x, &x.Supervisor, l.supervisor, snap.Supervisor, "the Supervisor"); err != nil {
+		return err
+	}
+	for key, w := range x.Workloads {
+		namespace, name, _ := strings.Cut(key, "/")
+		cluster := types.NamespacedName{Namespace: namespace, Name: name}
+		snap.Workloads[cluster] = &w.Workload
+		if w.Contents == nil {
+			continue
+		}
+		d := l.dumpOf(cluster)
+		w.Set = d.set()
+		if err := restoreSet(x, w.Contents, d, w.Set, key); err != nil {
+			return err
+		}
+		delete(l.workloads, cluster)
+	}
+	return nil
+}
+
+func restoreSet(x *snapshot.Index, contents *snapshot.Contents, d *dump, set *snapshot.Set, whose string) error {
+	const mixed = "A snapshot is of one moment, and cannot be mixed with other files. Give -f the snapshot or the others"
+	if d.superseded != "" {
+		return fmt.Errorf("%s, and the snapshot has it too. %s", d.superseded, mixed)
+	}
+	switch count := x.Restore(contents, set); {
+	case count == nil:
+		return nil
+	case count.Found > count.Listed:
+		return fmt.Errorf("the files hold more than the snapshot: for %s, %w (in %s). %s",
+			whose, count, plain.List(d.filesOf(count.Kind)), mixed)
+	default:
+		return fmt.Errorf("the snapshot is incomplete: for %s, %w. Copy the whole directory, and give that to -f", whose, count)
+	}
+}
+
+// narrow sets the scope: what the files hold, as far as the request asks for it.
+func narrow(snap *snapshot.Snapshot, r Request) error {
+	inv := inventory.New(snap)
+	candidates, scope := inv.Clusters(), snap.Scope
+	if scope != nil {
+		candidates = inv.InScope()
+	} else {
+		scope = &snapshot.Scope{Supervisor: len(snap.Supervisor.Objects(api.Nodes)) > 0}
+		scope.Unlisted = slices.DeleteFunc(snap.Supervisor.Readings(), func(u snapshot.Reading) bool {
+			return u.State != snapshot.Failed || u.Clusters != nil || !slices.Contains(inventory.ClusterKinds, api.KindNamed(u.Kind))
+		})
+	}
+	if len(candidates) == 0 && len(scope.Unlisted) > 0 {
+		return report.UnreadError(inv, report.GapOf(scope.Unlisted[0]))
+	}
+	scope.Unlisted = slices.DeleteFunc(scope.Unlisted, func(u snapshot.Reading) bool {
+		elsewhere := r.Namespace != "" && u.Namespace != "" && u.Namespace != r.Namespace
+		return len(r.Names) > 0 || !r.WantsClusters() || elsewhere
+	})
+	narrowed := len(r.Names) > 0 || r.Selector != nil || (r.Namespace != "" && !r.AllNamespaces)
+	whole := scope.Supervisor && !narrowed
+	scope.Supervisor, scope.Clusters, snap.Scope = r.Supervisor || whole, nil, scope
+	switch {
+	case !r.WantsClusters(), len(candidates) == 0 && whole:
+		return nil
+	case len(candidates) == 0:
+		return errors.New(strings.Join(append(slices.Concat(snap.Supervisor.Errors, snap.Notes), noClusters), "\n"))
+	}
+	var missing *NotFoundError
+	if scope.Clusters, missing = r.choose(inv, candidates, "the files"); missing != nil {
+		return missing
+	}
+	return nil
+}
+
+const noClusters = "the files hold no Cluster or TanzuKubernetesCluster. Add what this prints:\n" +
+	"  kubectl get clusters.cluster.x-k8s.io -A -o yaml"

@@ -1,0 +1,91 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// script answers each request with the next of its replies: a body, or an error.
+type script struct {
+	versions []string
+	mu       sync.Mutex
+	replies  []any
+	asked    []string
+}
+
+func (s *script) Versions(*api.Kind) ([]string, error) { return s.versions, nil }
+
+func (s *script) Stream(_ context.Context, path string, params url.Values, _ string, read func(io.Reader) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	path = strings.TrimSuffix(strings.TrimPrefix(path, "/apis/cluster.x-k8s.io/"), "/machines")
+	s.asked = append(s.asked, strings.Join(strings.Fields(path+" "+params.Get("continue")+" "+params.Get("labelSelector")), " "))
+	reply := s.replies[0]
+	s.replies = s.replies[1:]
+	if err, failed := reply.(error); failed {
+		return err
+	}
+	return read(strings.NewReader(reply.(string)))
+}
+
+func page(next string, names ...string) string {
+	items := make([]string, len(names))
+	for i, name := range names {
+		items[i] = fmt.Sprintf(`{"metadata": {"name": %q, "namespace": "a"}}`, name)
+	}
+	return fmt.Sprintf(`{"kind": "MachineList", "metadata": {"continue": %q}, "items": [%s]}`, next, strings.Join(items, ","))
+}
+
+func TestList(t *testing.T) {
+	forbidden := apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("bob may not"))
+	broken, expired := apierrors.NewInternalError(errors.New("conversion")), apierrors.NewResourceExpired("old")
+	const cutOff = `{"kind": "MachineList", "items": [`
+	for name, tc := range map[string]struct {
+		replies     []any
+		want, asked string
+	}{
+		"pages":                  {[]any{page("1", "y"), page("", "x")}, "Read x y", "v1beta2, v1beta2 1"},
+		"an expired token":       {[]any{page("1", "old"), expired, page("", "new")}, "Read new", "v1beta2, v1beta2 1, v1beta2"},
+		"half a list is unread":  {[]any{page("1", "x"), errors.New("reset")}, "ReadFailed", "v1beta2, v1beta2 1"},
+		"cut off, and again":     {[]any{cutOff, cutOff, cutOff}, "ReadFailed", "v1beta2, v1beta2, v1beta2"},
+		"the same page twice":    {[]any{page("1", "x"), page("1", "x")}, "ReadFailed", "v1beta2, v1beta2 1"},
+		"no list":                {[]any{`{"kind": "Status"}`}, "ReadFailed", "v1beta2"},
+		"a dead conversion":      {[]any{broken, page("", "x")}, "Read x", "v1beta2, v1beta1"},
+		"an expired login":       {[]any{apierrors.NewUnauthorized("")}, "LoginExpired", "v1beta2"},
+		"only its own namespace": {[]any{forbidden, page("", "x")}, "Read x", "v1beta2, v1beta2/namespaces/a cluster.x-k8s.io/cluster-name in (shop)"},
+		"nowhere":                {[]any{forbidden, forbidden}, "Forbidden", "v1beta2, v1beta2/namespaces/a cluster.x-k8s.io/cluster-name in (shop)"},
+	} {
+		server := &script{versions: []string{"cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta1"}, replies: tc.replies}
+		query := inventory.Query{Kind: api.Machines, Everywhere: true, Namespaces: []string{"a"}, Clusters: []string{"shop"}}
+		set := List(t.Context(), server, []inventory.Query{query}, nil)
+		got := string(set.Reading(api.Machines, "a", "shop").State)
+		for _, obj := range set.Objects(api.Machines) {
+			got += " " + obj.Head().Name
+		}
+		if asked := strings.Join(server.asked, ", "); got != tc.want || asked != tc.asked {
+			t.Errorf("%s: got %q after %q, want %q after %q", name, got, asked, tc.want, tc.asked)
+		}
+	}
+}
+
+func TestAListForOneClusterSaysNothingOfAnother(t *testing.T) {
+	server := &script{versions: []string{"cluster.x-k8s.io/v1beta2"}, replies: []any{page("", "x")}}
+	set := List(t.Context(), server, []inventory.Query{{Kind: api.Machines, Namespaces: []string{"a"}, Clusters: []string{"shop"}}}, nil)
+	for _, cluster := range []string{"docs", ""} {
+		if state := set.Reading(api.Machines, "a", cluster).State; state != snapshot.Missing {
+			t.Errorf("for %q it is %s", cluster, state)
+		}
+	}
+}

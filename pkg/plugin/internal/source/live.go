@@ -1,0 +1,217 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/progress"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// Live reads a Supervisor, and the workload clusters that are in scope.
+type Live struct {
+	*connect.Supervisor
+	Status *progress.Line
+}
+
+// WrongContextError says that the chosen context is a workload cluster's.
+type WrongContextError struct {
+	Context, Namespace, Cluster string
+	// Supervisor is the context that is likely to be right, if one is.
+	Supervisor string
+}
+
+func (e *WrongContextError) Error() string {
+	return fmt.Sprintf("context %q is the workload cluster %s/%s, not its Supervisor", e.Context, e.Namespace, e.Cluster)
+}
+
+// Read implements Reader.
+func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
+	defer l.Status.Clear()
+	if err := l.checkIsSupervisor(ctx); err != nil {
+		return nil, err
+	}
+	r.Namespace = l.Namespace
+	reach, err := l.reach(r)
+	if err != nil {
+		return nil, err
+	}
+	plan := inventory.PlanOf(r.Needs)
+	if r.WantsClusters() {
+		plan = inventory.PlanOf(append(slices.Clone(r.Needs), inventory.Spec))
+	}
+	snap := &snapshot.Snapshot{Origin: snapshot.Origin{
+		Time: l.Now(), Server: l.Server, Destination: l.Destination,
+		NoWorkload: r.NoWorkload, Scope: &snapshot.Scope{Supervisor: r.Supervisor},
+	}}
+	var read atomic.Int64
+	l.Status.Set("Reading " + l.Server)
+	snap.Supervisor = List(ctx, l.Client, plan.Queries(reach), func(objects int) {
+		l.Status.Set(fmt.Sprintf("Reading %s: %d objects", l.Server, read.Add(int64(objects))))
+	})
+	if err := l.checkLogin(ctx, snap.Supervisor); err != nil || !r.WantsClusters() {
+		return snap, err
+	}
+	inv := inventory.New(snap)
+	if err := l.choose(ctx, inv, snap.Supervisor, r, reach); err != nil {
+		return nil, err
+	}
+	if err := l.CheckWorkloadContexts(r.Workload, inv.Clusters()); err != nil {
+		return nil, err
+	}
+	workloads := &workloads{Live: l, options: r.Workload}
+	if plan.ReadsAt(inventory.InsideCluster) && !r.NoWorkload {
+		snap.Workloads = workloads.read(ctx, inv, plan.WorkloadQueries())
+	}
+	l.follow(ctx, snap, plan, workloads)
+	return snap, l.checkLogin(ctx, snap.Supervisor)
+}
+
+// follow reads what the objects so far point to, until they point to nothing new.
+func (l Live) follow(ctx context.Context, snap *snapshot.Snapshot, plan inventory.Plan, w *workloads) {
+	for ctx.Err() == nil {
+		outside, inside := plan.FollowUps(inventory.New(snap))
+		if len(outside) == 0 && len(inside) == 0 {
+			return
+		}
+		snap.Supervisor.Merge(List(ctx, l.Client, outside, nil))
+		snap.Supervisor.Sort()
+		w.readMore(ctx, snap, inside)
+	}
+}
+
+func (l Live) checkIsSupervisor(ctx context.Context) error {
+	for _, kind := range inventory.ClusterKinds {
+		if versions, err := l.Versions(kind); len(versions) > 0 || err != nil {
+			return nil
+		}
+	}
+	return cmp.Or(l.NotReady(), l.wrongContext(ctx), fmt.Errorf(
+		"%s is not a Supervisor: it serves no Cluster or TanzuKubernetesCluster. Name the Supervisor's context with --context", l.Server))
+}
+
+func (l Live) checkLogin(ctx context.Context, set *snapshot.Set) error {
+	if err := cmp.Or(ctx.Err(), l.LoginError()); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(set.Readings(), func(r snapshot.Reading) bool { return r.State == snapshot.Expired }) {
+		return l.LoginExpired()
+	}
+	return nil
+}
+
+func (l Live) reach(r Request) (inventory.Reach, error) {
+	reach := inventory.Reach{Supervisor: r.Supervisor, Everywhere: r.AllNamespaces}
+	if !r.WantsClusters() {
+		return reach, nil
+	}
+	if r.AllNamespaces {
+		reach.Namespaces = l.KnownNamespaces()
+	}
+	for _, name := range r.wanted() {
+		if name.Name != "" {
+			reach.Clusters = append(reach.Clusters, name.Name)
+		}
+		namespace := r.namespaceOf(name)
+		if namespace == "" {
+			continue
+		}
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return reach, fmt.Errorf("%q is not a namespace's name. Check -n", namespace)
+		}
+		reach.Namespaces = append(reach.Namespaces, namespace)
+	}
+	reach.Namespaces = plain.Sorted(reach.Namespaces)
+	return reach, nil
+}
+
+// choose fills in the scope.
+func (l Live) choose(ctx context.Context, inv *inventory.Inventory, set *snapshot.Set, r Request, reach inventory.Reach) error {
+	scope, where := inv.Scope, l.Server
+	for _, kind := range inventory.ClusterKinds {
+		tried := reach.Namespaces
+		if r.AllNamespaces && set.Reading(kind, "", "").State == snapshot.Forbidden && len(tried) > 0 {
+			scope.Fallback, where = tried, "the kubeconfig's "+plain.Named("namespace", tried)
+		} else if r.AllNamespaces {
+			tried = []string{""}
+		}
+		for _, namespace := range tried {
+			if reading := set.Reading(kind, namespace, ""); !reading.State.Known() {
+				reading.Namespace = namespace
+				scope.Unlisted = append(scope.Unlisted, reading)
+			}
+		}
+	}
+	var missing *NotFoundError
+	if scope.Clusters, missing = r.choose(inv, inv.Clusters(), where); missing != nil {
+		return l.explainMissing(ctx, inv, missing)
+	}
+	if len(r.Names) > 0 && !r.AllNamespaces {
+		scope.Unlisted = nil // nothing that was asked for is missing
+	}
+	return nil
+}
+
+// explainMissing looks for a better reason than "no such cluster".
+func (l Live) explainMissing(ctx context.Context, inv *inventory.Inventory, missing *NotFoundError) error {
+	wanted := missing.Wanted
+	if wanted.Name != "" && wanted.Namespace != "" {
+		missing.Elsewhere = slices.DeleteFunc(l.namespacesOf(ctx, wanted.Name), func(ns string) bool { return ns == wanted.Namespace })
+	}
+	hint := ""
+	switch known := l.KnownNamespaces(); {
+	case len(missing.Elsewhere) > 0:
+		hint = fmt.Sprintf(". There is a cluster %s/%s", missing.Elsewhere[0], wanted.Name)
+	case wanted.Namespace != "" && len(known) > 0 && !slices.Contains(known, wanted.Namespace):
+		hint = "." + plain.Suggest(wanted.Namespace, known) + " The kubeconfig has contexts for " + plain.List(known)
+	}
+	if len(inv.Scope.Unlisted) > 0 {
+		reading := inv.Scope.Unlisted[0]
+		why := report.Unread(inv, report.GapOf(reading))
+		if reading.State == snapshot.Forbidden {
+			return fmt.Errorf("cannot find the clusters on %s. %s Name a vSphere Namespace of yours with -n%s", l.Server, why.Message, hint)
+		}
+		return connect.Retryable(fmt.Errorf("cannot find the clusters on %s. %s %s",
+			l.Server, why.Message, strings.TrimSuffix(why.Remedy, ".")))
+	}
+	if len(missing.Neighbours) > 0 || len(missing.Elsewhere) > 0 {
+		return missing
+	}
+	return cmp.Or(l.wrongContext(ctx), fmt.Errorf("%w%s", missing, hint))
+}
+
+// namespacesOf returns those that have a cluster of that name, as far as the login may look.
+func (l Live) namespacesOf(ctx context.Context, name string) []string {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return nil
+	}
+	var queries []inventory.Query
+	for _, kind := range inventory.ClusterKinds {
+		queries = append(queries, inventory.Query{
+			Kind: kind, Everywhere: true, Namespaces: l.KnownNamespaces(), FieldSelector: "metadata.name=" + name,
+		})
+	}
+	var namespaces []string
+	for _, cluster := range inventory.New(&snapshot.Snapshot{Supervisor: List(ctx, l.Client, queries, nil)}).Clusters() {
+		namespaces = append(namespaces, cluster.Namespace)
+	}
+	return namespaces
+}
+
+func (l Live) wrongContext(ctx context.Context) error {
+	namespace, cluster := workloadIdentity(List(ctx, l.Client, []inventory.Query{{Kind: api.Nodes}}, nil))
+	if cluster == "" {
+		return ctx.Err()
+	}
+	return &WrongContextError{l.Destination.Context, namespace, cluster, l.ContextFor(namespace)}
+}

@@ -1,0 +1,192 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"kubectl-vks/pkg/plugin/internal/document"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// loader finds the files, and tells from each one's place whose objects it holds.
+type loader struct {
+	fsys       fs.FS
+	supervisor *dump
+	workloads  map[types.NamespacedName]*dump
+	index      *snapshot.Index
+	// skipped names the files that were not read, each with the reason.
+	skipped []string
+}
+
+// hostFS takes paths as the command line has them, which fs.FS itself would refuse.
+type hostFS struct{}
+
+func (hostFS) Open(name string) (fs.File, error)     { return os.Open(name) }
+func (hostFS) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+
+func newLoader(fsys fs.FS) *loader {
+	if fsys == nil {
+		fsys = hostFS{}
+	}
+	return &loader{fsys: fsys, supervisor: newDump(false), workloads: map[types.NamespacedName]*dump{}}
+}
+
+func (l *loader) skip(name, why string) { l.skipped = append(l.skipped, name+" ("+why+")") }
+
+func (l *loader) dumpOf(cluster types.NamespacedName) *dump {
+	if l.workloads[cluster] == nil {
+		l.workloads[cluster] = newDump(true)
+	}
+	return l.workloads[cluster]
+}
+
+func (l *loader) path(name string, stdin io.Reader) error {
+	if name == "-" {
+		text, err := document.Read(stdin)
+		if err == nil {
+			err = l.text("standard input", text, l.supervisor)
+		}
+		return reading("standard input", err)
+	}
+	info, err := fs.Stat(l.fsys, name)
+	switch {
+	case err != nil && strings.Contains(name, "://"):
+		return fmt.Errorf("-f does not fetch URLs. Download %s, and give the file", name)
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("reading %s: no such file or directory. Check the path given to -f", name)
+	case err != nil:
+		return err
+	case info.IsDir():
+		return l.directory(name)
+	}
+	text, err := document.ReadFS(l.fsys, name)
+	if err == nil {
+		err = l.text(name, text, l.supervisor)
+	}
+	return reading(name, err)
+}
+
+func (l *loader) directory(root string) error {
+	read := 0
+	var visit func(within []string) error
+	visit = func(within []string) error {
+		dir := path.Join(root, path.Join(within...))
+		entries, err := fs.ReadDir(l.fsys, dir)
+		for _, entry := range entries {
+			name := path.Join(dir, entry.Name())
+			switch {
+			case err != nil:
+				return err
+			// Archivers and editors leave hidden files that end in .yaml too.
+			case strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX":
+				l.skip(name, "hidden")
+			case entry.IsDir():
+				err = visit(append(slices.Clone(within), entry.Name()))
+			default:
+				skipped := len(l.skipped)
+				err = reading(name, l.entry(name, within))
+				read += 1 + skipped - len(l.skipped)
+			}
+		}
+		return err
+	}
+	if err := visit(nil); err != nil || read > 0 {
+		return err
+	}
+	return fmt.Errorf("reading %s: the directory has no file of Kubernetes objects. Dump them with kubectl get ... -o yaml", root)
+}
+
+// entry reads a file that was found in a directory, if it is a dump.
+func (l *loader) entry(name string, within []string) error {
+	if info, err := fs.Stat(l.fsys, name); err != nil || !info.Mode().IsRegular() {
+		l.skip(name, "not a regular file")
+		return nil
+	}
+	cluster, misplaced := clusterAt(within)
+	isMetrics := cluster.Name != "" && strings.HasPrefix(path.Base(name), "metrics") && !hasDumpExtension(name)
+	if !isMetrics && !hasDumpExtension(name) && !document.StartsLikeDump(l.fsys, name) {
+		l.skip(name, notADump)
+		return nil
+	}
+	text, err := document.ReadFS(l.fsys, name)
+	switch {
+	case err != nil:
+		return err
+	case isMetrics:
+		return l.dumpOf(cluster).addMetrics(name, text)
+	case !document.LooksLikeDump(text):
+		l.skip(name, notADump)
+		return nil
+	case misplaced:
+		return errors.New("a workload cluster's files belong in workload/NAMESPACE/CLUSTER/, and the Supervisor's outside workload/. " +
+			"Move it")
+	case cluster.Name != "":
+		return l.text(name, text, l.dumpOf(cluster))
+	}
+	return l.text(name, text, l.supervisor)
+}
+
+const notADump = "no Kubernetes objects"
+
+func hasDumpExtension(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
+}
+
+// clusterAt returns the workload cluster that a directory is for, if any.
+func clusterAt(within []string) (cluster types.NamespacedName, misplaced bool) {
+	i := slices.Index(within, snapshot.WorkloadDir)
+	if i < 0 || len(within) < i+3 {
+		return cluster, i >= 0
+	}
+	return types.NamespacedName{Namespace: within[i+1], Name: within[i+2]}, false
+}
+
+func (l *loader) text(name string, text []byte, into *dump) error {
+	into.files = append(into.files, name)
+	values := into.takeErrors(name, text)
+	err := document.Each(text, func(line int, value []byte) error {
+		values++
+		if err := l.value(value, &batch{dump: into, file: name}); err != nil {
+			return fmt.Errorf("line %d: %w", line, err)
+		}
+		return nil
+	})
+	if err == nil && values == 0 {
+		return errors.New("it is empty. Dump the objects again with kubectl get ... -o yaml")
+	}
+	return err
+}
+
+// takeErrors moves kubectl's errors out of a text, and returns their number.
+func (d *dump) takeErrors(name string, text []byte) int {
+	failures := document.StripConsole(text)
+	for _, failure := range failures {
+		d.errors = append(d.errors, fmt.Sprintf("%s, line %d: %s", name, failure.Number, plain.Quote(failure.Text)))
+	}
+	return len(failures)
+}
+
+func (d *dump) addMetrics(name string, text []byte) error {
+	d.files = append(d.files, name)
+	if d.takeErrors(name, text) > 0 {
+		return nil
+	}
+	d.hasMetrics = true
+	return AddMetrics(d.metrics, bytes.NewReader(text))
+}
+
+func reading(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("reading %s: %w", what, err)
+}

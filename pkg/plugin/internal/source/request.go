@@ -1,0 +1,185 @@
+// Package source reads what a command is about into a snapshot, from a live
+// Supervisor or from files. Every guess about a hand-made dump is made here.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Reader is Live or Files.
+type Reader interface {
+	Read(context.Context, Request) (*snapshot.Snapshot, error)
+}
+
+// Inventory reads a request, and indexes the answer.
+func Inventory(ctx context.Context, from Reader, r Request) (*inventory.Inventory, error) {
+	snap, err := from.Read(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return inventory.New(snap), nil
+}
+
+// Request is a scope, and what to read for it.
+type Request struct {
+	// Names may lack their namespaces.
+	Names []types.NamespacedName
+	// Namespace is that of -n. Without it, a live run takes the context's.
+	Namespace     string
+	AllNamespaces bool
+	// Selector is nil when there is none.
+	Selector   labels.Selector
+	Supervisor bool
+
+	Needs      inventory.Needs
+	NoWorkload bool
+	Workload   connect.WorkloadOptions
+}
+
+// SetNames takes arguments such as shop or team-a/shop.
+func (r *Request) SetNames(args []string) error {
+	r.Names = nil
+	for _, arg := range args {
+		name := types.NamespacedName{Name: arg}
+		if namespace, rest, qualified := strings.Cut(arg, "/"); qualified {
+			name = types.NamespacedName{Namespace: namespace, Name: rest}
+			if namespace == "" || rest == "" || strings.Contains(rest, "/") {
+				return fmt.Errorf("%q is not a cluster's name. Write NAME or NAMESPACE/NAME", arg)
+			}
+			if r.Namespace != "" && r.Namespace != namespace {
+				return fmt.Errorf("%s is not in namespace %q, which -n names. Leave one of them out", arg, r.Namespace)
+			}
+		}
+		r.Names = append(r.Names, name)
+	}
+	return nil
+}
+
+// WantsClusters is false for --supervisor alone.
+func (r Request) WantsClusters() bool {
+	return !r.Supervisor || r.AllNamespaces || len(r.Names) > 0 || r.Selector != nil
+}
+
+// namespaceOf is where to look for a name. It is empty for anywhere.
+func (r Request) namespaceOf(name types.NamespacedName) string {
+	if name.Namespace != "" || r.AllNamespaces {
+		return name.Namespace
+	}
+	return r.Namespace
+}
+
+// wanted is Names, or else one name that stands for every cluster.
+func (r Request) wanted() []types.NamespacedName {
+	if len(r.Names) == 0 {
+		return []types.NamespacedName{{}}
+	}
+	return r.Names
+}
+
+// ErrNoSuchCluster marks the error for a cluster that is known not to be there.
+var ErrNoSuchCluster = errors.New("there is no cluster")
+
+// NotFoundError is a request that matches no cluster.
+type NotFoundError struct {
+	// Wanted has no name if any cluster would have done, and no namespace if any would.
+	Wanted   types.NamespacedName
+	Selector labels.Selector
+	// Where is "the files", or the Supervisor.
+	Where string
+	// Neighbours are the clusters that are there. Elsewhere are the namespaces that have one of that name.
+	Neighbours, Elsewhere []string
+}
+
+func (e *NotFoundError) Unwrap() error { return ErrNoSuchCluster }
+
+func (e *NotFoundError) Error() string {
+	name, where := e.Wanted.Name, "in "+e.Where
+	if e.Wanted.Namespace != "" {
+		where = fmt.Sprintf("in namespace %q of %s", e.Wanted.Namespace, e.Where)
+	}
+	switch {
+	case len(e.Elsewhere) > 0:
+		return fmt.Sprintf("%s %q %s. There is one in %s: name it as %s/%s",
+			ErrNoSuchCluster, name, where, plain.Named("namespace", e.Elsewhere), e.Elsewhere[0], name)
+	case name != "" && len(e.Neighbours) == 0:
+		return fmt.Sprintf("%s %q %s, nor any other. Check the namespace", ErrNoSuchCluster, name, where)
+	case name != "":
+		return fmt.Sprintf("%s %q %s.%s Those there: %s",
+			ErrNoSuchCluster, name, where, plain.Suggest(name, e.Neighbours), plain.List(plain.Sorted(e.Neighbours)))
+	case len(e.Neighbours) > 0:
+		return fmt.Sprintf("%s with the labels %s %s. Check -l", ErrNoSuchCluster, e.Selector, where)
+	}
+	return fmt.Sprintf("%s %s. Check the namespace", ErrNoSuchCluster, where)
+}
+
+// choose narrows candidates to the request's namespace, names and selector.
+func (r Request) choose(inv *inventory.Inventory, candidates []types.NamespacedName, where string) ([]string, *NotFoundError) {
+	var chosen []string
+	missing := &NotFoundError{Where: where, Selector: r.Selector}
+	for _, wanted := range r.wanted() {
+		wanted.Namespace = r.namespaceOf(wanted)
+		missing.Wanted, missing.Neighbours, missing.Elsewhere = wanted, nil, nil
+		for _, c := range candidates {
+			if wanted.Namespace != "" && c.Namespace != wanted.Namespace {
+				if c.Name == wanted.Name {
+					missing.Elsewhere = append(missing.Elsewhere, c.Namespace)
+				}
+				continue
+			}
+			missing.Neighbours = append(missing.Neighbours, c.Name)
+			if (wanted.Name == "" || wanted.Name == c.Name) && r.selects(inv, c) {
+				chosen = append(chosen, c.String())
+			}
+		}
+		if wanted.Name != "" && !slices.Contains(missing.Neighbours, wanted.Name) {
+			return nil, missing
+		}
+	}
+	if len(chosen) == 0 {
+		missing.Wanted.Name, missing.Elsewhere = "", nil
+		return nil, missing
+	}
+	return plain.Sorted(chosen), nil
+}
+
+// selects keeps a cluster whose labels could not be read, so that its damage is reported.
+func (r Request) selects(inv *inventory.Inventory, cluster types.NamespacedName) bool {
+	if r.Selector == nil {
+		return true
+	}
+	v := inv.View(cluster, inventory.Needs{inventory.Spec})
+	spec := inventory.Partial(v, inventory.Spec)
+	damaged := slices.ContainsFunc(v.Gaps(), func(g *inventory.Gap) bool { return g.Reason == inventory.Malformed })
+	return r.Selector.Matches(spec.Labels()) || (damaged && len(spec.Labels()) == 0)
+}
+
+// Prune drops from a Snapshot what belongs to clusters that are out of scope.
+// The Supervisor's own checks look at every cluster, so then all stay.
+func Prune(snap *snapshot.Snapshot) {
+	if snap.Scope.Supervisor {
+		return
+	}
+	inv := inventory.New(snap)
+	chosen := map[types.NamespacedName]bool{}
+	for _, cluster := range inv.InScope() {
+		chosen[cluster] = true
+	}
+	snap.Supervisor.Keep(func(kind *api.Kind, obj api.Object) bool {
+		owner := inv.ClusterOf(kind, obj)
+		// A damaged object may have lost what tied it to its cluster.
+		_, damaged := obj.(*api.Header)
+		return !kind.PerCluster || chosen[owner] || (owner.Name == "" && damaged)
+	})
+}

@@ -1,0 +1,29 @@
+package upgrade
+
+import (
+	"context"
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/source"
+	"slices"
+)
+
+// Save writes a snapshot of all that a catalogue's checks read.
+func Save(ctx context.Context, from source.Reader, r source.Request, catalogue checks.Set, dir, toolVersion string) (*report.Saved, error) {
+	r.Needs = catalogue.Needs()
+	snap, err := from.Read(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	source.Prune(snap)
+	if err := snap.Write(dir, toolVersion); err != nil {
+		return nil, err
+	}
+	inv := inventory.New(snap)
+	runner := checks.NewRunner(inv)
+	saved := &report.Saved{Origin: snap.Origin, Directory: dir}
+	saved.Unread = slices.Concat(checks.ScopeResults(inv), runner.Unread(catalogue))
+	saved.LeftOut = runner.LeftOut(catalogue)
+	return saved, nil
+}
