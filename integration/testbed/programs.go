@@ -16,23 +16,10 @@ import (
 	"testing"
 )
 
-var kubernetesPackages = []string{"kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd"}
-
-// moduleDir is the folder of this Go module, found upwards from the test's working directory.
+// moduleDir is the directory of this Go module, found upwards from the test's working directory.
 var moduleDir = sync.OnceValues(func() (string, error) {
 	goMod, err := output(".", "go", "env", "GOMOD")
 	return filepath.Dir(goMod), err
-})
-
-var programDir = sync.OnceValues(func() (string, error) {
-	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
-		return filepath.Abs(dir)
-	}
-	module, err := moduleDir()
-	if err != nil {
-		return "", err
-	}
-	return output(module, filepath.Join(module, "..", "hack", "conda-tool"), kubernetesPackages...)
 })
 
 // Repository returns the path of a file in the checkout, such as Repository(t, "examples").
@@ -43,25 +30,29 @@ func Repository(t testing.TB, elem ...string) string {
 	return filepath.Join(append([]string{module, ".."}, elem...)...)
 }
 
+var programs sync.Map // name and VKS_KUBERNETES -> func() (string, error)
+
 // Program returns the path of etcd, kubectl, kube-apiserver, kube-scheduler or kube-controller-manager.
+// hack/test-program chooses where it comes from. For another Kubernetes, set VKS_KUBERNETES before
+// starting a server: b.Setenv("VKS_KUBERNETES", "1.32.3").
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	dir, err := programDir()
-	path := filepath.Join(dir, name)
-	if err == nil {
-		_, err = exec.LookPath(path)
-	}
-	if err != nil {
-		t.Fatalf("these tests need %s: %v\n"+
-			"Either unset KUBEBUILDER_ASSETS and put micromamba, mamba or conda on PATH, or set it to a folder\n"+
-			"with etcd, kubectl, kube-apiserver, kube-scheduler and kube-controller-manager.", name, err)
-	}
+	root := Repository(t)
+	find, _ := programs.LoadOrStore([2]string{name, os.Getenv("VKS_KUBERNETES")}, sync.OnceValues(func() (string, error) {
+		cmd := exec.Command(filepath.Join(root, "hack", "test-program"), name)
+		// Not captured: it may announce a build of several minutes.
+		cmd.Dir, cmd.Stderr = root, os.Stderr
+		path, err := cmd.Output()
+		return strings.TrimSpace(string(path)), err
+	}))
+	path, err := find.(func() (string, error))()
+	must(t, err, "hack/test-program "+name)
 	return path
 }
 
-var builds sync.Map // main package's folder -> func() (string, error)
+var builds sync.Map // main package's directory -> func() (string, error)
 
-// Build compiles the main package in a folder of the checkout, once for each test process.
+// Build compiles the main package in a directory of the checkout, once for each test process.
 // The result stays in integration/.build, where Go finds it current and does not link it again.
 func Build(t testing.TB, dir string, flags ...string) string {
 	t.Helper()
