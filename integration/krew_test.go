@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,13 +20,21 @@ import (
 	"kubectl-vks/internal/madeup"
 )
 
+// shipPath returns a PATH setting: these directories, the caller's, and last a stand-in for a missing git.
+func shipPath(t *testing.T, first ...string) string {
+	t.Helper()
+	dirs := slices.Concat(first, []string{os.Getenv("PATH"), testbed.Repository(t, "integration", "krew", "fallback")})
+	return "PATH=" + strings.Join(dirs, string(os.PathListSeparator))
+}
+
 // shipRun runs a build tool with the caller's environment, and so its caches.
 // It has no time limit: a first build compiles client-go.
 func shipRun(t *testing.T, dir string, env []string, program string, args ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), program, args...)
+	// Through env, so that the program is looked for on the new PATH.
+	cmd := exec.CommandContext(t.Context(), "env", slices.Concat([]string{shipPath(t)}, env, []string{program}, args)...)
 	cmd.Dir = dir
-	cmd.Env = append(append(os.Environ(), "VERSION=", "RELEASE_URL=", "MAKEFLAGS=", "GIT_CONFIG_GLOBAL="+os.DevNull), env...)
+	cmd.Env = append(os.Environ(), "VERSION=", "RELEASE_URL=", "MAKEFLAGS=", "GIT_CONFIG_GLOBAL="+os.DevNull)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, output)
@@ -48,30 +58,20 @@ func shipRead(t *testing.T, elem ...string) string {
 	return string(content)
 }
 
-// shipCheckout copies the sources to a repository with no tag and no remote,
-// and narrows the release to this platform.
-func shipCheckout(t *testing.T) string {
+// shipSources copies what a release is made from to a new directory.
+func shipSources(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	shipRun(t, testbed.Repository(t), nil, "cp", "-R", "cmd", "pkg", "hack", "krew-manifest",
+	shipRun(t, testbed.Repository(t), nil, "cp", "-R", "cmd", "pkg", "internal", "hack", "krew-manifest",
 		"go.mod", "go.sum", "Makefile", "LICENSE", "plugins.yaml", ".gitignore", dir)
-	config := shipRead(t, testbed.Repository(t, ".goreleaser.yaml"))
-	for all, host := range map[string]string{"goos: [linux, darwin, windows]": "goos: [" + runtime.GOOS + "]", "goarch: [amd64, arm64]": "goarch: [" + runtime.GOARCH + "]"} {
-		if !strings.Contains(config, all) {
-			t.Fatalf(".goreleaser.yaml lacks %q", all)
-		}
-		config = strings.Replace(config, all, host, 1)
-	}
-	shipScript(t, filepath.Join(dir, ".goreleaser.yaml"), config)
-	shipCommit(t, dir)
 	return dir
 }
 
-// shipKrew builds krew and its validator, and returns the folder to put on PATH.
+// shipKrew builds krew and its validator, and returns the directory to put on PATH.
 func shipKrew(t *testing.T) string {
 	t.Helper()
 	bin := t.TempDir()
-	shipRun(t, testbed.Repository(t, "integration", "krew"), nil, "go", "build", "-o", bin, "tool")
+	shipRun(t, testbed.Repository(t, "integration", "krew"), nil, "go", "build", "-buildvcs=false", "-o", bin, "tool")
 	// A wrapper, since the validator clears the environment of the krew that it runs.
 	shipScript(t, filepath.Join(bin, "kubectl-krew"), fmt.Sprintf(
 		"#!/bin/sh\nKREW_NO_UPGRADE_CHECK=1 KREW_DEFAULT_INDEX_URI='%[1]s/no-index' exec '%[1]s/krew' \"$@\"\n", bin))
@@ -83,17 +83,19 @@ func shipKrew(t *testing.T) string {
 
 func TestInstallWithKrew(t *testing.T) {
 	t.Parallel()
-	checkout, bin := shipCheckout(t), shipKrew(t)
+	checkout, bin := shipSources(t), shipKrew(t)
+	shipCommit(t, checkout)
 	dist := filepath.Join(checkout, "dist")
 	manifest := filepath.Join(dist, "krew", "vks.yaml")
 	commit := shipRun(t, checkout, nil, "git", "rev-parse", "--short=12", "HEAD")
+	platform := "PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH
 	kubeconfig := testbed.Kubeconfig(t, loadSupervisor(t, madeup.Troubled(madeup.V1beta1, time.Now())).Admin.Context("sv1", "team-a"))
 
 	// jumpHost is a new home that has kubectl and krew, far from the checkout.
 	jumpHost := func(t *testing.T, program string) testbed.Command {
 		home := t.TempDir()
-		path := strings.Join([]string{filepath.Join(home, ".krew", "bin"), bin, os.Getenv("PATH")}, string(os.PathListSeparator))
-		return testbed.Command{Program: filepath.Join(bin, program), Home: home, Kubeconfig: kubeconfig, Env: []string{"PATH=" + path}}
+		path := shipPath(t, filepath.Join(home, ".krew", "bin"), bin)
+		return testbed.Command{Program: filepath.Join(bin, program), Home: home, Kubeconfig: kubeconfig, Env: []string{path}}
 	}
 	works := func(t *testing.T, kubectl testbed.Command, version string) {
 		t.Helper()
@@ -108,10 +110,15 @@ func TestInstallWithKrew(t *testing.T) {
 	}
 
 	t.Run("from files, with no tag and no settings", func(t *testing.T) {
-		shipRun(t, checkout, nil, "make", "dist")
-		version := "v0.0.0-" + shipRun(t, checkout, []string{"TZ=UTC"}, "git", "log", "--format=%cd", "--date=format-local:%Y%m%d%H%M%S") + "-" + commit
+		shipRun(t, checkout, nil, "make", "dist", platform)
+		seconds, err := strconv.ParseInt(shipRun(t, checkout, nil, "git", "log", "--format=%ct"), 10, 64)
+		if err != nil {
+			t.Fatal(err)
+		}
+		version := "v0.0.0-" + time.Unix(seconds, 0).UTC().Format("20060102150405") + "-" + commit
 		archive := archiveOf(version)
-		mustContain(t, shipRead(t, dist, "checksums.txt"), fmt.Sprintf("%x %s", sha256.Sum256([]byte(shipRead(t, dist, archive))), archive))
+		sum := sha256.Sum256([]byte(shipRead(t, dist, archive)))
+		mustContain(t, shipRead(t, dist, "checksums.txt"), fmt.Sprintf("%x %s", sum, archive))
 		// Nothing of this test listens at the default address, so nothing is fetched from it.
 		jumpHost(t, "validate-krew-manifest").Run(t, "-manifest", manifest, "-skip-install").Expect(t, 0)
 
@@ -121,16 +128,14 @@ func TestInstallWithKrew(t *testing.T) {
 		works(t, kubectl, version)
 		store := filepath.Join(kubectl.Home, ".krew", "store", "vks", version)
 		mustContain(t, shipRead(t, store, "LICENSE")+shipRead(t, store, "plugins.yaml"), "Apache License", "vks-preflight")
-		if runtime.GOOS == "linux" {
-			shipStaticAndStripped(t, filepath.Join(store, "kubectl-vks"))
-		}
+		shipLacksSections(t, filepath.Join(store, "kubectl-vks"), ".interp", ".dynamic", ".symtab", ".debug_info")
 	})
 
 	t.Run("from an index, with a tag and a release URL", func(t *testing.T) {
 		files := httptest.NewServer(http.StripPrefix("/vks", http.FileServer(http.Dir(dist))))
 		defer files.Close()
 		shipRun(t, checkout, nil, "git", "tag", "v0.1.0")
-		shipRun(t, checkout, nil, "make", "dist", "RELEASE_URL="+files.URL+"/vks/")
+		shipRun(t, checkout, nil, "make", "dist", platform, "RELEASE_URL="+files.URL+"/vks/")
 		mustContain(t, jumpHost(t, "validate-krew-manifest").Run(t, "-manifest", manifest).Expect(t, 0).Stderr, "installed fine")
 
 		index := t.TempDir()
@@ -149,20 +154,40 @@ func TestInstallWithKrew(t *testing.T) {
 	t.Run("go install", func(t *testing.T) {
 		installed := testbed.Command{Program: filepath.Join(t.TempDir(), "kubectl-vks")}
 		// GOFLAGS restores Go's default, which the caller's settings may have turned off.
-		shipRun(t, checkout, []string{"GOBIN=" + filepath.Dir(installed.Program), "GOFLAGS=-buildvcs=auto"}, "go", "install", "./cmd/kubectl-vks")
+		// With -trimpath, it reuses the packages that the release compiled.
+		env := []string{"CGO_ENABLED=0", "GOBIN=" + filepath.Dir(installed.Program), "GOFLAGS=-buildvcs=auto -trimpath"}
+		shipRun(t, checkout, env, "go", "install", "./cmd/kubectl-vks")
 		mustContain(t, installed.Run(t, "version").Expect(t, 0).Stdout, "kubectl-vks v0.", "Commit: "+commit)
+		shipLacksSections(t, installed.Program, ".interp", ".dynamic")
+	})
+
+	t.Run("outside git, the same from any directory", func(t *testing.T) {
+		var checksums [2]string
+		for i := range checksums {
+			sources := shipSources(t)
+			shipRun(t, sources, nil, "make", "dist", platform)
+			checksums[i] = shipRead(t, sources, "dist", "checksums.txt")
+		}
+		mustContain(t, checksums[0], archiveOf("v0.0.0-devel"))
+		if checksums[0] != checksums[1] {
+			t.Errorf("two builds differ: %q", checksums)
+		}
 	})
 }
 
-func shipStaticAndStripped(t *testing.T, path string) {
+// shipLacksSections shows that a Linux program is static, or stripped.
+func shipLacksSections(t *testing.T, path string, sections ...string) {
 	t.Helper()
+	if runtime.GOOS != "linux" {
+		return
+	}
 	binary, err := elf.NewFile(strings.NewReader(shipRead(t, path)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, section := range []string{".interp", ".dynamic", ".symtab", ".debug_info"} {
+	for _, section := range sections {
 		if binary.Section(section) != nil {
-			t.Errorf("the released binary has the section %s", section)
+			t.Errorf("%s has the section %s", path, section)
 		}
 	}
 }

@@ -15,7 +15,7 @@ spec:
       kubectl vks preflight -n VSPHERE_NAMESPACE
 
     krew cannot install tab completion. For that, save this shim as an
-    executable file named kubectl_complete-vks, in a folder on your PATH:
+    executable file named kubectl_complete-vks, in a directory on your PATH:
       kubectl vks completion shim > ~/.krew/bin/kubectl_complete-vks
       chmod +x ~/.krew/bin/kubectl_complete-vks
 
