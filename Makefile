@@ -1,9 +1,9 @@
 BINARY := bin/kubectl-vks
 
-.PHONY: build demo test test-unit test-integration lint generate bench dist clean
+.PHONY: build demo test test-quick test-unit test-integration test-programs soak bench lint generate dist clean
 
 build:
-	go build -o $(BINARY) ./cmd/kubectl-vks
+	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/kubectl-vks
 
 # The example is blocked on purpose, so 3 is the exit code to expect.
 demo: build
@@ -11,30 +11,46 @@ demo: build
 
 test: test-unit test-integration
 
+test-quick:
+	go test ./...
+
 test-unit:
 	go test -race -timeout 30m ./...
 
 # Go's test cache cannot see the binary under test, hence -count=1.
-test-integration:
+test-integration: test-programs
 	cd integration && go test -count=1 -parallel 4 -timeout 70m ./...
 
-MODULES := . integration integration/managers/capi18
+# The tests would get these themselves, but go test would hide the notice of a long build, and count it against the timeout.
+test-programs:
+	@hack/test-program etcd
+	@hack/test-program kube-apiserver
 
+soak: test-programs
+	go test -count=1 -tags soak -run Soak -timeout 6h ./...
+	cd integration && go test -count=1 -tags soak -run Soak -timeout 6h ./...
+
+bench: test-programs
+	go test -run '^$$' -bench . -timeout 60m ./...
+	cd integration && go test -run '^$$' -bench . -benchtime 1x -timeout 2h ./...
+
+MODULES := . integration $(dir $(wildcard integration/managers/*/go.mod))
+
+# The soak tag only adds files, so one pass covers the code with and without it.
 lint:
-	tools=$$(hack/conda-tool golangci-lint) && for module in $(MODULES); do \
-		(cd $$module && go vet ./... && "$$tools/golangci-lint" run ./...) || exit 1; \
+	if hack/conda-tool --available; then PATH=$$(hack/conda-tool golangci-lint):$$PATH || exit 1; fi; \
+	command -v golangci-lint || { echo "make lint needs golangci-lint, micromamba, mamba or conda on PATH" >&2; exit 1; }; \
+	for module in $(MODULES); do \
+		(cd $$module && go vet -tags soak ./... && golangci-lint run --build-tags soak ./...) || exit 1; \
 	done
 
 # Rewrites the example, the generated docs and the tests' expected output.
 generate:
 	go test ./pkg/plugin -count=1 -update
 
-# Release archives for every platform, and the krew manifest. Settings: RELEASE_URL, VERSION.
+# Release archives and the krew manifest. Settings: PLATFORMS, RELEASE_URL, VERSION.
 dist:
-	hack/dist
+	go run ./hack/dist -platforms '$(PLATFORMS)' -url '$(RELEASE_URL)' -version '$(VERSION)'
 
 clean:
 	rm -rf bin dist integration/.build
-
-bench:
-	cd integration && go test -count=1 -run '^$$' -bench Fleet -benchtime 1x -timeout 60m .
