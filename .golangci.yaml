@@ -11,4 +11,8 @@ linters:
       # A scene is easier to compare with its neighbours on one line.
       - {path: _test\.go, linters: [lll]}
 formatters:
-  enable: [gofumpt]
+  enable: [gci, gofumpt]
+  settings:
+    gci:
+      sections: [standard, default, prefix(kubectl-vks)]
+    gofumpt: {module-path: kubectl-vks}

@@ -1,8 +1,6 @@
 package integration
 
 import (
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,6 +10,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // checksRunCommand pastes a finding's command into a shell, and returns what it prints.
@@ -87,9 +88,9 @@ func TestChecksOnEachSupervisor(t *testing.T) {
 			t.Parallel()
 			s := madeup.New(generation, time.Now())
 			s.AddService()
-			version, want := "v1.32.3", []string{"service-target ClusterTooOld"}
+			version, want := "v1.32.3", []string{}
 			if s.Legacy() {
-				version, want = "v1.22.9", append(want, "service-target TanzuKubernetesClusterDropped", "service-target NoServiceVersion")
+				version, want = "v1.22.9", append(want, "service-target NoServiceVersion")
 			} else {
 				s.Patch("PackageInstall/svc-tkg.*", `spec: {paused: true}`)
 				want = append(want, "service-health PackagePaused")
@@ -99,6 +100,11 @@ func TestChecksOnEachSupervisor(t *testing.T) {
 				if fault.vSphere7 || !s.Legacy() {
 					fault.apply(s, s.AddCluster("team-a", id, version))
 					want = append(want, id+" "+id+" "+fault.reason)
+				}
+			}
+			for _, c := range s.Clusters {
+				if want = append(want, c.Name+" service-target ClusterTooOld"); s.Legacy() {
+					want = append(want, c.Name+" service-target TanzuKubernetesClusterDropped")
 				}
 			}
 			server := loadSupervisor(t, s)

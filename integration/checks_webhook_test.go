@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"kubectl-vks/integration/testbed"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -15,6 +14,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/testbed"
 )
 
 // checksServeWebhook serves a webhook on loopback that allows everything, with a JSON patch if there is one.

@@ -2,8 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +11,9 @@ import (
 
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 var shipKubectlsOwn = regexp.MustCompile(`^(\[Debug\] (Cleared|About to) .*\n)*Completion ended with directive: \w+\n$`)

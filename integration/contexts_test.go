@@ -3,8 +3,6 @@ package integration
 import (
 	"encoding/base64"
 	"fmt"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"net"
 	"os"
 	"path/filepath"
@@ -15,6 +13,9 @@ import (
 
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // closedPort returns a loopback address on which nothing listens.

@@ -2,8 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -15,6 +13,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machine/drain"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // TestDrainVerdictsAgreeWithClusterAPI gives each of many namespaces random rules and two

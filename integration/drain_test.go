@@ -1,9 +1,10 @@
 package integration
 
 import (
+	"testing"
+
 	"kubectl-vks/integration/scene"
 	"kubectl-vks/integration/testbed"
-	"testing"
 )
 
 // It sorts before the fix's rule, and has one of the two agents evicted.

@@ -2,8 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"net/http"
 	"os"
 	"slices"
@@ -14,6 +12,9 @@ import (
 	"github.com/creack/pty"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // TestFixes runs the fixes on made-up objects: first what all of them promise, then what each does.

@@ -2,8 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -11,6 +9,9 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // fixFault is tried on each request that it applies to, in a run of its own.

@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"kubectl-vks/integration/testbed"
 	"net/http"
 	"os"
 	"path"
@@ -12,6 +11,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubectl-vks/integration/testbed"
 )
 
 // fixReport is what scripts may rely on in a fix's JSON.

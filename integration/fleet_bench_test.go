@@ -3,25 +3,20 @@ package integration
 import (
 	"fmt"
 	"io"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"net/http"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"text/tabwriter"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
-const (
-	clustersPerNamespace = 20
-	rounds               = 5
-)
+const clustersPerNamespace = 20
 
 var bigLists = []string{
 	"cluster.x-k8s.io/v1beta2/clusters", "cluster.x-k8s.io/v1beta2/machines", "controlplane.cluster.x-k8s.io/v1beta2/kubeadmcontrolplanes",
@@ -30,16 +25,11 @@ var bigLists = []string{
 
 const bigKinds = "clusters,machines,kubeadmcontrolplanes,clusterbootstraps,vspheremachinetemplates"
 
-type cost struct{ seconds, mebibytes float64 }
-
 // fleet is a Supervisor that grows by namespaces of 20 clusters, each with 10
 // Machines and 7 templates.
 type fleet struct {
 	*testbed.Server
-	b          *testing.B
-	kubeconfig string
-	// home keeps kubectl's discovery cache warm, as an operator's is.
-	home       string
+	meter
 	namespaces int
 }
 
@@ -48,7 +38,7 @@ func startFleet(b *testing.B) *fleet {
 	for i := range clustersPerNamespace {
 		made.AddCluster("tenant-00", fmt.Sprintf("cluster-%02d", i), "v1.31.7", madeup.Sized(3, 7)).AddTemplates(5)
 	}
-	f := &fleet{Server: loadSupervisor(b, made), b: b, home: b.TempDir(), namespaces: 1}
+	f := &fleet{Server: loadSupervisor(b, made), meter: meter{b: b, home: b.TempDir()}, namespaces: 1}
 	f.kubeconfig = testbed.Kubeconfig(b, f.Admin.Context("sv1", "tenant-00"))
 	return f
 }
@@ -66,19 +56,6 @@ func (f *fleet) grow(clusters int) {
 		}
 		return nil
 	})
-}
-
-// command returns a measurement of one run, which must end with the code.
-func (f *fleet) command(program string, code int, args string) func() cost {
-	measure := testbed.Command{Program: testbed.Build(f.b, "integration/measure"), Kubeconfig: f.kubeconfig, Home: f.home}
-	return func() (c cost) {
-		out := measure.Run(f.b, append([]string{program}, strings.Fields(args)...)...)
-		var got int
-		if _, err := fmt.Sscan(out.Stdout, &got, &c.seconds, &c.mebibytes); err != nil || got != code {
-			f.b.Fatalf("%s: %s", args, out)
-		}
-		return c
-	}
 }
 
 // floor fetches the five big lists in parallel, each in one request, and discards the bytes.
@@ -109,32 +86,12 @@ func (f *fleet) floor() cost {
 	return cost{seconds: time.Since(start).Seconds()}
 }
 
-// compare takes turns, so that a change in the machine's load hits all alike. It
-// returns the median time and the highest peak of each.
-func compare(runs ...func() cost) []cost {
-	times, costs := make([][]float64, len(runs)), make([]cost, len(runs))
-	for range rounds {
-		for i, run := range runs {
-			c := run()
-			times[i], costs[i].mebibytes = append(times[i], c.seconds), max(costs[i].mebibytes, c.mebibytes)
-		}
-	}
-	for i := range costs {
-		slices.Sort(times[i])
-		costs[i].seconds = times[i][rounds/2]
-	}
-	return costs
-}
-
 // BenchmarkFleet prints the figures of docs/performance.md. Run it with make bench.
 func BenchmarkFleet(b *testing.B) {
 	vks, kubectl := testbed.Build(b, "cmd/kubectl-vks"), testbed.Program(b, "kubectl")
 	b.Setenv("VKS_BINARY", vks) // in place of the one with the race detector
 	f := startFleet(b)
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	row := func(name string, c cost, note string, args ...any) {
-		_, _ = fmt.Fprintf(table, "%s\t%.2f s\t%.0f MiB\t%s\n", name, c.seconds, c.mebibytes, fmt.Sprintf(note, args...))
-	}
+	row := newFigures(b).row
 	whole := f.command(vks, 0, "preflight -A --no-workload")
 	fromSnapshot := func() func() cost {
 		dir := filepath.Join(b.TempDir(), "snapshot")
@@ -162,9 +119,6 @@ func BenchmarkFleet(b *testing.B) {
 	row("kubectl get, one cluster", one[1], "")
 	row("one cluster", one[0], "%.2f of kubectl", one[0].seconds/one[1].seconds)
 	row("50 that never answer", f.deadWorkloads(vks), "")
-	if err := table.Flush(); err != nil {
-		b.Fatal(err)
-	}
 }
 
 // deadWorkloads times 50 clusters whose contexts lead to a server that hangs.

@@ -2,11 +2,12 @@ package integration
 
 import (
 	"fmt"
-	"kubectl-vks/integration/scene"
-	"kubectl-vks/integration/testbed"
 	"net/http"
 	"syscall"
 	"testing"
+
+	"kubectl-vks/integration/scene"
+	"kubectl-vks/integration/testbed"
 )
 
 // hostPortScene is the real scheduler's deadlock, behind a proxy.

@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"debug/elf"
 	"fmt"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,6 +15,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // shipPath returns a PATH setting: these directories, the caller's, and last a stand-in for a missing git.

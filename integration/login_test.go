@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +17,9 @@ import (
 	"golang.org/x/term"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // loginPlugin asks for a password, which is the token, and notes each run's process id.

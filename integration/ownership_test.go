@@ -2,8 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"kubectl-vks/integration/scene"
-	"kubectl-vks/integration/testbed"
 	"maps"
 	"os"
 	"slices"
@@ -11,6 +9,9 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubectl-vks/integration/scene"
+	"kubectl-vks/integration/testbed"
 )
 
 const ownershipArgument = "audit-log-maxage"

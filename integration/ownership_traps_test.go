@@ -2,8 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"kubectl-vks/integration/scene"
-	"kubectl-vks/integration/testbed"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/scene"
+	"kubectl-vks/integration/testbed"
 )
 
 type ownershipEntries = []metav1.ManagedFieldsEntry

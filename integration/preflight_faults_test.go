@@ -2,8 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"net/http"
 	"os"
 	"slices"
@@ -12,6 +10,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // statuses maps "cluster check" to its worst status.

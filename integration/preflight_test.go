@@ -1,8 +1,6 @@
 package integration
 
 import (
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +10,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // troubles are the blockers of madeup.Troubled.

@@ -3,8 +3,6 @@ package integration
 import (
 	"cmp"
 	"fmt"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/yaml"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 var rbacBindLine = regexp.MustCompile(`(?m)^#   kubectl (create .*)$`)

@@ -3,12 +3,13 @@ package integration
 import (
 	"encoding/base64"
 	"io/fs"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 const planted = "made-up-s3cret"

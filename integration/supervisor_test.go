@@ -3,11 +3,12 @@ package integration
 import (
 	"encoding/json"
 	"fmt"
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"net/url"
 	"strings"
 	"testing"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // loadSupervisor starts an API server that holds a made-up Supervisor's objects.

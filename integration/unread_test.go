@@ -1,8 +1,6 @@
 package integration
 
 import (
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -11,6 +9,9 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 // brokenFleet has a cluster or two for each kind that a blocker can rest on, and the healthy cluster docs.

@@ -1,13 +1,14 @@
 package integration
 
 import (
-	"kubectl-vks/integration/testbed"
-	"kubectl-vks/internal/madeup"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
 )
 
 func TestWait(t *testing.T) {

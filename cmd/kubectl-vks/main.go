@@ -4,13 +4,14 @@ package main
 
 import (
 	"context"
-	"kubectl-vks/internal/interrupt"
-	"kubectl-vks/pkg/plugin"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"kubectl-vks/internal/interrupt"
+	"kubectl-vks/pkg/plugin"
 )
 
 func main() {

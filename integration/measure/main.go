@@ -1,5 +1,5 @@
 // Command measure runs a command with its output discarded, and prints its exit
-// code, seconds and peak memory in MiB. A child of the benchmark itself would
+// code, seconds, processor seconds and peak memory in MiB. A child of the benchmark itself would
 // start with the benchmark's own peak.
 package main
 
@@ -21,9 +21,10 @@ func main() {
 		log.Fatal(err)
 	}
 	elapsed := time.Since(start)
+	processor := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" {
 		peak /= 1024 // it counts bytes, where Linux counts KiB
 	}
-	fmt.Println(cmd.ProcessState.ExitCode(), elapsed.Seconds(), peak)
+	fmt.Println(cmd.ProcessState.ExitCode(), elapsed.Seconds(), processor.Seconds(), peak)
 }

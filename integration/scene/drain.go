@@ -3,13 +3,14 @@ package scene
 import (
 	"encoding/base64"
 	"fmt"
-	"kubectl-vks/integration/testbed"
 	"net/url"
 	"os"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubectl-vks/integration/testbed"
 )
 
 // Agents maps the namespace of each Pinniped agent to the name of its Deployment.

@@ -3,11 +3,12 @@ package scene
 import (
 	"errors"
 	"fmt"
-	"kubectl-vks/integration/testbed"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubectl-vks/integration/testbed"
 )
 
 // HostPort is a Supervisor on whose three control plane nodes port 8085 is taken.

@@ -5,7 +5,6 @@ package scene
 import (
 	"context"
 	"fmt"
-	"kubectl-vks/integration/testbed"
 	"sync"
 	"testing"
 	"time"
@@ -13,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/testbed"
 )
 
 // Kubelet stands in for the kubelets of all Nodes: scheduled pods become ready, and deleted ones end.

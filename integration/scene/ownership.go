@@ -3,7 +3,6 @@ package scene
 import (
 	"encoding/json"
 	"fmt"
-	"kubectl-vks/integration/testbed"
 	"slices"
 	"testing"
 
@@ -11,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/testbed"
 )
 
 // Ownership is a way in which a control plane's managedFields are broken.

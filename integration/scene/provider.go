@@ -1,10 +1,11 @@
 package scene
 
 import (
-	"kubectl-vks/integration/testbed"
 	"strings"
 	"testing"
 	"text/template"
+
+	"kubectl-vks/integration/testbed"
 )
 
 const providerGroup = "infrastructure.cluster.x-k8s.io"

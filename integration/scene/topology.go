@@ -2,11 +2,12 @@ package scene
 
 import (
 	"fmt"
-	"kubectl-vks/integration/testbed"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/testbed"
 )
 
 // Before NewVersion a control plane has the cloud-provider argument; only OldClass has mounts and diskSetup.

@@ -35,6 +35,8 @@ var schemalessKinds = map[Generation][]Kind{
 		{APIVersion: "cluster.x-k8s.io/v1alpha3", Name: "Cluster"},
 		{APIVersion: "cluster.x-k8s.io/v1alpha3", Name: "Machine"},
 		{APIVersion: "cluster.x-k8s.io/v1alpha3", Name: "MachineDeployment", ShortName: "md"},
+		{APIVersion: "cluster.x-k8s.io/v1alpha3", Name: "MachineSet"},
+		{APIVersion: "cluster.x-k8s.io/v1alpha3", Name: "MachineHealthCheck"},
 		{APIVersion: "controlplane.cluster.x-k8s.io/v1alpha3", Name: "KubeadmControlPlane", ShortName: "kcp"},
 		{APIVersion: "run.tanzu.vmware.com/v1alpha2", Name: "TanzuKubernetesCluster", ShortName: "tkc"},
 		{APIVersion: "run.tanzu.vmware.com/v1alpha2", Name: "TanzuKubernetesRelease", ShortName: "tkr", ClusterScoped: true},

@@ -3,7 +3,6 @@ package testbed_test
 import (
 	"context"
 	"errors"
-	"kubectl-vks/integration/testbed"
 	"net/http"
 	"slices"
 	"testing"
@@ -12,6 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"kubectl-vks/integration/testbed"
 )
 
 func testFaults(t *testing.T, s *testbed.Server) {

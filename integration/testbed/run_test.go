@@ -1,10 +1,11 @@
 package testbed_test
 
 import (
-	"kubectl-vks/integration/testbed"
 	"strings"
 	"syscall"
 	"testing"
+
+	"kubectl-vks/integration/testbed"
 )
 
 func TestProcess(t *testing.T) {

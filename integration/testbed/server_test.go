@@ -2,13 +2,14 @@ package testbed_test
 
 import (
 	"fmt"
-	"kubectl-vks/integration/testbed"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubectl-vks/integration/testbed"
 )
 
 // kubectl is the client in these tests, so that they judge the test bed and not the plugin.

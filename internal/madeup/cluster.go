@@ -3,8 +3,6 @@ package madeup
 import (
 	"fmt"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // Cluster is a healthy cluster, until one of its methods breaks it. Its objects
@@ -108,9 +106,7 @@ func (c *Cluster) AddTemplates(count int) {
 // AddPod adds a running, ready pod inside the cluster, on a Machine such as
 // "np-1". Its labels are YAML, such as "app: web".
 func (c *Cluster) AddPod(namespace, name, machine, labels string) {
-	if !slices.ContainsFunc(c.Inside.Items, func(obj *unstructured.Unstructured) bool { return matches("Namespace/"+namespace, obj) }) {
-		c.Inside.Add(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, namespace)
-	}
+	c.addNamespace(namespace)
 	c.Inside.Add(`
 apiVersion: v1
 kind: Pod

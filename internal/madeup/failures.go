@@ -89,8 +89,14 @@ status: {phase: Pending}`)
 	s.Patch("Deployment/capi-kubeadm-bootstrap-controller-manager", `status: {replicas: 3, updatedReplicas: 1}`)
 }
 
-// Troubled returns a Supervisor with each of the five best-known failures that
-// its generation can have, and the healthy cluster team-a/docs.
+// SelectByHandLabel adds pods under a budget that select a label which no new node will have.
+func (c *Cluster) SelectByHandLabel() {
+	c.LabelNodes(c.Name+"-np-*", "kubectl-label", "disk", "ssd")
+	c.AddApp(App{Name: "db", On: []string{"np-1", "np-2"}, Spec: "nodeSelector: {disk: ssd}", MinAvailable: 1})
+}
+
+// Troubled returns a Supervisor with each of the five best-known failures that its generation
+// can have, a stall that only a rehearsal shows, and the healthy cluster team-a/docs.
 func Troubled(generation Generation, now time.Time) *Supervisor {
 	s := New(generation, now)
 	s.AddService()
@@ -103,6 +109,7 @@ func Troubled(generation Generation, now time.Time) *Supervisor {
 	}
 	s.AddCluster("team-a", "docs", "v1.32.7")
 	s.AddCluster("team-a", "shop", "v1.32.3").StallOnAgents("v1.33.1")
+	s.AddCluster("team-a", "ledger", "v1.32.3").SelectByHandLabel()
 	s.AddCluster("team-a", "billing", "v1.32.3").ShareFields("manager", V1beta1)
 	s.AddCluster("team-b", "search", "v1.28.15").Pause("v1.29.4", "3h")
 	s.AddCluster("team-b", "reports", "v1.29.5", AsTKC).SkipMinor("v1.31.7")

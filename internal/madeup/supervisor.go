@@ -41,6 +41,7 @@ type Supervisor struct {
 var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"inc":  func(i int) int { return i + 1 },
 	"list": func(items ...string) []string { return items },
 }).ParseFS(files, "templates/*"))
 

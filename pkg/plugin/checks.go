@@ -1,12 +1,12 @@
 package plugin
 
 import (
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/rbac"
 	"kubectl-vks/pkg/plugin/internal/report"
-
-	"github.com/spf13/cobra"
-	"k8s.io/kubectl/pkg/util/templates"
 )
 
 func (a *app) checksCommand() *cobra.Command {

@@ -2,10 +2,11 @@ package plugin
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/checks"
 	"regexp"
 	"strings"
 	"testing"
+
+	"kubectl-vks/pkg/plugin/internal/checks"
 )
 
 const checksIntroduction = `# Checks

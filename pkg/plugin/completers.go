@@ -2,13 +2,14 @@ package plugin
 
 import (
 	"context"
-	"kubectl-vks/pkg/plugin/internal/report"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // completionTimeout is how long a press of Tab may hold the shell.

@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"kubectl-vks/internal/madeup"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +8,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubectl-vks/internal/madeup"
 )
 
 // furnished is a healthy Supervisor whose whole dump is ready.

@@ -3,9 +3,6 @@ package plugin
 import (
 	"flag"
 	"io/fs"
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +10,10 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/snapshottest"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated files and the expected output")

@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/source"
-	"slices"
-	"strings"
-	"syscall"
 )
 
 // The exit codes.

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/document"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,6 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"sigs.k8s.io/yaml"
+
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/document"
 )
 
 const outline = `jsonpath={range .results[*]}{.cluster} {.check} {.status} {.reason}{"\n"}{end}`

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/fix"
-	"kubectl-vks/pkg/plugin/internal/report"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"kubectl-vks/pkg/plugin/internal/fix"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // fixFlags are those of every fix.

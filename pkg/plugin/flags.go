@@ -2,9 +2,10 @@ package plugin
 
 import (
 	"errors"
-	"kubectl-vks/pkg/plugin/internal/release"
 	"strings"
 	"time"
+
+	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 // versionFlag is a flag whose value is a version.

@@ -1,12 +1,13 @@
 package plugin
 
 import (
-	"kubectl-vks/pkg/plugin/internal/fix"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/fix"
 )
 
 func (a *app) hostPortCommand() *cobra.Command {

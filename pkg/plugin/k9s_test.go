@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 func TestK9sKeysMatchTheCommandTree(t *testing.T) {

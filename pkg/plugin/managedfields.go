@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/fix"
-	"kubectl-vks/pkg/plugin/internal/report"
 	"os"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/fix"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 func (a *app) managedFieldsCommand() *cobra.Command {

@@ -3,13 +3,14 @@ package plugin
 import (
 	"fmt"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/report"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
+
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // The values of -o.

@@ -2,11 +2,12 @@ package plugin
 
 import (
 	"errors"
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/upgrade"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) pathCommand() *cobra.Command {

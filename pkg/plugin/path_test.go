@@ -3,11 +3,12 @@ package plugin
 import (
 	"encoding/json"
 	"fmt"
-	"kubectl-vks/internal/madeup"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+
+	"kubectl-vks/internal/madeup"
 )
 
 type pathReport struct {

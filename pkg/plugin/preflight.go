@@ -3,13 +3,14 @@ package plugin
 import (
 	"context"
 	"errors"
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/upgrade"
-	"kubectl-vks/pkg/plugin/internal/waiver"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
+	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
 type preflightOptions struct {

@@ -3,9 +3,6 @@ package plugin
 import (
 	"encoding/xml"
 	"fmt"
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -15,6 +12,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/russross/blackfriday/v2"
 	"sigs.k8s.io/yaml"
+
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 type preflightReport struct {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/progress"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -14,6 +13,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/klog/v2"
 	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/progress"
 )
 
 // Run runs one command line, and returns its exit code.

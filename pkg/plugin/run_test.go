@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"kubectl-vks/internal/madeup"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"kubectl-vks/internal/madeup"
 )
 
 // TestMain keeps the developer's own kubeconfig and terminal out of the tests.

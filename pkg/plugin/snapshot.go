@@ -2,12 +2,13 @@ package plugin
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"kubectl-vks/pkg/plugin/internal/upgrade"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) snapshotCommand() *cobra.Command {

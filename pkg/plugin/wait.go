@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/source"
-	"kubectl-vks/pkg/plugin/internal/upgrade"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/source"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) waitCommand() *cobra.Command {

@@ -121,6 +121,23 @@ spec:
       bootstrap: {dataSecretName: {{.Name}}-np}
       infrastructureRef: { {{- if $s.Beta2}}apiGroup: vmware.infrastructure.cluster.x-k8s.io{{else}}apiVersion: vmware.infrastructure.cluster.x-k8s.io/{{$g}}{{end}}, kind: VSphereMachineTemplate, name: {{.Name}}-np}
 status: {replicas: {{.Workers}}, {{if $s.Beta2}}upToDateReplicas{{else}}updatedReplicas{{end}}: {{.Workers}}}
+---
+apiVersion: cluster.x-k8s.io/{{$g}}
+kind: MachineSet
+metadata:
+  name: {{.Name}}-np
+  namespace: {{.Namespace}}
+  labels: {cluster.x-k8s.io/cluster-name: {{.Name}}}
+spec:
+  clusterName: {{.Name}}
+  replicas: {{.Workers}}
+  selector: {matchLabels: {cluster.x-k8s.io/cluster-name: {{.Name}}}}
+  template:
+    spec:
+      clusterName: {{.Name}}
+      bootstrap: {dataSecretName: {{.Name}}-np}
+      infrastructureRef: { {{- if $s.Beta2}}apiGroup: vmware.infrastructure.cluster.x-k8s.io{{else}}apiVersion: vmware.infrastructure.cluster.x-k8s.io/{{$g}}{{end}}, kind: VSphereMachineTemplate, name: {{.Name}}-np}
+status: {replicas: {{.Workers}}}
 {{- if not $s.Legacy}}
 ---
 apiVersion: run.tanzu.vmware.com/v1alpha3

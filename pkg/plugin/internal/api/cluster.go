@@ -1,11 +1,6 @@
 package api
 
-import (
-	"fmt"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-)
+import corev1 "k8s.io/api/core/v1"
 
 // Cluster is Cluster API's Cluster.
 type Cluster struct {
@@ -16,6 +11,11 @@ type Cluster struct {
 			Host string `json:"host,omitempty"`
 			Port int    `json:"port,omitzero"`
 		} `json:"controlPlaneEndpoint,omitzero"`
+		Network struct {
+			Pods struct {
+				CIDRBlocks []string `json:"cidrBlocks,omitempty"`
+			} `json:"pods,omitzero"`
+		} `json:"clusterNetwork,omitzero"`
 		ControlPlaneRef Name      `json:"controlPlaneRef,omitzero"`
 		Topology        *Topology `json:"topology,omitzero"`
 	} `json:"spec"`
@@ -35,106 +35,28 @@ type Topology struct {
 	Workers      struct {
 		MachineDeployments []PoolTopology `json:"machineDeployments,omitempty"`
 	} `json:"workers,omitzero"`
-	Variables Variables `json:"variables,omitempty"`
+	Variables Variables `json:"variables,omitzero"`
 }
 
 // PoolTopology is the control plane, or one pool of workers.
 type PoolTopology struct {
 	Name     string `json:"name,omitempty"`
 	Replicas *int32 `json:"replicas,omitzero"`
+	RolloutSpec
+	Taints   []corev1.Taint `json:"taints,omitempty"`
 	Metadata struct {
+		Labels      map[string]string `json:"labels,omitempty"`
 		Annotations map[string]string `json:"annotations,omitempty"`
 	} `json:"metadata,omitzero"`
 	Variables struct {
-		Overrides Variables `json:"overrides,omitempty"`
+		Overrides Variables `json:"overrides,omitzero"`
 	} `json:"variables,omitzero"`
 }
 
-// The cluster variables that the checks read.
-const (
-	VMClassVariable             = "vmClass"
-	StorageClassVariable        = "storageClass"
-	VolumesVariable             = "volumes"
-	PoolVolumesVariable         = "nodePoolVolumes"
-	ControlPlaneVolumesVariable = "controlPlaneVolumes"
+var clusterConditionsRead = ofType(
+	"TopologyReconciled", "Paused",
+	"RollingOut", "SystemChecksSucceeded", "AddonsReconciled", "RemoteConnectionProbe", "InfrastructureReady",
 )
-
-// Variable is a cluster variable. One of Text and Volumes is set.
-type Variable struct {
-	Name    string
-	Text    string
-	Volumes []Volume
-}
-
-// Variables holds only the variables that the checks read. Others carry
-// passwords and keys.
-type Variables []Variable
-
-type rawVariable struct {
-	Name  string         `json:"name"`
-	Value jsontext.Value `json:"value"`
-}
-
-// UnmarshalJSONFrom implements json.UnmarshalerFrom.
-func (vs *Variables) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	var all []rawVariable
-	if err := json.UnmarshalDecode(dec, &all); err != nil {
-		return err
-	}
-	for _, raw := range all {
-		v := Variable{Name: raw.Name}
-		var err error
-		switch raw.Name {
-		case VMClassVariable, StorageClassVariable:
-			err = json.Unmarshal(raw.Value, &v.Text, Lenient)
-		case VolumesVariable, PoolVolumesVariable, ControlPlaneVolumesVariable:
-			err = json.Unmarshal(raw.Value, &v.Volumes, Lenient)
-		default:
-			continue
-		}
-		if err != nil {
-			return fmt.Errorf("variable %s has an unexpected type", raw.Name)
-		}
-		*vs = append(*vs, v)
-	}
-	return nil
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Variable) MarshalJSON() ([]byte, error) {
-	value, err := json.Marshal(v.Volumes)
-	if v.Name == VMClassVariable || v.Name == StorageClassVariable {
-		value, err = json.Marshal(v.Text, Lenient)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(rawVariable{v.Name, value}, Lenient)
-}
-
-// Volume is an extra disk of every node in a pool.
-type Volume struct {
-	StorageClass string   `json:"storageClass,omitempty"`
-	Capacity     Capacity `json:"capacity"`
-}
-
-// Capacity is a size, written alone or as {storage: size}.
-type Capacity struct{ Quantity }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (c *Capacity) UnmarshalJSON(raw []byte) error {
-	if raw[0] != '{' {
-		return c.Quantity.UnmarshalJSON(raw)
-	}
-	var list struct {
-		Storage Quantity `json:"storage"`
-	}
-	err := json.Unmarshal(raw, &list, Lenient)
-	c.Quantity = list.Storage
-	return err
-}
-
-var clusterConditionsRead = ofType("TopologyReconciled", "Paused", "RollingOut", "SystemChecksSucceeded", "AddonsReconciled")
 
 func (c *Cluster) trim() {
 	c.Status.merge(clusterConditionsRead)
@@ -176,13 +98,15 @@ type TKC struct {
 
 // TKCPool is a TanzuKubernetesCluster's control plane, or one of its pools.
 type TKCPool struct {
-	Name         string   `json:"name,omitempty"`
-	Replicas     *int32   `json:"replicas,omitzero"`
-	Count        *int32   `json:"count,omitzero"` // v1alpha1
-	VMClass      string   `json:"vmClass,omitempty"`
-	Class        string   `json:"class,omitempty"` // v1alpha1
-	StorageClass string   `json:"storageClass,omitempty"`
-	Volumes      []Volume `json:"volumes,omitempty"`
+	Name         string            `json:"name,omitempty"`
+	Replicas     *int32            `json:"replicas,omitzero"`
+	Count        *int32            `json:"count,omitzero"` // v1alpha1
+	VMClass      string            `json:"vmClass,omitempty"`
+	Class        string            `json:"class,omitempty"` // v1alpha1
+	StorageClass string            `json:"storageClass,omitempty"`
+	Volumes      []Volume          `json:"volumes,omitempty"`
+	Labels       map[string]string `json:"labels,omitempty"`
+	Taints       []corev1.Taint    `json:"taints,omitempty"`
 	TKR          struct {
 		Reference Name `json:"reference,omitzero"`
 	} `json:"tkr,omitzero"`

@@ -24,7 +24,8 @@ type ControlPlane struct {
 	Spec struct {
 		Version  string `json:"version,omitempty"`
 		Replicas *int32 `json:"replicas,omitzero"`
-		Config   struct {
+		RolloutSpec
+		Config struct {
 			Cluster struct {
 				APIServer struct {
 					ExtraArgs Args `json:"extraArgs,omitempty"`

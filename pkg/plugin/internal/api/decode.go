@@ -3,13 +3,15 @@ package api
 import (
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // trimmer is an Object that keeps less than its struct can decode.
@@ -77,7 +79,8 @@ func describe(err error) error {
 // such as kubectl's last-applied one, can hold a whole object with its secrets.
 func keptAnnotations(all map[string]string) map[string]string {
 	maps.DeleteFunc(all, func(key, _ string) bool {
-		return !slices.Contains(annotationsRead, key) && !hasAnyPrefix(key, annotationPrefixesRead)
+		isProfile := strings.HasPrefix(key, corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix)
+		return !isProfile && !slices.Contains(annotationsRead, key) && !hasAnyPrefix(key, annotationPrefixesRead)
 	})
 	if len(all) == 0 {
 		return nil

@@ -28,7 +28,7 @@ type Kind struct {
 	Labelled bool
 	// PerCluster kinds have objects that each belong to one cluster.
 	PerCluster bool
-	// Essential kinds have objects wherever they are served and in use.
+	// Essential kinds have objects wherever they are served and in use, so a dump without any has left them out.
 	Essential bool
 	// SinceVSphere8 kinds are not served beside Cluster API v1alpha3.
 	SinceVSphere8 bool

@@ -20,10 +20,11 @@ var (
 // Cluster API's kinds.
 var (
 	Clusters = declare[Cluster](Kind{
-		Name: "Cluster", Group: capiGroup, Resource: "clusters", Versions: capiVersions, PerCluster: true,
+		Name: "Cluster", Group: capiGroup, Resource: "clusters", Versions: capiVersions, Revision: 2, PerCluster: true,
 	})
 	Machines = declare[Machine](Kind{
-		Name: "Machine", Group: capiGroup, Resource: "machines", Versions: capiVersions, PerCluster: true, Labelled: true,
+		Name: "Machine", Group: capiGroup, Resource: "machines", Versions: capiVersions,
+		Revision: 2, PerCluster: true, Labelled: true,
 	})
 	MachineDeployments = declare[MachineDeployment](Kind{
 		Name: "MachineDeployment", Group: capiGroup, Resource: "machinedeployments", Versions: capiVersions,
@@ -32,6 +33,13 @@ var (
 	ControlPlanes = declare[ControlPlane](Kind{
 		Name: "KubeadmControlPlane", Group: "controlplane." + capiGroup, Resource: "kubeadmcontrolplanes", Versions: capiVersions,
 		Revision: 2, PerCluster: true, Labelled: true,
+	})
+	MachineSets = declare[MachineSet](Kind{
+		Name: "MachineSet", Group: capiGroup, Resource: "machinesets", Versions: capiVersions,
+		PerCluster: true, Labelled: true, Essential: true,
+	})
+	HealthChecks = declare[MachineHealthCheck](Kind{
+		Name: "MachineHealthCheck", Group: capiGroup, Resource: "machinehealthchecks", Versions: capiVersions, PerCluster: true,
 	})
 	DrainRules = declare[DrainRule](Kind{
 		Name: "MachineDrainRule", Group: capiGroup, Resource: "machinedrainrules", Versions: capiVersions[:2], SinceVSphere8: true,
@@ -45,7 +53,8 @@ var (
 // The vendor's kinds.
 var (
 	TKCs = declare[TKC](Kind{
-		Name: "TanzuKubernetesCluster", Group: runGroup, Resource: "tanzukubernetesclusters", Versions: runVersions, PerCluster: true,
+		Name: "TanzuKubernetesCluster", Group: runGroup, Resource: "tanzukubernetesclusters", Versions: runVersions,
+		Revision: 2, PerCluster: true,
 	})
 	TanzuReleases = declare[Release](Kind{
 		Name: "TanzuKubernetesRelease", Group: runGroup, Resource: "tanzukubernetesreleases", Versions: runVersions, ClusterScoped: true,
@@ -60,7 +69,7 @@ var (
 	})
 	ClusterBootstraps = declare[ClusterBootstrap](Kind{
 		Name: "ClusterBootstrap", Group: runGroup, Resource: "clusterbootstraps", Versions: runVersions[:1],
-		PerCluster: true, SinceVSphere8: true,
+		Revision: 2, PerCluster: true, SinceVSphere8: true,
 	})
 	PackageInstalls = declare[PackageInstall](Kind{
 		Name: "PackageInstall", Group: "packaging.carvel.dev", Resource: "packageinstalls", Versions: v1alpha1,
@@ -89,19 +98,19 @@ var (
 
 // Kubernetes' own kinds, read from the Supervisor or from a workload cluster.
 var (
-	Nodes      = declare[Node](Kind{Name: "Node", Resource: "nodes", Versions: v1, ClusterScoped: true})
+	Nodes      = declare[Node](Kind{Name: "Node", Resource: "nodes", Versions: v1, Revision: 2, ClusterScoped: true, Essential: true})
 	Namespaces = declare[Header](Kind{
 		Name: "Namespace", Resource: "namespaces", Versions: v1, ClusterScoped: true, MetadataOnly: true, Essential: true,
 	})
 	ResourceQuotas = declare[ResourceQuota](Kind{Name: "ResourceQuota", Resource: "resourcequotas", Versions: v1, Essential: true})
-	Pods           = declare[Pod](Kind{Name: "Pod", Resource: "pods", Versions: v1})
+	Pods           = declare[Pod](Kind{Name: "Pod", Resource: "pods", Versions: v1, Revision: 2})
 	Services       = declare[Service](Kind{Name: "Service", Resource: "services", Versions: v1})
 	EndpointSlices = declare[EndpointSlice](Kind{
 		Name: "EndpointSlice", Group: "discovery.k8s.io", Resource: "endpointslices", Versions: v1OrBeta,
 	})
 	Deployments          = declare[Workload](Kind{Name: "Deployment", Group: "apps", Resource: "deployments", Versions: v1})
-	StatefulSets         = declare[Workload](Kind{Name: "StatefulSet", Group: "apps", Resource: "statefulsets", Versions: v1})
-	ReplicaSets          = declare[Workload](Kind{Name: "ReplicaSet", Group: "apps", Resource: "replicasets", Versions: v1})
+	StatefulSets         = declare[Workload](Kind{Name: "StatefulSet", Group: "apps", Resource: "statefulsets", Versions: v1, Revision: 2})
+	ReplicaSets          = declare[Workload](Kind{Name: "ReplicaSet", Group: "apps", Resource: "replicasets", Versions: v1, Revision: 2})
 	PodDisruptionBudgets = declare[PodDisruptionBudget](Kind{
 		Name: "PodDisruptionBudget", Group: "policy", Resource: "poddisruptionbudgets", Versions: v1OrBeta,
 	})
@@ -112,6 +121,26 @@ var (
 	MutatingWebhooks = declare[WebhookConfiguration](Kind{
 		Name: "MutatingWebhookConfiguration", Group: hookGroup, Resource: "mutatingwebhookconfigurations", Versions: v1,
 		ClusterScoped: true,
+	})
+	ServiceAccounts = declare[Header](Kind{
+		Name: "ServiceAccount", Resource: "serviceaccounts", Versions: v1, MetadataOnly: true, Essential: true,
+	})
+	PriorityClasses = declare[Header](Kind{
+		Name: "PriorityClass", Group: "scheduling.k8s.io", Resource: "priorityclasses", Versions: v1,
+		ClusterScoped: true, MetadataOnly: true, Essential: true,
+	})
+	RuntimeClasses = declare[Header](Kind{
+		Name: "RuntimeClass", Group: "node.k8s.io", Resource: "runtimeclasses", Versions: v1OrBeta,
+		ClusterScoped: true, MetadataOnly: true, Essential: true,
+	})
+	Claims = declare[Header](Kind{
+		Name: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Versions: v1, MetadataOnly: true, Essential: true,
+	})
+	PersistentVolumes = declare[PersistentVolume](Kind{
+		Name: "PersistentVolume", Resource: "persistentvolumes", Versions: v1, ClusterScoped: true, Essential: true,
+	})
+	VolumeAttachments = declare[VolumeAttachment](Kind{
+		Name: "VolumeAttachment", Group: "storage.k8s.io", Resource: "volumeattachments", Versions: v1, ClusterScoped: true,
 	})
 
 	// DeprecatedAPIs is no real kind: its objects come from the API server's metrics.

@@ -1,9 +1,12 @@
 package api
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
@@ -40,6 +43,7 @@ func (m *Machine) trim() {
 		return c.Status != True
 	})
 	m.Owners = nil
+	m.Finalizers = slices.DeleteFunc(m.Finalizers, func(f string) bool { return f == clusterv1.MachineFinalizer })
 }
 
 // Rollout is the status that a KubeadmControlPlane and a MachineDeployment share.
@@ -51,7 +55,33 @@ type Rollout struct {
 	UpToDateReplicas   *int32 `json:"upToDateReplicas,omitzero"`
 }
 
-var rolloutConditionsRead = ofType(clusterv1.RollingOutCondition, "MachinesSpecUpToDate", clusterv1.ScalingUpCondition, "Resized")
+var rolloutConditionsRead = ofType(
+	clusterv1.RollingOutCondition, "MachinesSpecUpToDate", clusterv1.ScalingUpCondition, "Resized",
+	"CertificatesAvailable", "EtcdClusterHealthy", "ControlPlaneComponentsHealthy",
+)
+
+// Strategy is how a pool's Machines are replaced.
+type Strategy struct {
+	Type          string `json:"type,omitempty"`
+	RollingUpdate struct {
+		MaxSurge       *intstr.IntOrString `json:"maxSurge,omitzero"`
+		MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitzero"`
+	} `json:"rollingUpdate,omitzero"`
+}
+
+// RolloutSpec has each of the places where a kind or an API version keeps its Strategy.
+type RolloutSpec struct {
+	OfDeployment   *Strategy `json:"strategy,omitzero"`
+	OfControlPlane *Strategy `json:"rolloutStrategy,omitzero"`
+	Rollout        struct {
+		Strategy *Strategy `json:"strategy,omitzero"`
+	} `json:"rollout,omitzero"`
+}
+
+// Strategy returns nil if none is set.
+func (r RolloutSpec) Strategy() *Strategy {
+	return cmp.Or(r.Rollout.Strategy, r.OfDeployment, r.OfControlPlane)
+}
 
 // MachineDeployment is Cluster API's MachineDeployment.
 type MachineDeployment struct {
@@ -59,6 +89,8 @@ type MachineDeployment struct {
 	Spec struct {
 		ClusterName string `json:"clusterName,omitempty"`
 		Replicas    *int32 `json:"replicas,omitzero"`
+		Paused      bool   `json:"paused,omitzero"`
+		RolloutSpec
 	} `json:"spec"`
 	Status Rollout `json:"status,omitzero"`
 }
@@ -66,6 +98,26 @@ type MachineDeployment struct {
 func (d *MachineDeployment) trim() {
 	d.Status.merge(rolloutConditionsRead)
 }
+
+// MachineSet is Cluster API's MachineSet.
+type MachineSet struct {
+	Header
+	Status struct {
+		Replicas int32 `json:"replicas,omitzero"`
+	} `json:"status,omitzero"`
+}
+
+// MachineHealthCheck is Cluster API's MachineHealthCheck.
+type MachineHealthCheck struct {
+	Header
+	Spec struct {
+		ClusterName string                `json:"clusterName,omitempty"`
+		Selector    *metav1.LabelSelector `json:"selector,omitzero"`
+	} `json:"spec"`
+	Status TwoGenerations `json:"status,omitzero"`
+}
+
+func (h *MachineHealthCheck) trim() { h.Status.merge(ofType("RemediationAllowed")) }
 
 // DrainRule is a MachineDrainRule, whose spec is the same in both its versions.
 type DrainRule struct {
@@ -79,7 +131,7 @@ type MachineTemplate struct{ Header }
 // Leaked templates come in thousands, and only whose they are counts.
 func (t *MachineTemplate) trim() {
 	cluster, ok := t.Labels[clusterv1.ClusterNameLabel]
-	t.Labels = nil
+	t.Labels, t.Finalizers = nil, nil
 	if ok && t.OwnerName(Clusters.Name) == "" {
 		t.Labels = map[string]string{clusterv1.ClusterNameLabel: cluster}
 	}

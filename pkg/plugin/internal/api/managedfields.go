@@ -68,8 +68,13 @@ func (c *controlPlaneClaims) dropOtherArgs() {
 
 // WithoutManagedFields returns a copy of an object that lacks them, or the object if its kind never has any.
 func WithoutManagedFields(obj Object) Object {
-	if cp, ok := obj.(*ControlPlane); ok {
-		bare := *cp
+	switch obj := obj.(type) {
+	case *ControlPlane:
+		bare := *obj
+		bare.Metadata.ManagedFields = nil
+		return &bare
+	case *Node:
+		bare := *obj
 		bare.Metadata.ManagedFields = nil
 		return &bare
 	}

@@ -52,6 +52,8 @@ var annotationsRead = []string{
 	clusterv1.ClusterNameAnnotation,
 	clusterv1.ClusterNamespaceAnnotation,
 	clusterv1.ClusterTopologyUpgradeStepAnnotation,
+	clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation,
+	clusterv1.AutoscalerMaxSizeAnnotation,
 }
 
 // annotationPrefixesRead are kept without their values.
@@ -63,6 +65,7 @@ var annotationPrefixesRead = []string{
 	corev1.MirrorPodAnnotationKey,
 	clusterv1.PausedAnnotation,
 	clusterv1.ExcludeNodeDrainingAnnotation,
+	clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation,
 	clusterv1.ClusterTopologyDeferUpgradeAnnotation,
 	clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation,
 	clusterv1.ClusterTopologyUnsafeUpdateVersionAnnotation,

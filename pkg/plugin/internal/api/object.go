@@ -35,6 +35,7 @@ type Meta struct {
 	Deleted         time.Time         `json:"deletionTimestamp,omitzero"`
 	Labels          map[string]string `json:"labels,omitempty"`
 	Annotations     map[string]string `json:"annotations,omitempty"`
+	Finalizers      []string          `json:"finalizers,omitempty"`
 	Owners          []Owner           `json:"ownerReferences,omitempty"`
 }
 

@@ -3,6 +3,7 @@ package api
 import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -23,6 +24,16 @@ type PodDisruptionBudget struct {
 		DesiredHealthy     int32 `json:"desiredHealthy"`
 		ExpectedPods       int32 `json:"expectedPods"`
 	} `json:"status"`
+}
+
+// Selector returns what the budget selects.
+func (b *PodDisruptionBudget) Selector() labels.Selector {
+	selector := Selector(b.Spec.Selector)
+	// In v1beta1 an empty selector matched nothing.
+	if selector.Empty() && b.APIVersion == "policy/v1beta1" {
+		return labels.Nothing()
+	}
+	return selector
 }
 
 // WebhookConfiguration is a validating or a mutating one.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
@@ -20,4 +21,19 @@ func (q *Quantity) UnmarshalJSON(raw []byte) error {
 		return errors.New("too large a quantity")
 	}
 	return q.Quantity.UnmarshalJSON(raw)
+}
+
+// Resources are amounts, by the name of the resource.
+type Resources map[corev1.ResourceName]Quantity
+
+// List converts them to Kubernetes' own type.
+func (r Resources) List() corev1.ResourceList {
+	if r == nil {
+		return nil
+	}
+	list := corev1.ResourceList{}
+	for name, q := range r {
+		list[name] = q.Quantity
+	}
+	return list
 }

@@ -24,6 +24,7 @@ type Release struct {
 type ClusterBootstrap struct {
 	Header
 	Spec struct {
+		Paused     bool         `json:"paused,omitzero"`
 		Kapp       PackageRef   `json:"kapp,omitzero"`
 		CNI        PackageRef   `json:"cni,omitzero"`
 		CSI        PackageRef   `json:"csi,omitzero"`

@@ -3,10 +3,11 @@ package checks
 import (
 	"cmp"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
 	"slices"
 	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
 var addonHealth = &Check{

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -23,6 +24,7 @@ var admission = &Check{
 	Requires:    needs(inventory.Spec, inventory.Releases),
 	Target:      NeedsTarget,
 	OnlyWith:    ServerCheckFlag,
+	Reads:       needs(inventory.SyncTool),
 	Run:         reportAdmission,
 	PassMessage: "Admission accepts the version change, in a dry run.",
 }

@@ -1,8 +1,9 @@
 package checks
 
 import (
-	"kubectl-vks/pkg/plugin/internal/inventory"
 	"testing"
+
+	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
 func TestAdmission(t *testing.T) {

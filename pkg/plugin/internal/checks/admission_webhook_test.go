@@ -1,8 +1,9 @@
 package checks
 
 import (
-	"kubectl-vks/internal/madeup"
 	"testing"
+
+	"kubectl-vks/internal/madeup"
 )
 
 func TestAdmissionWebhook(t *testing.T) {

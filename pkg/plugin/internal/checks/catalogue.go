@@ -2,9 +2,10 @@ package checks
 
 import (
 	"fmt"
+	"slices"
+
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"slices"
 )
 
 // Set is some checks, in the order of their ids.
@@ -19,17 +20,27 @@ func Builtin() Set {
 		certificateExpiry,
 		clusterClass,
 		clusterPaused,
+		clusterState,
 		controlPlaneHealth,
+		controlPlaneStatus,
 		disruptionBudget,
 		hostPort,
 		machineCount,
+		machineHook,
 		machineStuck,
 		managedFields,
+		nodeHealth,
 		osImage,
 		packageDowngrade,
 		pinnedPod,
 		pinnipedDrain,
+		podCIDR,
+		podTermination,
+		poolStrategy,
+		rehearsedRollout,
 		removedAPI,
+		rolloutPaused,
+		runningRelease,
 		serviceHealth,
 		serviceTarget,
 		storageQuota,
@@ -39,6 +50,7 @@ func Builtin() Set {
 		upgradeHold,
 		versionSkew,
 		vmClass,
+		volumeDetach,
 	}
 }
 

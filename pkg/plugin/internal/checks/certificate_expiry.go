@@ -2,10 +2,11 @@ package checks
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"time"
+
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 var certificateExpiry = &Check{

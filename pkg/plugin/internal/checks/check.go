@@ -3,8 +3,9 @@
 package checks
 
 import (
-	"kubectl-vks/pkg/plugin/internal/inventory"
 	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
 // Check is one cause of a stalled upgrade.

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
@@ -22,6 +23,7 @@ var clusterClass = &Check{
 	Requires:    needs(inventory.Cluster, inventory.OwnClass),
 	Target:      UsesTarget,
 	Skip:        noTopology,
+	Reads:       needs(inventory.SyncTool),
 	Run:         findClassFaults,
 	PassMessage: "The cluster's class is there, and does not rule the target out.",
 }

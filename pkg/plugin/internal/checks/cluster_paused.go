@@ -3,13 +3,14 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"slices"
-
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 var clusterPaused = &Check{
@@ -26,7 +27,7 @@ var clusterPaused = &Check{
 	},
 	Requires: needs(inventory.Cluster),
 	Reads: needs(
-		inventory.Spec, inventory.Addons, inventory.Machines, inventory.Releases,
+		inventory.Spec, inventory.SyncTool, inventory.Addons, inventory.Machines, inventory.Releases,
 		inventory.RunningRelease, inventory.Position, inventory.PackageInstalls, inventory.LastChange,
 	),
 	Run:         findPauses,

@@ -1,8 +1,9 @@
 package checks
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
 	"testing"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 func TestClusterPaused(t *testing.T) {

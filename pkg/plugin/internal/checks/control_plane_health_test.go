@@ -1,8 +1,9 @@
 package checks
 
 import (
-	"kubectl-vks/internal/madeup"
 	"testing"
+
+	"kubectl-vks/internal/madeup"
 )
 
 func TestControlPlaneHealth(t *testing.T) {

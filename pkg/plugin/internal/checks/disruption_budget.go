@@ -1,21 +1,19 @@
 package checks
 
 import (
-	"cmp"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/drain"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 var disruptionBudget = &Check{
@@ -30,40 +28,30 @@ var disruptionBudget = &Check{
 		Remedy: "Give the workload another replica or fix its unhealthy pods, or loosen the budget for the upgrade.",
 		Source: article("345904"),
 	},
-	Requires:    needs(inventory.PodDisruptionBudgets, inventory.Pods),
-	Reads:       append(needs(inventory.Spec, inventory.Machines, inventory.LastChange), drain.Needs...),
+	Requires:    needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
+	Reads:       append(needs(inventory.Spec, inventory.Machines, inventory.LastChange, nodeNames), drain.Needs...),
 	Run:         findRefusedEvictions,
 	PassMessage: "Every pod that a drain evicts can be evicted.",
 }
 
 func findRefusedEvictions(p *Pass) []Finding {
-	allBudgets, pods := Get(p, inventory.PodDisruptionBudgets), Get(p, inventory.Pods)
-	selected := map[*api.PodDisruptionBudget][]*api.Pod{}
+	allBudgets, selected := Get(p, inventory.PodDisruptionBudgets), Get(p, inventory.BudgetedPods)
 	budgetsOf := map[*api.Pod][]*api.PodDisruptionBudget{}
 	for _, b := range allBudgets {
-		selector := budgetSelector(b)
-		for _, pod := range pods {
-			if pod.Namespace == b.Namespace && selector.Matches(labels.Set(pod.Labels)) {
-				selected[b], budgetsOf[pod] = append(selected[b], pod), append(budgetsOf[pod], b)
-			}
+		for _, pod := range selected[b] {
+			budgetsOf[pod] = append(budgetsOf[pod], b)
 		}
 	}
-	// Pods under the same budgets are one finding.
-	var causes []string
-	held := map[string][]*api.Pod{}
-	for _, pod := range pods {
-		if budgets := budgetsOf[pod]; refusesEviction(pod, budgets) && mustBeEvicted(p, pod) {
-			key := pod.Namespace + "/" + strings.Join(namesOf(budgets), ",")
-			if held[key] == nil {
-				causes = append(causes, key)
-			}
-			held[key] = append(held[key], pod)
-		}
+	held := where(Get(p, inventory.Pods), func(pod *api.Pod) bool { return refusesEviction(pod, budgetsOf[pod]) })
+	if len(held) > 0 {
+		held = where(held, mustBeEvicted(p))
 	}
 	var findings []Finding
-	for _, key := range causes {
-		budgets := budgetsOf[held[key][0]]
-		findings = append(findings, budgetFinding(p, budgets, held[key], selected[budgets[0]]))
+	// Pods under the same budgets are one finding.
+	for _, pods := range groupBy(held,
+		func(pod *api.Pod) string { return pod.Namespace + "/" + strings.Join(namesOf(budgetsOf[pod]), ",") }) {
+		budgets := budgetsOf[pods[0]]
+		findings = append(findings, budgetFinding(p, budgets, pods, selected[budgets[0]]))
 	}
 	for _, b := range allBudgets {
 		if len(selected[b]) == 0 {
@@ -77,15 +65,6 @@ func findRefusedEvictions(p *Pass) []Finding {
 		}
 	}
 	return findings
-}
-
-func budgetSelector(b *api.PodDisruptionBudget) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
-	// In v1beta1 an empty selector matched nothing.
-	if err != nil || (selector.Empty() && b.APIVersion == api.PodDisruptionBudgets.APIVersion("v1beta1")) {
-		return labels.Nothing()
-	}
-	return selector
 }
 
 // refusesEviction follows the API server's eviction handler.
@@ -107,19 +86,27 @@ func refusesEviction(pod *api.Pod, budgets []*api.PodDisruptionBudget) bool {
 }
 
 // mustBeEvicted can only excuse a pod, so a pass does not depend on what it reads.
-func mustBeEvicted(p *Pass, pod *api.Pod) bool {
-	machines, desired := Get(p, inventory.Machines), Get(p, inventory.Spec).Version
-	m := machines.On(pod.Spec.NodeName)
-	if pod.Spec.NodeName == "" || (m != nil && !m.Drains()) {
-		return false
+func mustBeEvicted(p *Pass) func(*api.Pod) bool {
+	machines, replaced, rules := Get(p, inventory.Machines).ByNode(), p.Replaces(), drain.RulesOf(p.View)
+	return func(pod *api.Pod) bool {
+		m := machines[pod.Spec.NodeName]
+		switch {
+		case pod.Spec.NodeName == "", m == nil && nodeIsGone(p, pod.Spec.NodeName):
+			return false
+		case m != nil && (!m.Drains() || (m.Running() && !replaced(m))):
+			return false
+		}
+		decision := rules.Decide(pod, m)
+		return decision.Behavior == drain.Evict && !decision.InDoubt
 	}
-	// The upgrade under way will not drain a node that it has made.
-	underWay := len(machines.Lagging(desired)) > 0 && (p.To.IsZero() || p.To.Agrees(desired))
-	if underWay && m != nil && m.Running() && m.Version.Agrees(desired) {
-		return false
-	}
-	decision := drain.RulesOf(p.View).Decide(pod, m)
-	return decision.Behavior == drain.Evict && !decision.InDoubt
+}
+
+var nodeNames = inventory.Newer(inventory.NodeNames)
+
+// nodeIsGone is true for the while that a pod outlives its node.
+func nodeIsGone(p *Pass, name string) bool {
+	names, whole := Read(p, nodeNames)
+	return whole && !names[name]
 }
 
 func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected []*api.Pod) Finding {
@@ -158,8 +145,9 @@ func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected [
 		f.Reason, f.Remedy = "BudgetShortOfPods", "Make its pods healthy, or loosen the budget for the upgrade."
 		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and wants %d. It holds %s.",
 			b.Ref(), s.CurrentHealthy, expected, s.DesiredHealthy, pods)
-		f.Command = p.Inside.Kubectl("get", "pods", "-l", budgetSelector(b).String(), "-n", b.Namespace)
-		f.Transient = recovering(p, living, sync.Since)
+		f.Command = p.Inside.Kubectl("get", "pods", "-l", b.Selector().String(), "-n", b.Namespace)
+		f.Transient, f.Causes = recovering(p, living, sync.Since), []*Check{rehearsedRollout}
+		f.Stands = true
 	}
 	timesOut := true
 	for _, pod := range held {
@@ -183,13 +171,10 @@ func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected [
 
 // recovering is true for the while that each eviction leaves a budget short.
 func recovering(p *Pass, pods []*api.Pod, shortSince time.Time) bool {
-	unhealthy := slices.DeleteFunc(slices.Clone(pods),
-		func(pod *api.Pod) bool { return pod.Readiness().Status == api.True && !pod.Deleting() })
+	unhealthy := slices.DeleteFunc(slices.Clone(pods), (*api.Pod).Healthy)
 	if len(unhealthy) == 0 {
 		// The missing pods do not exist, and may never be made.
 		return p.Settling(shortSince)
 	}
-	return !slices.ContainsFunc(unhealthy, func(pod *api.Pod) bool {
-		return !p.Settling(cmp.Or(pod.Deleted, pod.Readiness().Since, pod.Created))
-	})
+	return !slices.ContainsFunc(unhealthy, func(pod *api.Pod) bool { return !p.Settling(pod.UnhealthySince()) })
 }

@@ -38,6 +38,9 @@ func TestDisruptionBudget(t *testing.T) {
 		{name: "short of a pod that is yet to be made", want: short + " transient", edit: all(two, budget("web", "maxUnavailable: 1", 2, 2, 3), shortFor("5s"))},
 		{name: "short of a pod that never ends", want: short, edit: all(
 			two, patchInside("Pod/web-2", `metadata: {deletionTimestamp: %q}`, ago("2h")), budget("web", "maxUnavailable: 1", 1, 1, 2))},
+		{name: "look-alike: short of a pod that the surge node takes", want: "warning BudgetShortOfPods", edit: waitsForSurge},
+		{name: "short of a pod that no new node takes", want: short, edit: all(waitsForSurge, noSurge)},
+		{name: "look-alike: its node has gone", want: "pass", edit: all(heldPod, patchInside(web1, `spec: {nodeName: gone}`))},
 		{name: "unready, and held", want: never, edit: all(heldPod, unready("web-1", "2h"), patchInside(pdb, `status: {currentHealthy: 0}`))},
 		{name: "look-alike: unready, and let go", want: "pass", edit: all(
 			heldPod, unready("web-1", "2h"), patchInside(pdb, `{spec: {unhealthyPodEvictionPolicy: AlwaysAllow}, status: {currentHealthy: 0}}`))},

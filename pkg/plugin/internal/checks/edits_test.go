@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+
 	"kubectl-vks/internal/madeup"
 )
 
@@ -18,6 +19,8 @@ const (
 	cp1       = "Machine/shop-cp-1"
 	np1       = "Machine/shop-np-1"
 	bootstrap = "ClusterBootstrap/shop"
+	pool      = "MachineDeployment/shop-np"
+	kcp       = "KubeadmControlPlane/shop-cp"
 	kapp      = "PackageInstall/shop-kapp-controller"
 )
 
@@ -148,3 +151,35 @@ spec:
 }
 
 var fromArgo = annotate(shop, "argocd.argoproj.io/tracking-id", "fleet:cluster.x-k8s.io/Cluster:team-a/shop")
+
+func app(a madeup.App) edit {
+	return func(_ *madeup.Supervisor, c *madeup.Cluster) { c.AddApp(a) }
+}
+
+// strategy sets the pool's rollout strategy, where its MachineDeployment has it.
+func strategy(yaml string) edit {
+	return func(s *madeup.Supervisor, _ *madeup.Cluster) {
+		if s.Beta2() {
+			s.Patch(pool, `spec: {rollout: {strategy: {%s}}}`, yaml)
+		} else {
+			s.Patch(pool, `spec: {strategy: {%s}}`, yaml)
+		}
+	}
+}
+
+var noSurge = strategy("type: RollingUpdate, rollingUpdate: {maxSurge: 0, maxUnavailable: 1}")
+
+func drainTimeout(glob string) edit {
+	return func(s *madeup.Supervisor, _ *madeup.Cluster) {
+		if s.Beta2() {
+			s.Patch(glob, `spec: {deletion: {nodeDrainTimeoutSeconds: 600}}`)
+		} else {
+			s.Patch(glob, `spec: {nodeDrainTimeout: 10m}`)
+		}
+	}
+}
+
+// variable sets one of the Cluster's variables.
+func variable(name, value string) edit {
+	return set(shop, "/spec/topology/variables/-", fmt.Sprintf("{name: %s, value: %s}", name, value))
+}

@@ -2,8 +2,9 @@ package checks
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // Section is one part of a check's explanation.

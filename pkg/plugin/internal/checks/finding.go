@@ -1,13 +1,14 @@
 package checks
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/report"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // Finding is what a check has to say. Keep the cluster's name out of Message and
@@ -35,8 +36,12 @@ type Finding struct {
 	Causes []*Check
 	// Parts are what those must cover between them, for the finding to say nothing new.
 	Parts []api.Ref
+	// Stands keeps the finding in the report even then.
+	Stands bool
 	// Covers are objects, besides its Objects, whose trouble this finding explains.
 	Covers []api.Ref
+	// Excuses makes warnings of the blockers that have this check among their Causes, on its first object.
+	Excuses bool
 }
 
 // The statuses of a Finding.
@@ -94,4 +99,18 @@ func namesOf[T api.Object](objects []T) []string {
 // where returns the items that keep accepts.
 func where[S ~[]T, T any](items S, keep func(T) bool) S {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// groupBy groups items by a key, in the order in which the keys first come.
+func groupBy[T any](items []T, key func(T) string) [][]T {
+	var groups [][]T
+	index := map[string]int{}
+	for _, item := range items {
+		i, ok := index[key(item)]
+		if !ok {
+			i, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
 }

@@ -2,18 +2,19 @@ package checks
 
 import (
 	"fmt"
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"kubectl-vks/pkg/plugin/internal/snapshottest"
 )
 
 var now = time.Date(2026, 3, 10, 14, 40, 0, 0, time.UTC)

@@ -1,9 +1,10 @@
 package checks
 
 import (
+	"testing"
+
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
-	"testing"
 )
 
 func velero(s *madeup.Supervisor, _ *madeup.Cluster)      { s.AddVelero() }

@@ -4,11 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"slices"
-	"strings"
 )
 
 // identify gives each result an id from what it is about, and not from its wording.
@@ -36,6 +37,9 @@ func linkCauses(all []outcome) {
 		if o.Status != blocker || o.finding.Causes == nil {
 			continue
 		}
+		if o.excusedBy(all) {
+			continue
+		}
 		causes := where(blockers, func(other outcome) bool {
 			return slices.Contains(Set(o.finding.Causes).IDs(), other.Check) && slices.ContainsFunc(o.finding.Objects, other.covers)
 		})
@@ -47,6 +51,17 @@ func linkCauses(all []outcome) {
 	}
 }
 
+// excusedBy makes a warning of a blocker that a check which knows more says the rollout gets past.
+func (o *outcome) excusedBy(all []outcome) bool {
+	i := slices.IndexFunc(all, func(other outcome) bool {
+		return other.finding.Excuses && other.Objects[0] == o.Objects[0] && slices.Contains(Set(o.finding.Causes).IDs(), other.Check)
+	})
+	if i >= 0 {
+		o.Status, o.Transient, o.CausedBy = warning, false, []string{all[i].ID}
+	}
+	return i >= 0
+}
+
 func (o outcome) covers(obj api.Ref) bool {
 	return slices.Contains(o.finding.Objects, obj) || slices.Contains(o.finding.Covers, obj)
 }
@@ -56,7 +71,7 @@ func (o *outcome) deferTo(causes []outcome) {
 	unexplained := func(part api.Ref) bool {
 		return !slices.ContainsFunc(causes, func(cause outcome) bool { return cause.covers(part) })
 	}
-	if len(causes) == 0 || slices.ContainsFunc(o.finding.Parts, unexplained) {
+	if len(causes) == 0 || o.finding.Stands || slices.ContainsFunc(o.finding.Parts, unexplained) {
 		return
 	}
 	cause := causes[0]

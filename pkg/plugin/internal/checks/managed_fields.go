@@ -2,12 +2,13 @@ package checks
 
 import (
 	"fmt"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/ownership"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"strings"
 )
 
 var managedFields = &Check{

@@ -3,13 +3,14 @@ package checks
 import (
 	"errors"
 	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/waiver"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Options are what a run is asked, besides its scope.

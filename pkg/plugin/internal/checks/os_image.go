@@ -3,11 +3,12 @@ package checks
 import (
 	"cmp"
 	"fmt"
+
+	"k8s.io/apimachinery/pkg/labels"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-
-	"k8s.io/apimachinery/pkg/labels"
 )
 
 var osImage = &Check{
@@ -26,6 +27,7 @@ var osImage = &Check{
 	Requires:    needs(inventory.Cluster, inventory.Releases, inventory.OSImages),
 	Target:      NeedsTarget,
 	Skip:        noTopology,
+	Reads:       needs(inventory.SyncTool),
 	Run:         matchOSImages,
 	PassMessage: "The target has exactly one OS image for each pool.",
 }

@@ -2,8 +2,9 @@ package checks
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"testing"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 func TestOSImage(t *testing.T) {

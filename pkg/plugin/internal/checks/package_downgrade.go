@@ -2,11 +2,12 @@ package checks
 
 import (
 	"fmt"
+	"slices"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"slices"
 )
 
 const backInTimeArticle = "Workload Cluster Upgrade from v1.28.15 to v1.29.4 Stuck and Cluster Manually Unpaused"
@@ -26,7 +27,7 @@ var packageDowngrade = &Check{
 		Source: titled(backInTimeArticle),
 	},
 	Requires:     needs(inventory.Addons, inventory.Releases),
-	Reads:        needs(inventory.PackageInstalls),
+	Reads:        needs(inventory.SyncTool, inventory.PackageInstalls),
 	Target:       UsesTarget,
 	FirstHopOnly: true,
 	Run:          findDowngrades,

@@ -1,15 +1,17 @@
 package checks
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/release"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // gracePeriod is how long a state that a healthy rollout passes through is taken
@@ -45,11 +47,14 @@ func (p *Pass) Target() (inventory.Target, bool) {
 	return target, known && !target.Version.IsZero()
 }
 
-// ManagedBy names the tool that would undo an edit of the cluster. It reads Spec.
-func (p *Pass) ManagedBy() string {
-	spec := Get(p, inventory.Spec)
-	return spec.ManagedBy()
-}
+// Replaces returns a test for the Machines that the upgrade replaces. It reads Spec and Machines.
+func (p *Pass) Replaces() func(*inventory.Machine) bool { return rollout.Replaces(p.View, p.To) }
+
+// UnderWay reports whether the upgrade that is judged has begun. It reads Spec and Machines.
+func (p *Pass) UnderWay() bool { return rollout.UnderWay(p.View, p.To) }
+
+// ManagedBy names the tool that would undo an edit of the cluster. It reads SyncTool.
+func (p *Pass) ManagedBy() string { return Get(p, inventory.SyncTool) }
 
 // Age is the time from t to the moment that was read.
 func (p *Pass) Age(t time.Time) time.Duration { return p.Now.Sub(t) }

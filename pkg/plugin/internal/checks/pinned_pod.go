@@ -2,12 +2,13 @@ package checks
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/drain"
-	"kubectl-vks/pkg/plugin/internal/inventory"
 
 	"github.com/go-logr/logr"
 	schedulingcorev1 "k8s.io/component-helpers/scheduling/corev1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
 var pinnedPod = &Check{

@@ -2,12 +2,13 @@ package checks
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/drain"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"slices"
-	"strings"
 )
 
 var pinnipedDrain = &Check{
@@ -23,7 +24,7 @@ var pinnipedDrain = &Check{
 		Remedy: "kubectl vks drainrule pinniped adds a MachineDrainRule that skips the agents.",
 		Source: titled("Workload Cluster Upgrade Stuck on vSphere Kubernetes Service (VKS) 3.3 and higher due to Pinniped-Concierge Pods"),
 	},
-	Reads:       append(needs(inventory.Spec, inventory.Machines, inventory.Pods), drain.Needs...),
+	Reads:       append(needs(inventory.SyncTool, inventory.Machines, inventory.Pods), drain.Needs...),
 	Skip:        noDrainRules,
 	Run:         findPinnipedAgents,
 	PassMessage: "No Pinniped agent would be evicted.",

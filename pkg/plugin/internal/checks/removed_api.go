@@ -2,10 +2,11 @@ package checks
 
 import (
 	"fmt"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"strings"
 )
 
 var removedAPI = &Check{

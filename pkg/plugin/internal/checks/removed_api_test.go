@@ -2,8 +2,9 @@ package checks
 
 import (
 	"fmt"
-	"kubectl-vks/internal/madeup"
 	"testing"
+
+	"kubectl-vks/internal/madeup"
 )
 
 func TestRemovedAPI(t *testing.T) {

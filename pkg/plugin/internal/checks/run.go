@@ -2,11 +2,12 @@ package checks
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/report"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // Runner runs checks on one Supervisor.
@@ -41,7 +42,12 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	}
 	identify(r.inv.Server, all)
 	linkCauses(all)
-	return resultsOf(all)
+	results := resultsOf(all)
+	for i, result := range results {
+		results[i].FailOn = result.Status == warning &&
+			(slices.Contains(o.FailOn, result.Check) || slices.Contains(o.FailOn, string(warning)))
+	}
+	return results
 }
 
 func resultsOf(all []outcome) []report.Result {
@@ -59,7 +65,6 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options) []outcome {
 		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))
 		result.OfService = c.Supervisor
 		o.Waivers.Apply(&result)
-		result.FailOn = result.Status == warning && (slices.Contains(o.FailOn, c.ID) || slices.Contains(o.FailOn, string(warning)))
 		outcomes = append(outcomes, outcome{f, result})
 	}
 	findings, gaps := run(c, p, o)

@@ -2,12 +2,13 @@ package checks
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
 var serviceHealth = &Check{

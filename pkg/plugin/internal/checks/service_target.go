@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"

@@ -3,12 +3,13 @@ package checks
 import (
 	"cmp"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 var storageQuota = &Check{
@@ -19,15 +20,23 @@ var storageQuota = &Check{
 			"more node.",
 		Evidence: "The storage classes of the pools and their volumes, against the namespace's StoragePolicyQuotas and " +
 			"ResourceQuotas. One that is not assigned is a blocker. " +
-			"Less room than the largest node needs is a warning; a StoragePolicyQuota also counts a boot disk, taken to be 20Gi.",
+			"So is no room for a node of a pool that must surge. " +
+			"A StoragePolicyQuota also counts a boot disk, taken to be 20Gi; within 10Gi of that, it is a warning.",
 		Remedy: "Assign the storage policy to the vSphere Namespace again, or raise its limit.",
 	},
 	Requires:    needs(inventory.Spec, inventory.StorageQuotas),
+	Reads:       needs(surgingPools),
 	Run:         findStorageFaults,
 	PassMessage: "The cluster's storage classes are assigned, with room for one more node.",
 }
 
-const bootDisk = 20 << 30
+// No object tells the size of a boot disk, so it has a margin of doubt.
+const (
+	bootDisk       = 20 << 30
+	bootDiskMargin = 10 << 30
+)
+
+var surgingPools = inventory.Newer(inventory.PoolDetails)
 
 // room is what a quota has left on a storage class.
 type room struct {
@@ -77,8 +86,12 @@ func findStorageFaults(p *Pass) []Finding {
 			if need == 0 {
 				message = fmt.Sprintf("%s leaves no room on storage class %s.", r.quota, class)
 			}
+			status := warning
+			if r.stopsSurge(p, class) {
+				status = blocker
+			}
 			findings = append(findings, Finding{
-				Status: warning, Reason: "NoRoomForNode", Key: class, Objects: []api.Ref{r.quota, spec.Object.Ref()},
+				Status: status, Reason: "NoRoomForNode", Key: class, Objects: []api.Ref{r.quota, spec.Object.Ref()},
 				Message: message,
 				Remedy:  "Raise the limit in the vSphere Namespace, or free some storage.", Command: p.On("describe", r.quota),
 			})
@@ -86,6 +99,22 @@ func findStorageFaults(p *Pass) []Finding {
 		}
 	}
 	return findings
+}
+
+// stopsSurge reports whether a pool is sure to find no room for the node that it must add.
+func (r room) stopsSurge(p *Pass, class string) bool {
+	pools, whole := Read(p, surgingPools)
+	// A surge node that is there already has taken the room, and gives it back.
+	if !whole || slices.ContainsFunc(pools, func(pool *inventory.Pool) bool { return len(pool.Machines) > pool.Wanted }) {
+		return false
+	}
+	return slices.ContainsFunc(pools, func(pool *inventory.Pool) bool {
+		need := nodeSize([]inventory.PoolSpec{pool.PoolSpec}, class, r.bootDisks)
+		if r.bootDisks && pool.StorageClass == class {
+			need -= bootDiskMargin
+		}
+		return pool.MustSurge() && need > 0 && *r.free < need
+	})
 }
 
 func roomsOn(ns inventory.QuotaSet, class string) []room {

@@ -18,7 +18,7 @@ var systemChecks = &Check{
 	},
 	Stage:       Start,
 	Requires:    needs(inventory.Cluster),
-	Reads:       needs(inventory.Spec),
+	Reads:       needs(inventory.SyncTool, inventory.Spec),
 	Run:         reportGate,
 	PassMessage: "VKS's own gate is open.",
 }

@@ -1,9 +1,10 @@
 package checks
 
 import (
+	"testing"
+
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
-	"testing"
 )
 
 func TestSystemChecks(t *testing.T) {

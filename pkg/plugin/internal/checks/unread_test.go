@@ -4,6 +4,13 @@ import (
 	"flag"
 	"fmt"
 	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"testing/fstest"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -11,12 +18,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"kubectl-vks/pkg/plugin/internal/source"
-	"math/rand/v2"
-	"slices"
-	"testing"
-	"testing/fstest"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 var randomLosses = flag.Int("losses", 1, "how many random sets of losses each blocked scene gets")

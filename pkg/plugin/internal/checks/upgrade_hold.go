@@ -2,12 +2,13 @@ package checks
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/release"
 	"slices"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 var upgradeHold = &Check{
@@ -24,7 +25,7 @@ var upgradeHold = &Check{
 		Source: "Cluster API's reference of labels and annotations",
 	},
 	Requires:    needs(inventory.Cluster),
-	Reads:       needs(inventory.Spec, inventory.Machines),
+	Reads:       needs(inventory.SyncTool, inventory.Spec, inventory.Machines),
 	Skip:        noTopology,
 	Run:         findHolds,
 	PassMessage: "No annotation holds an upgrade.",

@@ -2,11 +2,12 @@ package checks
 
 import (
 	"fmt"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/rollout"
-	"strings"
 )
 
 const skippedMinorArticle = "Supervisor cluster's high memory usage due to TKC cluster upgrade skipping K8s versions"

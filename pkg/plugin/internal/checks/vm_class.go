@@ -2,10 +2,11 @@ package checks
 
 import (
 	"fmt"
+	"slices"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"slices"
 )
 
 var vmClass = &Check{
@@ -19,6 +20,7 @@ var vmClass = &Check{
 		Remedy: "Add the class to the vSphere Namespace again, or move the pool to one that is there.",
 	},
 	Requires:    needs(inventory.Spec, inventory.VMClasses),
+	Reads:       needs(inventory.SyncTool),
 	Run:         findMissingVMClasses,
 	PassMessage: "Every VM class that the cluster uses is in its namespace.",
 }

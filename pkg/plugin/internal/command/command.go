@@ -2,11 +2,12 @@
 package command
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // Destination is what a command needs to reach the server that was read.

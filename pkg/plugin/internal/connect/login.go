@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/progress"
 	"net/http"
 	"os"
 	"os/exec"
@@ -19,6 +17,9 @@ import (
 	credentialv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/progress"
 )
 
 // Console is what a login plugin may use to talk to the operator. The zero value gives it nothing.

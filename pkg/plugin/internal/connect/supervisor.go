@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"maps"
 	"net"
 	"net/url"
@@ -19,6 +17,9 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/utils/ptr"
+
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // DefaultTimeout bounds a request to the Supervisor when --request-timeout does not.

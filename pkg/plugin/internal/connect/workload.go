@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"maps"
 	"slices"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // DefaultWorkloadTimeout bounds a request to a workload cluster.

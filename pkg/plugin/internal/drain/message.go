@@ -1,12 +1,13 @@
 package drain
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
 	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // BlockingPod is a pod that a drain's message names as not yet gone.

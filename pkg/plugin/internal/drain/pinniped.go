@@ -1,10 +1,11 @@
 package drain
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
 	"slices"
 	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
 // AgentLabel is the label key of Pinniped's certificate agent. Its value has

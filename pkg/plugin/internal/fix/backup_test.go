@@ -2,13 +2,14 @@ package fix
 
 import (
 	"encoding/binary"
-	"kubectl-vks/pkg/plugin/internal/ownership"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	"kubectl-vks/pkg/plugin/internal/ownership"
 )
 
 // The file is of a made-up cluster. Operators keep such files, so it must never be regenerated.

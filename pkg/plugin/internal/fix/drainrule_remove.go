@@ -3,9 +3,6 @@ package fix
 import (
 	"context"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"net/http"
 	"reflect"
 	"slices"
@@ -15,6 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // removeDrainRule takes back what DrainRule wrote, and nothing else.

@@ -5,15 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
 	"kubectl-vks/internal/interrupt"
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/progress"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Mode is how far the executor goes.

@@ -4,15 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/hostport"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/hostport"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 var markPath = "/metadata/annotations/" + strings.ReplaceAll(api.ReplicasMark, "/", "~1")

@@ -2,11 +2,12 @@ package fix
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"net/http"
-	"strings"
 )
 
 // Manifests returns what to commit to git, or to paste elsewhere, in place of the writes.

@@ -3,12 +3,13 @@ package fix
 import (
 	"context"
 	"errors"
+
+	"k8s.io/apimachinery/pkg/types"
+
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/source"
-
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Work is what a fix has found to do.

@@ -5,16 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/ownership"
-	"kubectl-vks/pkg/plugin/internal/progress"
-	"kubectl-vks/pkg/plugin/internal/report"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/ownership"
+	"kubectl-vks/pkg/plugin/internal/progress"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // Task is one fix for one object. It only reads: the executor does the writing.

@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/connect"
 	"net/http"
 	"os"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"kubectl-vks/pkg/plugin/internal/connect"
 )
 
 // tries bounds the recomputing of a plan for an object that keeps changing.

@@ -5,9 +5,6 @@ package hostport
 import (
 	"cmp"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,13 +12,17 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	deploymentutil "k8s.io/kubectl/pkg/util/deployment"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // Stall is a Deployment that has too few nodes to roll out.
 type Stall struct {
 	Deployment *api.Workload
 	// Ports are those that holders have taken, else all that it needs.
-	Ports []Port
+	Ports []api.HostPort
 	// Eligible counts the nodes that it may run on, and Free those of them on
 	// which no other pod holds its ports. It needs Needed free ones.
 	Eligible, Free, Needed int
@@ -71,7 +72,7 @@ func Read(v *inventory.View) Supervisor {
 func (sv Supervisor) Stalls() []Stall {
 	var bound []*api.Pod
 	for _, pod := range sv.Pods {
-		if pod.Spec.NodeName != "" && !pod.Finished() && len(portsOf(pod.Spec)) > 0 {
+		if pod.Spec.NodeName != "" && !pod.Finished() && len(pod.Spec.HostPorts()) > 0 {
 			bound = append(bound, pod)
 		}
 	}
@@ -85,7 +86,7 @@ func (sv Supervisor) Stalls() []Stall {
 }
 
 func diagnose(sv Supervisor, d *api.Workload, bound []*api.Pod) (Stall, bool) {
-	wanted := portsOf(d.Spec.Template.Spec.PodSpec)
+	wanted := d.Spec.Template.Spec.HostPorts()
 	if len(wanted) == 0 || d.Replicas() == 0 || d.Deleting() {
 		return Stall{}, false
 	}
@@ -93,7 +94,7 @@ func diagnose(sv Supervisor, d *api.Workload, bound []*api.Pod) (Stall, bool) {
 	s := Stall{Deployment: d, Eligible: len(eligible), Needed: nodesNeeded(d), taken: map[string][]*Holder{}}
 	occupied := map[string]bool{}
 	for _, pod := range bound {
-		shared := conflicts(wanted, portsOf(pod.Spec))
+		shared := conflicts(wanted, pod.Spec.HostPorts())
 		if len(shared) == 0 || !eligible[pod.Spec.NodeName] {
 			continue
 		}
@@ -111,7 +112,7 @@ func diagnose(sv Supervisor, d *api.Workload, bound []*api.Pod) (Stall, bool) {
 	if len(s.Ports) == 0 {
 		s.Ports = wanted
 	}
-	slices.SortFunc(s.Ports, func(a, b Port) int {
+	slices.SortFunc(s.Ports, func(a, b api.HostPort) int {
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Protocol, b.Protocol))
 	})
 	s.Ports = slices.Compact(s.Ports)

@@ -2,16 +2,17 @@ package hostport
 
 import (
 	"fmt"
-	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/snapshottest"
 )
 
 func stallsOf(t *testing.T, objects *madeup.Objects) []Stall {

@@ -1,9 +1,10 @@
 package inventory
 
 import (
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"strings"
 )
 
 // AddonSet is a cluster's ClusterBootstrap, and what it installs.
@@ -41,6 +42,9 @@ var Addons = Define(Definition{
 	}
 	return a
 })
+
+// AddonDetails is Addons, with the ClusterBootstrap's pause.
+var AddonDetails = Revised(Addons, 2, api.ClusterBootstraps)
 
 // addWildcard adds whichever version the cluster's release ships.
 func (a *AddonSet) addWildcard(v *View, ref, prefix string) {

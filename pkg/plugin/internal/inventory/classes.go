@@ -1,10 +1,11 @@
 package inventory
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/release"
 	"slices"
 	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 var ownClassSource = Source{Kind: api.ClusterClasses, Place: ClassNamespace}

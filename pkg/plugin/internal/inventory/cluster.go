@@ -2,13 +2,14 @@ package inventory
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/release"
 	"net"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 // ClusterObject is Cluster API's Cluster, whatever its API version.
@@ -22,6 +23,10 @@ type ClusterObject struct {
 	Conditions api.Conditions
 	// Endpoint is the API server's host:port, if it has one yet.
 	Endpoint string
+	// PodCIDRs are the blocks from which each node gets its pods' addresses.
+	PodCIDRs []string
+	// PodSecurity is nil unless the cluster sets its own standard.
+	PodSecurity *api.PodSecurityStandard
 }
 
 var clusterSource = Source{Kind: api.Clusters}
@@ -39,6 +44,7 @@ func NewCluster(obj *api.Cluster) ClusterObject {
 		return ClusterObject{}
 	}
 	c := ClusterObject{Header: obj.Header, Paused: obj.Spec.Paused, Conditions: obj.Status.Conditions}
+	c.PodCIDRs = obj.Spec.Network.Pods.CIDRBlocks
 	if e := obj.Spec.Endpoint; e.Host != "" {
 		c.Endpoint = net.JoinHostPort(e.Host, strconv.Itoa(cmp.Or(e.Port, 6443)))
 	}
@@ -46,6 +52,9 @@ func NewCluster(obj *api.Cluster) ClusterObject {
 		c.Version = release.VersionOf(t.Version)
 		c.Class.Namespace = cmp.Or(t.ClassRef.Namespace, t.ClassNamespace, obj.Namespace)
 		c.Class.Name = cmp.Or(t.ClassRef.Name, t.Class)
+		if c.PodSecurity = t.Variables.PodSecurity; t.Variables.Kubernetes != nil {
+			c.PodSecurity = cmp.Or(t.Variables.Kubernetes.Security.PodSecurity, c.PodSecurity)
+		}
 	}
 	return c
 }
@@ -88,3 +97,6 @@ func first[T any](objects []*T) *T {
 	}
 	return objects[0]
 }
+
+// ClusterDetails is Cluster, with the fields and conditions that the first release did not keep.
+var ClusterDetails = Revised(Cluster, 2, api.Clusters)

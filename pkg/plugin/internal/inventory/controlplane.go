@@ -1,8 +1,9 @@
 package inventory
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
 	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 var controlPlaneSource = Source{Kind: api.ControlPlanes}

@@ -1,10 +1,10 @@
 package inventory
 
 import (
+	"k8s.io/apimachinery/pkg/types"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
-
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Gap is why an input is not known, in whole or in part.

@@ -55,6 +55,8 @@ type Definition struct {
 	// Speculative inputs are often out of a login's reach, and matter only to a check that comes to read them.
 	Speculative bool
 
+	// added marks all that the input is made from as Added.
+	added bool
 	build func(*View) any
 }
 
@@ -89,6 +91,32 @@ func Define[T any](d Definition, build func(*View) T) Input[T] {
 	d.build = func(v *View) any { return build(v) }
 	defined = append(defined, &d)
 	return Input[T]{&d}
+}
+
+// Newer is an input for a released check that did not use to read it. The check's
+// released role lacks it, and must go on working.
+func Newer[T any](in Input[T]) Input[T] {
+	return Define(Definition{Name: in.Name, From: Needs{in}, added: true}, func(v *View) T {
+		value := Partial(v, in)
+		for i, g := range v.gaps {
+			own := *g
+			own.Added, v.gaps[i] = true, &own
+		}
+		return value
+	})
+}
+
+// Revised is an input whose kinds must have the fields of a revision.
+func Revised[T any](in Input[T], revision int, kinds ...*api.Kind) Input[T] {
+	sources := at(ClusterNamespace, kinds...)
+	return Define(Definition{Name: in.Name, From: Needs{in}}, func(v *View) T {
+		for _, source := range sources {
+			if v.inv.snap.Supervisor.Revision(source.Kind) < revision {
+				v.note(v.gapIn(source, OlderRevision))
+			}
+		}
+		return Partial(v, in)
+	})
 }
 
 // objectsOf declares an input that is just the objects of its Sources.

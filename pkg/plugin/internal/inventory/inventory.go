@@ -5,15 +5,16 @@ package inventory
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // Inventory is a Supervisor and its clusters. It is not safe for concurrent use.
@@ -119,6 +120,8 @@ func (inv *Inventory) ClusterOf(kind *api.Kind, obj api.Object) types.Namespaced
 	var stated string
 	switch obj := obj.(type) {
 	case *api.Machine:
+		stated = obj.Spec.ClusterName
+	case *api.MachineHealthCheck:
 		stated = obj.Spec.ClusterName
 	case *api.MachineDeployment:
 		stated = obj.Spec.ClusterName

@@ -2,10 +2,11 @@ package inventory
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"slices"
 	"sort"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // list returns the objects of some sources, and notes whatever of them was not

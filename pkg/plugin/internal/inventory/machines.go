@@ -2,12 +2,13 @@ package inventory
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/release"
 	"slices"
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 var machineSource = Source{Kind: api.Machines}
@@ -18,6 +19,9 @@ var Machines = Define(Definition{Name: "Machines", Sources: []Source{machineSour
 	v.expect(len(machines) > 0, api.Machines)
 	return machines
 })
+
+// MachineDetails is Machines, with their finalizers.
+var MachineDetails = Revised(Machines, 2, api.Machines)
 
 func readMachines(v *View) MachineList {
 	var machines MachineList
@@ -79,8 +83,30 @@ func (m *Machine) Running() bool {
 	return !m.Deleting() && (m.Phase == string(clusterv1.MachinePhaseRunning) || m.Phase == "" && m.Node != "")
 }
 
+// NodeTrouble returns the condition that says that the Machine's node is not sound, if one does.
+func (m *Machine) NodeTrouble() (api.Condition, bool) {
+	for _, name := range []string{clusterv1.MachineNodeHealthyCondition, clusterv1.MachineNodeReadyCondition} {
+		if c := m.Conditions.Get(name); c.Status == api.False || c.Status == api.Unknown {
+			return c, true
+		}
+	}
+	return api.Condition{}, false
+}
+
+// Ready reports whether the Machine is Running, with a sound node.
+func (m *Machine) Ready() bool {
+	_, troubled := m.NodeTrouble()
+	return m.Running() && !troubled
+}
+
 // Pool is the name of the Machine's pool in the cluster's topology.
 func (m *Machine) Pool() string { return m.Labels[clusterv1.ClusterTopologyMachineDeploymentNameLabel] }
+
+// Hooks returns the annotations that hold the Machine's deletion.
+func (m *Machine) Hooks() []string {
+	return append(m.AnnotationsUnder(clusterv1.PreDrainDeleteHookAnnotationPrefix),
+		m.AnnotationsUnder(clusterv1.PreTerminateDeleteHookAnnotationPrefix)...)
+}
 
 // Drains reports whether the Machine's node is drained before it is deleted.
 func (m *Machine) Drains() bool { return !m.HasAnnotation(clusterv1.ExcludeNodeDrainingAnnotation) }
@@ -116,6 +142,15 @@ func (ms MachineList) Where(keep func(*Machine) bool) MachineList {
 // Lagging returns the Machines that are not on the desired Kubernetes version.
 func (ms MachineList) Lagging(desired release.Version) MachineList {
 	return ms.Where(func(m *Machine) bool { return !m.Version.IsZero() && !desired.IsZero() && !m.Version.Agrees(desired) })
+}
+
+// ByNode indexes the Machines that have a node.
+func (ms MachineList) ByNode() map[string]*Machine {
+	byNode := map[string]*Machine{}
+	for _, m := range ms.Where(func(m *Machine) bool { return m.Node != "" }) {
+		byNode[m.Node] = m
+	}
+	return byNode
 }
 
 // On returns the Machine of a node, or nil.

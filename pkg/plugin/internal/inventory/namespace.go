@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 )
 

@@ -2,40 +2,48 @@ package inventory
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // Plan is all that some inputs are made from. It decides both what is read and
 // which rights are asked for.
 type Plan struct {
 	definitions []*Definition
+	// released has the definitions that are needed other than through Newer.
+	released map[*Definition]bool
 }
 
 // PlanOf returns the plan for some inputs.
 func PlanOf(needs Needs) Plan {
-	var p Plan
-	p.add(needs...)
+	p := Plan{released: map[*Definition]bool{}}
+	p.add(true, needs...)
 	if p.ReadsAt(InsideCluster) {
-		p.add(Identity)
+		p.add(true, Identity)
 	}
 	if p.ReadsAt(ClusterNamespace) {
-		p.add(Spec) // to find the clusters
+		p.add(true, Spec) // to find the clusters
 	}
 	return p
 }
 
-func (p *Plan) add(needs ...Need) {
+func (p *Plan) add(released bool, needs ...Need) {
 	for _, need := range needs {
-		if d := need.definition(); !slices.Contains(p.definitions, d) {
+		d := need.definition()
+		was, seen := p.released[d]
+		if !seen {
 			p.definitions = append(p.definitions, d)
-			p.add(d.From...)
+		}
+		if !seen || (released && !was) {
+			p.released[d] = released
+			p.add(released && !d.added, d.From...)
 		}
 	}
 }
@@ -44,7 +52,10 @@ func (p *Plan) add(needs ...Need) {
 func (p Plan) Sources() []Source {
 	var sources []Source
 	for _, d := range p.definitions {
-		sources = append(sources, d.Sources...)
+		for _, source := range d.Sources {
+			source.Added = source.Added || !p.released[d]
+			sources = append(sources, source)
+		}
 	}
 	return sources
 }
@@ -96,7 +107,8 @@ func (qs queries) list() []Query {
 
 // eager returns the sources that follow no other input.
 func (p Plan) eager() []Source {
-	return Plan{slices.DeleteFunc(slices.Clone(p.definitions), func(d *Definition) bool { return d.When != nil })}.Sources()
+	p.definitions = slices.DeleteFunc(slices.Clone(p.definitions), func(d *Definition) bool { return d.When != nil })
+	return p.Sources()
 }
 
 // Queries returns what to ask the Supervisor first.

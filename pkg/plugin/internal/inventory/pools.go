@@ -2,12 +2,15 @@ package inventory
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"slices"
+	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // Pool is the control plane or a pool of workers, with the objects that make it up.
@@ -19,6 +22,8 @@ type Pool struct {
 	// Wanted is the number of Machines that it should have.
 	Wanted   int
 	Machines MachineList
+	// SpecPaused is a MachineDeployment's spec.paused.
+	SpecPaused bool
 
 	// ownerReplicas is the Owner's spec.replicas.
 	ownerReplicas *int32
@@ -38,6 +43,7 @@ var Pools = Define(Definition{
 	}
 	if cp := readControlPlane(v, controlPlaneSource); cp != nil {
 		controlPlane.Owner, controlPlane.Status, controlPlane.ownerReplicas = cp.Head(), cp.Status, cp.Spec.Replicas
+		controlPlane.Strategy = cmp.Or(controlPlane.Strategy, cp.Spec.Strategy())
 	}
 	workers := workerPools(v.Cluster().Name, specs, list[*api.MachineDeployment](v, machineDeploymentSource))
 	pools := append([]*Pool{controlPlane}, workers...)
@@ -45,6 +51,20 @@ var Pools = Define(Definition{
 		p.count(v)
 	}
 	return assign(pools, Partial(v, Machines))
+})
+
+// PoolDetails is Pools, with the fields and conditions that the first release did not keep.
+var PoolDetails = Revised(Pools, 2, api.Clusters, api.ControlPlanes, api.MachineDeployments, api.Machines)
+
+// MachineSets are the cluster's.
+var MachineSets = objectsOf[*api.MachineSet](Definition{Name: "MachineSets", Sources: []Source{{Kind: api.MachineSets, Added: true}}})
+
+// HealthChecks are read only for a cluster that has a Machine which is not ready.
+var HealthChecks = objectsOf[*api.MachineHealthCheck](Definition{
+	Name: "MachineHealthChecks", Sources: []Source{{Kind: api.HealthChecks, Added: true}}, From: Needs{Machines},
+	When: func(v *View) bool {
+		return slices.ContainsFunc(Partial(v, Machines), func(m *Machine) bool { return !m.Ready() })
+	},
 })
 
 // workerPools pairs the pools of the spec with their MachineDeployments.
@@ -83,6 +103,7 @@ func poolLabel(m *api.Meta) string {
 
 func (p *Pool) setDeployment(d *api.MachineDeployment) {
 	p.Owner, p.Status, p.ownerReplicas = d.Head(), d.Status, d.Spec.Replicas
+	p.SpecPaused, p.Strategy = d.Spec.Paused, cmp.Or(p.Strategy, d.Spec.Strategy())
 }
 
 // count works out Wanted. The owner's word counts, as that is what Machines are made by.
@@ -156,4 +177,36 @@ func (p *Pool) Rolling() bool {
 // Unobserved reports whether the pool's controller has yet to see a change of its owner.
 func (p *Pool) Unobserved() bool {
 	return p.Owner != nil && p.Status.ObservedGeneration != 0 && p.Status.ObservedGeneration < p.Owner.Generation
+}
+
+// OnDelete reports whether the pool replaces a Machine only when someone deletes it.
+func (p *Pool) OnDelete() bool { return p.Strategy != nil && p.Strategy.Type == "OnDelete" }
+
+// Limits returns by how many Machines a rollout may go above Wanted, and below it.
+func (p *Pool) Limits() (surge, unavailable int) {
+	update := ptr.Deref(p.Strategy, api.Strategy{}).RollingUpdate
+	// Admission has refused a value that does not parse.
+	surge, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxSurge, new(intstr.FromInt(1))), p.Wanted, true)
+	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxUnavailable, new(intstr.FromInt(0))), p.Wanted, false)
+	surge, unavailable = max(surge, 0), max(unavailable, 0)
+	if p.OnDelete() || surge+unavailable == 0 {
+		return 0, 1
+	}
+	return surge, unavailable
+}
+
+// MustSurge reports whether the pool's rollout cannot begin without one more Machine than it wants.
+func (p *Pool) MustSurge() bool {
+	_, unavailable := p.Limits()
+	return p.Wanted > 0 && unavailable == 0
+}
+
+// MayGrow reports whether the autoscaler may add a Machine.
+func (p *Pool) MayGrow() bool {
+	most := p.Annotations[clusterv1.AutoscalerMaxSizeAnnotation]
+	if p.Owner != nil {
+		most = cmp.Or(most, p.Owner.Annotations[clusterv1.AutoscalerMaxSizeAnnotation])
+	}
+	n, err := strconv.Atoi(most)
+	return err == nil && n > p.Wanted
 }

@@ -2,9 +2,10 @@ package inventory
 
 import (
 	"cmp"
+	"slices"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"slices"
 )
 
 var releaseSources = at(ClusterNamespace, api.TanzuReleases, api.KubernetesReleases)

@@ -98,6 +98,18 @@ var TargetNeeds = Needs{Spec, Releases, RunningRelease, Position}
 // ChooseTarget resolves --to for a cluster, or chooses the default if to is zero.
 // It returns false if too little was read even for a guess.
 func ChooseTarget(v *View, to release.Version) (Target, bool) {
+	own := v.inv.View(v.Cluster(), v.needs)
+	target, known := chooseTarget(own, to)
+	for _, g := range own.gaps {
+		// What a cluster is known to lack does not make the choice uncertain.
+		if g.Reason != NotFound {
+			v.note(g)
+		}
+	}
+	return target, known
+}
+
+func chooseTarget(v *View, to release.Version) (Target, bool) {
 	spec, ok := Read(v, Spec)
 	if !ok {
 		return Target{}, false

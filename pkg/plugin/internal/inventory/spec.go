@@ -3,11 +3,17 @@ package inventory
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/labels"
 )
 
 // ClusterSpec is what a cluster is meant to be.
@@ -35,6 +41,11 @@ type PoolSpec struct {
 	VMClass, StorageClass string
 	Volumes               []api.Volume
 	Annotations           map[string]string
+	// Strategy is nil if it is left to the class, or to a default.
+	Strategy *api.Strategy
+	// NodeLabels and NodeTaints are those that each new node gets.
+	NodeLabels map[string]string
+	NodeTaints []corev1.Taint
 }
 
 func (p PoolSpec) String() string {
@@ -56,6 +67,12 @@ var Spec = Define(Definition{Name: "the cluster's spec", Sources: []Source{clust
 		v.note(&Gap{Reason: NoVersion, Cluster: v.Cluster(), Objects: []api.Ref{s.Object.Ref()}})
 	}
 	return s
+})
+
+// SyncTool names the tool that would undo an edit of the cluster. That only words a remedy, so it has no gaps.
+var SyncTool = Define(Definition{Name: "the cluster's spec", From: Needs{Spec}}, func(v *View) string {
+	spec := Partial(v.inv.View(v.Cluster(), v.needs), Spec)
+	return spec.ManagedBy()
 })
 
 func readSpec(v *View) ClusterSpec {
@@ -105,22 +122,35 @@ func topologyPools(t *api.Topology) []PoolSpec {
 }
 
 func topologyPool(t api.PoolTopology, defaults api.Variables, controlPlane bool) PoolSpec {
-	p := PoolSpec{Name: t.Name, ControlPlane: controlPlane, Replicas: t.Replicas, Annotations: t.Metadata.Annotations}
-	ownVolumes := api.PoolVolumesVariable
-	if controlPlane {
-		ownVolumes = api.ControlPlaneVolumesVariable
+	vs := defaults.Overridden(t.Variables.Overrides)
+	p := PoolSpec{
+		Name: t.Name, ControlPlane: controlPlane, Replicas: t.Replicas, Annotations: t.Metadata.Annotations, Strategy: t.Strategy(),
+		VMClass: vs.VMClass, StorageClass: vs.StorageClass, NodeLabels: map[string]string{}, NodeTaints: t.Taints,
 	}
-	for _, v := range slices.Concat(defaults, t.Variables.Overrides) {
-		switch v.Name {
-		case api.VMClassVariable:
-			p.VMClass = v.Text
-		case api.StorageClassVariable:
-			p.StorageClass = v.Text
-		case api.VolumesVariable, ownVolumes:
-			p.Volumes = v.Volumes
+	if controlPlane {
+		vs.PoolVolumes, vs.PoolLabels, vs.PoolTaints = vs.ControlPlaneVolumes, nil, nil
+	}
+	p.Volumes = ptr.Deref(cmp.Or(vs.Volumes, vs.PoolVolumes), nil)
+	for key, value := range t.Metadata.Labels {
+		if syncsToNode(key) {
+			p.NodeLabels[key] = value
 		}
 	}
+	for _, label := range ptr.Deref(vs.PoolLabels, nil) {
+		p.NodeLabels[label.Key] = label.Value
+	}
+	node := ptr.Deref(vs.Node, api.NodeVariable{})
+	maps.Copy(p.NodeLabels, node.Labels)
+	p.NodeTaints = slices.Concat(p.NodeTaints, ptr.Deref(vs.PoolTaints, nil), node.Taints)
 	return p
+}
+
+// syncsToNode reports whether Cluster API copies a Machine's label to its Node.
+func syncsToNode(key string) bool {
+	domain, _, _ := strings.Cut(key, "/")
+	return domain == clusterv1.NodeRoleLabelPrefix ||
+		strings.HasSuffix("."+domain, "."+clusterv1.NodeRestrictionLabelDomain) ||
+		strings.HasSuffix("."+domain, "."+clusterv1.ManagedNodeLabelDomain)
 }
 
 func tkcPools(tkc *api.TKC) []PoolSpec {
@@ -134,6 +164,7 @@ func tkcPools(tkc *api.TKC) []PoolSpec {
 		pools[i] = PoolSpec{
 			Name: cmp.Or(p.Name, "workers"), ControlPlane: i == 0, Replicas: cmp.Or(p.Replicas, p.Count),
 			VMClass: cmp.Or(p.VMClass, p.Class), StorageClass: p.StorageClass, Volumes: p.Volumes,
+			NodeLabels: p.Labels, NodeTaints: p.Taints,
 		}
 	}
 	return pools

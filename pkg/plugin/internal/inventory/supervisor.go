@@ -1,10 +1,11 @@
 package inventory
 
 import (
-	"kubectl-vks/pkg/plugin/internal/api"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 func everywhere[T api.Object](name string, kind *api.Kind) Input[[]T] {

@@ -8,13 +8,14 @@ package ownership
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // The field managers that matter.
@@ -50,7 +51,10 @@ type Field struct {
 func (f Field) Owners() string {
 	managers := make([]string, len(f.Others))
 	for i, name := range f.Others {
-		managers[i] = fmt.Sprintf("field manager %q", name)
+		// That name alone would read as a common word.
+		if managers[i] = name; name == legacyManager {
+			managers[i] = fmt.Sprintf("field manager %q", name)
+		}
 		if name == legacyManager && f.Legacy {
 			managers[i] = "the old controller's " + managers[i]
 		}

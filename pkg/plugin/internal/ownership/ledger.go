@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // claim is an entry with its fields parsed.

@@ -2,9 +2,10 @@ package ownership
 
 import (
 	"bytes"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"strings"
 	"testing"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 func TestPlanShowsNoSecret(t *testing.T) {

@@ -3,11 +3,12 @@ package ownership
 import (
 	"bytes"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // Object is a whole KubeadmControlPlane, as a repair needs it.

@@ -2,7 +2,6 @@ package ownership
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 const (
@@ -93,8 +94,8 @@ func TestRepair(t *testing.T) {
 			{name: "orphaned", entries: []api.FieldsEntry{bare}, stuck: all + "owned by nobody"},
 			{name: "orphaned, handed over", entries: []api.FieldsEntry{bare}, handOver: true, steps: "hand hand hand hand"},
 			{name: "last argument", entries: []api.FieldsEntry{entry("capi-topology/Apply", version, "version")}, handOver: true, steps: "hand hand hand hand give"},
-			{name: "edited", entries: []api.FieldsEntry{bare, entry("kubectl-edit/Update", version, "cloud-provider")}, handOver: true, steps: "hand hand hand", stuck: `cloud-provider is owned by field manager "kubectl-edit"`},
-			{name: "diskSetup node", entries: []api.FieldsEntry{bare, entry("other/Update", version, "diskSetup")}, handOver: true, steps: "hand hand", stuck: `diskSetup is owned by field manager "other"`},
+			{name: "edited", entries: []api.FieldsEntry{bare, entry("kubectl-edit/Update", version, "cloud-provider")}, handOver: true, steps: "hand hand hand", stuck: `cloud-provider is owned by kubectl-edit`},
+			{name: "diskSetup node", entries: []api.FieldsEntry{bare, entry("other/Update", version, "diskSetup")}, handOver: true, steps: "hand hand", stuck: `diskSetup is owned by other`},
 		} {
 			r := repair(t, parse(t, version, c.entries), c.situation, c.handOver)
 			var verbs []string

@@ -4,11 +4,12 @@ package progress
 import (
 	"fmt"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"sync"
 	"time"
 
 	"github.com/mattn/go-runewidth"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // quiet is how long a command may take before it owes an explanation.

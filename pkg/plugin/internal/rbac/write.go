@@ -2,12 +2,13 @@ package rbac
 
 import (
 	"io"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // serverLabel lets kubectl apply take one server's roles out of the file.

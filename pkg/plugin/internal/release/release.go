@@ -2,8 +2,9 @@ package release
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // Release is a TanzuKubernetesRelease or a KubernetesRelease.

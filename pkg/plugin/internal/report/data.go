@@ -3,13 +3,14 @@ package report
 import (
 	"fmt"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/api"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/yaml"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // Document is anything that a command prints.

@@ -3,9 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"strings"
 )
 
 // Failed is the verdict of a fix that could not be carried out.

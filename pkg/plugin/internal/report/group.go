@@ -3,9 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"slices"
 	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // group is findings that call for the same next step, so that it is said once.

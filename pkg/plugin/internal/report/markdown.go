@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"regexp"
 	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 // Markdown writes the report for a change ticket.

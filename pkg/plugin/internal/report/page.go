@@ -3,9 +3,10 @@ package report
 import (
 	"bytes"
 	"io"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"strings"
 )
 
 // Screen describes where text will be read.

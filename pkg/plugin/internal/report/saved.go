@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"

@@ -3,9 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"strings"
 )
 
 const (

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"slices"
-	"strings"
 )
 
 // NewerInput is the reason of a result that rests on something which older snapshots, dumps and roles lack.
@@ -130,12 +131,10 @@ func (w gapWords) notFound() (message, remedy, command string) {
 const withoutWorkload = " To go without these checks, add --no-workload."
 
 func (w gapWords) unreached() (message, remedy, command string) {
-	switch w.inv.Medium {
-	case snapshot.Live:
-		return w.Detail, "Log in to the cluster, or name its context with --workload-context." + withoutWorkload, w.Login
-	case snapshot.Saved:
+	// A snapshot gives the very report of the run that took it.
+	if w.inv.Medium != snapshot.Dump {
 		return cmp.Or(w.Detail, "The snapshot holds nothing from inside the cluster."),
-			"Log in to the cluster, and take a new snapshot." + withoutWorkload, cmp.Or(w.Login, w.snapshot())
+			"Log in to the cluster, or name its context with --workload-context, and read it again." + withoutWorkload, w.Login
 	}
 	w.Gap = &inventory.Gap{Kinds: inventory.WorkloadKinds(), Cluster: w.Cluster, Inside: true, Detail: w.Detail}
 	return cmp.Or(w.Detail, "The files hold nothing from inside the cluster."),
@@ -212,7 +211,7 @@ func (w gapWords) failed() (message, remedy, command string) {
 	case !kind.ClusterScoped:
 		what += " across namespaces"
 	}
-	again := map[snapshot.Medium]string{snapshot.Saved: " Then take a new snapshot.", snapshot.Dump: " Then dump it again."}[w.inv.Medium]
+	again := map[snapshot.Medium]string{snapshot.Dump: " Then dump it again."}[w.inv.Medium]
 	switch w.Reason {
 	case string(snapshot.Forbidden):
 		return "This login may not " + what + ".",
@@ -222,16 +221,11 @@ func (w gapWords) failed() (message, remedy, command string) {
 		return "Could not " + what + ": the login has expired.", "Log in again." + again, ""
 	}
 	message = fmt.Sprintf("Could not %s: %s.", what, strings.TrimSuffix(w.Detail, "."))
-	switch w.inv.Medium {
-	case snapshot.Dump:
+	if w.inv.Medium == snapshot.Dump {
 		return message, "Upgrade kubectl-vks, or dump the kind at a version that this one knows.",
 			w.to().Kubectl(slices.Concat([]string{"get", kind.Versioned(kind.Versions[0])}, w.scope(kind), []string{"-o", "yaml"})...)
-	case snapshot.Saved:
-		remedy = "Take a new snapshot once the API answers."
-	case snapshot.Live:
-		remedy = "Run this again once the API answers."
 	}
-	return message, remedy, w.to().Kubectl(append(try, w.scope(kind)...)...)
+	return message, "Read the cluster again once the API answers.", w.to().Kubectl(append(try, w.scope(kind)...)...)
 }
 
 // NewerInputs words, for a report's leftOut, what older snapshots, dumps and roles lacked.

@@ -3,11 +3,12 @@ package snapshot
 import (
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // IndexKind is the kind of the file that makes a directory a snapshot.

@@ -2,9 +2,10 @@ package snapshot
 
 import (
 	"cmp"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"maps"
 	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // State is how the reading of one kind ended.

@@ -3,10 +3,11 @@
 package snapshot
 
 import (
-	"kubectl-vks/pkg/plugin/internal/command"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/command"
 )
 
 // Snapshot is a Supervisor and some of its workload clusters at one time.

@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"kubectl-vks/pkg/plugin/internal/api"
 	"os"
 	"path/filepath"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 )
 
 // WorkloadDir holds a directory NAMESPACE/CLUSTER for each workload cluster.

@@ -2,13 +2,14 @@
 package snapshottest
 
 import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/source"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Of returns the snapshot of an administrator's run for every cluster and the Supervisor.

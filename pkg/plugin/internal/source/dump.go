@@ -3,13 +3,14 @@ package source
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"slices"
-	"strconv"
-	"sync"
 )
 
 // dump collects one server's objects from any number of files.
@@ -42,7 +43,8 @@ type dumpEntry struct {
 // batch is what one run of kubectl printed.
 type batch struct {
 	*dump
-	file string
+	file    string
+	decoder api.Decoder
 	// otherKinds is true if it holds more than control planes, and hasManagedFields if any object has those.
 	otherKinds, hasManagedFields bool
 }
@@ -60,7 +62,7 @@ func (b *batch) add(raw []byte, e envelope) error {
 	if kind == nil {
 		return nil
 	}
-	obj, problem := kind.Decode(raw, e.APIVersion)
+	obj, problem := b.decoder.Decode(kind, raw, e.APIVersion)
 	h := obj.Head()
 	switch {
 	case h.Name == "":

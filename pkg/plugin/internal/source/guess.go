@@ -2,12 +2,13 @@ package source
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"maps"
 	"slices"
 	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // guesser infers what was read from what a dump holds: nobody can tell an empty

@@ -2,13 +2,14 @@ package source
 
 import (
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 const wrongCluster = "WrongCluster"

@@ -6,10 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"net/url"
 	"slices"
 	"strconv"
@@ -21,6 +17,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 const (
@@ -142,6 +143,7 @@ func (l *lister) pages(ctx context.Context, part *snapshot.Set, what listing, ap
 	if what.fieldSelector != "" {
 		params.Set("fieldSelector", what.fieldSelector)
 	}
+	var decoder api.Decoder
 	accept := "application/json"
 	if kind.MetadataOnly {
 		accept = metadataOnly
@@ -151,7 +153,7 @@ func (l *lister) pages(ctx context.Context, part *snapshot.Set, what listing, ap
 		objects := 0
 		err := l.server.Stream(ctx, kind.Path(apiVersion, what.namespace, ""), params, accept, func(body io.Reader) (err error) {
 			next, err = readPage(body, func(raw []byte) {
-				obj, problem := kind.Decode(raw, apiVersion)
+				obj, problem := decoder.Decode(kind, raw, apiVersion)
 				part.Add(kind, obj, problem)
 				objects++
 			})

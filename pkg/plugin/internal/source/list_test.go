@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"net/url"
 	"strings"
 	"sync"
@@ -15,6 +12,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // script answers each request with the next of its replies: a body, or an error.

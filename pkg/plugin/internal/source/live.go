@@ -4,6 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -11,11 +17,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/progress"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"slices"
-	"strings"
-	"sync/atomic"
-
-	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // Live reads a Supervisor, and the workload clusters that are in scope.
@@ -169,23 +170,26 @@ func (l Live) explainMissing(ctx context.Context, inv *inventory.Inventory, miss
 		missing.Elsewhere = slices.DeleteFunc(l.namespacesOf(ctx, wanted.Name), func(ns string) bool { return ns == wanted.Namespace })
 	}
 	hint := ""
-	switch known := l.KnownNamespaces(); {
-	case len(missing.Elsewhere) > 0:
-		hint = fmt.Sprintf(". There is a cluster %s/%s", missing.Elsewhere[0], wanted.Name)
-	case wanted.Namespace != "" && len(known) > 0 && !slices.Contains(known, wanted.Namespace):
+	if known := l.KnownNamespaces(); wanted.Namespace != "" && len(known) > 0 && !slices.Contains(known, wanted.Namespace) {
 		hint = "." + plain.Suggest(wanted.Namespace, known) + " The kubeconfig has contexts for " + plain.List(known)
 	}
 	if len(inv.Scope.Unlisted) > 0 {
 		reading := inv.Scope.Unlisted[0]
 		why := report.Unread(inv, report.GapOf(reading))
+		if len(missing.Elsewhere) > 0 {
+			hint += fmt.Sprintf(". There is a cluster %s/%s", missing.Elsewhere[0], wanted.Name)
+		}
 		if reading.State == snapshot.Forbidden {
 			return fmt.Errorf("cannot find the clusters on %s. %s Name a vSphere Namespace of yours with -n%s", l.Server, why.Message, hint)
 		}
 		return connect.Retryable(fmt.Errorf("cannot find the clusters on %s. %s %s",
 			l.Server, why.Message, strings.TrimSuffix(why.Remedy, ".")))
 	}
-	if len(missing.Neighbours) > 0 || len(missing.Elsewhere) > 0 {
+	switch {
+	case len(missing.Neighbours) > 0:
 		return missing
+	case len(missing.Elsewhere) > 0:
+		return fmt.Errorf("%w%s", missing, hint)
 	}
 	return cmp.Or(l.wrongContext(ctx), fmt.Errorf("%w%s", missing, hint))
 }

@@ -5,10 +5,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"regexp"
 	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 var metricLabel = regexp.MustCompile(`(\w+)="([^"]*)"`)

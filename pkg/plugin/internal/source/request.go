@@ -6,16 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // Reader is Live or Files.

@@ -2,6 +2,11 @@ package upgrade
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -9,10 +14,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/rollout"
-	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // gate is how far a cluster has come towards a version.

@@ -5,6 +5,7 @@ package upgrade
 import (
 	"context"
 	"errors"
+
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/source"

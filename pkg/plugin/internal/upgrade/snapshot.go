@@ -2,11 +2,12 @@ package upgrade
 
 import (
 	"context"
+	"slices"
+
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/source"
-	"slices"
 )
 
 // Save writes a snapshot of all that a catalogue's checks read.

@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
+
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -12,9 +16,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/source"
-	"slices"
-	"strings"
-	"time"
 )
 
 // refusalsTolerated is how many polls in a row may be forbidden before it is

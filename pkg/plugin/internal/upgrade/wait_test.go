@@ -4,6 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
@@ -12,10 +17,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"kubectl-vks/pkg/plugin/internal/source"
-	"strings"
-	"testing"
-	"testing/synctest"
-	"time"
 )
 
 // poll is what one read of the Supervisor finds.

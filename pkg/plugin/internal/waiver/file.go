@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/document"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"maps"
 	"path"
 	"regexp"
@@ -16,6 +13,10 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/document"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 const shape = "A waiver file is: waivers: [{check: ID, reason: TEXT}]"

@@ -1,0 +1,79 @@
+package integration
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"text/tabwriter"
+
+	"kubectl-vks/integration/testbed"
+)
+
+const rounds = 5
+
+// cost is in seconds on the clock, seconds of processor time, and peak memory.
+type cost struct{ seconds, processor, mebibytes float64 }
+
+// meter measures commands.
+type meter struct {
+	b          *testing.B
+	kubeconfig string
+	// home keeps kubectl's discovery cache warm, as an operator's is.
+	home string
+}
+
+// command returns a measurement of one run, which must end with the code.
+func (m meter) command(program string, code int, args string) func() cost {
+	measure := testbed.Command{Program: testbed.Build(m.b, "integration/measure"), Kubeconfig: m.kubeconfig, Home: m.home}
+	return func() (c cost) {
+		out := measure.Run(m.b, append([]string{program}, strings.Fields(args)...)...)
+		var got int
+		if _, err := fmt.Sscan(out.Stdout, &got, &c.seconds, &c.processor, &c.mebibytes); err != nil || got != code {
+			m.b.Fatalf("%s: %s", args, out)
+		}
+		return c
+	}
+}
+
+// compare takes turns, so that a change in the machine's load hits all alike. It
+// returns the median times and the highest peak of each.
+func compare(runs ...func() cost) []cost {
+	all := make([][]cost, len(runs))
+	for range rounds {
+		for i, run := range runs {
+			all[i] = append(all[i], run())
+		}
+	}
+	costs := make([]cost, len(runs))
+	for i, taken := range all {
+		sorted := func(of func(cost) float64) []float64 {
+			values := make([]float64, rounds)
+			for j, c := range taken {
+				values[j] = of(c)
+			}
+			slices.Sort(values)
+			return values
+		}
+		costs[i] = cost{
+			seconds:   sorted(func(c cost) float64 { return c.seconds })[rounds/2],
+			processor: sorted(func(c cost) float64 { return c.processor })[rounds/2],
+			mebibytes: sorted(func(c cost) float64 { return c.mebibytes })[rounds-1],
+		}
+	}
+	return costs
+}
+
+// figures is a table that is printed when the benchmark ends.
+type figures struct{ *tabwriter.Writer }
+
+func newFigures(b *testing.B) figures {
+	f := figures{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	b.Cleanup(func() { _ = f.Flush() })
+	return f
+}
+
+func (f figures) row(name string, c cost, note string, args ...any) {
+	_, _ = fmt.Fprintf(f, "%s\t%.2f s\t%.2f s of processor\t%.0f MiB\t%s\n", name, c.seconds, c.processor, c.mebibytes, fmt.Sprintf(note, args...))
+}

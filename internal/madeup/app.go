@@ -1,0 +1,48 @@
+package madeup
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// App is a Deployment inside a cluster, with its ReplicaSet and its pods, which are NAME-1 and so on.
+type App struct {
+	// Namespace is app unless set.
+	Namespace, Name string
+	// On has the Machine of each pod, such as "np-1", or "" for one that is Pending.
+	On []string
+	// Spec and Container are more fields of a pod and of its container, as YAML without braces.
+	Spec, Container string
+	// MinAvailable, if set, adds a budget of that name.
+	MinAvailable int
+}
+
+// AddApp adds an App.
+func (c *Cluster) AddApp(app App) {
+	app.Namespace = cmp.Or(app.Namespace, "app")
+	c.addNamespace(app.Namespace)
+	healthy := len(slices.DeleteFunc(slices.Clone(app.On), func(machine string) bool { return machine == "" }))
+	c.Inside.Add(render("app", struct {
+		App
+		Cluster          *Cluster
+		Healthy, Allowed int
+	}{app, c, healthy, max(healthy-app.MinAvailable, 0)}))
+}
+
+func (c *Cluster) addNamespace(name string) {
+	if !slices.ContainsFunc(c.Inside.Items, func(obj *unstructured.Unstructured) bool { return matches("Namespace/"+name, obj) }) {
+		c.Inside.Add(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, name)
+	}
+}
+
+// LabelNodes labels the Nodes that match a glob, as a field manager such as kubectl-label would.
+func (c *Cluster) LabelNodes(glob, manager, key, value string) {
+	c.Inside.Patch("Node/"+glob, `
+metadata:
+  labels: {%[2]q: %[3]q}
+  managedFields:
+  - {manager: %[1]s, operation: Update, apiVersion: v1, fieldsType: FieldsV1, fieldsV1: {"f:metadata": {"f:labels": {"f:%[2]s": {}}}}}`,
+		manager, key, value)
+}

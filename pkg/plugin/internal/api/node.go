@@ -1,0 +1,70 @@
+package api
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Node is Kubernetes' Node.
+type Node struct {
+	Header
+	// Metadata hides the Header's, as managedFields tell who set a label.
+	Metadata struct {
+		Meta
+		ManagedFields []FieldsEntry `json:"managedFields,omitempty"`
+	} `json:"metadata"`
+	Spec struct {
+		ProviderID    string         `json:"providerID,omitempty"`
+		PodCIDR       string         `json:"podCIDR,omitempty"`
+		Unschedulable bool           `json:"unschedulable,omitzero"`
+		Taints        []corev1.Taint `json:"taints,omitempty"`
+	} `json:"spec"`
+	Status struct {
+		Conditioned
+		Allocatable     Resources `json:"allocatable,omitempty"`
+		VolumesAttached []Name    `json:"volumesAttached,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// Cordon is the taint of a node that is being drained.
+var Cordon = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+
+type nodeClaims struct {
+	Metadata struct {
+		Labels map[string]struct{} `json:"f:labels,omitempty"`
+	} `json:"f:metadata,omitzero"`
+	Spec struct {
+		Taints *struct{} `json:"f:taints,omitzero"`
+	} `json:"f:spec,omitzero"`
+}
+
+func (n *Node) trim() {
+	n.Metadata.Annotations = keptAnnotations(n.Metadata.Annotations)
+	n.Meta = n.Metadata.Meta
+	n.Status.Conditions = slices.DeleteFunc(n.Status.Conditions, func(c Condition) bool { return c.Type != string(corev1.NodeReady) })
+	keepClaims(n.Metadata.ManagedFields, func(*nodeClaims) {})
+	n.Metadata.ManagedFields = slices.DeleteFunc(n.Metadata.ManagedFields, func(e FieldsEntry) bool { return string(e.Fields) == "{}" })
+}
+
+// Readiness returns the node's Ready condition.
+func (n *Node) Readiness() Condition { return n.Status.Conditions.Get(string(corev1.NodeReady)) }
+
+// Managers returns the field managers of each of the node's labels, and of its list of taints.
+func (n *Node) Managers() (labels map[string][]string, taints []string) {
+	labels = map[string][]string{}
+	for _, e := range n.Metadata.ManagedFields {
+		var claims nodeClaims
+		_ = json.Unmarshal(e.Fields, &claims, Lenient) // trim wrote it
+		for key := range claims.Metadata.Labels {
+			key = strings.TrimPrefix(key, "f:")
+			labels[key] = append(labels[key], e.Manager)
+		}
+		if claims.Spec.Taints != nil {
+			taints = append(taints, e.Manager)
+		}
+	}
+	return labels, taints
+}

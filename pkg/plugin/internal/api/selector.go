@@ -1,0 +1,85 @@
+package api
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// Selector parses a selector. As in Kubernetes' own objects, a missing or invalid one matches nothing.
+func Selector(selector *metav1.LabelSelector) labels.Selector {
+	s, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return s
+}
+
+// Selects reports whether a selector matches.
+func Selects(selector *metav1.LabelSelector, set map[string]string) bool {
+	return Selector(selector).Matches(labels.Set(set))
+}
+
+// Admits is Selects for a selector that only narrows, so that a missing one
+// matches everything.
+func Admits(selector *metav1.LabelSelector, set map[string]string) bool {
+	return selector == nil || Selects(selector, set)
+}
+
+// Index finds the objects that a selector matches without trying them all.
+type Index[T Object] struct {
+	byNamespace map[string][]T
+	// byLabel is filled for each namespace and key as selectors come to ask for it.
+	byLabel map[[2]string]map[string][]T
+}
+
+// NewIndex indexes objects.
+func NewIndex[T Object](objects []T) *Index[T] {
+	x := &Index[T]{map[string][]T{}, map[[2]string]map[string][]T{}}
+	for _, obj := range objects {
+		x.byNamespace[obj.Head().Namespace] = append(x.byNamespace[obj.Head().Namespace], obj)
+	}
+	return x
+}
+
+// Select returns the objects of a namespace that a selector matches.
+func (x *Index[T]) Select(namespace string, selector labels.Selector) []T {
+	requirements, selectable := selector.Requirements()
+	if !selectable {
+		return nil
+	}
+	candidates := [][]T{x.byNamespace[namespace]}
+	fewest := len(candidates[0])
+	for _, r := range requirements {
+		if op := r.Operator(); op != selection.Equals && op != selection.In {
+			continue
+		}
+		var lists [][]T
+		n := 0
+		for _, value := range r.Values().List() {
+			lists = append(lists, x.withLabel(namespace, r.Key())[value])
+			n += len(lists[len(lists)-1])
+		}
+		if n < fewest {
+			candidates, fewest = lists, n
+		}
+	}
+	return slices.DeleteFunc(slices.Concat(candidates...), func(obj T) bool { return !selector.Matches(labels.Set(obj.Head().Labels)) })
+}
+
+func (x *Index[T]) withLabel(namespace, key string) map[string][]T {
+	byValue := x.byLabel[[2]string{namespace, key}]
+	if byValue != nil {
+		return byValue
+	}
+	byValue = map[string][]T{}
+	for _, obj := range x.byNamespace[namespace] {
+		if value, ok := obj.Head().Labels[key]; ok {
+			byValue[value] = append(byValue[value], obj)
+		}
+	}
+	x.byLabel[[2]string{namespace, key}] = byValue
+	return byValue
+}

@@ -1,0 +1,43 @@
+package api
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Decoder decodes the objects of a list. Replicas come one after another, so each object
+// shares with the last whatever they have alike. That halves the memory for a cluster's pods.
+type Decoder struct{ last Object }
+
+// Decode is Kind.Decode. The object must not be changed afterwards.
+func (d *Decoder) Decode(kind *Kind, raw []byte, apiVersion string) (Object, error) {
+	obj, err := kind.Decode(raw, apiVersion)
+	if d.last != nil {
+		share(obj, d.last)
+	}
+	d.last = obj
+	return obj, err
+}
+
+func share(obj, last Object) {
+	h, other := obj.Head(), last.Head()
+	if maps.Equal(h.Labels, other.Labels) {
+		h.Labels = other.Labels
+	}
+	if slices.Equal(h.Owners, other.Owners) {
+		h.Owners = other.Owners
+	}
+	pod, isPod := obj.(*Pod)
+	if sibling, ok := last.(*Pod); ok && isPod && pod.Spec.Alike(&sibling.Spec) {
+		own := pod.Spec
+		pod.Spec = sibling.Spec
+		pod.Spec.NodeName, pod.Spec.Volumes = own.NodeName, own.Volumes
+	}
+}
+
+// Alike reports whether two specs differ at most in their node and their volumes.
+func (s PodSpec) Alike(other *PodSpec) bool {
+	s.NodeName, s.Volumes = other.NodeName, other.Volumes
+	return reflect.DeepEqual(&s, other)
+}

@@ -1,0 +1,139 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Variables holds, by name, only the cluster variables that the checks read. Others
+// carry passwords and keys. In a Cluster they are a list of names and values.
+type Variables struct {
+	VMClass             string    `json:"vmClass,omitempty"`
+	StorageClass        string    `json:"storageClass,omitempty"`
+	Volumes             *[]Volume `json:"volumes,omitzero"`
+	PoolVolumes         *[]Volume `json:"nodePoolVolumes,omitzero"`
+	ControlPlaneVolumes *[]Volume `json:"controlPlaneVolumes,omitzero"`
+
+	ClassVariables
+}
+
+// ClassVariables are those that a custom class may well define otherwise. One that does not fit is left unset.
+type ClassVariables struct {
+	Node       *NodeVariable       `json:"node,omitzero"`
+	Kubernetes *KubernetesVariable `json:"kubernetes,omitzero"`
+	// The rest are of classes up to v3.1.0.
+	PoolLabels  *[]Label             `json:"nodePoolLabels,omitzero"`
+	PoolTaints  *[]corev1.Taint      `json:"nodePoolTaints,omitzero"`
+	PodSecurity *PodSecurityStandard `json:"podSecurityStandard,omitzero"`
+}
+
+// NodeVariable is what each node of a pool starts with.
+type NodeVariable struct {
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []corev1.Taint    `json:"taints,omitempty"`
+}
+
+// Label is one label of a node.
+type Label struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// KubernetesVariable holds settings of Kubernetes' own components.
+type KubernetesVariable struct {
+	Security struct {
+		PodSecurity *PodSecurityStandard `json:"podSecurityStandard,omitzero"`
+	} `json:"security,omitzero"`
+}
+
+// PodSecurityStandard is a cluster's own default for Pod Security admission.
+type PodSecurityStandard struct {
+	Deactivated    bool   `json:"deactivated,omitzero"`
+	Enforce        string `json:"enforce,omitempty"`
+	EnforceVersion string `json:"enforceVersion,omitempty"`
+	Exemptions     struct {
+		Namespaces []string `json:"namespaces,omitempty"`
+	} `json:"exemptions,omitzero"`
+}
+
+type variable struct {
+	Name  string         `json:"name"`
+	Value jsontext.Value `json:"value"`
+}
+
+// variablesByName is Variables without its methods.
+type variablesByName Variables
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (vs *Variables) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	var list []variable
+	if err := json.UnmarshalDecode(dec, &list); err != nil {
+		return err
+	}
+	for _, v := range list {
+		if v.Value == nil {
+			continue
+		}
+		raw := MustMarshal(map[string]jsontext.Value{v.Name: v.Value})
+		var one Variables
+		if json.Unmarshal(raw, (*variablesByName)(&one), retyped) == nil {
+			*vs = vs.Overridden(one)
+		} else if json.Unmarshal(raw, &ClassVariables{}, retyped) == nil {
+			return fmt.Errorf("variable %s has an unexpected type", v.Name)
+		}
+	}
+	return nil
+}
+
+// MarshalJSON implements json.Marshaler.
+func (vs Variables) MarshalJSON() ([]byte, error) {
+	var values map[string]jsontext.Value
+	err := json.Unmarshal(MustMarshal(variablesByName(vs)), &values, Lenient)
+	var list []variable
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		list = append(list, variable{name, values[name]})
+	}
+	return MustMarshal(list), err
+}
+
+// Overridden returns the variables that a pool gets. An override replaces a variable whole.
+func (vs Variables) Overridden(o Variables) Variables {
+	return Variables{
+		VMClass: cmp.Or(o.VMClass, vs.VMClass), StorageClass: cmp.Or(o.StorageClass, vs.StorageClass),
+		Volumes: cmp.Or(o.Volumes, vs.Volumes), PoolVolumes: cmp.Or(o.PoolVolumes, vs.PoolVolumes),
+		ControlPlaneVolumes: cmp.Or(o.ControlPlaneVolumes, vs.ControlPlaneVolumes),
+		ClassVariables: ClassVariables{
+			Node: cmp.Or(o.Node, vs.Node), Kubernetes: cmp.Or(o.Kubernetes, vs.Kubernetes),
+			PoolLabels: cmp.Or(o.PoolLabels, vs.PoolLabels), PoolTaints: cmp.Or(o.PoolTaints, vs.PoolTaints),
+			PodSecurity: cmp.Or(o.PodSecurity, vs.PodSecurity),
+		},
+	}
+}
+
+// Volume is an extra disk of every node in a pool.
+type Volume struct {
+	StorageClass string   `json:"storageClass,omitempty"`
+	Capacity     Capacity `json:"capacity"`
+}
+
+// Capacity is a size, written alone or as {storage: size}.
+type Capacity struct{ Quantity }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (c *Capacity) UnmarshalJSON(raw []byte) error {
+	if raw[0] != '{' {
+		return c.Quantity.UnmarshalJSON(raw)
+	}
+	var list struct {
+		Storage Quantity `json:"storage"`
+	}
+	err := json.Unmarshal(raw, &list, Lenient)
+	c.Quantity = list.Storage
+	return err
+}

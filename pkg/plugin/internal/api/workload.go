@@ -1,0 +1,73 @@
+package api
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Workload is a Deployment, a StatefulSet or a ReplicaSet.
+type Workload struct {
+	Header
+	Spec struct {
+		Replicas *int32                    `json:"replicas,omitzero"`
+		Selector *metav1.LabelSelector     `json:"selector,omitzero"`
+		Strategy appsv1.DeploymentStrategy `json:"strategy,omitzero"`
+		Template PodTemplate               `json:"template"`
+	} `json:"spec"`
+	Status struct {
+		Conditioned
+		ObservedGeneration int64 `json:"observedGeneration,omitzero"`
+		Replicas           int32 `json:"replicas,omitzero"`
+		UpdatedReplicas    int32 `json:"updatedReplicas,omitzero"`
+		AvailableReplicas  int32 `json:"availableReplicas,omitzero"`
+	} `json:"status,omitzero"`
+}
+
+// PodTemplate is what decides where a controller's pods can run.
+type PodTemplate struct {
+	Metadata struct {
+		Labels map[string]string `json:"labels,omitempty"`
+	} `json:"metadata,omitzero"`
+	Spec PodSpec `json:"spec"`
+}
+
+func (c *Workload) trim() {
+	// A cluster keeps ten old ReplicaSets for each Deployment, and the pods show the rest.
+	s := c.Spec.Template.Spec
+	s.trim()
+	c.Spec.Template.Spec = PodSpec{
+		NodeName: s.NodeName, HostNetwork: s.HostNetwork, NodeSelector: s.NodeSelector, Tolerations: s.Tolerations,
+		PriorityClass: s.PriorityClass, Affinity: Affinity{Node: s.Affinity.Node}, Containers: onlyPorts(s.Containers),
+		InitContainers: onlyPorts(s.InitContainers),
+	}
+	c.Status.Conditions = slices.DeleteFunc(c.Status.Conditions, func(c Condition) bool {
+		return (c.Status == True) != (c.Type == string(appsv1.ReplicaSetReplicaFailure))
+	})
+}
+
+// Replicas is the number of pods wanted.
+func (c *Workload) Replicas() int32 {
+	if c.Spec.Replicas == nil {
+		return 1
+	}
+	return *c.Spec.Replicas
+}
+
+// RolledOut is true once every pod is new and available, as for kubectl rollout status.
+func (c *Workload) RolledOut() bool {
+	s := c.Status
+	return s.ObservedGeneration >= c.Generation && s.UpdatedReplicas >= c.Replicas() &&
+		s.Replicas == s.UpdatedReplicas && s.AvailableReplicas >= s.UpdatedReplicas
+}
+
+func onlyPorts(containers []Container) []Container {
+	var kept []Container
+	for _, c := range containers {
+		if len(c.Ports) > 0 {
+			kept = append(kept, Container{Ports: c.Ports, RestartPolicy: c.RestartPolicy})
+		}
+	}
+	return kept
+}

@@ -1,0 +1,68 @@
+package checks
+
+import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+)
+
+var controlPlaneStatus = &Check{
+	ID:      "control-plane-status",
+	Summary: "The control plane's own conditions hold its rollout",
+	Doc: Doc{
+		Cause: "Before each step, the KubeadmControlPlane needs its certificates, and an etcd whose members are just its Machines. " +
+			"A stale member holds it though every Machine is healthy.",
+		Evidence: "CertificatesAvailable that is there and not True is a blocker. " +
+			"EtcdClusterHealthy False is a warning for 15 minutes, and then a blocker. " +
+			"ControlPlaneComponentsHealthy False alone is a warning, as a Node without a Machine causes that too.",
+		Remedy: "Fix what the condition names. Change etcd's members only with the vendor's support.",
+		Source: article("423794"),
+	},
+	Stage:       ControlPlaneRollout,
+	Reads:       needs(inventory.PoolDetails, inventory.LastChange),
+	Run:         findControlPlaneConditions,
+	PassMessage: "The control plane's certificates and etcd are in order.",
+}
+
+func findControlPlaneConditions(p *Pass) []Finding {
+	pool := Get(p, inventory.PoolDetails)[0]
+	if pool.Owner == nil {
+		return nil
+	}
+	var findings []Finding
+	add := func(f Finding) {
+		f.Objects, f.Command = append([]api.Ref{pool.Owner.Ref()}, f.Objects...), p.On("describe", pool.Owner.Ref())
+		findings = append(findings, f)
+	}
+	if c := pool.Status.Conditions.Get("CertificatesAvailable"); c.Status != "" && c.Status != api.True {
+		add(Finding{
+			Status: blocker, Reason: "CertificatesNotAvailable",
+			Message: "The control plane's certificates are not available: " + c.Why() + ".",
+			Remedy:  "Check that the Secrets of the cluster's certificate authorities exist and are whole.",
+		})
+	}
+	// A Machine that comes, goes or fails turns these False too, and has findings of its own.
+	unsound := pool.Machines.Where(func(m *inventory.Machine) bool { return !m.Running() || len(components(m, api.False)) > 0 })
+	etcd, parts := pool.Status.Conditions.Get("EtcdClusterHealthy"), pool.Status.Conditions.Get("ControlPlaneComponentsHealthy")
+	switch {
+	case etcd.Status == api.False && !p.Settling(etcd.Since):
+		add(Finding{
+			Status: blocker, Reason: "EtcdClusterUnhealthy", Objects: refsOf(unsound), Causes: []*Check{controlPlaneHealth},
+			Message: "The control plane replaces no Machine while its etcd cluster is unhealthy: " + etcd.Why() + ".",
+			Remedy:  "Compare etcd's members with the control plane's Machines. Remove a stale one only with the vendor's support.",
+		})
+	case len(unsound) > 0:
+	case etcd.Status == api.False:
+		add(Finding{
+			Status: warning, Reason: "EtcdClusterUnhealthy",
+			Message: "The control plane's etcd cluster has just turned unhealthy: " + etcd.Why() + ".",
+			Remedy:  "Run this again in 15 minutes. No rollout starts while it lasts.",
+		})
+	case parts.Status == api.False:
+		add(Finding{
+			Status: warning, Reason: "ComponentsUnhealthy",
+			Message: "The control plane says that its components are unhealthy, though no Machine does: " + parts.Why() + ".",
+			Remedy:  "Look for a control plane Node that has no Machine.",
+		})
+	}
+	return findings
+}

@@ -1,0 +1,53 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+var nodeHealth = &Check{
+	ID:      "node-health",
+	Summary: "Nodes are not ready, and may not be replaced",
+	Doc: Doc{
+		Cause: "A pool counts only ready nodes, and its health check replaces none when too many are unhealthy. " +
+			"Whatever broke them may break the new ones too.",
+		Evidence: "The conditions NodeHealthy and NodeReady of each Running Machine, and RemediationAllowed of its health check. " +
+			"It is a warning. A node that has only just joined is left alone.",
+		Remedy: "Repair or replace those nodes first.",
+		Source: "Cluster API's documentation of MachineHealthCheck",
+	},
+	Reads:       needs(inventory.Pools, inventory.HealthChecks),
+	Run:         findUnreadyNodes,
+	PassMessage: "Every node is ready.",
+}
+
+func findUnreadyNodes(p *Pass) []Finding {
+	var findings []Finding
+	for _, pool := range Get(p, inventory.Pools) {
+		unready := pool.Machines.Where(func(m *inventory.Machine) bool { return m.Running() && !m.Ready() && !p.Recent(m.Created) })
+		if len(unready) == 0 {
+			continue
+		}
+		trouble, _ := unready[0].NodeTrouble()
+		f := Finding{
+			Status: warning, Reason: "NodesNotReady", Objects: refsOf(unready),
+			Message: fmt.Sprintf("In %s, the %s of %s %s not ready: %s.", pool, plain.Pick(len(unready), "node", "nodes"),
+				plain.Named("Machine", namesOf(unready)), plain.Pick(len(unready), "is", "are"), trouble.Why()),
+			Remedy:  "Repair " + plain.Pick(len(unready), "it", "them") + " first. Begin with the VM's power state, and the kubelet's log.",
+			Command: p.On("describe", unready[0].Ref()),
+		}
+		for _, check := range Get(p, inventory.HealthChecks) {
+			watched := func(m *inventory.Machine) bool { return api.Selects(check.Spec.Selector, m.Labels) }
+			if c := check.Status.Conditions.Get("RemediationAllowed"); c.Status == api.False && slices.ContainsFunc(unready, watched) {
+				f.Reason, f.Objects = "RemediationNotAllowed", append(f.Objects, check.Ref())
+				f.Message += fmt.Sprintf(" MachineHealthCheck %s may replace none: %s.", check.Name, c.Why())
+			}
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}

@@ -1,0 +1,118 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+var podTermination = &Check{
+	ID:      "pod-termination",
+	Summary: "A pod will not go when its node is drained",
+	Doc: Doc{
+		Cause: "A drain ends when the evicted pods are gone from the API server, and those marked wait-completed have run to their end.",
+		Evidence: "A pod that is still there 15 minutes after its grace period is a blocker, as is one that the drain waits for and " +
+			"that always restarts. A finalizer of no known controller on a running pod is a warning, and so is all of this " +
+			"where the drain has a timeout.",
+		Remedy: "Bring back the controller that owns the finalizer. Remove it by hand only if that controller is gone for good.",
+		Source: "Cluster API's documentation of Machine deletion",
+	},
+	Requires:    needs(inventory.PodSpecs),
+	Reads:       append(needs(inventory.Spec, inventory.Machines, inventory.Nodes), drain.Needs...),
+	Run:         findLingeringPods,
+	PassMessage: "No pod is stuck terminating, or has a finalizer of no known controller.",
+}
+
+var knownFinalizers = []string{
+	"batch.kubernetes.io/job-tracking", metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents,
+}
+
+// lingering is a pod that may hold its Machine's drain.
+type lingering struct {
+	*api.Pod
+	machine *inventory.Machine
+	reason  string
+	// finalizers are those that bear on it.
+	finalizers string
+}
+
+func findLingeringPods(p *Pass) []Finding {
+	machines, rules := Get(p, inventory.Machines).Where(p.Replaces()).ByNode(), drain.RulesOf(p.View)
+	var all []lingering
+	for _, pod := range Get(p, inventory.PodSpecs) {
+		m := machines[pod.Spec.NodeName]
+		if m == nil || !m.Drains() {
+			continue
+		}
+		l := lingering{Pod: pod, machine: m}
+		foreign := where(pod.Finalizers, func(f string) bool { return !slices.Contains(knownFinalizers, f) })
+		switch decision := rules.Decide(pod, m); {
+		case decision.Behavior == drain.Skip, decision.InDoubt:
+		case pod.Deleting() && !p.Recent(pod.Deleted) && !unreachable(p, m):
+			l.reason, l.finalizers = "PodStuckTerminating", plain.List(pod.Finalizers)
+		case decision.Behavior == drain.Wait && !pod.Finished() && !pod.Deleting():
+			l.reason = "PodRunsToCompletion"
+			if pod.Spec.RestartPolicy == string(corev1.RestartPolicyAlways) {
+				l.reason = "PodNeverCompletes"
+			}
+		case decision.Behavior == drain.Evict && len(foreign) > 0 && !unreachable(p, m):
+			l.reason, l.finalizers = "PodFinalizer", plain.List(foreign)
+		}
+		if l.reason != "" {
+			all = append(all, l)
+		}
+	}
+	var findings []Finding
+	for _, pods := range groupBy(all, func(l lingering) string { return l.Namespace + "/" + l.reason + l.finalizers }) {
+		findings = append(findings, lingeringFinding(p, pods))
+	}
+	return findings
+}
+
+// unreachable is true of a node whose drain does not wait for pods to go.
+func unreachable(p *Pass, m *inventory.Machine) bool {
+	nodes, whole := Read(p, inventory.Nodes)
+	if node := nodes[m.Node]; node != nil {
+		return node.Readiness().Status == api.Unknown
+	}
+	return whole
+}
+
+func lingeringFinding(p *Pass, pods []lingering) Finding {
+	first, n := pods[0], len(pods)
+	f := Finding{
+		Status: blocker, Reason: first.reason, Objects: refsOf(pods), Command: p.Inside.On("describe", first.Ref()),
+		Remedy: "Check that the controller that owns the finalizer runs. Remove it by hand only if that controller is gone for good.",
+	}
+	subject := fmt.Sprintf("In namespace %s, %s", first.Namespace, plain.Pick(n, "pod ", "pods ")+plain.ListOf(namesOf(pods), 3))
+	switch has := plain.Pick(n, "has", "have"); first.reason {
+	case "PodStuckTerminating":
+		f.Message = fmt.Sprintf("%s %s been terminating for %s, and a drain waits for that.", subject, has, plain.Age(p.Age(first.Deleted)))
+		if first.finalizers != "" {
+			f.Message += " The finalizer " + first.finalizers + " holds " + plain.Pick(n, "it.", "them.")
+		} else {
+			f.Remedy = "Read the kubelet's log on node " + first.Spec.NodeName + ": it cannot stop a container, or unmount a volume."
+		}
+	case "PodFinalizer":
+		f.Status = warning
+		f.Message = fmt.Sprintf("%s %s the finalizer %s. A drain waits until its owner has removed it.", subject, has, first.finalizers)
+	case "PodNeverCompletes":
+		f.Message = fmt.Sprintf("%s %s restartPolicy Always, and the drain is told to wait for completion.", subject, has)
+		f.Remedy = "Take off the label cluster.x-k8s.io/drain=wait-completed, or narrow the drain rule."
+	default:
+		f.Status = warning
+		f.Message = fmt.Sprintf("%s will not be evicted: the drain is told to wait for completion.", subject)
+		f.Remedy = "Check that the work ends within the change window."
+	}
+	if !slices.ContainsFunc(pods, func(l lingering) bool { return l.machine.DrainTimeout == 0 }) {
+		f.Status, f.Message = warning, f.Message+" The drain gives up at its timeout."
+	}
+	return f
+}
