@@ -1,0 +1,138 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubectl-vks/integration/testbed"
+)
+
+// Account is whatever the real objects say is amiss or under way, a line each:
+//
+//	Machine Deleting=True DrainingNode: Drain not completed yet ... (shop-np-x7k2p)
+//	Pod Unschedulable: 0/4 nodes are available: ... (web-59c4-b8d2f)
+type Account []string
+
+func (a Account) String() string { return strings.Join(a, "\n") }
+
+// Lacks returns the phrases that are in no line.
+func (a Account) Lacks(phrases ...string) []string {
+	return slices.DeleteFunc(slices.Clone(phrases), func(phrase string) bool { return strings.Contains(a.String(), phrase) })
+}
+
+// Account returns the cluster's account of itself.
+func (c *Cluster) Account(t testing.TB) Account {
+	t.Helper()
+	return c.observe(t, c.supervisor.view.live, c.Workload.Client).account()
+}
+
+// WaitFor waits until the cluster's account has all the phrases.
+func (c *Cluster) WaitFor(t testing.TB, phrases ...string) {
+	t.Helper()
+	testbed.Eventually(t, fmt.Sprintf("%q", phrases), func() error {
+		if account := c.observe(t, c.supervisor.view.cached, c.Workload.Cached()).account(); len(account.Lacks(phrases...)) > 0 {
+			return fmt.Errorf("the objects say:\n%s", account)
+		}
+		return nil
+	})
+}
+
+// These conditions are false when all is well.
+var negative = sets.New("Paused", "Deleting", "RollingOut", "ScalingUp", "ScalingDown", "Remediating", "Updating")
+
+func (a *Account) add(kind, name, what, message string) {
+	*a = append(*a, fmt.Sprintf("%s %s: %s (%s)", kind, what, strings.Join(strings.Fields(message), " "), name))
+}
+
+func (a *Account) addConditions(kind, name string, conditions []metav1.Condition) {
+	for _, c := range conditions {
+		if (c.Status == metav1.ConditionTrue) == negative.Has(c.Type) {
+			a.add(kind, name, fmt.Sprintf("%s=%s %s", c.Type, c.Status, c.Reason), c.Message)
+		}
+	}
+}
+
+func (o observation) account() Account {
+	var a Account
+	a.addConditions("Cluster", o.cluster.Name, o.cluster.Status.Conditions)
+	if resolvedRelease(o.bootstrap) != ReleaseName(o.cluster.Spec.Topology.Version) {
+		a.add("ClusterBootstrap", ClusterName, "Behind", resolvedRelease(o.bootstrap))
+	}
+	for _, k := range o.controlPlanes.Items {
+		a.addConditions("KubeadmControlPlane", k.Name, k.Status.Conditions)
+	}
+	for _, d := range o.deployments.Items {
+		a.addConditions("MachineDeployment", d.Name, d.Status.Conditions)
+	}
+	for _, s := range o.sets.Items {
+		a.addConditions("MachineSet", s.Name, s.Status.Conditions)
+	}
+	for _, h := range o.healthChecks.Items {
+		a.addConditions("MachineHealthCheck", h.Name, h.Status.Conditions)
+	}
+	for _, m := range o.machines.Items {
+		a.addConditions("Machine", m.Name, m.Status.Conditions)
+	}
+	for _, obj := range slices.Concat(o.vsphereMachines.Items, o.vms.Items) {
+		a.addConditions(obj.GetKind(), obj.GetName(), conditionsOf(&obj))
+	}
+	for _, e := range o.events.Items {
+		if e.InvolvedObject.Kind == "VirtualMachine" || e.Reason == "MachineMarkedUnhealthy" {
+			a.add("Event", e.InvolvedObject.Name, e.Reason, e.Message)
+		}
+	}
+	return append(a, o.inside.Account()...)
+}
+
+// Account returns the workload cluster's part of an account.
+func (c *Contents) Account() Account {
+	var a Account
+	for _, node := range c.Nodes.Items {
+		if node.Spec.PodCIDR == "" {
+			a.add("Node", node.Name, "NoPodRange", "spec.podCIDR is empty")
+		}
+		for _, condition := range node.Status.Conditions {
+			if condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue {
+				a.add("Node", node.Name, fmt.Sprintf("Ready=%s %s", condition.Status, condition.Reason), condition.Message)
+			}
+		}
+	}
+	for _, pod := range c.Pods.Items {
+		if message := Unschedulable(&pod); message != "" {
+			a.add("Pod", pod.Name, "Unschedulable", message)
+		}
+		if pod.DeletionTimestamp != nil {
+			a.add("Pod", pod.Name, "Terminating", strings.Join(pod.Finalizers, ", "))
+		}
+	}
+	for _, d := range c.Deployments.Items {
+		if message := Refusal(&d); message != "" {
+			a.add("Deployment", d.Name, "ReplicaFailure", message)
+		}
+	}
+	for _, budget := range c.Budgets.Items {
+		if s := budget.Status; s.DisruptionsAllowed == 0 {
+			a.add("PodDisruptionBudget", budget.Name, "AllowsNone", fmt.Sprintf("%d healthy, needs %d", s.CurrentHealthy, s.DesiredHealthy))
+		}
+	}
+	return a
+}
+
+func conditionsOf(obj *unstructured.Unstructured) []metav1.Condition {
+	var parsed struct {
+		Status struct {
+			Conditions []metav1.Condition `json:"conditions"`
+		} `json:"status"`
+	}
+	// The stand-in wrote them from this very type.
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &parsed)
+	return parsed.Status.Conditions
+}

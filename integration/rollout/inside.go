@@ -1,0 +1,113 @@
+package rollout
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/testbed"
+)
+
+var controllers = []string{
+	"deployment", "replicaset", "statefulset", "daemonset", "disruption", "garbagecollector", "podgc",
+	"serviceaccount", "persistentvolume-binder", "nodeipam", "nodelifecycle",
+}
+
+// Inside is a workload cluster: an API server with the stock admission plugins, the real scheduler and
+// controller manager, and stand-ins for the kubelets.
+type Inside struct {
+	*testbed.Server
+
+	view *view
+
+	mu       sync.Mutex
+	kubelets map[string]Health
+}
+
+// StartInside starts a workload cluster with no nodes. schedulerSettings are more lines, if any, of
+// the scheduler's configuration file.
+func StartInside(t testing.TB, podRange, schedulerSettings string) *Inside {
+	t.Helper()
+	in := &Inside{Server: startAPIServer(t), kubelets: map[string]Health{}}
+	in.view = startView(t, in.Server)
+
+	kubeconfig := testbed.Kubeconfig(t, testbed.Context{Name: "controller", Config: in.Config})
+	settings := filepath.Join(t.TempDir(), "scheduler.yaml")
+	must(t, os.WriteFile(settings, []byte(`apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+leaderElection: {leaderElect: false}
+clientConnection: {qps: 500, burst: 500, kubeconfig: `+kubeconfig+"}\n"+schedulerSettings), 0o600), "configuring the scheduler")
+	// Port 0 means that they listen on none.
+	in.StartController(t, testbed.Program(t, "kube-scheduler"), "--config="+settings, "--secure-port=0")
+	in.StartController(t, testbed.Program(t, "kube-controller-manager"), "--kubeconfig="+kubeconfig, "--secure-port=0",
+		"--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500", "--controllers="+strings.Join(controllers, ","),
+		"--allocate-node-cidrs", "--cluster-cidr="+podRange, "--pvclaimbinder-sync-period=2s",
+		// The stand-ins send no heartbeats, which a loaded machine would make late.
+		"--node-monitor-grace-period=24h", "--node-startup-grace-period=24h")
+
+	keepRunning(t, "the kubelets", in.changes(t, &corev1.Node{}, &corev1.Pod{}, &policyv1.PodDisruptionBudget{}), in.syncKubelets)
+	in.Load(t, render(t, "cni.yaml", cni)...)
+	in.waitForAccount(t, "default")
+	return in
+}
+
+// starting lets one API server start at a time. Many at once would starve the clusters that are rolling.
+var starting sync.Mutex
+
+func startAPIServer(t testing.TB) *testbed.Server {
+	t.Helper()
+	starting.Lock()
+	defer starting.Unlock()
+	return testbed.StartWorkload(t, "disable-admission-plugins=", "enable-priority-and-fairness=false")
+}
+
+// changes returns a channel that has a value whenever an object of these kinds has changed.
+func (in *Inside) changes(t testing.TB, kinds ...client.Object) <-chan struct{} {
+	t.Helper()
+	changed := make(chan struct{}, 1)
+	signal := func(any) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+	for _, kind := range kinds {
+		informer, err := in.view.cached.GetInformer(t.Context(), kind)
+		must(t, err, "watching the cluster")
+		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+			AddFunc: signal, DeleteFunc: signal, UpdateFunc: func(_, obj any) { signal(obj) },
+		})
+		must(t, err, "watching the cluster")
+	}
+	return changed
+}
+
+// Cached reads the cluster through a cache, which may lag.
+func (in *Inside) Cached() client.Reader { return in.view.cached }
+
+// AddNamespace makes a namespace that allows any pod, and waits until it can have one.
+func (in *Inside) AddNamespace(t testing.TB, name string) {
+	t.Helper()
+	namespace := testbed.Object("v1", "Namespace", "", name)
+	namespace.SetLabels(map[string]string{"pod-security.kubernetes.io/enforce": "privileged"})
+	in.Load(t, namespace)
+	in.waitForAccount(t, name)
+}
+
+func (in *Inside) waitForAccount(t testing.TB, namespace string) {
+	t.Helper()
+	testbed.Eventually(t, "the default account of "+namespace, func() error {
+		if in.Find(t, testbed.Object("v1", "ServiceAccount", namespace, "default")) == nil {
+			return errors.New("there is none")
+		}
+		return nil
+	})
+}

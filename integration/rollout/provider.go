@@ -1,0 +1,215 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"reflect"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/testbed"
+)
+
+// Fault is a way in which the VM of a new worker fails.
+type Fault int32
+
+// The faults, in the order of a VM's life.
+const (
+	NoFault Fault = iota
+	NoPowerOn
+	NoAddress
+	NeverJoins
+	JoinsNotReady
+)
+
+const providerFinalizer = "vspheremachine.infrastructure.cluster.x-k8s.io"
+
+// provider stands in for the vSphere provider and the VM operator, for one cluster.
+type provider struct {
+	namespace string
+	inside    *Inside
+	cached    client.Reader
+	writer    client.Client
+	fault     atomic.Int32
+
+	// The rest belongs to sync.
+	vms       map[string]*vm    // by the name of the Machine
+	reported  map[string]string // the last reason of each VSphereMachine
+	addresses int
+}
+
+func (p *provider) sync(ctx context.Context) error {
+	var machines clusterv1.MachineList
+	infra, here := listOf(providerVersion, "VSphereMachine"), client.InNamespace(p.namespace)
+	if err := errors.Join(p.cached.List(ctx, &machines, here), p.cached.List(ctx, infra, here)); err != nil {
+		return err
+	}
+	errs := []error{p.syncCluster(ctx)}
+	for _, obj := range infra.Items {
+		i := slices.IndexFunc(machines.Items, func(m clusterv1.Machine) bool { return m.Spec.InfrastructureRef.Name == obj.GetName() })
+		switch {
+		case obj.GetDeletionTimestamp() != nil:
+			errs = append(errs, p.release(ctx, &obj))
+		case i >= 0 && machines.Items[i].DeletionTimestamp == nil:
+			errs = append(errs, p.syncMachine(ctx, &obj, &machines.Items[i]))
+		}
+	}
+	return errors.Join(append(errs, p.syncQuota(ctx))...)
+}
+
+// syncCluster gives the VSphereCluster its zones, and the workload API server as its endpoint.
+func (p *provider) syncCluster(ctx context.Context) error {
+	clusters := listOf(providerVersion, "VSphereCluster")
+	if err := p.cached.List(ctx, clusters, client.InNamespace(p.namespace)); err != nil || len(clusters.Items) == 0 {
+		return err
+	}
+	cluster := &clusters.Items[0]
+	if cluster.Object["status"] != nil {
+		return nil
+	}
+	address, err := url.Parse(p.inside.URL)
+	if err != nil {
+		return err
+	}
+	port, err := strconv.Atoi(address.Port())
+	if err != nil {
+		return err
+	}
+	endpoint := values{"controlPlaneEndpoint": values{"host": address.Hostname(), "port": port}}
+	if err := p.writer.Patch(ctx, cluster, mergePatch{"spec": endpoint}); err != nil {
+		return err
+	}
+	var zones []clusterv1.FailureDomain
+	for i, zone := range Zones {
+		zones = append(zones, clusterv1.FailureDomain{Name: zone, ControlPlane: new(i == 0)})
+	}
+	return p.writer.Status().Patch(ctx, cluster, statusPatch(values{
+		"initialization": values{"provisioned": true}, "failureDomains": zones,
+		"conditions": met("Ready", "LoadBalancerReady", "NetworkReady", "ResourcePolicyReady"),
+	}))
+}
+
+func (p *provider) syncMachine(ctx context.Context, infra *unstructured.Unstructured, m *clusterv1.Machine) error {
+	if len(infra.GetFinalizers()) == 0 {
+		if err := p.writer.Patch(ctx, infra, mergePatch{"metadata": values{"finalizers": []string{providerFinalizer}}}); err != nil {
+			return err
+		}
+	}
+	if m.Spec.Bootstrap.DataSecretName == nil {
+		return p.wait(ctx, infra, "WaitingForBootstrapData", "")
+	}
+	if p.vms[m.Name] == nil {
+		limit, err := p.storageLimit(ctx)
+		if err != nil {
+			return err
+		}
+		if int64(len(p.vms)+1)*BootDiskGiB<<30 > limit {
+			return p.wait(ctx, infra, "NotProvisioned", `failed to create or update VirtualMachine: admission webhook `+
+				`"validate-quota-on-create.k8s.io" denied the request: Operation denied due to insufficient storage quota for storage class `+storageClass)
+		}
+		if err := p.create(ctx, infra, m); err != nil {
+			return err
+		}
+		return p.wait(ctx, infra, "Provisioning", "")
+	}
+	return p.boot(ctx, infra, m)
+}
+
+// wait reports why a VSphereMachine is not provisioned yet.
+func (p *provider) wait(ctx context.Context, infra *unstructured.Unstructured, reason, message string) error {
+	summary := message
+	if message == "" {
+		summary = reason
+	}
+	return p.report(ctx, infra, reason, values{"conditions": []metav1.Condition{
+		unmet("Ready", "NotReady", "* VirtualMachineProvisioned: "+summary), unmet("VirtualMachineProvisioned", reason, message),
+	}})
+}
+
+func (p *provider) provisioned(ctx context.Context, infra *unstructured.Unstructured, v *vm) error {
+	if text(infra, "spec", "providerID") == "" {
+		if err := p.writer.Patch(ctx, infra, mergePatch{"spec": values{"providerID": v.providerID()}}); err != nil {
+			return err
+		}
+	}
+	conditions := met("Ready", "VirtualMachineProvisioned")
+	conditions[1].Reason = "Provisioned"
+	return p.report(ctx, infra, "Provisioned", values{
+		"initialization": values{"provisioned": true}, "conditions": conditions,
+		"addresses": []clusterv1.MachineAddress{{Type: clusterv1.MachineInternalIP, Address: v.address}},
+	})
+}
+
+func (p *provider) report(ctx context.Context, infra *unstructured.Unstructured, reason string, status values) error {
+	if p.reported[infra.GetName()] == reason {
+		return nil
+	}
+	if err := p.writer.Status().Patch(ctx, infra, statusPatch(status)); err != nil {
+		return err
+	}
+	p.reported[infra.GetName()] = reason
+	return nil
+}
+
+// release removes the VM of a VSphereMachine that is being deleted, and then lets that go.
+func (p *provider) release(ctx context.Context, infra *unstructured.Unstructured) error {
+	for name, v := range p.vms {
+		if metav1.IsControlledBy(v.object, infra) {
+			p.inside.PowerOff(name)
+			if err := p.writer.Delete(ctx, v.object); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+			delete(p.vms, name)
+		}
+	}
+	return client.IgnoreNotFound(p.writer.Patch(ctx, infra, mergePatch{"metadata": values{"finalizers": nil}}))
+}
+
+func (p *provider) quota(ctx context.Context) (*unstructured.Unstructured, error) {
+	quota := testbed.Object("cns.vmware.com/v1alpha1", "StoragePolicyQuota", p.namespace, storageClass+"-storagepolicyquota")
+	return quota, p.cached.Get(ctx, client.ObjectKeyFromObject(quota), quota)
+}
+
+func (p *provider) storageLimit(ctx context.Context) (int64, error) {
+	quota, err := p.quota(ctx)
+	if err != nil {
+		return 0, err
+	}
+	limit, err := resource.ParseQuantity(text(quota, "spec", "limit"))
+	return limit.Value(), err
+}
+
+func (p *provider) syncQuota(ctx context.Context) error {
+	quota, err := p.quota(ctx)
+	if err != nil {
+		return err
+	}
+	total := []any{values{"storageClassName": storageClass, "scQuotaUsage": values{
+		"used": fmt.Sprintf("%dGi", len(p.vms)*BootDiskGiB), "reserved": "0",
+	}}}
+	if present, _, _ := unstructured.NestedSlice(quota.Object, "status", "total"); reflect.DeepEqual(present, total) {
+		return nil
+	}
+	return p.writer.Status().Patch(ctx, quota, statusPatch(values{"total": total}))
+}
+
+func met(types ...string) []metav1.Condition {
+	var conditions []metav1.Condition
+	for _, name := range types {
+		conditions = append(conditions, metav1.Condition{Type: name, Status: metav1.ConditionTrue, Reason: "Ready", LastTransitionTime: metav1.Now()})
+	}
+	return conditions
+}
+
+func unmet(name, reason, message string) metav1.Condition {
+	return metav1.Condition{Type: name, Status: metav1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: metav1.Now()}
+}
