@@ -39,13 +39,20 @@ var silenceLibrary = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
 // of the server's own, as name=value.
 func StartWorkload(t testing.TB, flags ...string) *Server {
 	t.Helper()
+	return StartTuned(t, nil, flags...)
+}
+
+// StartTuned is StartWorkload with more environment for the API server and its etcd, such as GOGC=200.
+func StartTuned(t testing.TB, environment []string, flags ...string) *Server {
+	t.Helper()
 	silenceLibrary()
 	dir := t.TempDir()
 	logs := &transcript{}
 	s := &Server{auditLog: filepath.Join(dir, "audit.log")}
+	etcd, apiServer := tethered(t, "etcd", environment), tethered(t, "kube-apiserver", environment)
 	s.plane = &envtest.ControlPlane{
-		Etcd:        &envtest.Etcd{Path: tethered(t, "etcd"), StartTimeout: Patience, StopTimeout: 3 * time.Second},
-		APIServer:   &envtest.APIServer{Path: tethered(t, "kube-apiserver"), StartTimeout: Patience, StopTimeout: 3 * time.Second, Err: logs},
+		Etcd:        &envtest.Etcd{Path: etcd, StartTimeout: Patience, StopTimeout: 3 * time.Second},
+		APIServer:   &envtest.APIServer{Path: apiServer, StartTimeout: Patience, StopTimeout: 3 * time.Second, Err: logs},
 		KubectlPath: Program(t, "kubectl"),
 	}
 	policy := filepath.Join(dir, "audit-policy.yaml")
@@ -99,9 +106,10 @@ func (s *Server) certify(t testing.TB, name string, groups ...string) *rest.Conf
 var certifying sync.Mutex
 
 // tethered returns a path that runs the program through the tether script.
-func tethered(t testing.TB, name string) string {
+func tethered(t testing.TB, name string, environment []string) string {
 	t.Helper()
 	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "environment"), []byte(strings.Join(environment, "\n")), 0o600), "tuning "+name)
 	must(t, os.Symlink(filepath.Dir(Program(t, name)), filepath.Join(dir, "real")), "linking "+name)
 	must(t, os.Symlink(tether(t), filepath.Join(dir, name)), "linking "+name)
 	return filepath.Join(dir, name)

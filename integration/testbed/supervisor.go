@@ -28,6 +28,8 @@ type options struct {
 	extra      []Kind
 	module     string
 	conversion bool
+
+	environment, flags []string
 }
 
 // Without leaves kinds out, such as "MachineDrainRule".
@@ -43,6 +45,11 @@ func WithKinds(kinds ...Kind) Option {
 // WithClusterAPI18 takes the CRDs from Cluster API 1.8, which has V1beta1 only and no MachineDrainRule.
 func WithClusterAPI18() Option {
 	return func(o *options) { o.module = "integration/managers/capi18" }
+}
+
+// WithTuning passes the arguments of StartTuned.
+func WithTuning(environment []string, flags ...string) Option {
+	return func(o *options) { o.environment, o.flags = environment, flags }
 }
 
 // StartSupervisor starts an API server that serves the kinds of one generation, each in one version.
@@ -70,7 +77,7 @@ func StartSupervisor(t testing.TB, generation Generation, opts ...Option) *Serve
 		}
 	}
 
-	s := StartWorkload(t)
+	s := StartTuned(t, o.environment, o.flags...)
 	s.install(t, crds)
 	return s
 }
