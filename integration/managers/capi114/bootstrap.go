@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"time"
 
 	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/reconcilers/kubeadmconfig"
 	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/setup"
@@ -19,7 +20,7 @@ func addBootstrap(ctx context.Context, mgr manager) error {
 		(&kubeadmconfig.Reconciler{
 			Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), SecretCachingClient: mgr.secrets, ClusterCache: mgr.workloads,
 			TokenTTL: kubeadmconfig.DefaultTokenTTL,
-		}).SetupWithManager(ctx, mgr, workers),
+		}).SetupWithManager(ctx, mgr, paced(time.Second)),
 		(&admission.KubeadmConfig{}).SetupWebhookWithManager(mgr),
 		(&admission.KubeadmConfigTemplate{}).SetupWebhookWithManager(mgr),
 	)

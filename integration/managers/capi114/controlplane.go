@@ -20,7 +20,7 @@ func addControlPlane(ctx context.Context, mgr manager) error {
 		(&kubeadmcontrolplane.Reconciler{
 			Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), SecretCachingClient: mgr.secrets, ClusterCache: mgr.workloads,
 			EtcdDialTimeout: 10 * time.Second, EtcdCallTimeout: 15 * time.Second, RemoteConditionsGracePeriod: remoteConditionsGracePeriod,
-		}).SetupWithManager(ctx, mgr, workers),
+		}).SetupWithManager(ctx, mgr, paced(3*time.Second)),
 		(&admission.KubeadmControlPlane{}).SetupWebhookWithManager(mgr),
 		(&admission.KubeadmControlPlaneTemplate{}).SetupWebhookWithManager(mgr),
 		(&admission.ScaleValidator{Client: mgr.GetClient()}).SetupWebhookWithManager(mgr),

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -28,50 +29,62 @@ var coreCaching = caching{
 func addCore(ctx context.Context, mgr manager) error {
 	return errors.Join(
 		index.AddDefaultIndexes(ctx, mgr),
-		addMachineReconcilers(ctx, mgr),
-		addTopologyReconcilers(ctx, mgr),
+		clusterReconciler(mgr).SetupWithManager(ctx, mgr, paced(5*time.Second)),
+		machineReconciler(mgr).SetupWithManager(ctx, mgr, paced(2*time.Second)),
+		classReconciler(mgr).SetupWithManager(ctx, mgr, workers),
+		topologyReconciler(mgr).SetupWithManager(ctx, mgr, paced(6*time.Second)),
 		addPoolReconcilers(ctx, mgr),
 		addCoreWebhooks(mgr),
 	)
 }
 
 func addMachine(ctx context.Context, mgr manager) error {
-	return errors.Join(index.AddDefaultIndexes(ctx, mgr), addMachineReconcilers(ctx, mgr))
+	return errors.Join(
+		index.AddDefaultIndexes(ctx, mgr),
+		clusterReconciler(mgr).SetupWithManager(ctx, mgr, workers),
+		machineReconciler(mgr).SetupWithManager(ctx, mgr, workers),
+	)
 }
 
 func addTopology(ctx context.Context, mgr manager) error {
-	return errors.Join(index.AddDefaultIndexes(ctx, mgr), addTopologyReconcilers(ctx, mgr))
-}
-
-func addMachineReconcilers(ctx context.Context, mgr manager) error {
-	c, live := mgr.GetClient(), mgr.GetAPIReader()
 	return errors.Join(
-		(&cluster.Reconciler{
-			Client: c, APIReader: live, ClusterCache: mgr.workloads, RemoteConnectionGracePeriod: remoteConnectionGracePeriod,
-		}).SetupWithManager(ctx, mgr, workers),
-		(&machine.Reconciler{
-			Client: c, APIReader: live, ClusterCache: mgr.workloads, RemoteConditionsGracePeriod: remoteConditionsGracePeriod,
-		}).SetupWithManager(ctx, mgr, workers),
+		index.AddDefaultIndexes(ctx, mgr),
+		classReconciler(mgr).SetupWithManager(ctx, mgr, workers),
+		topologyReconciler(mgr).SetupWithManager(ctx, mgr, workers),
 	)
 }
 
-func addTopologyReconcilers(ctx context.Context, mgr manager) error {
-	c, live := mgr.GetClient(), mgr.GetAPIReader()
-	return errors.Join(
-		(&clusterclass.Reconciler{Client: c, RuntimeClient: noExtensions{}}).SetupWithManager(ctx, mgr, workers),
-		(&topology.Reconciler{
-			Client: c, APIReader: live, ClusterCache: mgr.workloads, RuntimeClient: noExtensions{},
-		}).SetupWithManager(ctx, mgr, workers),
-	)
+func clusterReconciler(mgr manager) *cluster.Reconciler {
+	return &cluster.Reconciler{
+		Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), ClusterCache: mgr.workloads,
+		RemoteConnectionGracePeriod: remoteConnectionGracePeriod,
+	}
+}
+
+func machineReconciler(mgr manager) *machine.Reconciler {
+	return &machine.Reconciler{
+		Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), ClusterCache: mgr.workloads,
+		RemoteConditionsGracePeriod: remoteConditionsGracePeriod,
+	}
+}
+
+func classReconciler(mgr manager) *clusterclass.Reconciler {
+	return &clusterclass.Reconciler{Client: mgr.GetClient(), RuntimeClient: noExtensions{}}
+}
+
+func topologyReconciler(mgr manager) *topology.Reconciler {
+	return &topology.Reconciler{
+		Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), ClusterCache: mgr.workloads, RuntimeClient: noExtensions{},
+	}
 }
 
 func addPoolReconcilers(ctx context.Context, mgr manager) error {
 	c, live := mgr.GetClient(), mgr.GetAPIReader()
 	return errors.Join(
-		(&machinedeployment.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, workers),
+		(&machinedeployment.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, paced(3*time.Second)),
 		(&machineset.Reconciler{
 			Client: c, APIReader: live, ClusterCache: mgr.workloads, PreflightChecks: sets.New(clusterv1.MachineSetPreflightCheckAll),
-		}).SetupWithManager(ctx, mgr, workers),
+		}).SetupWithManager(ctx, mgr, paced(3*time.Second)),
 		(&machinehealthcheck.Reconciler{Client: c, ClusterCache: mgr.workloads}).SetupWithManager(ctx, mgr, workers),
 		(&topologydeployment.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, workers),
 		(&topologyset.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, workers),
