@@ -37,8 +37,13 @@ func (c *Cluster) Account(t testing.TB) Account {
 // WaitFor waits until the cluster's account has all the phrases.
 func (c *Cluster) WaitFor(t testing.TB, phrases ...string) {
 	t.Helper()
-	testbed.Eventually(t, fmt.Sprintf("%q", phrases), func() error {
-		if account := c.observe(t, c.supervisor.view.cached, c.Workload.Cached()).account(); len(account.Lacks(phrases...)) > 0 {
+	c.waitUntil(t, fmt.Sprintf("%q", phrases), func(a Account) bool { return len(a.Lacks(phrases...)) == 0 })
+}
+
+func (c *Cluster) waitUntil(t testing.TB, what string, reached func(Account) bool) {
+	t.Helper()
+	testbed.Eventually(t, what, func() error {
+		if account := c.observe(t, c.supervisor.view.cached, c.Workload.Cached()).account(); !reached(account) {
 			return fmt.Errorf("the objects say:\n%s", account)
 		}
 		return nil

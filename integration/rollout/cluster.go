@@ -41,6 +41,8 @@ type Cluster struct {
 // NewCluster makes a cluster, and returns once it is complete and healthy.
 func (s *Supervisor) NewCluster(t testing.TB, spec Spec) *Cluster {
 	t.Helper()
+	s.building <- struct{}{}
+	defer func() { <-s.building }()
 	spec = spec.WithDefaults()
 	// A namespace named after the test would put the test's words into every finding.
 	namespace := fmt.Sprintf("team-%d", s.clusters.Add(1))
@@ -65,12 +67,14 @@ func (s *Supervisor) NewCluster(t testing.TB, spec Spec) *Cluster {
 	if outcome := c.Outcome(t, Watch{}); outcome.Stalled {
 		t.Fatalf("the cluster was never complete: %s", outcome)
 	}
+	// The owners' summaries of their Machines come last.
+	c.waitUntil(t, "nothing to be amiss", func(a Account) bool { return len(a) == 0 })
 	return c
 }
 
-// One pair serves for the etcd that nothing dials.
-var etcdKeyPair = sync.OnceValues(func() (map[string][]byte, error) {
-	certificate, key, err := cert.GenerateSelfSignedCertKey("etcd.example.com", nil, nil)
+// Nothing is signed with a cluster's keys, and making them takes a second, so one pair serves for all.
+var keyPair = sync.OnceValues(func() (map[string][]byte, error) {
+	certificate, key, err := cert.GenerateSelfSignedCertKey("made-up.example.com", nil, nil)
 	return map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key}, err
 })
 
@@ -79,10 +83,11 @@ func (c *Cluster) addSecrets(t testing.TB) {
 	t.Helper()
 	kubeconfig, err := os.ReadFile(testbed.Kubeconfig(t, c.clusterAPI.Context(ClusterName, "")))
 	must(t, err, "reading a kubeconfig")
-	pair, err := etcdKeyPair()
+	pair, err := keyPair()
 	must(t, err, "making a key pair")
 	for purpose, data := range map[string]map[string][]byte{
-		"kubeconfig": {"value": kubeconfig}, "etcd": {corev1.TLSCertKey: pair[corev1.TLSCertKey]}, "apiserver-etcd-client": pair,
+		"kubeconfig": {"value": kubeconfig}, "etcd": {corev1.TLSCertKey: pair[corev1.TLSCertKey]},
+		"apiserver-etcd-client": pair, "ca": pair, "proxy": pair, "sa": pair,
 	} {
 		secret := &corev1.Secret{Data: data, ObjectMeta: metav1.ObjectMeta{
 			Namespace: c.Namespace, Name: ClusterName + "-" + purpose, Labels: map[string]string{clusterv1.ClusterNameLabel: ClusterName},

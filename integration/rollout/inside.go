@@ -36,7 +36,10 @@ type Inside struct {
 // the scheduler's configuration file.
 func StartInside(t testing.TB, podRange, schedulerSettings string) *Inside {
 	t.Helper()
-	in := &Inside{Server: startAPIServer(t), kubelets: map[string]Health{}}
+	// Many of these run at once, each with little to do, so it pays to trim what they cost when idle.
+	server := testbed.StartTuned(t, []string{"GOMAXPROCS=1"},
+		"disable-admission-plugins=", "enable-priority-and-fairness=false", "watch-cache=false")
+	in := &Inside{Server: server, kubelets: map[string]Health{}}
 	in.view = startView(t, in.Server)
 
 	kubeconfig := testbed.Kubeconfig(t, testbed.Context{Name: "controller", Config: in.Config})
@@ -57,16 +60,6 @@ clientConnection: {qps: 500, burst: 500, kubeconfig: `+kubeconfig+"}\n"+schedule
 	in.Load(t, render(t, "cni.yaml", cni)...)
 	in.waitForAccount(t, "default")
 	return in
-}
-
-// starting lets one API server start at a time. Many at once would starve the clusters that are rolling.
-var starting sync.Mutex
-
-func startAPIServer(t testing.TB) *testbed.Server {
-	t.Helper()
-	starting.Lock()
-	defer starting.Unlock()
-	return testbed.StartWorkload(t, "disable-admission-plugins=", "enable-priority-and-fairness=false")
 }
 
 // changes returns a channel that has a value whenever an object of these kinds has changed.

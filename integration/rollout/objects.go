@@ -87,6 +87,9 @@ func (o *objects) ownersBehind() error {
 		if k.Status.ObservedGeneration != k.Generation || ptr.Deref(k.Status.UpToDateReplicas, 0) != *k.Spec.Replicas {
 			return errors.New("the control plane is not up to date")
 		}
+		if !meta.IsStatusConditionTrue(k.Status.Conditions, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition) {
+			return errors.New("etcd is not healthy")
+		}
 	}
 	for _, d := range o.deployments.Items {
 		want := d.Spec.Template.Spec
@@ -101,6 +104,30 @@ func (o *objects) ownersBehind() error {
 		}
 	}
 	return nil
+}
+
+// allSeen reports whether each object's controller has seen its present spec. Even for one that is paused,
+// the controller keeps the Paused condition current.
+func (o *objects) allSeen() bool {
+	all := true
+	check := func(generation int64, conditions []metav1.Condition) {
+		paused := meta.FindStatusCondition(conditions, clusterv1.PausedCondition)
+		all = all && paused != nil && paused.ObservedGeneration == generation
+	}
+	check(o.cluster.Generation, o.cluster.Status.Conditions)
+	for _, k := range o.controlPlanes.Items {
+		check(k.Generation, k.Status.Conditions)
+	}
+	for _, d := range o.deployments.Items {
+		check(d.Generation, d.Status.Conditions)
+	}
+	for _, s := range o.sets.Items {
+		check(s.Generation, s.Status.Conditions)
+	}
+	for _, m := range o.machines.Items {
+		check(m.Generation, m.Status.Conditions)
+	}
+	return all
 }
 
 func (o *objects) has(machine string) bool {

@@ -21,8 +21,8 @@ import (
 const (
 	// shortRest outlasts the longest that a controller waits before it tries again, which is 30 seconds.
 	shortRest = 35
-	// longRest is for a stall that nobody expects.
-	longRest = 240
+	// longRest is for a stall that nobody expects. Only a test that fails waits for it.
+	longRest = 600
 )
 
 // Watch says how to follow a rollout.
@@ -141,7 +141,7 @@ func (r *rest) isStall(t testing.TB, o observation, w Watch) bool {
 	if r.looks >= longRest {
 		return true
 	}
-	if r.looks < shortRest || len(w.Stall) == 0 || len(o.account().Lacks(w.Stall...)) > 0 || o.inside.Busy() != nil {
+	if r.looks < shortRest || len(w.Stall) == 0 || len(o.account().Lacks(w.Stall...)) > 0 || !o.allSeen() || o.inside.Busy() != nil {
 		return false
 	}
 	// Time does not show that a drain has tried again. A second pass shows that the first has run in full.

@@ -10,9 +10,11 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -53,7 +55,7 @@ func (p *provider) sync(ctx context.Context) error {
 	if err := errors.Join(p.cached.List(ctx, &machines, here), p.cached.List(ctx, infra, here)); err != nil {
 		return err
 	}
-	errs := []error{p.syncCluster(ctx)}
+	errs := []error{p.syncCluster(ctx), p.syncEtcd(ctx)}
 	for _, obj := range infra.Items {
 		i := slices.IndexFunc(machines.Items, func(m clusterv1.Machine) bool { return m.Spec.InfrastructureRef.Name == obj.GetName() })
 		switch {
@@ -96,6 +98,22 @@ func (p *provider) syncCluster(ctx context.Context) error {
 		"initialization": values{"provisioned": true}, "failureDomains": zones,
 		"conditions": met("Ready", "LoadBalancerReady", "NetworkReady", "ResourcePolicyReady"),
 	}))
+}
+
+// syncEtcd stands in for a healthy etcd. The controller leaves an external one's condition Unknown for ever, which no VKS cluster shows.
+func (p *provider) syncEtcd(ctx context.Context) error {
+	var controlPlanes controlplanev1.KubeadmControlPlaneList
+	if err := p.cached.List(ctx, &controlPlanes, client.InNamespace(p.namespace)); err != nil || len(controlPlanes.Items) == 0 {
+		return err
+	}
+	k := &controlPlanes.Items[0]
+	const healthy = controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition
+	if !meta.IsStatusConditionTrue(k.Status.Conditions, controlplanev1.KubeadmControlPlaneControlPlaneComponentsHealthyCondition) ||
+		meta.IsStatusConditionTrue(k.Status.Conditions, healthy) {
+		return nil
+	}
+	meta.SetStatusCondition(&k.Status.Conditions, metav1.Condition{Type: healthy, Status: metav1.ConditionTrue, Reason: "Healthy"})
+	return p.writer.Status().Update(ctx, k)
 }
 
 func (p *provider) syncMachine(ctx context.Context, infra *unstructured.Unstructured, m *clusterv1.Machine) error {

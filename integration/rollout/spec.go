@@ -31,6 +31,7 @@ type Spec struct {
 }
 
 // Pool describes a node pool. Labels and Taints reach its nodes through the class's variable node.
+// It has a health check only if it asks for one, since the class has none.
 type Pool struct {
 	Name     string
 	Replicas int32

@@ -33,6 +33,9 @@ type Supervisor struct {
 
 	view     *view
 	clusters atomic.Int64
+	// building has a place for each cluster that may be built at once. Building is what takes processor time,
+	// so on a loaded machine this holds back new clusters, which would starve those that are rolling.
+	building chan struct{}
 }
 
 // Start starts a Supervisor that has the releases and the class, and no cluster.
@@ -47,7 +50,9 @@ func Start(t testing.TB) *Supervisor {
 	for _, name := range []string{"VSphereCluster", "VSphereClusterTemplate", "VSphereMachine"} {
 		kinds = append(kinds, testbed.Kind{APIVersion: providerVersion, Name: name, Labels: map[string]string{contractLabel: "v1beta2"}})
 	}
-	s := &Supervisor{Server: testbed.StartSupervisor(t, testbed.V1beta2, testbed.WithKinds(kinds...))}
+	// This server is the busiest process by far, so it gets memory in place of garbage collection.
+	tuning := testbed.WithTuning([]string{"GOGC=200"}, "enable-priority-and-fairness=false")
+	s := &Supervisor{Server: testbed.StartSupervisor(t, testbed.V1beta2, testbed.WithKinds(kinds...), tuning), building: make(chan struct{}, 6)}
 	s.Patch(t, testbed.Object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "vspheremachinetemplates."+providerGroup),
 		"metadata: {labels: {"+contractLabel+": v1beta2}}")
 	s.view = startView(t, s.Server)

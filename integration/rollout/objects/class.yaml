@@ -42,18 +42,12 @@ spec:
     templateRef: {apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KubeadmControlPlaneTemplate, name: <<.name>>}
     machineInfrastructure:
       templateRef: &machine {apiVersion: vmware.infrastructure.cluster.x-k8s.io/v1beta2, kind: VSphereMachineTemplate, name: <<.name>>}
-    healthCheck: &healthCheck
-      checks:
-        nodeStartupTimeoutSeconds: 7200
-        unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: 300}, {type: Ready, status: "False", timeoutSeconds: 720}]
-      remediation: {triggerIf: {unhealthyLessThanOrEqualTo: 100%}}
   workers:
     machineDeployments:
     - class: node-pool
       bootstrap:
         templateRef: {apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: KubeadmConfigTemplate, name: <<.name>>}
       infrastructure: {templateRef: *machine}
-      healthCheck: *healthCheck
   variables:
   - {name: vmClass, required: true, schema: {openAPIV3Schema: {type: string}}}
   - {name: storageClass, required: true, schema: {openAPIV3Schema: {type: string}}}
