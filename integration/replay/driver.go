@@ -1,0 +1,171 @@
+package replay
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-vks/integration/rollout"
+)
+
+// driver stands in for Cluster API during one upgrade.
+type driver struct {
+	*Stage
+	t    testing.TB
+	dice dice
+
+	booting []booting
+	steps   []string
+}
+
+// booting is a node that has been asked for, and has not joined.
+type booting struct {
+	roll   *roll
+	serial int
+}
+
+// Upgrade replaces the nodes of the cluster that was last built, pool after pool, until it has finished or stalled.
+// The seed decides the order of the nodes, and whether a drain or a new VM is the quicker.
+func (s *Stage) Upgrade(t testing.TB, c *Cluster) Outcome {
+	t.Helper()
+	d := &driver{Stage: s, t: t, dice: newDice(c.Seed, driving)}
+	for _, pool := range withControlPlane(c.Spec) {
+		if r := newRoll(pool, d.dice); !d.upgradePool(r) {
+			return stalled(s.inside.Settle(t), r.draining, d.steps)
+		}
+	}
+	d.boot(len(d.booting))
+	d.askSchedulerAgain()
+	return finished(s.inside.Settle(t), d.steps)
+}
+
+func (d *driver) log(format string, args ...any) {
+	d.steps = append(d.steps, fmt.Sprintf(format, args...))
+}
+
+// upgradePool returns false if the pool stalls.
+func (d *driver) upgradePool(r *roll) bool {
+	if r.Name != "" { // The control plane's nodes get no such taint.
+		for _, node := range r.old {
+			d.markOutdated(d.t, node)
+		}
+	}
+	// Nothing is called a stall until the scheduler has refused the waiting pods afresh, this many times.
+	const doubts = 2
+	for idle := 0; idle <= doubts; {
+		for _, serial := range r.scaleUp() {
+			d.booting = append(d.booting, booting{r, serial})
+		}
+		if r.done() {
+			return true
+		}
+		for _, node := range r.scaleDown() {
+			d.log("cordon %s", node)
+			d.cordon(d.t, node)
+		}
+		moved := d.drain(r)
+		if len(d.booting) > 0 && (!moved || d.dice.chance(30)) {
+			d.boot(d.dice.between(1, len(d.booting)))
+			moved = true
+		}
+		if moved {
+			idle = 0
+		} else if idle++; idle <= doubts {
+			d.askSchedulerAgain()
+		}
+	}
+	return false
+}
+
+func (d *driver) boot(count int) {
+	for _, b := range d.booting[:count] {
+		g := guest(b.roll.Pool, b.serial, rollout.NewVersion)
+		d.log("join %s", g.Name)
+		d.join(d.t, g)
+		b.roll.joined++
+		d.letSchedulerRetry()
+	}
+	d.booting = d.booting[count:]
+}
+
+// drain makes one pass over the nodes that are draining, and reports whether a pod or a node went.
+func (d *driver) drain(r *roll) (moved bool) {
+	r.draining = slices.DeleteFunc(r.draining, func(node string) bool {
+		pods := appPodsOn(d.settled(), node)
+		if len(pods) == 0 {
+			d.log("remove %s", node)
+			d.remove(d.t, node)
+			d.letSchedulerRetry()
+			moved = true
+			return true
+		}
+		for _, pod := range pods {
+			moved = d.evict(pod) || moved
+		}
+		return false
+	})
+	return moved
+}
+
+// evict reports whether the API server allowed it. If so, the replacement has been made and scheduled, if it can be.
+func (d *driver) evict(pod *corev1.Pod) bool {
+	err := d.inside.Client.SubResource("eviction").Create(d.t.Context(), pod.DeepCopy(), &policyv1.Eviction{})
+	if apierrors.IsTooManyRequests(err) {
+		return false
+	}
+	must(d.t, err, "evicting "+pod.Name)
+	d.log("evict a pod of %s from %s", pod.Labels["app"], pod.Spec.NodeName)
+	d.waitUntilGone(pod)
+	return true
+}
+
+func (d *driver) waitUntilGone(pod *corev1.Pod) {
+	d.waitUntil(d.t, pod.Name+" to go", func(c *rollout.Contents) bool {
+		return !slices.ContainsFunc(c.Pods.Items, func(other corev1.Pod) bool { return other.UID == pod.UID })
+	})
+}
+
+func (d *driver) settled() *rollout.Contents {
+	return d.waitUntil(d.t, "the cluster to settle", func(*rollout.Contents) bool { return true })
+}
+
+// letSchedulerRetry gives the pods that are waiting the first chance at a change of nodes.
+// Only the order of the steps depends on it.
+func (d *driver) letSchedulerRetry() {
+	if len(pending(d.settled())) > 0 {
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+// askSchedulerAgain has each waiting pod made anew. Nothing else shows that a refusal is about the cluster as it is now.
+func (d *driver) askSchedulerAgain() {
+	time.Sleep(100 * time.Millisecond)
+	for _, pod := range pending(d.inside.Settle(d.t)) {
+		err := d.inside.Client.Delete(d.t.Context(), pod.DeepCopy(), client.Preconditions{ResourceVersion: &pod.ResourceVersion})
+		if !apierrors.IsConflict(err) {
+			must(d.t, err, "deleting "+pod.Name)
+			d.waitUntilGone(pod)
+		}
+	}
+}
+
+func pending(c *rollout.Contents) []*corev1.Pod { return appPodsOn(c, "") }
+
+// appPodsOn returns the pods that a drain evicts, in Cluster API's order.
+func appPodsOn(c *rollout.Contents, node string) []*corev1.Pod {
+	var pods []*corev1.Pod
+	for _, pod := range c.Pods.Items {
+		if pod.Namespace == appNamespace && pod.Spec.NodeName == node {
+			pods = append(pods, &pod)
+		}
+	}
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+	return pods
+}

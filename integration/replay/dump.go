@@ -1,0 +1,71 @@
+package replay
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/discovery"
+
+	"kubectl-vks/integration/rollout"
+)
+
+// Dump writes the cluster that was last built, and a Supervisor for it, as an operator would with kubectl get.
+// It returns the arguments with which preflight judges that directory.
+func (s *Stage) Dump(t testing.TB, c *Cluster, directory string) []string {
+	t.Helper()
+	inside := filepath.Join(directory, "workload", Namespace, rollout.ClusterName)
+	must(t, os.MkdirAll(inside, 0o700), "making the dump's directory")
+	writeList(t, filepath.Join(directory, "supervisor.json"), supervisorObjects(t, c.Spec))
+	writeList(t, filepath.Join(inside, "objects.json"), s.everything(t))
+	must(t, os.WriteFile(filepath.Join(inside, "metrics.txt"), s.metrics, 0o600), "writing the metrics")
+	return []string{"-f", directory, "--assume-complete"}
+}
+
+// Events outlast the cluster that they are about. Listing ComponentStatuses makes the server call ports that nobody opened.
+var notDumped = []string{"Event", "ComponentStatus"}
+
+func (s *Stage) everything(t testing.TB) []*unstructured.Unstructured {
+	t.Helper()
+	groups, err := s.discovery(t).ServerPreferredResources()
+	must(t, err, "listing the kinds")
+	var objs []*unstructured.Unstructured
+	for _, group := range groups {
+		for _, kind := range group.APIResources {
+			if !slices.Contains(kind.Verbs, "list") || slices.Contains(notDumped, kind.Kind) {
+				continue
+			}
+			for _, obj := range s.inside.List(t, group.GroupVersion, kind.Kind, "") {
+				objs = append(objs, &obj)
+			}
+		}
+	}
+	return objs
+}
+
+func (s *Stage) readMetrics(t testing.TB) []byte {
+	t.Helper()
+	metrics, err := s.discovery(t).RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
+	must(t, err, "reading the metrics")
+	return metrics
+}
+
+func (s *Stage) discovery(t testing.TB) *discovery.DiscoveryClient {
+	t.Helper()
+	client, err := discovery.NewDiscoveryClientForConfig(s.inside.Config)
+	must(t, err, "making a client")
+	return client
+}
+
+func writeList(t testing.TB, path string, objs []*unstructured.Unstructured) {
+	t.Helper()
+	list := unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	for _, obj := range objs {
+		list.Items = append(list.Items, *obj)
+	}
+	text, err := list.MarshalJSON()
+	must(t, err, "encoding "+path)
+	must(t, os.WriteFile(path, text, 0o600), "writing "+path)
+}

@@ -1,0 +1,117 @@
+// Package replay makes up random clusters, and plays their upgrade against the real scheduler, workload
+// controllers, disruption controller and eviction API. A small driver stands in for Cluster API, so that a
+// cluster takes seconds.
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"kubectl-vks/integration/rollout"
+)
+
+const (
+	maxPools, maxReplicas = 3, 4
+
+	// A pool may give its nodes the first two; somebody may have set the first and the last by hand.
+	diskLabel, dedicatedTaint, rackLabel = "example.com/disk", "example.com/dedicated", "example.com/rack"
+)
+
+// Cluster is a made-up cluster. A seed always gives the same one.
+type Cluster struct {
+	Seed uint64
+	Spec rollout.Spec
+	// LabelsByHand has, for a node, the labels that were set with kubectl.
+	LabelsByHand map[string]map[string]string
+	Apps         []App
+}
+
+func (c *Cluster) String() string {
+	text, err := yaml.Marshal(c)
+	if err != nil {
+		return err.Error()
+	}
+	return string(text)
+}
+
+// dice draws from a seed.
+type dice struct{ *rand.Rand }
+
+// The generator and the driver have a stream each, so that a change to one leaves the other's draws alone.
+const generating, driving = 1, 2
+
+func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+
+func (d dice) chance(percent int) bool { return d.IntN(100) < percent }
+
+func (d dice) between(low, high int) int { return low + d.IntN(high-low+1) }
+
+func oneOf[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+
+// Generate makes up the cluster of a seed.
+func Generate(seed uint64) *Cluster {
+	d := newDice(seed, generating)
+	c := &Cluster{Seed: seed, LabelsByHand: map[string]map[string]string{}}
+	for i := range d.between(1, maxPools) {
+		c.Spec.Pools = append(c.Spec.Pools, generatePool(d, i))
+	}
+	c.Spec = c.Spec.WithDefaults()
+	for _, pool := range c.Spec.Pools {
+		c.labelByHand(d, pool)
+	}
+	for i := range d.between(2, 5) {
+		c.Apps = append(c.Apps, c.generateApp(d, fmt.Sprintf("app%d", i+1)))
+	}
+	return c
+}
+
+func generatePool(d dice, index int) rollout.Pool {
+	p := rollout.Pool{
+		Name: poolName(index), Replicas: int32(d.between(1, maxReplicas)),
+		VMClass: oneOf(d, rollout.Small, rollout.Small, rollout.Medium, rollout.Large),
+	}
+	if d.chance(70) {
+		p.Zone = oneOf(d, rollout.Zones...)
+	}
+	if d.chance(70) {
+		limits := oneOf(d, [][2]string{{"0", "1"}, {"0", "1"}, {"0", "1"}, {"0", "2"}, {"0", "50%"}, {"1", "1"}, {"2", "0"}, {"25%", "25%"}}...)
+		p.Strategy = rollout.Rolling(limits[0], limits[1])
+	}
+	if d.chance(35) {
+		p.Labels = map[string]string{diskLabel: "ssd"}
+	}
+	// The first pool is for everyone.
+	if index > 0 && d.chance(35) {
+		effect := oneOf(d, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
+		p.Taints = []corev1.Taint{{Key: dedicatedTaint, Value: p.Name, Effect: effect}}
+	}
+	return p
+}
+
+func (c *Cluster) labelByHand(d dice, pool rollout.Pool) {
+	racks, disks := d.chance(30), pool.Labels == nil && d.chance(25)
+	for i := range int(pool.Replicas) {
+		labels := map[string]string{}
+		if racks {
+			labels[rackLabel] = oneOf(d, "r1", "r2")
+		}
+		if disks && d.chance(80) {
+			labels[diskLabel] = "ssd"
+		}
+		if len(labels) > 0 {
+			c.LabelsByHand[nodeName(pool.Name, i+1)] = labels
+		}
+	}
+}
+
+func poolName(index int) string { return fmt.Sprintf("np%d", index+1) }
+
+// ownerName names a pool's MachineDeployment, or the KubeadmControlPlane for "".
+func ownerName(pool string) string { return rollout.ClusterName + "-" + cmp.Or(pool, "cp") }
+
+// nodeName counts from 1 in each pool, and on through its new nodes.
+func nodeName(pool string, serial int) string { return fmt.Sprintf("%s-%d", ownerName(pool), serial) }

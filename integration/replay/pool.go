@@ -1,0 +1,64 @@
+package replay
+
+import (
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"kubectl-vks/integration/rollout"
+)
+
+// roll is the arithmetic of one pool's rolling update. Every node that has joined is available.
+type roll struct {
+	rollout.Pool
+	surge, unavailable int
+
+	// old is in the order in which they go.
+	old, draining []string
+	// made counts the new nodes, of which joined are up.
+	made, joined int
+}
+
+func newRoll(pool rollout.Pool, d dice) *roll {
+	r := &roll{Pool: pool}
+	r.surge, r.unavailable = limits(pool)
+	for _, i := range d.Perm(int(pool.Replicas)) {
+		r.old = append(r.old, nodeName(pool.Name, i+1))
+	}
+	return r
+}
+
+// limits resolves a pool's maxSurge and maxUnavailable as Cluster API does.
+func limits(pool rollout.Pool) (surge, unavailable int) {
+	given := pool.Strategy.RollingUpdate
+	if given.MaxSurge == nil {
+		return 1, 0
+	}
+	// The generator writes nothing that does not parse.
+	surge, _ = intstr.GetScaledValueFromIntOrPercent(given.MaxSurge, int(pool.Replicas), true)
+	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(given.MaxUnavailable, int(pool.Replicas), false)
+	if surge == 0 {
+		unavailable = max(unavailable, 1)
+	}
+	return surge, min(unavailable, int(pool.Replicas))
+}
+
+// scaleUp makes as many new nodes as the surge allows, and returns their serials. A node that is draining still counts.
+func (r *roll) scaleUp() (serials []int) {
+	replicas := int(r.Replicas)
+	for r.made < replicas && len(r.old)+len(r.draining)+r.made < replicas+r.surge {
+		r.made++
+		serials = append(serials, replicas+r.made)
+	}
+	return serials
+}
+
+// scaleDown returns the old nodes that may begin to drain. Cluster API counts one that is draining against
+// availability twice: it is no longer wanted, and its removal is pending. So a slow drain holds up the next.
+func (r *roll) scaleDown() []string {
+	spare := len(r.old) + r.joined - len(r.draining) - (int(r.Replicas) - r.unavailable)
+	next := r.old[:max(0, min(spare, len(r.old)))]
+	r.old, r.draining = r.old[len(next):], append(r.draining, next...)
+	return next
+}
+
+// done is when the next pool begins, though a last new node may still be on its way.
+func (r *roll) done() bool { return len(r.old)+len(r.draining) == 0 }
