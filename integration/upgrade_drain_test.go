@@ -1,0 +1,135 @@
+package integration
+
+import (
+	"fmt"
+	"testing"
+
+	"kubectl-vks/integration/rollout"
+)
+
+const (
+	preDrainHook     = "pre-drain.delete.hook.machine.cluster.x-k8s.io/backup"
+	preTerminateHook = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/inventory"
+
+	budgetRefuses = "cannot evict pod as it would violate the pod's disruption budget"
+	podLingers    = "deletionTimestamp set, but still not removed from the Node"
+)
+
+// drainScenes stall while an old Machine is being deleted.
+var drainScenes = []upgradeScene{
+	{
+		name: "budget-allows-none", soak: true, spec: oneWorker, visible: true, cause: []string{"web-budget"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			app{name: "web", replicas: 1}.deploy(t, c)
+			addBudget(t, c, "web-budget", "app: web", "minAvailable: 1", 0)
+		},
+		stall: []string{budgetRefuses},
+	},
+	{
+		name: "two-budgets", soak: true, spec: oneWorker, visible: true, cause: []string{"web-budget", "second-budget"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			guardedWeb(t, c, "")
+			addBudget(t, c, "second-budget", "app: web", "maxUnavailable: 1", 1)
+		},
+		stall: []string{"more than one PodDisruptionBudget"},
+	},
+	{
+		name: "pod-finalizer", spec: oneWorker, visible: true, cause: []string{"example.com/flush"},
+		plant: app{name: "queue", replicas: 1, metadata: "finalizers: [example.com/flush]"}.deploy,
+		stall: []string{podLingers, "Pod Terminating: example.com/flush"},
+	},
+	{
+		name: "wait-completed-label", soak: true, spec: oneWorker, visible: true, cause: []string{"wait-completed"},
+		plant: app{name: "batch", replicas: 1, labels: "cluster.x-k8s.io/drain: wait-completed"}.deploy,
+		stall: []string{"waiting for completion"},
+	},
+	{
+		name: "wait-completed-rule", soak: true, spec: oneWorker, visible: true, cause: []string{"let-batch-finish"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			app{name: "batch", replicas: 1}.deploy(t, c)
+			c.Supervisor.LoadYAML(t, `
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineDrainRule
+metadata: {name: let-batch-finish, namespace: `+c.Namespace+`}
+spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: batch}}}]}`)
+		},
+		stall: []string{"waiting for completion"},
+	},
+	{
+		// The pod is evicted at each pass, and the scheduler puts the next one on the cordoned node.
+		name: "tolerates-cordon", soak: true, spec: oneWorker, visible: true, cause: []string{"sticky"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			pod := "tolerations: [{operator: Exists}], nodeSelector: {kubernetes.io/hostname: " + workerNames(t, c)[0] + "}"
+			app{name: "sticky", replicas: 1, pod: pod}.deploy(t, c)
+		},
+		stall: []string{podLingers},
+	},
+	{
+		// Cluster API gives up on the pods of a node whose Ready is Unknown, but not of one that says False.
+		name: "runtime-down", spec: oneWorker, visible: true, cause: []string{"container runtime is down"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			app{name: "web", replicas: 1}.deploy(t, c)
+			c.Workload.SetHealth(workerNames(t, c)[0], rollout.RuntimeDown)
+			c.WaitFor(t, "Machine NodeReady=False")
+		},
+		stall: []string{podLingers},
+	},
+	{
+		name: "pre-drain-hook", spec: oneWorker, visible: true, cause: []string{preDrainHook},
+		plant: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Machines(t, "np")[0], preDrainHook) },
+		stall: []string{"Machine Deleting=True WaitingForPreDrainHook"},
+	},
+	{
+		name: "pre-terminate-hook", soak: true, spec: oneWorker, visible: true, cause: []string{preTerminateHook},
+		plant: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Machines(t, "")[0], preTerminateHook) },
+		stall: []string{"Machine Deleting=True WaitingForPreTerminateHook", preTerminateHook},
+	},
+	{
+		name: "machine-finalizer", soak: true, spec: oneWorker, visible: true, cause: []string{"example.com/inventory"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			c.Supervisor.Patch(t, c.Machines(t, "np")[0], "metadata: {finalizers: [machine.cluster.x-k8s.io, example.com/inventory]}")
+		},
+		stall: []string{"Machine Deleting=True DeletionCompleted"},
+	},
+	{
+		name: "unused-volume", spec: oneWorker, visible: true, cause: []string{"left-over"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			c.Workload.PatchStatus(t, nodeNamed(workerNames(t, c)[0]),
+				`status: {volumesAttached: [{name: "kubernetes.io/csi/csi.vsphere.vmware.com^left-over", devicePath: ""}]}`)
+		},
+		stall: []string{"Machine Deleting=True WaitingForVolumeDetach", "left-over"},
+	},
+	{
+		name: "detach-error", soak: true, spec: oneWorker, visible: true, cause: []string{"vim.fault.InvalidState"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			c.Workload.AddNamespace(t, appNamespace)
+			attachVolume(t, c, workerNames(t, c)[0], `detachError: {message: "failed to detach disk: vim.fault.InvalidState"}`)
+		},
+		stall: []string{"Machine Deleting=True WaitingForVolumeDetach", "store/data"},
+	},
+}
+
+// attachVolume attaches the volume of a claim, data, to a node. status is more entries of the attachment's.
+func attachVolume(t *testing.T, c *rollout.Cluster, node, status string) {
+	t.Helper()
+	c.Workload.LoadYAML(t, fmt.Sprintf(`
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: pv-data}
+spec:
+  accessModes: [ReadWriteOnce]
+  capacity: {storage: 1Gi}
+  claimRef: {kind: PersistentVolumeClaim, namespace: %[1]s, name: data}
+  csi: {driver: csi.vsphere.vmware.com, volumeHandle: made-up}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {namespace: %[1]s, name: data}
+spec: {accessModes: [ReadWriteOnce], volumeName: pv-data, resources: {requests: {storage: 1Gi}}}
+---
+apiVersion: storage.k8s.io/v1
+kind: VolumeAttachment
+metadata: {name: csi-data}
+spec: {attacher: csi.vsphere.vmware.com, nodeName: %s, source: {persistentVolumeName: pv-data}}
+status: {attached: true, %s}`, appNamespace, node, status))
+}

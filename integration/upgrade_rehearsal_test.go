@@ -1,0 +1,158 @@
+package integration
+
+import (
+	"fmt"
+	"testing"
+
+	"kubectl-vks/integration/rollout"
+	"kubectl-vks/integration/testbed"
+)
+
+// rehearsalScenes have a budget that allows an eviction today, and no second one, since the first pod never comes back.
+// Each stalls in whichever order its nodes go.
+var rehearsalScenes = []upgradeScene{
+	{
+		name: "label-by-hand", visible: true, cause: []string{"web-budget", "example.com/disk"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			labelWorkersByHand(t, c, "example.com/disk: ssd")
+			guardedWeb(t, c, "nodeSelector: {example.com/disk: ssd}")
+		},
+		stall: []string{budgetRefuses, "didn't match Pod's node affinity/selector"},
+	},
+	{
+		name: "local-volume", visible: true, cause: []string{"db-budget", "local-"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			deployOnLocalVolumes(t, c)
+			addBudget(t, c, "db-budget", "app: db", "minAvailable: 1", 1)
+		},
+		stall: []string{budgetRefuses, "PersistentVolume's node affinity"},
+	},
+	{
+		name: "anti-affinity", soak: true, spec: onePool(rollout.Pool{Strategy: noSurge}), visible: true, cause: []string{"web-budget", "anti-affinity"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			app{name: "db", replicas: 1}.deploy(t, c)
+			guardedWeb(t, c, awayFrom("db"))
+		},
+		stall: []string{budgetRefuses, "didn't match pod anti-affinity rules"},
+	},
+	{
+		name: "hostname-selector", spec: oneWorker, visible: true, cause: []string{"web-budget", "kubernetes.io/hostname"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			guardedWeb(t, c, "nodeSelector: {kubernetes.io/hostname: "+workerNames(t, c)[0]+"}")
+		},
+		stall: []string{budgetRefuses, "didn't match Pod's node affinity/selector"},
+	},
+	{
+		name: "no-controller", spec: oneWorker, visible: true, cause: []string{"web-budget", "controller"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			c.Workload.AddNamespace(t, appNamespace)
+			for _, name := range []string{"web-a", "web-b"} {
+				c.Workload.LoadYAML(t, fmt.Sprintf(`
+apiVersion: v1
+kind: Pod
+metadata: {namespace: %s, name: %s, labels: {app: web}}
+spec: {containers: [{name: main, image: registry.example.com/web}]}`, appNamespace, name))
+			}
+			addBudget(t, c, "web-budget", "app: web", "minAvailable: 1", 1)
+		},
+		stall: []string{budgetRefuses, "AllowsNone: 1 healthy, needs 1"},
+	},
+	{
+		name: "priority-class-gone", spec: oneWorker, visible: true, cause: []string{"web-budget", "business-critical"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			class := testbed.Object("scheduling.k8s.io/v1", "PriorityClass", "", "business-critical")
+			c.Workload.Load(t, class)
+			guardedWeb(t, c, "priorityClassName: business-critical")
+			c.Workload.Delete(t, class)
+		},
+		stall: []string{budgetRefuses, "no PriorityClass with name business-critical"},
+	},
+	{
+		name: "service-account-gone", soak: true, spec: oneWorker, visible: true, cause: []string{"web-budget", "web-runner"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			account := testbed.Object("v1", "ServiceAccount", appNamespace, "web-runner")
+			c.Workload.Load(t, account)
+			guardedWeb(t, c, "serviceAccountName: web-runner")
+			c.Workload.Delete(t, account)
+		},
+		stall: []string{budgetRefuses, `serviceaccount "web-runner" not found`},
+	},
+	{
+		name: "pod-security-tightened", spec: oneWorker, visible: true, cause: []string{"web-budget", "restricted"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			guardedWeb(t, c, "")
+			c.Workload.Patch(t, testbed.Object("v1", "Namespace", "", appNamespace),
+				"metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}")
+		},
+		stall: []string{budgetRefuses, `violates PodSecurity "restricted:latest"`},
+	},
+	{
+		name: "no-room", spec: onePool(rollout.Pool{Strategy: noSurge}), visible: true, cause: []string{"web-budget", "memory"},
+		plant: fillWorkers,
+		stall: []string{budgetRefuses, "Insufficient memory"},
+	},
+	{
+		name: "host-port", spec: onePool(rollout.Pool{Strategy: noSurge}), visible: true, cause: []string{"edge-budget", "port"},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			app{name: "http", replicas: 2, labels: "tier: edge", container: "ports: [{containerPort: 80, hostPort: 80}]"}.deploy(t, c)
+			app{name: "https", replicas: 2, labels: "tier: edge", container: "ports: [{containerPort: 443, hostPort: 443}]"}.deploy(t, c)
+			addBudget(t, c, "edge-budget", "tier: edge", "maxUnavailable: 1", 1)
+		},
+		stall: []string{budgetRefuses, "didn't have free ports"},
+	},
+	{
+		name: "topology-spread", visible: true, cause: []string{"web-budget", "topology.kubernetes.io/zone"},
+		spec: rollout.Spec{Pools: []rollout.Pool{
+			{Name: "east", Replicas: 1, Zone: "zone-a", Strategy: noSurge}, {Name: "west", Replicas: 1, Zone: "zone-b", Strategy: noSurge},
+		}},
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			app{name: "web", replicas: 4, pod: "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, " +
+				"whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]"}.deploy(t, c)
+			addBudget(t, c, "web-budget", "app: web", "maxUnavailable: 1", 1)
+		},
+		stall: []string{budgetRefuses, "didn't match pod topology spread constraints"},
+	},
+}
+
+func awayFrom(app string) string {
+	return "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: " + app + "}}}]}}"
+}
+
+// fillWorkers puts two pods on each of two Small workers, which leaves room for no more.
+func fillWorkers(t *testing.T, c *rollout.Cluster) {
+	t.Helper()
+	app{name: "web", replicas: 4, container: "resources: {requests: {memory: 1500Mi}}"}.deploy(t, c)
+	addBudget(t, c, "web-budget", "app: web", "maxUnavailable: 1", 1)
+}
+
+// deployOnLocalVolumes runs the StatefulSet db, with a pod on each worker's own disk.
+func deployOnLocalVolumes(t *testing.T, c *rollout.Cluster) {
+	t.Helper()
+	c.Workload.AddNamespace(t, appNamespace)
+	for i, node := range workerNames(t, c) {
+		c.Workload.LoadYAML(t, fmt.Sprintf(`
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: local-%[1]d}
+spec:
+  accessModes: [ReadWriteOnce]
+  capacity: {storage: 1Gi}
+  claimRef: {kind: PersistentVolumeClaim, namespace: %[2]s, name: data-db-%[1]d}
+  local: {path: /mnt/data}
+  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%[3]s]}]}]}}`,
+			i, appNamespace, node))
+	}
+	c.Workload.LoadYAML(t, `
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db, namespace: `+appNamespace+`}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec: {containers: [{name: main, image: registry.example.com/db}]}
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`)
+	waitUntilReady(t, c, "StatefulSet", "db")
+}

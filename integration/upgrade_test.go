@@ -1,0 +1,86 @@
+package integration
+
+import (
+	"slices"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"kubectl-vks/integration/rollout"
+)
+
+// upgradeScene is a made-up cluster with something planted in it, and how its upgrade really ends.
+type upgradeScene struct {
+	name  string
+	spec  rollout.Spec
+	plant func(*testing.T, *rollout.Cluster)
+	// visible is true if what was planted can be seen before the upgrade.
+	visible bool
+	// stall has phrases that the real objects say once the upgrade has stalled. Without any, it finishes.
+	stall []string
+	// cause has the words that name what was planted.
+	cause []string
+	// soak leaves the scene to TestSoakUpgrades, since each costs half a minute of processor time.
+	soak bool
+}
+
+func (s upgradeScene) stalls() bool { return len(s.stall) > 0 }
+
+// The slowest come first.
+var upgradeScenes = slices.Concat(harmlessScenes, rehearsalScenes, lateScenes, drainScenes, newNodeScenes, startScenes)
+
+// upgradeTest is a subtest that has a cluster of its own.
+type upgradeTest struct {
+	name string
+	run  func(*testing.T, *rollout.Supervisor)
+}
+
+// TestUpgrades upgrades clusters on the real controllers.
+func TestUpgrades(t *testing.T) {
+	t.Parallel()
+	runSideBySide(t, append([]upgradeTest{{"runbook", testWholeRunbook}}, sceneTests(false)...))
+}
+
+func sceneTests(soak bool) []upgradeTest {
+	var tests []upgradeTest
+	for _, s := range upgradeScenes {
+		if s.soak == soak {
+			tests = append(tests, upgradeTest{s.name, s.run})
+		}
+	}
+	return tests
+}
+
+// runSideBySide runs the tests on one Supervisor. They mostly wait, so it takes many to keep two cores busy.
+func runSideBySide(t *testing.T, tests []upgradeTest) {
+	supervisor := rollout.Start(t)
+	// Calls of t.Run from several goroutines are not held to go test's -parallel.
+	var group errgroup.Group
+	group.SetLimit(14)
+	for _, test := range tests {
+		group.Go(func() error {
+			t.Run(test.name, func(t *testing.T) { test.run(t, supervisor) })
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+func (s upgradeScene) run(t *testing.T, supervisor *rollout.Supervisor) {
+	c := supervisor.NewCluster(t, s.spec)
+	if s.plant != nil {
+		s.plant(t, c)
+	}
+	c.Workload.Settle(t)
+	t.Logf("planted %q, visible: %t. Beforehand, the objects say:\n%s", s.cause, s.visible, c.Account(t))
+
+	c.Upgrade(t, rollout.NewVersion)
+	outcome := c.Outcome(t, rollout.Watch{Stall: s.stall})
+	t.Log(outcome)
+	if outcome.Stalled != s.stalls() {
+		t.Fatalf("stalled: got %t, want %t", outcome.Stalled, s.stalls())
+	}
+	if lacking := outcome.Account.Lacks(s.stall...); len(lacking) > 0 {
+		t.Fatalf("it stalled for another reason: nothing says %q", lacking)
+	}
+}
