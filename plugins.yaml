@@ -17,9 +17,26 @@ plugins:
       - sh
       - -c
       # k9s clears the screen afterwards. -+F keeps less open for a short report.
-      - export COLUMNS="$(tput cols)"; kubectl vks "$@" 2>&1 | less -+F
+      - &page export COLUMNS="$(tput cols)"; kubectl vks "$@" 2>&1 | less -+F
       - sh
       - preflight
+      - $NAME
+      - --namespace=$NAMESPACE
+      - --context=$CONTEXT
+
+  vks-status:
+    shortCut: Shift-U
+    description: VKS upgrade status
+    scopes: *clusters
+    command: env
+    background: false
+    args:
+      - KUBECONFIG=$KUBECONFIG
+      - sh
+      - -c
+      - *page
+      - sh
+      - status
       - $NAME
       - --namespace=$NAMESPACE
       - --context=$CONTEXT

@@ -18,7 +18,7 @@ const (
 // drainScenes stall while an old Machine is being deleted.
 var drainScenes = []upgradeScene{
 	{
-		name: "budget-allows-none", soak: true, spec: oneWorker, visible: true, cause: []string{"web-budget"},
+		name: "budget-allows-none", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			app{name: "web", replicas: 1}.deploy(t, c)
 			addBudget(t, c, "web-budget", "app: web", "minAvailable: 1", 0)
@@ -26,7 +26,7 @@ var drainScenes = []upgradeScene{
 		stall: []string{budgetRefuses},
 	},
 	{
-		name: "two-budgets", soak: true, spec: oneWorker, visible: true, cause: []string{"web-budget", "second-budget"},
+		name: "two-budgets", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "second-budget"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			guardedWeb(t, c, "")
 			addBudget(t, c, "second-budget", "app: web", "maxUnavailable: 1", 1)
@@ -34,17 +34,17 @@ var drainScenes = []upgradeScene{
 		stall: []string{"more than one PodDisruptionBudget"},
 	},
 	{
-		name: "pod-finalizer", spec: oneWorker, visible: true, cause: []string{"example.com/flush"},
+		name: "pod-finalizer", spec: oneWorker, foreseen: warning, cause: []string{"example.com/flush"},
 		plant: app{name: "queue", replicas: 1, metadata: "finalizers: [example.com/flush]"}.deploy,
 		stall: []string{podLingers, "Pod Terminating: example.com/flush"},
 	},
 	{
-		name: "wait-completed-label", soak: true, spec: oneWorker, visible: true, cause: []string{"wait-completed"},
+		name: "wait-completed-label", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"wait-completed"},
 		plant: app{name: "batch", replicas: 1, labels: "cluster.x-k8s.io/drain: wait-completed"}.deploy,
 		stall: []string{"waiting for completion"},
 	},
 	{
-		name: "wait-completed-rule", soak: true, spec: oneWorker, visible: true, cause: []string{"let-batch-finish"},
+		name: "wait-completed-rule", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"let-batch-finish"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			app{name: "batch", replicas: 1}.deploy(t, c)
 			c.Supervisor.LoadYAML(t, `
@@ -57,7 +57,7 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 	},
 	{
 		// The pod is evicted at each pass, and the scheduler puts the next one on the cordoned node.
-		name: "tolerates-cordon", soak: true, spec: oneWorker, visible: true, cause: []string{"sticky"},
+		name: "tolerates-cordon", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"sticky"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			pod := "tolerations: [{operator: Exists}], nodeSelector: {kubernetes.io/hostname: " + workerNames(t, c)[0] + "}"
 			app{name: "sticky", replicas: 1, pod: pod}.deploy(t, c)
@@ -66,7 +66,7 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 	},
 	{
 		// Cluster API gives up on the pods of a node whose Ready is Unknown, but not of one that says False.
-		name: "runtime-down", spec: oneWorker, visible: true, cause: []string{"container runtime is down"},
+		name: "runtime-down", spec: oneWorker, foreseen: warning, cause: []string{"container runtime is down"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			app{name: "web", replicas: 1}.deploy(t, c)
 			c.Workload.SetHealth(workerNames(t, c)[0], rollout.RuntimeDown)
@@ -75,24 +75,24 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 		stall: []string{podLingers},
 	},
 	{
-		name: "pre-drain-hook", spec: oneWorker, visible: true, cause: []string{preDrainHook},
+		name: "pre-drain-hook", spec: oneWorker, foreseen: warning, cause: []string{preDrainHook},
 		plant: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Machines(t, "np")[0], preDrainHook) },
 		stall: []string{"Machine Deleting=True WaitingForPreDrainHook"},
 	},
 	{
-		name: "pre-terminate-hook", soak: true, spec: oneWorker, visible: true, cause: []string{preTerminateHook},
+		name: "pre-terminate-hook", soak: true, spec: oneWorker, foreseen: warning, cause: []string{preTerminateHook},
 		plant: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Machines(t, "")[0], preTerminateHook) },
 		stall: []string{"Machine Deleting=True WaitingForPreTerminateHook", preTerminateHook},
 	},
 	{
-		name: "machine-finalizer", soak: true, spec: oneWorker, visible: true, cause: []string{"example.com/inventory"},
+		name: "machine-finalizer", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"example.com/inventory"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Patch(t, c.Machines(t, "np")[0], "metadata: {finalizers: [machine.cluster.x-k8s.io, example.com/inventory]}")
 		},
 		stall: []string{"Machine Deleting=True DeletionCompleted"},
 	},
 	{
-		name: "unused-volume", spec: oneWorker, visible: true, cause: []string{"left-over"},
+		name: "unused-volume", spec: oneWorker, foreseen: warning, cause: []string{"left-over"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.PatchStatus(t, nodeNamed(workerNames(t, c)[0]),
 				`status: {volumesAttached: [{name: "kubernetes.io/csi/csi.vsphere.vmware.com^left-over", devicePath: ""}]}`)
@@ -100,7 +100,7 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 		stall: []string{"Machine Deleting=True WaitingForVolumeDetach", "left-over"},
 	},
 	{
-		name: "detach-error", soak: true, spec: oneWorker, visible: true, cause: []string{"vim.fault.InvalidState"},
+		name: "detach-error", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"vim.fault.InvalidState"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.AddNamespace(t, appNamespace)
 			attachVolume(t, c, workerNames(t, c)[0], `detachError: {message: "failed to detach disk: vim.fault.InvalidState"}`)

@@ -13,17 +13,17 @@ import (
 // harmlessScenes look like scenes that stall, and finish.
 var harmlessScenes = []upgradeScene{
 	{
-		name: "no-room-but-surge", visible: true, cause: []string{"web-budget"},
+		name:  "no-room-but-surge",
 		plant: fillWorkers,
 	},
 	{
-		name: "three-zones", soak: true, visible: true,
+		name: "three-zones", soak: true,
 		spec: rollout.Spec{ControlPlanes: 3, Pools: []rollout.Pool{
 			{Name: "east", Replicas: 1, Zone: "zone-b"}, {Name: "west", Replicas: 2, Zone: "zone-c", Strategy: rollout.Rolling("50%", "50%")},
 		}},
 	},
 	{
-		name: "label-from-pool", visible: true, cause: []string{"example.com/disk"},
+		name: "label-from-pool",
 		spec: onePool(rollout.Pool{
 			Replicas: 1, Labels: map[string]string{"example.com/disk": "ssd"},
 			Taints: []corev1.Taint{{Key: "example.com/dedicated", Value: "web", Effect: corev1.TaintEffectNoSchedule}},
@@ -33,11 +33,11 @@ var harmlessScenes = []upgradeScene{
 		},
 	},
 	{
-		name: "one-pod-a-node-no-surge", spec: onePool(rollout.Pool{Strategy: noSurge}), visible: true, cause: []string{"web-budget"},
+		name: "one-pod-a-node-no-surge", spec: onePool(rollout.Pool{Strategy: noSurge}),
 		plant: func(t *testing.T, c *rollout.Cluster) { guardedWeb(t, c, awayFrom("web")) },
 	},
 	{
-		name: "drain-timeout", visible: true, cause: []string{"web-budget"},
+		name: "drain-timeout", foreseen: warning, cause: []string{"web-budget"},
 		spec: onePool(rollout.Pool{
 			Replicas: 1, Deletion: clusterv1.MachineDeploymentTopologyMachineDeletionSpec{NodeDrainTimeoutSeconds: new(int32(10))},
 		}),
@@ -48,7 +48,7 @@ var harmlessScenes = []upgradeScene{
 	},
 	{
 		// A rollout removes unavailable Machines first, whatever the health check may do, and does not wait for their pods.
-		name: "dead-workers", visible: true, cause: []string{"RemediationAllowed"},
+		name: "dead-workers", foreseen: warning, cause: []string{"RemediationAllowed"},
 		spec: onePool(rollout.Pool{HealthCheck: clusterv1.MachineDeploymentTopologyHealthCheck{
 			Checks: clusterv1.MachineDeploymentTopologyHealthCheckChecks{UnhealthyNodeConditions: []clusterv1.UnhealthyNodeCondition{
 				{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, TimeoutSeconds: new(int32(1))},
@@ -67,14 +67,14 @@ var harmlessScenes = []upgradeScene{
 	},
 	{
 		// The upgrade finishes, and leaves the pods Pending.
-		name: "label-by-hand-no-budget", spec: oneWorker, visible: true, cause: []string{"example.com/disk"},
+		name: "label-by-hand-no-budget", spec: oneWorker, foreseen: warning, cause: []string{"example.com/disk"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			labelWorkersByHand(t, c, "example.com/disk: ssd")
 			app{name: "web", replicas: 2, pod: "nodeSelector: {example.com/disk: ssd}"}.deploy(t, c)
 		},
 	},
 	{
-		name: "stray-control-plane-node", spec: oneWorker, visible: true, cause: []string{"ControlPlaneComponentsHealthy"},
+		name: "stray-control-plane-node", spec: oneWorker, foreseen: warning, cause: []string{"ControlPlaneComponentsHealthy"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.LoadYAML(t, `{apiVersion: v1, kind: Node, metadata: {name: stray, labels: {`+rollout.ControlPlaneRole+`: ""}}}`)
 			waitForControlPlane(t, c, "KubeadmControlPlane ControlPlaneComponentsHealthy=False")
@@ -82,13 +82,13 @@ var harmlessScenes = []upgradeScene{
 	},
 	{
 		// Cluster API asks for a Node's deletion, and does not wait for it.
-		name: "node-finalizer", soak: true, spec: oneWorker, visible: true, cause: []string{"example.com/inventory"},
+		name: "node-finalizer", soak: true, spec: oneWorker,
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Patch(t, nodeNamed(workerNames(t, c)[0]), "metadata: {finalizers: [example.com/inventory]}")
 		},
 	},
 	{
-		name: "attachment-to-gone-node", soak: true, spec: oneWorker, visible: true, cause: []string{"csi-data"},
+		name: "attachment-to-gone-node", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"csi-data"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.AddNamespace(t, appNamespace)
 			attachVolume(t, c, "long-gone", "")
@@ -96,6 +96,6 @@ var harmlessScenes = []upgradeScene{
 	},
 	{
 		// Four ranges for three nodes, and storage for one more VM.
-		name: "room-for-one-more", soak: true, spec: rollout.Spec{PodRange: "192.168.0.0/22", StorageGiB: 4*rollout.BootDiskGiB + 15}, visible: true,
+		name: "room-for-one-more", soak: true, spec: rollout.Spec{PodRange: "192.168.0.0/22", StorageGiB: 4*rollout.BootDiskGiB + 15},
 	},
 }

@@ -12,7 +12,7 @@ import (
 // newNodeScenes stall because a new node cannot be made, or never counts as available.
 var newNodeScenes = []upgradeScene{
 	{
-		name: "readiness-gate", soak: true, spec: oneWorker, visible: true, cause: []string{"AgentInstalled"},
+		name: "readiness-gate", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"AgentInstalled"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Apply(t, onePool(rollout.Pool{Replicas: 1, ReadinessGates: []clusterv1.MachineReadinessGate{{ConditionType: "AgentInstalled"}}}))
 			c.WaitFor(t, "AgentInstalled")
@@ -20,7 +20,7 @@ var newNodeScenes = []upgradeScene{
 		stall: []string{"AgentInstalled", "MachineDeployment RollingOut=True"},
 	},
 	{
-		name: "machine-creation-disabled", soak: true, visible: true, cause: []string{clusterv1.DisableMachineCreateAnnotation}, spec: oneWorker,
+		name: "machine-creation-disabled", soak: true, foreseen: blocker, cause: []string{clusterv1.DisableMachineCreateAnnotation}, spec: oneWorker,
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.MachineDeployment(t, "np"), clusterv1.DisableMachineCreateAnnotation)
 		},
@@ -28,7 +28,7 @@ var newNodeScenes = []upgradeScene{
 	},
 	{
 		name: "vm-class-gone", soak: true, spec: onePool(rollout.Pool{Replicas: 1, VMClass: rollout.Large}),
-		visible: true, cause: []string{string(rollout.Large)},
+		foreseen: blocker, cause: []string{string(rollout.Large)},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Delete(t, testbed.Object("vmoperator.vmware.com/v1alpha2", "VirtualMachineClass", c.Namespace, string(rollout.Large)))
 		},
@@ -36,7 +36,7 @@ var newNodeScenes = []upgradeScene{
 	},
 	{
 		// Its Service does not exist, so the API server refuses every pod without calling anything.
-		name: "webhook-down", soak: true, spec: oneWorker, visible: true, cause: []string{"policy.example.com"},
+		name: "webhook-down", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"policy.example.com"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.LoadYAML(t, `
 apiVersion: admissionregistration.k8s.io/v1
@@ -54,12 +54,12 @@ webhooks:
 	},
 	{
 		name: "pod-ranges-full", spec: rollout.Spec{PodRange: "192.168.0.0/23", Pools: oneWorker.Pools},
-		visible: true, cause: []string{"192.168.0.0/23"},
+		foreseen: blocker, cause: []string{"192.168.0.0/23"},
 		stall: []string{"Node NoPodRange"},
 	},
 	{
 		name: "quota-full", spec: rollout.Spec{StorageGiB: 2 * rollout.BootDiskGiB, Pools: oneWorker.Pools},
-		visible: true, cause: []string{"gold-storagepolicyquota"},
+		foreseen: blocker, cause: []string{"gold-storagepolicyquota"},
 		stall: []string{"VSphereMachine VirtualMachineProvisioned=False NotProvisioned"},
 	},
 }

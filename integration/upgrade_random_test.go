@@ -40,7 +40,21 @@ func replaySeeds(t *testing.T, from, to uint64) {
 			if outcome.Reason == "" {
 				t.Fatal("the replay stopped for no reason that it can name")
 			}
-			tally[fmt.Sprintf("healthy today: %-5t  preflight: %-8s  the replay: %s", healthy, report.Verdict, outcome.Reason)]++
+			blockers, warnings := report.with("blocker"), report.with("warning")
+			answer := "nothing"
+			switch {
+			case len(report.with("unknown")) > 0:
+				t.Errorf("preflight could not judge it: %q", report.with("unknown"))
+			case len(blockers) > 0 && !outcome.Stalled:
+				t.Errorf("a false alarm: %q", blockers)
+			case len(blockers) > 0:
+				answer = "blocker"
+			case len(warnings) > 0:
+				answer = "warning"
+			case outcome.Reason != replay.Finished && (outcome.Stalled || healthy):
+				t.Error("a false all-clear")
+			}
+			tally[fmt.Sprintf("preflight: %-8s  the replay: %s", answer, outcome.Reason)]++
 		})
 	}
 	for _, row := range slices.Sorted(maps.Keys(tally)) {

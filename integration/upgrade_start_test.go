@@ -18,14 +18,14 @@ const (
 // startScenes stall because a controller does not begin its part.
 var startScenes = []upgradeScene{
 	{
-		name: "pool-paused", spec: oneWorker, visible: true, cause: []string{"shop-np", "paused"},
+		name: "pool-paused", spec: oneWorker, foreseen: blocker, cause: []string{"shop-np", "paused"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Patch(t, c.MachineDeployment(t, "np"), "spec: {paused: true}")
 		},
 		stall: []string{"MachineDeployment RollingOut=True"},
 	},
 	{
-		name: "machineset-paused", spec: oneWorker, visible: true, cause: []string{"MachineSet", "paused"},
+		name: "machineset-paused", spec: oneWorker, foreseen: blocker, cause: []string{"MachineSet", "paused"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.MachineSets(t, "np")[0], pausedAnnotation)
 			c.WaitFor(t, "MachineSet Paused=True")
@@ -33,7 +33,7 @@ var startScenes = []upgradeScene{
 		stall: []string{"MachineSet Paused=True", "MachineDeployment RollingOut=True"},
 	},
 	{
-		name: "machine-paused", spec: oneWorker, visible: true, cause: []string{"Machine shop-np", "paused"},
+		name: "machine-paused", spec: oneWorker, foreseen: blocker, cause: []string{"Machine shop-np", "paused"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.Machines(t, "np")[0], pausedAnnotation)
 			c.WaitFor(t, "Machine Paused=True")
@@ -41,21 +41,21 @@ var startScenes = []upgradeScene{
 		stall: []string{"Machine Paused=True", "MachineSet ScalingDown=True"},
 	},
 	{
-		name: "on-delete", spec: onePool(rollout.Pool{Replicas: 1, Strategy: rollout.OnDelete}), visible: true, cause: []string{"OnDelete"},
+		name: "on-delete", spec: onePool(rollout.Pool{Replicas: 1, Strategy: rollout.OnDelete}), foreseen: warning, cause: []string{"OnDelete"},
 		stall: []string{"MachineDeployment RollingOut=True"},
 	},
 	{
 		name: "pool-deferred", soak: true, spec: onePool(rollout.Pool{Replicas: 1, Annotations: map[string]string{deferUpgrade: ""}}),
-		visible: true, cause: []string{deferUpgrade},
+		foreseen: warning, cause: []string{deferUpgrade},
 		stall: []string{"Cluster TopologyReconciled=False", "deferred"},
 	},
 	{
-		name: "add-ons-paused", soak: true, spec: oneWorker, visible: true, cause: []string{"ClusterBootstrap", "paused"},
+		name: "add-ons-paused", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"ClusterBootstrap", "paused"},
 		plant: func(t *testing.T, c *rollout.Cluster) { c.Supervisor.Patch(t, c.Bootstrap(), "spec: {paused: true}") },
 		stall: []string{"ClusterBootstrap Behind"},
 	},
 	{
-		name: "cluster-paused", spec: oneWorker, visible: true, cause: []string{"paused"},
+		name: "cluster-paused", spec: oneWorker, foreseen: blocker, cause: []string{"paused"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Patch(t, c.Object, "spec: {paused: true}")
 			c.WaitFor(t, "Cluster Paused=True")
@@ -63,7 +63,7 @@ var startScenes = []upgradeScene{
 		stall: []string{"Cluster Paused=True"},
 	},
 	{
-		name: "control-plane-paused", spec: oneWorker, visible: true, cause: []string{"KubeadmControlPlane", "paused"},
+		name: "control-plane-paused", spec: oneWorker, foreseen: blocker, cause: []string{"KubeadmControlPlane", "paused"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.ControlPlane(t), pausedAnnotation)
 			c.WaitFor(t, "KubeadmControlPlane Paused=True")
@@ -71,12 +71,12 @@ var startScenes = []upgradeScene{
 		stall: []string{"KubeadmControlPlane Paused=True", "Cluster TopologyReconciled=False"},
 	},
 	{
-		name: "upgrade-hook", spec: oneWorker, visible: true, cause: []string{upgradeHook},
+		name: "upgrade-hook", spec: oneWorker, foreseen: warning, cause: []string{upgradeHook},
 		plant: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Object, upgradeHook) },
 		stall: []string{"Cluster TopologyReconciled=False", upgradeHook},
 	},
 	{
-		name: "certificate-missing", spec: oneWorker, visible: true, cause: []string{"CertificatesAvailable"},
+		name: "certificate-missing", spec: oneWorker, foreseen: blocker, cause: []string{"CertificatesAvailable"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Delete(t, testbed.Object("v1", "Secret", c.Namespace, "shop-sa"))
 			waitForControlPlane(t, c, "KubeadmControlPlane CertificatesAvailable=False")
@@ -85,14 +85,14 @@ var startScenes = []upgradeScene{
 	},
 	{
 		// The controller rewrites it before it makes a Machine, and says so in its log alone.
-		name: "kubeadm-config-gone", soak: true, spec: oneWorker, visible: true, cause: []string{"kubeadm-config"},
+		name: "kubeadm-config-gone", soak: true, spec: oneWorker, cause: []string{"capi-kubeadm-control-plane-controller-manager"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Delete(t, testbed.Object("v1", "ConfigMap", "kube-system", "kubeadm-config"))
 		},
 		stall: []string{"KubeadmControlPlane RollingOut=True"},
 	},
 	{
-		name: "scheduler-crashing", soak: true, spec: oneWorker, visible: true, cause: []string{"SchedulerPodHealthy"},
+		name: "scheduler-crashing", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"SchedulerPodHealthy"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			mirror := testbed.Object("v1", "Pod", "kube-system", "kube-scheduler-"+c.Machines(t, "")[0].GetName())
 			c.Workload.PatchStatus(t, mirror, `
@@ -107,7 +107,7 @@ status:
 	{
 		// There is no health check to replace it.
 		name: "control-plane-node-dead", soak: true, spec: rollout.Spec{ControlPlanes: 3, Pools: oneWorker.Pools},
-		visible: true, cause: []string{"Unknown"},
+		foreseen: warning, cause: []string{"Machine shop-"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.SetHealth(c.Machines(t, "")[0].GetName(), rollout.Dead)
 			c.WaitFor(t, "Machine APIServerPodHealthy=Unknown")

@@ -14,8 +14,8 @@ type upgradeScene struct {
 	name  string
 	spec  rollout.Spec
 	plant func(*testing.T, *rollout.Cluster)
-	// visible is true if what was planted can be seen before the upgrade.
-	visible bool
+	// foreseen is the status of preflight's finding on what was planted, if it has one beforehand.
+	foreseen string
 	// stall has phrases that the real objects say once the upgrade has stalled. Without any, it finishes.
 	stall []string
 	// cause has the words that name what was planted.
@@ -72,15 +72,24 @@ func (s upgradeScene) run(t *testing.T, supervisor *rollout.Supervisor) {
 		s.plant(t, c)
 	}
 	c.Workload.Settle(t)
-	t.Logf("planted %q, visible: %t. Beforehand, the objects say:\n%s", s.cause, s.visible, c.Account(t))
+	s.predict(t, c)
 
 	c.Upgrade(t, rollout.NewVersion)
-	outcome := c.Outcome(t, rollout.Watch{Stall: s.stall})
+	watch := rollout.Watch{Stall: s.stall}
+	if !s.stalls() {
+		watch.Meanwhile = neverStalled(t, c)
+	}
+	outcome := c.Outcome(t, watch)
 	t.Log(outcome)
 	if outcome.Stalled != s.stalls() {
 		t.Fatalf("stalled: got %t, want %t", outcome.Stalled, s.stalls())
 	}
 	if lacking := outcome.Account.Lacks(s.stall...); len(lacking) > 0 {
 		t.Fatalf("it stalled for another reason: nothing says %q", lacking)
+	}
+	if s.stalls() {
+		s.explain(t, c)
+	} else if got := status(t, c.Kubeconfig, 0); got.State != "idle" {
+		t.Errorf("after the upgrade: %+v", got)
 	}
 }

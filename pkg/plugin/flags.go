@@ -5,7 +5,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
+	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
 // versionFlag is a flag whose value is a version.
@@ -41,4 +45,19 @@ func (t timeFlag) Set(s string) error {
 		}
 	}
 	return errors.New("write a time with its zone, such as 2026-03-10T14:40:00Z")
+}
+
+// waiverFlag is --waivers.
+type waiverFlag struct{ path string }
+
+func (w *waiverFlag) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&w.path, "waivers", "", "A file of accepted findings.")
+}
+
+// load returns nil if the flag was not given.
+func (w *waiverFlag) load(cmd *cobra.Command, catalogue checks.Set) (*waiver.List, error) {
+	if !cmd.Flags().Changed("waivers") {
+		return nil, nil
+	}
+	return waiver.Load(w.path, catalogue.IDs(), time.Now())
 }

@@ -53,7 +53,7 @@ func TestK9sKeysMatchTheCommandTree(t *testing.T) {
 		})
 	}
 
-	want := []string{"kubectl vks preflight"}
+	want := []string{"kubectl vks preflight", "kubectl vks status"}
 	walk(commandTree(), func(cmd *cobra.Command) {
 		if cmd.Flag("yes") != nil && strings.Contains(cmd.Use, "CLUSTER") {
 			want = append(want, cmd.CommandPath())

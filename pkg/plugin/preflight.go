@@ -3,14 +3,12 @@ package plugin
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
-	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
 type preflightOptions struct {
@@ -18,7 +16,7 @@ type preflightOptions struct {
 	source  sourceFlags
 	output  outputFlag
 	run     checks.Options
-	waivers string
+	waivers waiverFlag
 }
 
 func (a *app) preflightCommand() *cobra.Command {
@@ -60,6 +58,7 @@ func (a *app) preflightCommand() *cobra.Command {
 	o.source.addSupervisor(cmd)
 	o.source.addWorkload(cmd)
 	o.source.addFiles(cmd)
+	o.source.addStallAfter(cmd)
 	o.output.addTo(cmd, formatWide, formatJSON, formatYAML, formatJSONPath, formatGoTemplate, formatJUnit, formatMarkdown)
 	flags := cmd.Flags()
 	flags.Var(versionFlag{&o.run.To}, "to", "The target, in any spelling. A prefix such as 1.33 means its newest usable release.")
@@ -68,7 +67,7 @@ func (a *app) preflightCommand() *cobra.Command {
 		"Also send the version change as a server dry run, to hear the Supervisor's own admission.")
 	flags.StringSliceVar(&o.run.Only, "check", nil, "Run only these checks.")
 	flags.StringSliceVar(&o.run.Skip, "skip", nil, "Leave these checks out.")
-	flags.StringVar(&o.waivers, "waivers", "", "A file of accepted findings.")
+	o.waivers.addTo(cmd)
 	flags.StringSliceVar(&o.run.FailOn, "fail-on", nil, "Let warnings block: 'warning' for all of them, or the ids of checks.")
 	return cmd
 }
@@ -82,8 +81,8 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	if err == nil && !o.source.fromFiles() {
 		err = o.run.ValidateScope(o.source.request.WantsClusters(), o.source.request.Supervisor)
 	}
-	if err == nil && cmd.Flags().Changed("waivers") {
-		o.run.Waivers, err = waiver.Load(o.waivers, o.run.Catalogue.IDs(), time.Now())
+	if err == nil {
+		o.run.Waivers, err = o.waivers.load(cmd, o.run.Catalogue)
 	}
 	return err
 }

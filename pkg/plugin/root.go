@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -39,18 +40,17 @@ type app struct {
 }
 
 func newApp(streams genericiooptions.IOStreams) *app {
+	status := progress.New(streams.ErrOut, terminalWidth(streams.ErrOut))
+	status.Dumb = os.Getenv("TERM") == "dumb"
 	// Not persistent, so that a command can read the kubeconfig again.
-	return &app{
-		IOStreams: streams, config: genericclioptions.NewConfigFlags(false),
-		status: progress.New(streams.ErrOut, terminalWidth(streams.ErrOut)),
-	}
+	return &app{IOStreams: streams, config: genericclioptions.NewConfigFlags(false), status: status}
 }
 
 func (a *app) command() *cobra.Command {
 	root := group("kubectl-vks", "Check, fix and script upgrades of vSphere Kubernetes Service clusters",
 		a.completionCommand(), a.optionsCommand(), a.versionCommand())
 	addSection(root, "Commands that only read:",
-		a.preflightCommand(), a.pathCommand(), a.waitCommand(), a.snapshotCommand(), a.checksCommand())
+		a.preflightCommand(), a.statusCommand(), a.pathCommand(), a.waitCommand(), a.snapshotCommand(), a.checksCommand())
 	addSection(root, "Fixes, which show their plan and ask:",
 		a.drainRuleCommand(), a.managedFieldsCommand(), a.hostPortCommand())
 	root.Long = templates.LongDesc(`
@@ -61,8 +61,11 @@ func (a *app) command() *cobra.Command {
 
 		It exits 0 when ready or done, 3 when blocked, 4 when something could not be read, and 1 when it could not run.`)
 	root.Example = templates.Examples(`
-		# Find out whether a cluster may be upgraded, or why its upgrade is stuck
+		# Find out whether a cluster may be upgraded
 		kubectl vks preflight shop -n team-a
+
+		# Find out why its upgrade is stuck
+		kubectl vks status shop -n team-a
 
 		# Show every hop on the way to 1.33
 		kubectl vks path shop -n team-a --to 1.33`)

@@ -11,6 +11,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/progress"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/source"
@@ -55,6 +56,11 @@ func (f *sourceFlags) addFiles(cmd *cobra.Command) {
 		"With -f, when the files were made, such as 2026-03-10T14:40:00Z. Ages count from then. By default a dump is judged as of now.")
 }
 
+func (f *sourceFlags) addStallAfter(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&f.request.StallAfter, "stall-after", inventory.DefaultStallAfter,
+		"How long one stage of a rollout may take. With no progress for twice that, it has stalled whatever the cause.")
+}
+
 func (f *sourceFlags) fromFiles() bool { return len(f.files.Paths) > 0 }
 
 // complete checks the flags, and takes the arguments as the clusters' names.
@@ -76,6 +82,8 @@ func (f *sourceFlags) complete(a *app, cmd *cobra.Command, names []string) error
 		return errors.New("--workload-context and --workload-from-secret do not go with --no-workload or -f. Leave one out")
 	case cmd.Flags().Changed("workload-timeout") && w.Timeout <= 0:
 		return errors.New("--workload-timeout must be above zero, such as 10s")
+	case cmd.Flags().Changed("stall-after") && r.StallAfter <= 0:
+		return errors.New("--stall-after must be above zero, such as 15m")
 	}
 	if f.selector != "" {
 		var err error

@@ -17,7 +17,8 @@ import (
 
 func (a *app) waitCommand() *cobra.Command {
 	var scope sourceFlags
-	o := upgrade.WaitOptions{Catalogue: checks.Builtin(), Status: a.status}
+	var waivers waiverFlag
+	o := upgrade.WaitOptions{Judge: upgrade.Judge{Catalogue: checks.Builtin()}, Status: a.status}
 	cmd := &cobra.Command{
 		Use:   "wait CLUSTER --for VERSION",
 		Short: "Wait until an upgrade has really finished",
@@ -26,7 +27,7 @@ func (a *app) waitCommand() *cobra.Command {
 			every Machine runs it, none is being replaced, and the add-ons have followed.
 
 			It exits 3 at the timeout, or as soon as there is a blocker that waiting cannot clear.
-			It rides out API errors, and picks up a new login from the kubeconfig.`),
+			On a terminal it draws what "status" shows. It rides out API errors, and picks up a new login from the kubeconfig.`),
 		Example: templates.Examples(`
 			# Wait for the change to arrive from git, and to finish
 			kubectl vks wait shop -n team-a --for v1.33.1+vmware.1-fips-vkr.2
@@ -44,6 +45,13 @@ func (a *app) waitCommand() *cobra.Command {
 			if err := scope.complete(a, cmd, args); err != nil {
 				return err
 			}
+			var err error
+			if o.Waivers, err = waivers.load(cmd, o.Catalogue); err != nil {
+				return err
+			}
+			// A line that filled the terminal would wrap, and the view could not be drawn over it.
+			o.Screen = newPage(a.ErrOut, false).Screen
+			o.Screen.Width--
 			ending, err := upgrade.Wait(cmd.Context(), a.redial, scope.request, o)
 			if err != nil {
 				return err
@@ -52,6 +60,8 @@ func (a *app) waitCommand() *cobra.Command {
 		},
 	}
 	scope.addWorkload(cmd)
+	scope.addStallAfter(cmd)
+	waivers.addTo(cmd)
 	cmd.Flags().Var(versionFlag{&o.Version}, "for",
 		"The version to wait for, in any spelling. A prefix is satisfied by any of its releases.")
 	cmd.Flags().DurationVar(&o.Timeout, "timeout", 2*time.Hour, "How long to wait.")

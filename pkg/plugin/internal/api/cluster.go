@@ -1,10 +1,20 @@
 package api
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"time"
+
+	"github.com/go-json-experiment/json"
+	corev1 "k8s.io/api/core/v1"
+)
 
 // Cluster is Cluster API's Cluster.
 type Cluster struct {
 	Header
+	// Metadata hides the Header's, as managedFields tell when the version was set.
+	Metadata struct {
+		Meta
+		ManagedFields []FieldsEntry `json:"managedFields,omitempty"`
+	} `json:"metadata"`
 	Spec struct {
 		Paused   bool `json:"paused,omitzero"`
 		Endpoint struct {
@@ -58,7 +68,35 @@ var clusterConditionsRead = ofType(
 	"RollingOut", "SystemChecksSucceeded", "AddonsReconciled", "RemoteConnectionProbe", "InfrastructureReady",
 )
 
+type versionClaim struct {
+	Spec struct {
+		Topology struct {
+			Version *struct{} `json:"f:version,omitzero"`
+		} `json:"f:topology"`
+	} `json:"f:spec"`
+}
+
+// VersionSet is when whoever set the version last wrote to the Cluster, or zero.
+func (c *Cluster) VersionSet() (last time.Time) {
+	for _, e := range c.Metadata.ManagedFields {
+		if at, err := time.Parse(time.RFC3339, e.Time); err == nil && at.After(last) {
+			last = at
+		}
+	}
+	return last
+}
+
 func (c *Cluster) trim() {
+	c.Metadata.Annotations = keptAnnotations(c.Metadata.Annotations)
+	c.Meta = c.Metadata.Meta
+	var setters []FieldsEntry
+	for _, e := range c.Metadata.ManagedFields {
+		var claim versionClaim
+		if json.Unmarshal(e.Fields, &claim, Lenient) == nil && claim.Spec.Topology.Version != nil {
+			setters = append(setters, FieldsEntry{Time: e.Time, Fields: MustMarshal(claim)})
+		}
+	}
+	c.Metadata.ManagedFields = setters
 	c.Status.merge(clusterConditionsRead)
 	if t := c.Spec.Topology; t != nil {
 		t.ControlPlane.trim()

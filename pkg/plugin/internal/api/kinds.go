@@ -11,7 +11,7 @@ const (
 var (
 	capiVersions = []string{"v1beta2", "v1beta1", "v1alpha4", "v1alpha3"}
 	runVersions  = []string{"v1alpha3", "v1alpha2", "v1alpha1"}
-	vmVersions   = []string{"v1alpha5", "v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1"}
+	vmVersions   = []string{"v1alpha6", "v1alpha5", "v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1"}
 	v1           = []string{"v1"}
 	v1OrBeta     = []string{"v1", "v1beta1"}
 	v1alpha1     = []string{"v1alpha1"}
@@ -83,6 +83,17 @@ var (
 		Name: "WCPMachineTemplate", Group: "infrastructure.cluster.vmware.com", Resource: "wcpmachinetemplates", Versions: capiVersions,
 		PerCluster: true, MetadataOnly: true,
 	})
+	VSphereMachines = declare[InfraMachine](Kind{
+		Name: "VSphereMachine", Group: capvGroup, Resource: "vspheremachines", Versions: capiVersions,
+		PerCluster: true, Essential: true, SinceVSphere8: true,
+	})
+	WCPMachines = declare[InfraMachine](Kind{
+		Name: "WCPMachine", Group: "infrastructure.cluster.vmware.com", Resource: "wcpmachines", Versions: capiVersions,
+		PerCluster: true, Essential: true,
+	})
+	VirtualMachines = declare[VirtualMachine](Kind{
+		Name: "VirtualMachine", Group: vmGroup, Resource: "virtualmachines", Versions: vmVersions, PerCluster: true, Essential: true,
+	})
 	VMClasses = declare[Header](Kind{
 		Name: "VirtualMachineClass", Group: vmGroup, Resource: "virtualmachineclasses", Versions: vmVersions,
 		MetadataOnly: true, Essential: true, SinceVSphere8: true,
@@ -104,6 +115,7 @@ var (
 	})
 	ResourceQuotas = declare[ResourceQuota](Kind{Name: "ResourceQuota", Resource: "resourcequotas", Versions: v1, Essential: true})
 	Pods           = declare[Pod](Kind{Name: "Pod", Resource: "pods", Versions: v1, Revision: 2})
+	Events         = declare[Event](Kind{Name: "Event", Resource: "events", Versions: v1, PerCluster: true, Essential: true})
 	Services       = declare[Service](Kind{Name: "Service", Resource: "services", Versions: v1})
 	EndpointSlices = declare[EndpointSlice](Kind{
 		Name: "EndpointSlice", Group: "discovery.k8s.io", Resource: "endpointslices", Versions: v1OrBeta,
@@ -153,6 +165,7 @@ var (
 var alternatives = [][2]*Kind{
 	{TanzuReleases, KubernetesReleases},
 	{VSphereTemplates, WCPTemplates},
+	{VSphereMachines, WCPMachines},
 	{VMClasses, VMClassBindings},
 	{StorageQuotas, ResourceQuotas},
 }

@@ -17,9 +17,12 @@ type Machine struct {
 		ClusterName      string           `json:"clusterName,omitempty"`
 		Version          string           `json:"version,omitempty"`
 		ProviderID       string           `json:"providerID,omitempty"`
-		NodeDrainTimeout *metav1.Duration `json:"nodeDrainTimeout,omitzero"` // before v1beta2
+		Infrastructure   Name             `json:"infrastructureRef,omitzero"`
+		NodeDrainTimeout *metav1.Duration `json:"nodeDrainTimeout,omitzero"`        // before v1beta2
+		DetachTimeout    *metav1.Duration `json:"nodeVolumeDetachTimeout,omitzero"` // before v1beta2
 		Deletion         struct {
 			NodeDrainTimeoutSeconds int32 `json:"nodeDrainTimeoutSeconds,omitzero"`
+			DetachTimeoutSeconds    int32 `json:"nodeVolumeDetachTimeoutSeconds,omitzero"`
 		} `json:"deletion,omitzero"`
 	} `json:"spec"`
 	Status struct {
@@ -28,7 +31,8 @@ type Machine struct {
 		NodeRef            Name      `json:"nodeRef,omitzero"`
 		CertificatesExpiry time.Time `json:"certificatesExpiryDate,omitzero"`
 		Deletion           struct {
-			DrainStart time.Time `json:"nodeDrainStartTime,omitzero"`
+			DrainStart  time.Time `json:"nodeDrainStartTime,omitzero"`
+			DetachStart time.Time `json:"waitForNodeVolumeDetachStartTime,omitzero"`
 		} `json:"deletion,omitzero"`
 	} `json:"status,omitzero"`
 }
@@ -39,10 +43,15 @@ func (m *Machine) trim() {
 		switch c.Type {
 		case clusterv1.DeletingCondition, clusterv1.PausedCondition, clusterv1.MachineUpdatingCondition:
 			return c.Status == True
+		case clusterv1.MachineNodeHealthyCondition, "DrainingSucceeded": // they date its coming and its going
+			return true
 		}
 		return c.Status != True
 	})
 	m.Owners = nil
+	if m.Spec.Infrastructure.Name == m.Name {
+		m.Spec.Infrastructure = Name{}
+	}
 	m.Finalizers = slices.DeleteFunc(m.Finalizers, func(f string) bool { return f == clusterv1.MachineFinalizer })
 }
 
@@ -56,7 +65,7 @@ type Rollout struct {
 }
 
 var rolloutConditionsRead = ofType(
-	clusterv1.RollingOutCondition, "MachinesSpecUpToDate", clusterv1.ScalingUpCondition, "Resized",
+	clusterv1.RollingOutCondition, "MachinesSpecUpToDate", clusterv1.ScalingUpCondition, "Resized", clusterv1.PausedCondition,
 	"CertificatesAvailable", "EtcdClusterHealthy", "ControlPlaneComponentsHealthy",
 )
 
@@ -113,11 +122,26 @@ type MachineHealthCheck struct {
 	Spec struct {
 		ClusterName string                `json:"clusterName,omitempty"`
 		Selector    *metav1.LabelSelector `json:"selector,omitzero"`
+		Timeout     *metav1.Duration      `json:"nodeStartupTimeout,omitzero"` // before v1beta2
+		Checks      struct {
+			TimeoutSeconds *int32 `json:"nodeStartupTimeoutSeconds,omitzero"`
+		} `json:"checks,omitzero"`
 	} `json:"spec"`
 	Status TwoGenerations `json:"status,omitzero"`
 }
 
 func (h *MachineHealthCheck) trim() { h.Status.merge(ofType("RemediationAllowed")) }
+
+// DefaultStartupTimeout is Cluster API's.
+const DefaultStartupTimeout = 10 * time.Minute
+
+// StartupTimeout is how long a Machine may go without a node, or zero for ever.
+func (h *MachineHealthCheck) StartupTimeout() time.Duration {
+	if seconds := h.Spec.Checks.TimeoutSeconds; seconds != nil {
+		return time.Duration(*seconds) * time.Second
+	}
+	return cmp.Or(h.Spec.Timeout, &metav1.Duration{Duration: DefaultStartupTimeout}).Duration
+}
 
 // DrainRule is a MachineDrainRule, whose spec is the same in both its versions.
 type DrainRule struct {

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -207,6 +208,24 @@ func (p *Pod) UnhealthySince() time.Time { return cmp.Or(p.Deleted, p.Readiness(
 // OfNode reports whether the pod comes and goes with its node: a DaemonSet's, or a static one.
 func (p *Pod) OfNode() bool {
 	return p.Controller().Kind == "DaemonSet" || p.HasAnnotation(corev1.MirrorPodAnnotationKey)
+}
+
+var builtinControllers = []string{"", "ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController", "Job", "Node"}
+
+// OfOperator reports whether the pod's controller is none of Kubernetes' own.
+func (p *Pod) OfOperator() bool { return !slices.Contains(builtinControllers, p.Controller().Kind) }
+
+// Trouble is a clause that says why the pod does not run, if it tells.
+func (p *Pod) Trouble() string {
+	if scheduled := p.Status.Conditions.Get(string(corev1.PodScheduled)); scheduled.Status == False {
+		return "is not scheduled: " + scheduled.Why()
+	}
+	for _, c := range slices.Concat(p.Status.InitContainers, p.Status.Containers) {
+		if w := c.State.Waiting; w != nil && w.Reason != "PodInitializing" {
+			return strings.TrimSuffix("waits in "+w.Reason+": "+w.Message.Quoted(), `: ""`)
+		}
+	}
+	return ""
 }
 
 // Claims returns the namespace/name of each of the pod's claims.

@@ -55,6 +55,11 @@ func (c *Workload) Replicas() int32 {
 	return *c.Spec.Replicas
 }
 
+// Failure is true if the controller cannot make a pod.
+func (c *Workload) Failure() Condition {
+	return c.Status.Conditions.Get(string(appsv1.ReplicaSetReplicaFailure))
+}
+
 // RolledOut is true once every pod is new and available, as for kubectl rollout status.
 func (c *Workload) RolledOut() bool {
 	s := c.Status

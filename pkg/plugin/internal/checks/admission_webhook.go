@@ -30,6 +30,7 @@ var admissionWebhook = &Check{
 		Remedy: "Leave the system namespaces out with a namespaceSelector, or set failurePolicy to Ignore for the upgrade.",
 		Source: article("387563", "439376"),
 	},
+	Stage:       NewNode,
 	Requires:    needs(inventory.Webhooks),
 	Reads:       needs(inventory.Namespaces, inventory.Services, inventory.EndpointSlices, inventory.Pods, inventory.LastChange),
 	Run:         findWebhooks,

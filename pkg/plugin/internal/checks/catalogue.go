@@ -37,6 +37,7 @@ func Builtin() Set {
 		podCIDR,
 		podTermination,
 		poolStrategy,
+		rolloutProgress,
 		rehearsedRollout,
 		removedAPI,
 		rolloutPaused,

@@ -46,7 +46,7 @@ func findExpiringCertificates(p *Pass) []Finding {
 	// A Machine that is still starting says nothing about the others' certificates.
 	unhealthy := slices.ContainsFunc(machines, func(m *inventory.Machine) bool {
 		_, faulty := controlPlaneFault(p, m)
-		return faulty && p.Age(m.Created) > gracePeriod
+		return faulty && p.Age(m.Created) > p.StallAfter
 	})
 	switch age := p.Age(first.CertificatesExpiry); {
 	case age < 0:

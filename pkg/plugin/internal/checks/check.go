@@ -65,6 +65,8 @@ const (
 	Start
 	// ControlPlaneRollout blockers are past once the control plane has been replaced.
 	ControlPlaneRollout
+	// NewNode blockers stop any new node. They hold a rollout once a Machine's own trouble points to them.
+	NewNode
 )
 
 // TargetUse is how a check depends on the target release.
@@ -89,7 +91,7 @@ func (c *Check) Needs() inventory.Needs {
 	return slices.Concat(c.Requires, c.Reads, inventory.TargetNeeds)
 }
 
-// ReadsWorkload reports whether the check looks inside workload clusters.
+// ReadsWorkload reports whether the check must look inside workload clusters.
 func (c *Check) ReadsWorkload() bool {
-	return inventory.PlanOf(c.Needs()).ReadsAt(inventory.InsideCluster)
+	return inventory.PlanOf(c.Needs()).AlwaysEnters()
 }

@@ -102,9 +102,6 @@ func upgradePause(p *Pass) Finding {
 
 func unpausedEarly(p *Pass) []Finding {
 	c := Get(p, inventory.Cluster)
-	if c.Chained() {
-		return nil
-	}
 	bootstrap := Get(p, inventory.Addons)
 	addons, labelled := bootstrap.Release, cmp.Or(c.LabelledRelease(), Get(p, inventory.Spec).Version)
 	if addons.IsZero() || labelled.IsZero() || addons.Agrees(labelled) {
@@ -117,7 +114,8 @@ func unpausedEarly(p *Pass) []Finding {
 		return nil
 	}
 	return []Finding{{
-		Status: blocker, Reason: "UnpausedEarly", Objects: append([]api.Ref{c.Ref(), bootstrap.Ref()}, refsOf(moved)...),
+		Status: blocker, Reason: "UnpausedEarly", Symptom: Stuck,
+		Objects: append([]api.Ref{c.Ref(), bootstrap.Ref()}, refsOf(moved)...),
 		Message: fmt.Sprintf("The cluster was unpaused, by hand or by a git sync, before its add-ons had moved: they are of %s, and "+
 			"%s of %s.",
 			addons, plain.Named("Machine", namesOf(moved))+plain.Pick(len(moved), " is", " are"), labelled),

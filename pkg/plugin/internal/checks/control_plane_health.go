@@ -85,10 +85,11 @@ func controlPlaneFault(p *Pass, m *inventory.Machine) (f Finding, faulty bool) {
 		return !slices.ContainsFunc(conditions, func(c api.Condition) bool { return !p.Settling(c.Since) })
 	}
 	f = Finding{Status: blocker, Objects: []api.Ref{m.Ref()}, Command: p.On("describe", m.Ref())}
+	f.Causes, f.Stands = []*Check{clusterState, rolloutProgress}, true
 	failed, unsure := components(m, api.False), components(m, api.Unknown)
 	switch {
 	case m.Node == "":
-		f.Reason, f.Transient, f.Causes = "NoNode", p.Settling(m.Created), []*Check{machineStuck}
+		f.Reason, f.Transient, f.Causes, f.Stands = "NoNode", p.Settling(m.Created), []*Check{machineStuck}, false
 		f.Message = fmt.Sprintf("Control plane Machine %s has no node, %s after it was created.", m.Name, plain.Age(p.Age(m.Created)))
 		f.Remedy = "If it is new, wait. Otherwise look at its VM."
 	case len(failed) > 0:

@@ -3,6 +3,7 @@ package checks
 import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
 var controlPlaneStatus = &Check{
@@ -36,7 +37,7 @@ func findControlPlaneConditions(p *Pass) []Finding {
 	if c := pool.Status.Conditions.Get("CertificatesAvailable"); c.Status != "" && c.Status != api.True {
 		add(Finding{
 			Status: blocker, Reason: "CertificatesNotAvailable",
-			Message: "The control plane's certificates are not available: " + c.Why() + ".",
+			Message: "The control plane's condition CertificatesAvailable is not True: " + c.Why() + ".",
 			Remedy:  "Check that the Secrets of the cluster's certificate authorities exist and are whole.",
 		})
 	}
@@ -46,7 +47,7 @@ func findControlPlaneConditions(p *Pass) []Finding {
 	switch {
 	case etcd.Status == api.False && !p.Settling(etcd.Since):
 		add(Finding{
-			Status: blocker, Reason: "EtcdClusterUnhealthy", Objects: refsOf(unsound), Causes: []*Check{controlPlaneHealth},
+			Status: blocker, Reason: "EtcdClusterUnhealthy", Objects: refsOf(unsound), Causes: []*Check{controlPlaneHealth, clusterState},
 			Message: "The control plane replaces no Machine while its etcd cluster is unhealthy: " + etcd.Why() + ".",
 			Remedy:  "Compare etcd's members with the control plane's Machines. Remove a stale one only with the vendor's support.",
 		})
@@ -55,7 +56,7 @@ func findControlPlaneConditions(p *Pass) []Finding {
 		add(Finding{
 			Status: warning, Reason: "EtcdClusterUnhealthy",
 			Message: "The control plane's etcd cluster has just turned unhealthy: " + etcd.Why() + ".",
-			Remedy:  "Run this again in 15 minutes. No rollout starts while it lasts.",
+			Remedy:  "Run this again in " + plain.Age(p.StallAfter) + ". No rollout starts while it lasts.",
 		})
 	case parts.Status == api.False:
 		add(Finding{

@@ -25,11 +25,11 @@ var disruptionBudget = &Check{
 			"A budget that allows none, or two budgets on one pod, is a blocker, " +
 			"or a warning if those nodes' drains have a timeout. " +
 			"A budget that selects no pod is a warning, because it trips the gate of VKS 3.5.0.",
-		Remedy: "Give the workload another replica or fix its unhealthy pods, or loosen the budget for the upgrade.",
+		Remedy: "Fix the workload's unhealthy pods. If all are healthy, give it another replica, or loosen the budget for the upgrade.",
 		Source: article("345904"),
 	},
 	Requires:    needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
-	Reads:       append(needs(inventory.Spec, inventory.Machines, inventory.LastChange, nodeNames), drain.Needs...),
+	Reads:       append(needs(inventory.Spec, inventory.Machines, inventory.LastChange, nodeNames, podMakers), drain.Needs...),
 	Run:         findRefusedEvictions,
 	PassMessage: "Every pod that a drain evicts can be evicted.",
 }
@@ -141,13 +141,19 @@ func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected [
 		f.Reason, f.Remedy = "BudgetNeverAllows", "Add a replica, or loosen the budget for the upgrade."
 		f.Message = fmt.Sprintf("%s can never allow an eviction: it wants %d of %s healthy. It holds %s.",
 			b.Ref(), s.DesiredHealthy, plain.Count(expected, "pod"), pods)
+		if owner := held[0].Controller(); held[0].OfOperator() {
+			f.Message += fmt.Sprintf(" Its controller is %s %s.", owner.Kind, owner.Name)
+			f.Remedy = "Its operator decides when the pod may go, and keeps the budget. Follow that operator's steps for draining a node."
+			f.Command, f.ManagedBy = p.Inside.On("describe", held[0].Ref()), ""
+		}
 	default:
-		f.Reason, f.Remedy = "BudgetShortOfPods", "Make its pods healthy, or loosen the budget for the upgrade."
+		f.Reason, f.Remedy = "BudgetShortOfPods", "Make its pods healthy. With a looser budget, the last sound ones would go too."
 		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and wants %d. It holds %s.",
 			b.Ref(), s.CurrentHealthy, expected, s.DesiredHealthy, pods)
 		f.Command = p.Inside.Kubectl("get", "pods", "-l", b.Selector().String(), "-n", b.Namespace)
 		f.Transient, f.Causes = recovering(p, living, sync.Since), []*Check{rehearsedRollout}
 		f.Stands = true
+		followMissingPods(p, &f, b, living)
 	}
 	timesOut := true
 	for _, pod := range held {

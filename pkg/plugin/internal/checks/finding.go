@@ -42,7 +42,26 @@ type Finding struct {
 	Covers []api.Ref
 	// Excuses makes warnings of the blockers that have this check among their Causes, on its first object.
 	Excuses bool
+	// Suspect marks a warning of what a live controller may yet clear. It becomes a blocker once it holds a stalled rollout.
+	Suspect bool
+	// Symptom says how the finding stands to whatever holds a rollout.
+	Symptom Symptom
+	// Chain leads from the first object down to the one that says why. Without it, that is the Message.
+	Chain []report.Step
 }
+
+// Symptom is a finding's part in the story of a stall.
+type Symptom int
+
+// The symptoms.
+const (
+	// Stuck is a step of the rollout that has taken too long.
+	Stuck Symptom = iota + 1
+	// Unexplained is a stall as such. It gives way to any cause that holds the rollout.
+	Unexplained
+	// Unfinished is the rollout itself, which lasts for as long as any cause does.
+	Unfinished
+)
 
 // The statuses of a Finding.
 const (
@@ -66,18 +85,27 @@ func (f Finding) result(check string, cluster types.NamespacedName) report.Resul
 	} else if f.ManagedBy != "" {
 		f.Remedy += " " + f.ManagedBy + " manages the object: change it in git, or the next sync undoes the change."
 	}
-	objects := slices.Clone(f.Objects)
-	for i, o := range objects {
-		objects[i] = api.Ref{
-			APIVersion: plain.Line(o.APIVersion), Kind: o.Kind, Namespace: plain.Line(o.Namespace),
-			Name: plain.Line(o.Name),
-		}
-	}
-	return report.Result{
+	r := report.Result{
 		Check: check, Status: f.Status, Reason: f.Reason, Transient: f.Transient && f.Status == blocker,
-		Namespace: plain.Line(cluster.Namespace), Cluster: plain.Line(cluster.Name), Objects: objects, Later: f.Later,
+		Namespace: plain.Line(cluster.Namespace), Cluster: plain.Line(cluster.Name), Later: f.Later,
 		Message: plain.Line(f.Message), Remedy: plain.Line(strings.TrimSpace(f.Remedy)), Command: f.Command,
 	}
+	for _, obj := range f.Objects {
+		r.Objects = append(r.Objects, plainRef(obj))
+	}
+	for _, step := range f.Chain {
+		r.Chain = append(r.Chain, report.Step{Object: plainRef(step.Object), Label: plain.Line(step.Label), Message: plain.Line(step.Message)})
+	}
+	return r
+}
+
+func plainRef(o api.Ref) api.Ref {
+	return api.Ref{APIVersion: plain.Line(o.APIVersion), Kind: o.Kind, Namespace: plain.Line(o.Namespace), Name: plain.Line(o.Name)}
+}
+
+// follow adds a step to the Chain.
+func (f *Finding) follow(obj api.Ref, message string) {
+	f.Chain = append(f.Chain, report.Step{Object: obj, Message: message})
 }
 
 func refsOf[T api.Object](objects []T) []api.Ref {

@@ -29,6 +29,39 @@ func identify(supervisor string, all []outcome) {
 	}
 }
 
+// mayFollowFrom reports whether a finding is of one of o's Causes, and about the same thing.
+func (o outcome) mayFollowFrom(cause outcome) bool {
+	if !slices.ContainsFunc(o.finding.Causes, func(c *Check) bool { return c.ID == cause.Check }) {
+		return false
+	}
+	clusterWide := len(cause.parts()) == 0 && cause.finding.Symptom == 0
+	return cause.stage == NewNode || clusterWide || slices.ContainsFunc(o.finding.Objects, cause.covers)
+}
+
+// parts are the objects that a finding is about. It has none if it is about the cluster as a whole.
+func (o outcome) parts() []api.Ref {
+	return where(slices.Concat(o.finding.Objects, o.finding.Covers), func(obj api.Ref) bool {
+		return obj.Kind != api.Clusters.Name && obj.Kind != api.TKCs.Name
+	})
+}
+
+// promoteSuspects makes blockers of the warnings that explain a step which is stuck.
+func promoteSuspects(all []outcome) {
+	for _, stuck := range where(all, func(o outcome) bool { return o.finding.Symptom == Stuck && o.Lasting() }) {
+		for i := range all {
+			if stuck.mayFollowFrom(all[i]) {
+				all[i].promote()
+			}
+		}
+	}
+}
+
+func (o *outcome) promote() {
+	if o.finding.Suspect && o.Status == warning {
+		o.Status = blocker
+	}
+}
+
 // linkCauses links each blocker to those that explain it.
 func linkCauses(all []outcome) {
 	blockers := where(all, func(o outcome) bool { return o.Status == blocker })
@@ -40,9 +73,7 @@ func linkCauses(all []outcome) {
 		if o.excusedBy(all) {
 			continue
 		}
-		causes := where(blockers, func(other outcome) bool {
-			return slices.Contains(Set(o.finding.Causes).IDs(), other.Check) && slices.ContainsFunc(o.finding.Objects, other.covers)
-		})
+		causes := where(blockers, o.mayFollowFrom)
 		for _, cause := range causes {
 			o.CausedBy = append(o.CausedBy, cause.ID)
 		}
@@ -75,7 +106,7 @@ func (o *outcome) deferTo(causes []outcome) {
 		return
 	}
 	cause := causes[0]
-	shared := o.finding.Objects[slices.IndexFunc(o.finding.Objects, cause.covers)]
+	shared := o.finding.Objects[max(slices.IndexFunc(o.finding.Objects, cause.covers), 0)]
 	o.Status, o.Reason, o.Transient = report.Skipped, "ReportedElsewhere", false
 	o.Message = plain.Line(fmt.Sprintf("What holds %s is reported by %s.", shared, cause.Check))
 	o.Remedy, o.Command = "See the finding of "+cause.Check+".", cause.Command

@@ -33,11 +33,15 @@ var usualHolds = []string{
 	metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents,
 }
 
+func foreignHolds(holds []string) []string {
+	return where(holds, func(hold string) bool { return !slices.Contains(usualHolds, hold) })
+}
+
 func findMachineHooks(p *Pass) []Finding {
 	held := map[string]inventory.MachineList{}
 	for _, m := range Get(p, inventory.MachineDetails).Where(p.Replaces()) {
-		for _, hold := range slices.Concat(m.Hooks(), m.Finalizers) {
-			if !slices.Contains(usualHolds, hold) && (!m.Deleting() || p.Recent(m.Deleted)) {
+		for _, hold := range foreignHolds(slices.Concat(m.Hooks(), m.Finalizers)) {
+			if !m.Deleting() || p.Recent(m.StageSince) {
 				held[hold] = append(held[hold], m)
 			}
 		}

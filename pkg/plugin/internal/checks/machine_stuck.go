@@ -11,6 +11,8 @@ import (
 	"kubectl-vks/pkg/plugin/internal/drain"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 var machineStuck = &Check{
@@ -18,94 +20,106 @@ var machineStuck = &Check{
 	Summary: "A Machine has been deleting or provisioning for too long",
 	Doc: Doc{
 		Cause: "A rollout replaces Machines in turn, so one that neither comes up nor goes away stops all the rest.",
-		Evidence: "A Machine that has been deleting or provisioning for over 15 minutes, has failed, or is no longer Running. " +
-			"It is a blocker, and names the stage: the drain and its pods, volumes, a hook, or the VM. " +
-			"When pinniped-drain or disruption-budget explains the drain, this check points there and is skipped.",
+		Evidence: "A Machine that has been at one stage of deleting or provisioning for over --stall-after, has failed, or is no " +
+			"longer Running. A drain may also take its pods' grace periods. " +
+			"It is a blocker, and names the stage: the drain and its pods, volumes, a hook, a finalizer, or the VM. " +
+			"For a VM it quotes the VSphereMachine, the VirtualMachine or its Event, whichever says why. " +
+			"When another check explains the stage in full, this one points there and is skipped.",
 		Remedy: "Clear what the stage waits for. Deleting the node or the Machine by hand does not help.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
-	Reads:       needs(inventory.Machines),
+	Reads: needs(
+		inventory.Machines, inventory.InfraMachines, inventory.VirtualMachines, inventory.Events, inventory.PodClues,
+	),
 	Run:         findStuckMachines,
-	PassMessage: "No Machine has been deleting or provisioning for over 15 minutes.",
+	PassMessage: "No Machine has been deleting or provisioning for too long.",
 }
 
 func findStuckMachines(p *Pass) []Finding {
 	var findings []Finding
 	for _, m := range Get(p, inventory.Machines) {
 		var f Finding
+		var state string
 		switch phase := clusterv1.MachinePhase(m.Phase); {
-		case m.Deleting() && !p.Recent(m.Deleted):
-			f = deletionStage(p, m)
-			f.Message = fmt.Sprintf("Machine %s has been deleting for %s. %s", m.Name, plain.Age(p.Age(m.Deleted)), f.Message)
+		case m.Deleting() && !p.Recent(m.StageSince) && !p.Recent(rollout.GraceEnds(p.View, m)):
+			f, state = deletionStage(p, m), "deleting for "+plain.Age(p.Age(m.Deleted))
+			f.Message = fmt.Sprintf("Machine %s has been %s. %s", m.Name, state, f.Message)
+			f.Transient = p.Now.Before(m.TimesOut())
 		case m.Deleting(), m.Running():
 			continue
 		case phase == "Failed": // only before v1beta2
-			f = Finding{
-				Reason:  "MachineFailed",
-				Message: fmt.Sprintf("Machine %s has failed.", m.Name), Remedy: "Find the cause in its status, and in its VM's events.",
-			}
-		case phase == clusterv1.MachinePhaseUpdating, p.Age(m.Created) <= gracePeriod:
+			f, state = Finding{Reason: "MachineFailed", Message: fmt.Sprintf("Machine %s has failed.", m.Name)}, "failed"
+			followVM(p, &f, m, "Find the cause in its status, and in its VM's events.")
+		case phase == clusterv1.MachinePhaseUpdating, p.Age(m.Created) <= p.StallAfter:
 			continue
 		case m.Node != "":
 			vm := m.Conditions.Get("InfrastructureReady")
-			f = Finding{
-				Reason: "NotRunning", Transient: p.Recent(vm.Since), Remedy: "Check in vCenter that its VM exists and is powered on.",
-				Message: fmt.Sprintf("Machine %s has joined the cluster, but is %s and not Running: %s.", m.Name, m.Phase, vm.Why()),
-			}
+			f, state = Finding{Reason: "NotRunning", Transient: p.Recent(vm.Since)}, m.Phase+", and not Running"
+			f.Message = fmt.Sprintf("Machine %s has joined the cluster, but is %s and not Running: %s.", m.Name, m.Phase, vm.Why())
+			followVM(p, &f, m, "Check in vCenter that its VM exists and is powered on.")
 		default:
-			f = provisioningStage(m)
-			f.Message = fmt.Sprintf("Machine %s has been provisioning for %s. %s", m.Name, plain.Age(p.Age(m.Created)), f.Message)
+			f, state = provisioningStage(p, m), "provisioning for "+plain.Age(p.Age(m.Created))
+			f.Message = fmt.Sprintf("Machine %s has been %s. %s", m.Name, state, f.Message)
 		}
-		f.Status, f.Objects = blocker, append([]api.Ref{m.Ref()}, f.Objects...)
-		f.Command = cmp.Or(f.Command, p.On("describe", m.Ref()))
-		findings = append(findings, f)
+		f.Causes = append(f.Causes, rolloutProgress)
+		findings = append(findings, stuckMachine(p, f, m, state))
 	}
 	return findings
 }
 
+// stuckMachine completes the finding of a Machine that has been in a state for too long.
+func stuckMachine(p *Pass, f Finding, m *inventory.Machine, state string) Finding {
+	f.Status, f.Symptom, f.Objects = blocker, Stuck, append([]api.Ref{m.Ref()}, f.Objects...)
+	f.Chain = append([]report.Step{{Object: m.Ref(), Message: state}}, f.Chain...)
+	f.Causes = append(f.Causes, clusterState, rolloutPaused)
+	f.Command = cmp.Or(f.Command, p.On("describe", m.Ref()))
+	return f
+}
+
 func deletionStage(p *Pass, m *inventory.Machine) Finding {
-	deleting := m.Conditions.Get(clusterv1.DeletingCondition)
-	// Each generation has its own way to say where a deletion waits.
-	waitsAt := func(reason, oldCondition string) (api.Condition, bool) {
-		if deleting.Status != "" {
-			return deleting, deleting.Reason == reason
-		}
-		c := m.Conditions.Get(oldCondition)
-		return c, c.Status == api.False
+	stage := func(reason, what, remedy string) Finding {
+		f := Finding{Reason: reason, Message: "It waits for " + what + ".", Remedy: remedy}
+		f.follow(m.Ref(), "waits for "+what)
+		return f
 	}
 	hook := func(prefix string) Finding {
-		return Finding{
-			Reason: "WaitingForHook", Message: "It waits for " + cmp.Or(plain.List(m.AnnotationsUnder(prefix)), "a deletion hook") + ".",
-			Remedy: "Find out why the controller that set the hook has not removed it.",
+		hooks := m.AnnotationsUnder(prefix)
+		if foreign := foreignHolds(hooks); len(foreign) > 0 {
+			hooks = foreign // the control plane's own runs last
 		}
+		return stage("WaitingForHook", cmp.Or(plain.List(hooks), "a deletion hook"),
+			"Find out why the controller that set the hook has not removed it.")
 	}
-	if _, ok := waitsAt(clusterv1.MachineDeletingWaitingForPreDrainHookReason, "PreDrainDeleteHookSucceeded"); ok {
+	if _, ok := m.WaitsAt(clusterv1.MachineDeletingWaitingForPreDrainHookReason, "PreDrainDeleteHookSucceeded"); ok {
 		return hook(clusterv1.PreDrainDeleteHookAnnotationPrefix)
 	}
-	if c, ok := waitsAt(clusterv1.MachineDeletingWaitingForVolumeDetachReason, "VolumeDetachSucceeded"); ok {
-		return Finding{
-			Reason: "WaitingForVolumeDetach", Message: "It waits for volumes to detach: " + c.Why() + ".",
-			Remedy: "Find what still uses the node's volumes.", Command: p.Inside.Kubectl("get", "volumeattachments"),
-		}
+	if c, ok := m.Detach(); ok {
+		f := stage("WaitingForVolumeDetach", "volumes to detach: "+c.Why(), "Find what still uses the node's volumes.")
+		f.Command, f.Causes, f.Stands = p.Inside.Kubectl("get", "volumeattachments"), []*Check{volumeDetach}, true
+		return f
 	}
-	if _, ok := waitsAt(clusterv1.MachineDeletingWaitingForPreTerminateHookReason, "PreTerminateDeleteHookSucceeded"); ok {
+	if _, ok := m.WaitsAt(clusterv1.MachineDeletingWaitingForPreTerminateHookReason, "PreTerminateDeleteHookSucceeded"); ok {
 		return hook(clusterv1.PreTerminateDeleteHookAnnotationPrefix)
 	}
 	if c, draining := m.Drain(); draining {
 		return drainStage(p, m, c)
 	}
+	deleting := m.Conditions.Get(clusterv1.DeletingCondition)
+	if held := foreignHolds(m.Finalizers); len(held) > 0 && deleting.Reason != clusterv1.MachineDeletingWaitingForInfrastructureDeletionReason {
+		return stage("WaitingForFinalizer", "the "+plain.Named("finalizer", held),
+			"Find out why the controller that owns the finalizer has not removed it.")
+	}
 	if deleting.Status == "" {
 		deleting = m.Conditions.Get("InfrastructureReady")
 	}
-	return Finding{
-		Reason:  "WaitingForVM",
-		Message: "It waits for its VM to go: " + deleting.Why() + ".", Remedy: "Look at the VM's events, and at its tasks in vCenter.",
-	}
+	f := stage("WaitingForVM", "its VM to go: "+deleting.Why(), "")
+	followVM(p, &f, m, "Look at the VM's events, and at its tasks in vCenter.")
+	return f
 }
 
 func drainStage(p *Pass, m *inventory.Machine, c api.Condition) Finding {
 	f := Finding{
-		Reason: "DrainStuck", Transient: p.Age(c.Since) < m.DrainTimeout, Causes: []*Check{pinnipedDrain, disruptionBudget},
+		Reason: "DrainStuck", Causes: []*Check{pinnipedDrain, disruptionBudget, rehearsedRollout, podTermination, pinnedPod},
 		Message: "Its drain has not ended: " + c.Why() + ".", Remedy: "Find out why those pods do not leave the node.",
 	}
 	if m.Node != "" {
@@ -118,29 +132,36 @@ func drainStage(p *Pass, m *inventory.Machine, c api.Condition) Finding {
 		f.Objects = append(f.Objects, h.Ref())
 	}
 	f.Parts = f.Objects
-	if len(blocking) > 0 {
+	if len(blocking) == 0 {
+		f.follow(m.Ref(), "its drain has not ended: "+c.Why())
+	} else {
 		f.Message = fmt.Sprintf("Its drain waits for %s: %s.", plain.Named("pod", pods), plain.Quote(blocking[0].Cause))
+		f.follow(blocking[0].Ref(), "holds the drain: "+plain.Quote(blocking[0].Cause))
 	}
+	deadEnd(&f, m.Ref(), "The node's pods", Get(p, inventory.PodClues).Gap)
 	return f
 }
 
-func provisioningStage(m *inventory.Machine) Finding {
+func provisioningStage(p *Pass, m *inventory.Machine) Finding {
 	i := slices.IndexFunc(m.Conditions,
 		func(c api.Condition) bool { return c.Type == "BootstrapReady" || c.Type == "BootstrapConfigReady" })
 	switch vm := m.Conditions.Get("InfrastructureReady"); {
 	case i >= 0:
-		return Finding{
+		f := Finding{
 			Reason: "WaitingForBootstrap", Message: "Its bootstrap data is not ready: " + m.Conditions[i].Why() + ".",
 			Remedy: "Look at its KubeadmConfig, and at the control plane's health.",
 		}
+		f.follow(m.Ref(), "has no bootstrap data: "+m.Conditions[i].Why())
+		return f
 	case vm.Status != "" || m.Phase == string(clusterv1.MachinePhaseProvisioning):
-		return Finding{
-			Reason:  "WaitingForVM",
-			Message: "Its VM is not ready: " + vm.Why() + ".", Remedy: "Look at the VM's events, and at the namespace's capacity.",
+		f := Finding{Reason: "WaitingForVM", Message: "Its VM is not ready: " + vm.Why() + "."}
+		followVM(p, &f, m, "Look at the VM's events, and at its tasks in vCenter.")
+		if len(f.Chain) == 0 || f.Chain[0].Object == m.Ref() {
+			f.Chain = slices.Insert(f.Chain, 0, report.Step{Object: m.Ref(), Message: "its VM is not ready: " + vm.Why()})
 		}
+		return f
 	}
-	return Finding{
-		Reason:  "WaitingForNode",
-		Message: "Its node has not joined the cluster.", Remedy: "Read /var/log/cloud-init-output.log on its VM.",
-	}
+	f := Finding{Reason: "WaitingForNode", Message: "Its node has not joined the cluster."}
+	followBoot(p, &f, m)
+	return f
 }

@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -16,7 +17,7 @@ var nodeHealth = &Check{
 		Cause: "A pool counts only ready nodes, and its health check replaces none when too many are unhealthy. " +
 			"Whatever broke them may break the new ones too.",
 		Evidence: "The conditions NodeHealthy and NodeReady of each Running Machine, and RemediationAllowed of its health check. " +
-			"It is a warning. A node that has only just joined is left alone.",
+			"It is a warning. A new node that is still starting its network is left alone.",
 		Remedy: "Repair or replace those nodes first.",
 		Source: "Cluster API's documentation of MachineHealthCheck",
 	},
@@ -28,13 +29,13 @@ var nodeHealth = &Check{
 func findUnreadyNodes(p *Pass) []Finding {
 	var findings []Finding
 	for _, pool := range Get(p, inventory.Pools) {
-		unready := pool.Machines.Where(func(m *inventory.Machine) bool { return m.Running() && !m.Ready() && !p.Recent(m.Created) })
+		unready := pool.Machines.Where(func(m *inventory.Machine) bool { return m.Running() && !m.Ready() && !stillStarting(p, m) })
 		if len(unready) == 0 {
 			continue
 		}
 		trouble, _ := unready[0].NodeTrouble()
 		f := Finding{
-			Status: warning, Reason: "NodesNotReady", Objects: refsOf(unready),
+			Status: warning, Reason: "NodesNotReady", Objects: refsOf(unready), Suspect: true,
 			Message: fmt.Sprintf("In %s, the %s of %s %s not ready: %s.", pool, plain.Pick(len(unready), "node", "nodes"),
 				plain.Named("Machine", namesOf(unready)), plain.Pick(len(unready), "is", "are"), trouble.Why()),
 			Remedy:  "Repair " + plain.Pick(len(unready), "it", "them") + " first. Begin with the VM's power state, and the kubelet's log.",
@@ -50,4 +51,13 @@ func findUnreadyNodes(p *Pass) []Finding {
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+// stillStarting reports whether a Machine is not ready only because it is new.
+func stillStarting(p *Pass, m *inventory.Machine) bool {
+	trouble, _ := m.NodeTrouble()
+	text := strings.ToLower(string(trouble.Message))
+	usual := text == "" || strings.Contains(text, "network") || strings.Contains(text, "cni") || m.ControlPlane
+	// The check progress tells of one that never gets there.
+	return usual && (p.Recent(m.Created) || m.NeverReady())
 }

@@ -14,18 +14,13 @@ import (
 	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
-// gracePeriod is how long a state that a healthy rollout passes through is taken
-// to be just that.
-const gracePeriod = 15 * time.Minute
-
 // Pass is one run of one check.
 type Pass struct {
 	// Cluster is zero for a check of the Supervisor.
 	Cluster types.NamespacedName
 	// View has the check's inputs, and no others.
 	View *inventory.View
-	// Now is the moment that was read.
-	Now time.Time
+	inventory.Clock
 	// To is --to, and VKSVersion is --vks-version. Either may be zero.
 	To, VKSVersion release.Version
 	// Admission is nil unless a dry run was sent.
@@ -55,12 +50,6 @@ func (p *Pass) UnderWay() bool { return rollout.UnderWay(p.View, p.To) }
 
 // ManagedBy names the tool that would undo an edit of the cluster. It reads SyncTool.
 func (p *Pass) ManagedBy() string { return Get(p, inventory.SyncTool) }
-
-// Age is the time from t to the moment that was read.
-func (p *Pass) Age(t time.Time) time.Duration { return p.Now.Sub(t) }
-
-// Recent reports whether a state that began at since may still pass by itself.
-func (p *Pass) Recent(since time.Time) bool { return !since.IsZero() && p.Age(since) <= gracePeriod }
 
 // Settling is Recent for a state that may have no date. It then reads LastChange.
 func (p *Pass) Settling(since time.Time) bool {

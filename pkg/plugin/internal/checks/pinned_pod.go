@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/go-logr/logr"
 	schedulingcorev1 "k8s.io/component-helpers/scheduling/corev1"
@@ -33,6 +34,7 @@ var pinnedPod = &Check{
 
 func findPinnedPods(p *Pass) []Finding {
 	var findings []Finding
+	draining := Get(p, inventory.Machines).Where((*inventory.Machine).Draining)
 	for _, w := range Get(p, inventory.Workloads) {
 		template := w.Spec.Template
 		pod := &api.Pod{Header: api.Header{Meta: api.Meta{Namespace: w.Namespace, Labels: template.Metadata.Labels}}}
@@ -52,7 +54,11 @@ func findPinnedPods(p *Pass) []Finding {
 			continue
 		}
 		findings = append(findings, Finding{
-			Status: warning, Reason: "PodReturnsToNode", Objects: []api.Ref{w.Ref()},
+			Status: warning, Reason: "PodReturnsToNode", Objects: []api.Ref{w.Ref()}, Suspect: true,
+			Covers: blockingPods(draining, func(b drain.BlockingPod) bool {
+				// A budget that refuses an eviction keeps the pod from ever leaving.
+				return b.Namespace == w.Namespace && strings.HasPrefix(b.Name, w.Name+"-") && b.Evicted()
+			}),
 			Message: fmt.Sprintf("The template of %s %s, so an evicted pod can come back to the node that is being drained.", w.Ref(), how),
 			Remedy: "Remove the nodeName or narrow the toleration. " +
 				"Or, if its pods have no volumes, label them cluster.x-k8s.io/drain=skip.", ManagedBy: w.ManagedBy(),

@@ -20,6 +20,7 @@ var podCIDR = &Check{
 			"None to spare is a blocker, unless every pool that has Machines to replace may remove one first.",
 		Remedy: "The network cannot be changed. Scale a pool down by one for the upgrade.",
 	},
+	Stage:       NewNode,
 	Reads:       needs(inventory.SyncTool, inventory.Spec, inventory.Machines, inventory.ClusterDetails, inventory.PoolDetails),
 	Run:         findFullPodNetwork,
 	PassMessage: "The pod network has a range for each node that the rollout adds.",

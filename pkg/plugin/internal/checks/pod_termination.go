@@ -41,6 +41,8 @@ type lingering struct {
 	reason  string
 	// finalizers are those that bear on it.
 	finalizers string
+	// rule is the drain rule, if any, that decides about it.
+	rule *api.DrainRule
 }
 
 func findLingeringPods(p *Pass) []Finding {
@@ -51,9 +53,10 @@ func findLingeringPods(p *Pass) []Finding {
 		if m == nil || !m.Drains() {
 			continue
 		}
-		l := lingering{Pod: pod, machine: m}
+		decision := rules.Decide(pod, m)
+		l := lingering{Pod: pod, machine: m, rule: decision.Rule}
 		foreign := where(pod.Finalizers, func(f string) bool { return !slices.Contains(knownFinalizers, f) })
-		switch decision := rules.Decide(pod, m); {
+		switch {
 		case decision.Behavior == drain.Skip, decision.InDoubt:
 		case pod.Deleting() && !p.Recent(pod.Deleted) && !unreachable(p, m):
 			l.reason, l.finalizers = "PodStuckTerminating", plain.List(pod.Finalizers)
@@ -85,11 +88,27 @@ func unreachable(p *Pass, m *inventory.Machine) bool {
 	return whole
 }
 
+func readiness(p *Pass, m *inventory.Machine) api.Condition {
+	if node := Get(p, inventory.Nodes)[m.Node]; node != nil {
+		return node.Readiness()
+	}
+	return api.Condition{}
+}
+
+// order names what makes the drain wait for the pod.
+func (l lingering) order() string {
+	if l.rule != nil {
+		return "MachineDrainRule " + l.rule.Name
+	}
+	return "the label cluster.x-k8s.io/drain=wait-completed"
+}
+
 func lingeringFinding(p *Pass, pods []lingering) Finding {
 	first, n := pods[0], len(pods)
 	f := Finding{
 		Status: blocker, Reason: first.reason, Objects: refsOf(pods), Command: p.Inside.On("describe", first.Ref()),
-		Remedy: "Check that the controller that owns the finalizer runs. Remove it by hand only if that controller is gone for good.",
+		Suspect: first.reason == "PodFinalizer" && first.Deleting(),
+		Remedy:  "Check that the controller that owns the finalizer runs. Remove it by hand only if that controller is gone for good.",
 	}
 	subject := fmt.Sprintf("In namespace %s, %s", first.Namespace, plain.Pick(n, "pod ", "pods ")+plain.ListOf(namesOf(pods), 3))
 	switch has := plain.Pick(n, "has", "have"); first.reason {
@@ -99,20 +118,24 @@ func lingeringFinding(p *Pass, pods []lingering) Finding {
 			f.Message += " The finalizer " + first.finalizers + " holds " + plain.Pick(n, "it.", "them.")
 		} else {
 			f.Remedy = "Read the kubelet's log on node " + first.Spec.NodeName + ": it cannot stop a container, or unmount a volume."
+			if ready := readiness(p, first.machine); ready.Status == api.False {
+				f.Message += " Node " + first.Spec.NodeName + " is not ready: " + ready.Why() + "."
+			}
 		}
 	case "PodFinalizer":
 		f.Status = warning
 		f.Message = fmt.Sprintf("%s %s the finalizer %s. A drain waits until its owner has removed it.", subject, has, first.finalizers)
 	case "PodNeverCompletes":
-		f.Message = fmt.Sprintf("%s %s restartPolicy Always, and the drain is told to wait for completion.", subject, has)
-		f.Remedy = "Take off the label cluster.x-k8s.io/drain=wait-completed, or narrow the drain rule."
+		f.Message = fmt.Sprintf("%s %s restartPolicy Always, and %s tells the drain to wait for completion.", subject, has, first.order())
+		f.Remedy = "Take off the label, or narrow the drain rule."
 	default:
 		f.Status = warning
-		f.Message = fmt.Sprintf("%s will not be evicted: the drain is told to wait for completion.", subject)
+		f.Message = fmt.Sprintf("%s will not be evicted: %s tells the drain to wait for completion.", subject, first.order())
+		f.Suspect = true
 		f.Remedy = "Check that the work ends within the change window."
 	}
 	if !slices.ContainsFunc(pods, func(l lingering) bool { return l.machine.DrainTimeout == 0 }) {
-		f.Status, f.Message = warning, f.Message+" The drain gives up at its timeout."
+		f.Status, f.Suspect, f.Message = warning, false, f.Message+" The drain gives up at its timeout."
 	}
 	return f
 }

@@ -31,7 +31,8 @@ func findManualPools(p *Pass) []Finding {
 		}
 		cluster := new(Get(p, inventory.Spec).Object)
 		f := Finding{
-			Status: warning, Reason: "OnDelete", Key: pool.Name, Objects: []api.Ref{cluster.Ref()}, ManagedBy: p.ManagedBy(),
+			Status: warning, Reason: "OnDelete", Key: pool.Name, Suspect: true, Covers: refsOf(left),
+			Objects: []api.Ref{cluster.Ref()}, ManagedBy: p.ManagedBy(),
 			Message: fmt.Sprintf("%s has the strategy OnDelete, so the upgrade waits until someone deletes its %s.",
 				plain.Capital(pool.String()), plain.Count(len(left), "Machine")),
 			Remedy:  "Delete them one at a time when the pool's turn has come, or change the strategy to RollingUpdate.",

@@ -21,8 +21,9 @@ func Preflight(inv *inventory.Inventory, o *Options, toolVersion string) *report
 	}
 	targeted := slices.ContainsFunc(chosen, func(c *Check) bool { return c.Target != IgnoresTarget })
 	for _, cluster := range clusters {
-		r.Clusters = append(r.Clusters, describeCluster(inv.View(cluster, inventory.TargetNeeds), o, targeted))
-		r.Results = append(r.Results, runner.Run(cluster, o)...)
+		line, results := describeCluster(inv.View(cluster, inventory.TargetNeeds), o, targeted), runner.Run(cluster, o)
+		line.State = report.StateOf(runner.Progress(cluster).Active, results)
+		r.Clusters, r.Results = append(r.Clusters, line), append(r.Results, results...)
 	}
 	if inv.Scope.Supervisor {
 		r.Results = append(r.Results, runner.Run(types.NamespacedName{}, o)...)
@@ -71,7 +72,7 @@ func (r *Runner) LeftOut(checks Set) []string {
 func ScopeResults(inv *inventory.Inventory) []report.Result {
 	var all []outcome
 	add := func(f Finding, subject types.NamespacedName) {
-		all = append(all, outcome{f, f.result(report.ScopeCheck, subject)})
+		all = append(all, outcome{finding: f, Result: f.result(report.ScopeCheck, subject)})
 	}
 	for _, reading := range inv.Scope.Unlisted {
 		f := findingOf(report.Unread(inv, report.GapOf(reading)))

@@ -101,6 +101,7 @@ func drainStallFinding(p *Pass, s rehearsal.Stall) Finding {
 	will := "will"
 	if s.Doubt != rehearsal.NoDoubt {
 		f.Status, f.Reason, will = warning, "DrainMayStall", "may"
+		f.Suspect = s.Machine.Deleting() && s.Doubt != rehearsal.DrainTimeout
 	}
 	f.Message = fmt.Sprintf("%s %s stop the drain of node %s, at pod %s.", s.Budget.Ref(), will, s.Machine.Node, s.Held.Name)
 	if len(s.Absent) > 0 {
@@ -109,6 +110,8 @@ func drainStallFinding(p *Pass, s rehearsal.Stall) Finding {
 		f.Message += fmt.Sprintf(" By then it has no pod to spare, as %s cannot come back: %s.", podNamed(first.Pod), first.Why)
 		f.Remedy, f.ManagedBy = cures[first.Cause], first.Workload.ManagedBy()
 		f.Objects, f.Command = append(f.Objects, first.Workload.Ref()), p.Inside.On("describe", first.Workload.Ref())
+		f.follow(s.Budget.Ref(), "has no pod to spare")
+		f.follow(first.Workload.Ref(), podNamed(first.Pod)+" cannot come back: "+first.Why)
 	}
 	if s.Machine.Deleting() {
 		f.Objects = append(f.Objects, s.Machine.Ref())

@@ -16,7 +16,7 @@ var rolloutPaused = &Check{
 	Doc: Doc{
 		Cause: "A controller leaves a paused object alone, so the upgrade waits there in silence.",
 		Evidence: "The annotation cluster.x-k8s.io/paused on the control plane, a MachineDeployment, a MachineSet or a Machine, " +
-			"and spec.paused of a MachineDeployment or the ClusterBootstrap. " +
+			"spec.paused of a MachineDeployment or the ClusterBootstrap, and a MachineDeployment's annotation disable-machine-create. " +
 			"It is a blocker, or a warning where the upgrade has no Machine to replace. The Cluster's own pause is left to cluster-paused.",
 		Remedy: "Find out who paused it and why, and have them undo that.",
 		Source: "Cluster API's reference of labels and annotations",
@@ -28,15 +28,18 @@ var rolloutPaused = &Check{
 
 func findPausedParts(p *Pass) []Finding {
 	var findings []Finding
-	look := func(obj *api.Header, specPaused, inTheWay bool) {
+	look := func(obj *api.Header, specPaused, inTheWay bool, machines ...*inventory.Machine) {
 		how := "spec.paused"
-		if obj.HasAnnotation(clusterv1.PausedAnnotation) {
+		switch {
+		case obj.HasAnnotation(clusterv1.PausedAnnotation):
 			how = "the annotation " + clusterv1.PausedAnnotation
-		} else if !specPaused {
+		case obj.Kind == api.MachineDeployments.Name && obj.HasAnnotation(clusterv1.DisableMachineCreateAnnotation):
+			how = "the annotation " + clusterv1.DisableMachineCreateAnnotation
+		case !specPaused:
 			return
 		}
 		f := Finding{
-			Status: blocker, Reason: "Paused", Objects: []api.Ref{obj.Ref()}, ManagedBy: obj.ManagedBy(),
+			Status: blocker, Reason: "Paused", Objects: []api.Ref{obj.Ref()}, Covers: refsOf(machines), ManagedBy: obj.ManagedBy(),
 			Message: fmt.Sprintf("%s %s is paused, with %s. The upgrade cannot get past it.", obj.Kind, obj.Name, how),
 			Remedy:  "Find out who paused it and why, and have them undo that. The managedFields name the tool.",
 			Command: p.On("get", obj.Ref(), "-o", "yaml", "--show-managed-fields"),
@@ -60,7 +63,7 @@ func findPausedParts(p *Pass) []Finding {
 	for _, set := range Get(p, inventory.MachineSets) {
 		own := machines.Where(func(m *inventory.Machine) bool { return m.Labels[clusterv1.MachineSetNameLabel] == set.Name })
 		if len(own) > 0 || set.Status.Replicas > 0 {
-			look(&set.Header, false, len(own) == 0 || slices.ContainsFunc(own, replaced))
+			look(&set.Header, false, len(own) == 0 || slices.ContainsFunc(own, replaced), own...)
 		}
 	}
 	for _, m := range machines {

@@ -8,6 +8,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // Runner runs checks on one Supervisor.
@@ -23,6 +24,7 @@ func NewRunner(inv *inventory.Inventory) *Runner { return &Runner{inv: inv} }
 // outcome is a finding, and the result that was made of it.
 type outcome struct {
 	finding Finding
+	stage   Stage
 	report.Result
 }
 
@@ -32,7 +34,7 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	var all []outcome
 	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
 		p := &Pass{
-			Cluster: cluster, View: r.inv.View(cluster, c.Needs()), Now: r.inv.Time, To: o.To, VKSVersion: o.VKSVersion,
+			Cluster: cluster, View: r.inv.View(cluster, c.Needs()), Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
 			Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
 		}
 		if answer, asked := o.Admissions[cluster]; asked {
@@ -41,13 +43,23 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 		all = append(all, r.conclude(c, p, o)...)
 	}
 	identify(r.inv.Server, all)
+	promoteSuspects(all)
 	linkCauses(all)
+	diagnose(r.Progress(cluster), all)
 	results := resultsOf(all)
 	for i, result := range results {
 		results[i].FailOn = result.Status == warning &&
 			(slices.Contains(o.FailOn, result.Check) || slices.Contains(o.FailOn, string(warning)))
 	}
 	return results
+}
+
+// Progress is what the objects that were read tell of a cluster's rollout. The check progress answers for their gaps.
+func (r *Runner) Progress(cluster types.NamespacedName) rollout.Progress {
+	if cluster.Name == "" {
+		return rollout.Progress{}
+	}
+	return inventory.Partial(r.inv.View(cluster, needs(rollout.CurrentProgress)), rollout.CurrentProgress)
 }
 
 func resultsOf(all []outcome) []report.Result {
@@ -65,7 +77,7 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options) []outcome {
 		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))
 		result.OfService = c.Supervisor
 		o.Waivers.Apply(&result)
-		outcomes = append(outcomes, outcome{f, result})
+		outcomes = append(outcomes, outcome{f, c.Stage, result})
 	}
 	findings, gaps := run(c, p, o)
 	for _, f := range findings {

@@ -24,6 +24,7 @@ var storageQuota = &Check{
 			"A StoragePolicyQuota also counts a boot disk, taken to be 20Gi; within 10Gi of that, it is a warning.",
 		Remedy: "Assign the storage policy to the vSphere Namespace again, or raise its limit.",
 	},
+	Stage:       NewNode,
 	Requires:    needs(inventory.Spec, inventory.StorageQuotas),
 	Reads:       needs(surgingPools),
 	Run:         findStorageFaults,
@@ -91,7 +92,7 @@ func findStorageFaults(p *Pass) []Finding {
 				status = blocker
 			}
 			findings = append(findings, Finding{
-				Status: status, Reason: "NoRoomForNode", Key: class, Objects: []api.Ref{r.quota, spec.Object.Ref()},
+				Status: status, Reason: "NoRoomForNode", Key: class, Suspect: true, Objects: []api.Ref{r.quota, spec.Object.Ref()},
 				Message: message,
 				Remedy:  "Raise the limit in the vSphere Namespace, or free some storage.", Command: p.On("describe", r.quota),
 			})

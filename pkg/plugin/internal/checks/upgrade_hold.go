@@ -42,6 +42,7 @@ func findHolds(p *Pass) []Finding {
 		}
 		if holdsNow(Get(p, inventory.Machines), spec.Version, holds) {
 			f.Status, f.Reason = blocker, "UpgradeHeld"
+			f.Covers = refsOf(Get(p, inventory.Machines).Lagging(spec.Version).Where(holds))
 			f.Message = fmt.Sprintf("The annotation %s holds %s back from %s.", annotation, what, spec.Version.Short())
 		}
 		findings = append(findings, f)

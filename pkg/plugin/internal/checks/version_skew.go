@@ -60,8 +60,8 @@ func findUnfinishedRollout(p *Pass) []Finding {
 		}
 	}
 	f := Finding{
-		Status: blocker, Transient: true,
-		Remedy: "Let it finish, and start no other upgrade.", Command: p.VKS("wait", "--for", spec.Version.String()),
+		Status: blocker, Transient: true, Symptom: Unfinished,
+		Remedy: "Start no other upgrade. This waits for the end, or says what holds it.", Command: p.VKS("wait", "--for", spec.Version.String()),
 	}
 	if lagging := machines.Lagging(spec.Version); len(lagging) > 0 {
 		var versions []string
@@ -73,7 +73,7 @@ func findUnfinishedRollout(p *Pass) []Finding {
 			len(lagging), plain.Count(len(machines), "Machine"), plain.Pick(len(lagging), "is", "are"), plain.List(plain.Sorted(versions)))
 		f.Message = fmt.Sprintf("The upgrade to %s is under way: %s.", spec.Version.Short(), lag)
 		if skew := minorsSkipped(spec, machines); skew > 0 {
-			f.Reason, f.Transient, f.Command = "SkippedMinor", false, p.SnapshotCommand()
+			f.Reason, f.Transient, f.Symptom, f.Command = "SkippedMinor", false, Stuck, p.SnapshotCommand()
 			f.Message = fmt.Sprintf("The cluster wants %s, but %s, %d minor versions away. It cannot get there.",
 				spec.Version.Short(), lag, skew)
 			f.Remedy = "Back up its workloads and open a support case, with a snapshot. The vendor's way out is to delete the cluster."

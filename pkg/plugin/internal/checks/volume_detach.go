@@ -39,7 +39,7 @@ func findStrandedVolumes(p *Pass) []Finding {
 	nodes := Get(p, inventory.Nodes)
 	machines := Get(p, inventory.Machines).Where(p.Replaces()).Where(func(m *inventory.Machine) bool {
 		// The volumes of a drain that has just begun are on their way.
-		return !m.HasAnnotation(clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation) && !p.Recent(m.Deleted)
+		return !m.HasAnnotation(clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation) && !p.Recent(m.StageSince)
 	}).ByNode()
 	attached := attachedVolumes{}
 	for name, node := range nodes {
@@ -59,7 +59,7 @@ func findStrandedVolumes(p *Pass) []Finding {
 			f.Message = fmt.Sprintf("%s is still attached to node %s, which is gone. That stops no drain, but strands its pod.",
 				volume, node)
 		case failure != nil && machines[node] != nil:
-			f.Reason, f.Objects = "DetachFails", append(f.Objects, machines[node].Ref())
+			f.Reason, f.Suspect, f.Objects = "DetachFails", true, append(f.Objects, machines[node].Ref())
 			f.Message = fmt.Sprintf("%s fails to detach from node %s: %s.", volume, node, failure.Message.Quoted())
 		}
 		if f.Reason != "" {
@@ -109,7 +109,8 @@ func unusedVolumes(p *Pass, machines map[string]*inventory.Machine, attached att
 			continue
 		}
 		findings = append(findings, Finding{
-			Status: warning, Reason: "VolumeNotInUse", Objects: []api.Ref{Get(p, inventory.Nodes)[node].Ref(), machines[node].Ref()},
+			Status: warning, Reason: "VolumeNotInUse", Suspect: true,
+			Objects: []api.Ref{Get(p, inventory.Nodes)[node].Ref(), machines[node].Ref()},
 			Message: fmt.Sprintf("Node %s holds %s, which none of its pods uses. Its Machine will not go until that is detached.",
 				node, plain.ListOf(unused, 3)),
 			Remedy: csiRemedy, Command: p.Inside.Kubectl("get", "volumeattachments"),

@@ -16,6 +16,8 @@ type Destination struct {
 	Context    string `json:"context,omitempty"`
 	// Server is set only when a flag overrode the context's.
 	Server string `json:"server,omitempty"`
+	// AskForContext makes the shell refuse the command until $CLUSTER_CONTEXT is set.
+	AskForContext bool `json:"-"`
 }
 
 // Kubectl returns a kubectl command aimed at d.
@@ -25,6 +27,9 @@ func (d Destination) Kubectl(args ...string) string {
 		if f[1] != "" {
 			words = append(words, f[0], f[1])
 		}
+	}
+	if d.AskForContext {
+		return Join(words...) + ` --context "${CLUSTER_CONTEXT:?}"`
 	}
 	return Join(words...)
 }

@@ -34,6 +34,9 @@ func (b BlockingPod) Ref() api.Ref {
 	return api.Ref{APIVersion: "v1", Kind: api.Pods.Name, Namespace: b.Namespace, Name: b.Name}
 }
 
+// Evicted reports whether the pod's eviction went through, so that the drain only waits for it to go.
+func (b BlockingPod) Evicted() bool { return strings.Contains(b.Cause, "deletionTimestamp set") }
+
 // BlockingPods reads a draining Machine's message. A line names three pods at most,
 // so a pod's absence proves nothing.
 func BlockingPods(message string) []BlockingPod {

@@ -255,7 +255,7 @@ func (t *addDrainRule) Verify(ctx context.Context, p *Plan) error {
 	followed := draining(t.cluster.view())
 	left := followed
 	err := poll(ctx, 2*pollInterval, t.Wait, func(ctx context.Context) (bool, error) {
-		t.Status.Report("", "Waiting for the drain of "+plain.Named("Machine", left))
+		t.Status.Report("Waiting for the drain of " + plain.Named("Machine", left))
 		now, err := t.reread(ctx, t.cluster.NamespacedName, inventory.Machines)
 		if err == nil {
 			left = slices.DeleteFunc(draining(now), func(name string) bool { return !slices.Contains(followed, name) })

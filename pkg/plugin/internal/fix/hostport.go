@@ -61,7 +61,7 @@ func (h HostPort) tasks(ctx context.Context) ([]Task, error) {
 	}
 	if h.Wait && len(stuck(sv)) == 0 {
 		err := poll(ctx, 3*pollInterval, h.Timeout, func(ctx context.Context) (bool, error) {
-			h.Status.Report("", "Waiting for a rollout to stall on a host port")
+			h.Status.Report("Waiting for a rollout to stall on a host port")
 			fresh, err := h.read(ctx)
 			if err == nil {
 				sv = fresh

@@ -109,7 +109,7 @@ func (t *scaleDown) Verify(ctx context.Context, p *Plan) error {
 			return false, err
 		}
 		failures = 0
-		t.Status.Report("", fmt.Sprintf("Waiting for %s: %d of %d replicas are new, of %d pods",
+		t.Status.Report(fmt.Sprintf("Waiting for %s: %d of %d replicas are new, of %d pods",
 			ref.Key(), d.Status.UpdatedReplicas, d.Replicas(), d.Status.Replicas))
 		return d.RolledOut(), nil
 	})

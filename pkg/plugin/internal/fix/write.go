@@ -172,7 +172,7 @@ func (e *Executor) revert(ctx context.Context, t temporary, shown *Plan) error {
 	var err error
 	for try, start := 0, time.Now(); try < tries || time.Since(start) < outage; try++ {
 		if err != nil {
-			e.Status.Report("", fmt.Sprintf("Still trying to restore %s: %s", shown.Object, err))
+			e.Status.Report(fmt.Sprintf("Still trying to restore %s: %s", shown.Object, err))
 		}
 		time.Sleep(time.Duration(min(try, tries)) * pollInterval)
 		j := &job{task: task}

@@ -43,6 +43,11 @@ var Addons = Define(Definition{
 	return a
 })
 
+// AddonRelease is the one whose add-ons are installed. It is zero if that is not known, which Addons tell of.
+var AddonRelease = Define(Definition{Name: "the ClusterBootstrap", Sources: []Source{bootstrapSource}}, func(v *View) release.Version {
+	return addonRelease(first(list[*api.ClusterBootstrap](v.inv.View(v.Cluster(), nil), bootstrapSource)))
+})
+
 // AddonDetails is Addons, with the ClusterBootstrap's pause.
 var AddonDetails = Revised(Addons, 2, api.ClusterBootstraps)
 

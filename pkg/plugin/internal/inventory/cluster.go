@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net"
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -18,7 +19,9 @@ type ClusterObject struct {
 	// Class is empty for a cluster without a managed topology.
 	Class types.NamespacedName
 	// Version is the Kubernetes version of its topology.
-	Version    release.Version
+	Version release.Version
+	// VersionSet is no earlier than the last change of Version, or zero.
+	VersionSet time.Time
 	Paused     bool
 	Conditions api.Conditions
 	// Endpoint is the API server's host:port, if it has one yet.
@@ -44,7 +47,7 @@ func NewCluster(obj *api.Cluster) ClusterObject {
 		return ClusterObject{}
 	}
 	c := ClusterObject{Header: obj.Header, Paused: obj.Spec.Paused, Conditions: obj.Status.Conditions}
-	c.PodCIDRs = obj.Spec.Network.Pods.CIDRBlocks
+	c.PodCIDRs, c.VersionSet = obj.Spec.Network.Pods.CIDRBlocks, obj.VersionSet()
 	if e := obj.Spec.Endpoint; e.Host != "" {
 		c.Endpoint = net.JoinHostPort(e.Host, strconv.Itoa(cmp.Or(e.Port, 6443)))
 	}

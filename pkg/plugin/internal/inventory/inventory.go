@@ -25,6 +25,8 @@ type Inventory struct {
 	supervisor *subject
 	clusters   map[types.NamespacedName]*subject
 	damage     map[damageKey]*snapshot.Damage
+	// vms are the VirtualMachines, whose names need not tell their clusters.
+	vms map[types.NamespacedName]api.Object
 }
 
 type damageKey struct{ kind, namespace, cluster string }
@@ -61,6 +63,10 @@ func New(snap *snapshot.Snapshot) *Inventory {
 		for _, obj := range set.Objects(kind) {
 			inv.addCluster(obj.Head())
 		}
+	}
+	inv.vms = map[types.NamespacedName]api.Object{}
+	for _, vm := range set.Objects(api.VirtualMachines) {
+		inv.vms[types.NamespacedName{Namespace: vm.Head().Namespace, Name: vm.Head().Name}] = vm
 	}
 	for _, kind := range api.Kinds() {
 		for _, obj := range set.Objects(kind) {
@@ -121,6 +127,11 @@ func (inv *Inventory) ClusterOf(kind *api.Kind, obj api.Object) types.Namespaced
 	switch obj := obj.(type) {
 	case *api.Machine:
 		stated = obj.Spec.ClusterName
+	case *api.Event:
+		if vm := inv.vms[types.NamespacedName{Namespace: h.Namespace, Name: obj.About.Name}]; vm != nil {
+			return inv.ClusterOf(api.VirtualMachines, vm)
+		}
+		h = &api.Header{Meta: api.Meta{Namespace: h.Namespace, Name: obj.About.Name}}
 	case *api.MachineHealthCheck:
 		stated = obj.Spec.ClusterName
 	case *api.MachineDeployment:
@@ -141,13 +152,13 @@ func (inv *Inventory) ClusterOf(kind *api.Kind, obj api.Object) types.Namespaced
 	return types.NamespacedName{}
 }
 
-// Inside is the destination of a command for a workload cluster. When no context
-// was used, it is the one that logging in would make: a command with none
-// would act on whichever cluster is current.
+// Inside is the destination of a command for a workload cluster. It names only a context that
+// was used: another may not exist, and with none the command would act on whichever is current.
 func (inv *Inventory) Inside(cluster types.NamespacedName) command.Destination {
-	d := command.Destination{Kubeconfig: inv.Destination.Kubeconfig, Context: cluster.Name}
-	if w := inv.snap.Workloads[cluster]; w != nil {
-		d.Context = cmp.Or(w.Context, d.Context)
+	w := cmp.Or(inv.snap.Workloads[cluster], &snapshot.Workload{})
+	d := command.Destination{Kubeconfig: inv.Destination.Kubeconfig, Context: w.Context}
+	if d.Context == "" {
+		d.AskForContext = true
 	}
 	return d
 }

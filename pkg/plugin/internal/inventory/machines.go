@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -51,20 +52,23 @@ type Machine struct {
 	Node, ProviderID   string
 	Phase              string
 	CertificatesExpiry time.Time
-	// Conditions holds only those that tell of trouble or of change.
+	// Conditions holds only those that tell of trouble or of change, or that date one.
 	Conditions api.Conditions
-	// DrainTimeout is zero if a drain may take for ever.
-	DrainTimeout time.Duration
+	// DrainTimeout is zero if a drain may take for ever, and DetachTimeout if the wait for volumes may.
+	DrainTimeout, DetachTimeout time.Duration
+	// InfraMachine is the name of its VSphereMachine.
+	InfraMachine string
+	// ReadySince dates a Machine that is Ready. StageSince is when a deletion began, or last went on to a further stage.
+	ReadySince, StageSince time.Time
 
 	drainStart time.Time
 }
 
 func newMachine(obj *api.Machine) *Machine {
-	timeout := time.Duration(obj.Spec.Deletion.NodeDrainTimeoutSeconds) * time.Second
-	if old := obj.Spec.NodeDrainTimeout; old != nil {
-		timeout = old.Duration
+	timeout := func(old *metav1.Duration, seconds int32) time.Duration {
+		return cmp.Or(old, &metav1.Duration{Duration: time.Duration(seconds) * time.Second}).Duration
 	}
-	return &Machine{
+	m := &Machine{
 		Header:             obj.Head(),
 		Version:            release.VersionOf(obj.Spec.Version),
 		ControlPlane:       obj.HasLabel(clusterv1.MachineControlPlaneLabel),
@@ -73,9 +77,20 @@ func newMachine(obj *api.Machine) *Machine {
 		Phase:              obj.Status.Phase,
 		CertificatesExpiry: obj.Status.CertificatesExpiry,
 		Conditions:         obj.Status.Conditions,
-		DrainTimeout:       timeout,
+		DrainTimeout:       timeout(obj.Spec.NodeDrainTimeout, obj.Spec.Deletion.NodeDrainTimeoutSeconds),
+		DetachTimeout:      timeout(obj.Spec.DetachTimeout, obj.Spec.Deletion.DetachTimeoutSeconds),
 		drainStart:         obj.Status.Deletion.DrainStart,
+		InfraMachine:       cmp.Or(obj.Spec.Infrastructure.Name, obj.Name),
+		ReadySince:         cmp.Or(obj.Status.Conditions.Get(clusterv1.MachineNodeHealthyCondition).Since, obj.Created),
 	}
+	if m.Deleting() {
+		stages := []time.Time{m.Deleted, m.drainStart, obj.Status.Deletion.DetachStart}
+		if drained := m.Conditions.Get("DrainingSucceeded"); drained.Status == api.True {
+			stages = append(stages, drained.Since)
+		}
+		m.StageSince = slices.MaxFunc(stages, time.Time.Compare)
+	}
+	return m
 }
 
 // Running reports whether the Machine is a node that is there to stay.
@@ -85,7 +100,7 @@ func (m *Machine) Running() bool {
 
 // NodeTrouble returns the condition that says that the Machine's node is not sound, if one does.
 func (m *Machine) NodeTrouble() (api.Condition, bool) {
-	for _, name := range []string{clusterv1.MachineNodeHealthyCondition, clusterv1.MachineNodeReadyCondition} {
+	for _, name := range []string{clusterv1.MachineNodeHealthyCondition, clusterv1.MachineNodeReadyCondition, clusterv1.ReadyCondition} {
 		if c := m.Conditions.Get(name); c.Status == api.False || c.Status == api.Unknown {
 			return c, true
 		}
@@ -97,6 +112,23 @@ func (m *Machine) NodeTrouble() (api.Condition, bool) {
 func (m *Machine) Ready() bool {
 	_, troubled := m.NodeTrouble()
 	return m.Running() && !troubled
+}
+
+// NeverReady reports whether the Machine's node has joined, and has been not ready ever since.
+func (m *Machine) NeverReady() bool {
+	trouble, _ := m.NodeTrouble()
+	// A node that dies turns Unknown.
+	return m.Running() && trouble.Status == api.False && !trouble.Since.IsZero() && trouble.Since.Sub(m.Created) <= DefaultStallAfter
+}
+
+// OutOfDate reports whether the Machine's owner says that it must be replaced or updated.
+func (m *Machine) OutOfDate() bool {
+	return m.Conditions.Get(clusterv1.MachineUpToDateCondition).Status == api.False
+}
+
+// OutOfDateSince is zero if the Machine is not, or does not say since when.
+func (m *Machine) OutOfDateSince() time.Time {
+	return m.Conditions.Get(clusterv1.MachineUpToDateCondition).Since
 }
 
 // Pool is the name of the Machine's pool in the cluster's topology.
@@ -123,6 +155,31 @@ func (m *Machine) Drain() (api.Condition, bool) {
 	}
 	c.Since = cmp.Or(m.drainStart, c.Since, m.Deleted)
 	return c, draining && m.Drains()
+}
+
+// Detach returns the condition of a wait for volumes that is going on now.
+func (m *Machine) Detach() (api.Condition, bool) {
+	return m.WaitsAt(clusterv1.MachineDeletingWaitingForVolumeDetachReason, "VolumeDetachSucceeded")
+}
+
+// WaitsAt reports whether a deletion waits at a stage, which each generation has its own way to say.
+func (m *Machine) WaitsAt(reason, oldCondition string) (api.Condition, bool) {
+	if c := m.Conditions.Get(clusterv1.DeletingCondition); c.Status != "" {
+		return c, c.Reason == reason
+	}
+	c := m.Conditions.Get(oldCondition)
+	return c, c.Status == api.False
+}
+
+// TimesOut is when Cluster API gives up the stage that the Machine's deletion is at, or zero.
+func (m *Machine) TimesOut() time.Time {
+	if drain, draining := m.Drain(); draining && m.DrainTimeout > 0 {
+		return drain.Since.Add(m.DrainTimeout)
+	}
+	if _, detaching := m.Detach(); detaching && m.DetachTimeout > 0 {
+		return m.StageSince.Add(m.DetachTimeout)
+	}
+	return time.Time{}
 }
 
 // Draining reports whether the Machine's node is being drained.

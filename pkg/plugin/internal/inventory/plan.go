@@ -65,6 +65,20 @@ func (p Plan) ReadsAt(place Place) bool {
 	return slices.ContainsFunc(p.Sources(), func(s Source) bool { return s.Place == place })
 }
 
+// AlwaysEnters reports whether every workload cluster is read, and not just one that turns out to need it.
+func (p Plan) AlwaysEnters() bool {
+	return slices.ContainsFunc(p.definitions, func(d *Definition) bool { return d.inside() && d.When == nil })
+}
+
+// Enters reports whether a workload cluster is read.
+func (p Plan) Enters(inv *Inventory, cluster types.NamespacedName) bool {
+	return slices.ContainsFunc(p.definitions, func(d *Definition) bool { return d.inside() && (d.When == nil || d.When(inv.View(cluster, d.From))) })
+}
+
+func (d *Definition) inside() bool {
+	return d != Identity.Definition && slices.ContainsFunc(d.Sources, func(s Source) bool { return s.Place == InsideCluster })
+}
+
 // Query asks one server for the objects of one kind.
 type Query struct {
 	Kind *api.Kind

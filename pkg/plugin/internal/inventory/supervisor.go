@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 func everywhere[T api.Object](name string, kind *api.Kind) Input[[]T] {
@@ -27,6 +28,20 @@ var Service = Define(Definition{Name: "the VKS service", Sources: []Source{servi
 	func(v *View) *api.PackageInstall {
 		installs := list[*api.PackageInstall](v, serviceSource)
 		return first(slices.DeleteFunc(installs, func(install *api.PackageInstall) bool { return install.Name != api.ServiceName }))
+	})
+
+var serviceClueSource = Source{Kind: api.PackageInstalls, Place: ServicesNamespace, Added: true}
+
+// ServiceVersion is VKS's own, or zero. Most logins may not read it, so it has no gaps.
+var ServiceVersion = Define(Definition{Name: "the VKS version", Sources: []Source{serviceClueSource}, Shared: true, Speculative: true},
+	func(v *View) release.Version {
+		for _, install := range list[*api.PackageInstall](v.inv.View(v.Cluster(), nil), serviceClueSource) {
+			if install.Name == api.ServiceName {
+				// The suffix, as in 3.6.3-embedded+v1.35, takes no part in the order.
+				return release.VersionOf(release.VersionOf(install.Status.Version).Short())
+			}
+		}
+		return release.Version{}
 	})
 
 // FleetCluster is a cluster, as far as it bears on the service.

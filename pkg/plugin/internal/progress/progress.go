@@ -4,6 +4,8 @@ package progress
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,9 +17,15 @@ import (
 // quiet is how long a command may take before it owes an explanation.
 const quiet = time.Second
 
+// maxView leaves room on a terminal of 24 lines.
+const maxView = 22
+
 // Line is a status line. On a terminal it is redrawn in place. Elsewhere only
 // what Report is given appears, as plain lines. A nil Line shows nothing.
 type Line struct {
+	// Dumb is true of a terminal whose cursor cannot move up.
+	Dumb bool
+
 	w io.Writer
 	// width is zero when w is not a terminal.
 	width int
@@ -28,6 +36,8 @@ type Line struct {
 	timer       *time.Timer
 	// suspended is true while something else has the terminal.
 	suspended bool
+	// viewed counts the lines of the view above the cursor.
+	viewed int
 }
 
 // New returns a Line on w, which is a terminal of a width, or none if that is zero.
@@ -52,20 +62,30 @@ func (l *Line) Set(text string) {
 	l.draw()
 }
 
-// Report is Set for a long wait: it shows at once, and with no terminal prints a
-// line whenever state changes. On a terminal, gauge goes before it.
-func (l *Line) Report(gauge, state string) {
+// Report is for a long wait. On a terminal it draws state, or else a view whose lines
+// are safe and narrower than the terminal, in place of the last. Elsewhere it prints a line whenever state changes.
+func (l *Line) Report(state string, view ...string) {
 	if l == nil {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.width > 0 {
-		l.text, l.visible = gauge+state, true
-		l.draw()
-	} else if l.text != state {
+	switch {
+	case l.width == 0 && l.text != state:
 		l.text = state
 		_, _ = fmt.Fprintf(l.w, "%s %s\n", time.Now().Format(time.TimeOnly), plain.Line(state)) // progress is best effort
+	case l.width == 0, l.suspended:
+	case l.Dumb, len(view) == 0:
+		l.text, l.visible = state, true
+		l.draw()
+	default:
+		// The cursor cannot go back to lines that have scrolled away.
+		if len(view) > maxView {
+			view = slices.Concat(view[:maxView-5], []string{"  ..."}, view[len(view)-4:])
+		}
+		l.wipe()
+		_, _ = fmt.Fprintln(l.w, strings.Join(view, "\n")) // progress is best effort
+		l.viewed = len(view)
 	}
 }
 
@@ -102,7 +122,10 @@ func (l *Line) wipe() {
 	if l.drawn != "" {
 		_, _ = fmt.Fprintf(l.w, "\r%s\r", plain.Pad("", plain.Width(l.drawn))) // progress is best effort
 	}
-	l.drawn = ""
+	if l.viewed > 0 {
+		_, _ = fmt.Fprintf(l.w, "\x1b[%dA\x1b[J", l.viewed) // progress is best effort
+	}
+	l.drawn, l.viewed = "", 0
 }
 
 // draw overwrites with spaces, which unlike an escape code works on every console.

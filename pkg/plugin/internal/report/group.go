@@ -18,6 +18,8 @@ type group struct {
 	commands distinct
 	// concerned holds the subjects of each message.
 	concerned map[string]*distinct
+	// effects are the messages of the results that its findings explain.
+	effects distinct
 }
 
 // distinct is a list without repeats, in the order of first appearance.
@@ -41,10 +43,11 @@ func groupFindings(results []Result) []*group {
 		label, check, reason, remedy, waiver string
 	}
 	var groups []*group
-	byKey := map[key]*group{}
+	byKey, byRoot := map[key]*group{}, map[*Result]*group{}
+	roots := rootsOf(results)
 	for i := range results {
 		r := &results[i]
-		if !r.Status.IsFinding() {
+		if !r.Status.IsFinding() || roots[r] != nil {
 			continue
 		}
 		k := key{r.label(), r.Check, r.Reason, r.Remedy, r.waiverNote()}
@@ -64,6 +67,13 @@ func groupFindings(results []Result) []*group {
 			g.concerned[r.Message] = &distinct{}
 		}
 		g.concerned[r.Message].add(r.Subject())
+		byRoot[r] = g
+	}
+	for i := range results {
+		if r := &results[i]; roots[r] != nil {
+			g := byRoot[roots[r]]
+			g.effects.add(r.effect(len(g.subjects.items) > 1))
+		}
 	}
 	return groups
 }
@@ -76,6 +86,8 @@ func (r *Result) label() string {
 		return label + " (" + string(r.Waiver.Status) + ")"
 	case r.Transient:
 		return label + " (transient)"
+	case r.Lasting() && r.Bearing == Ahead:
+		return label + " (not reached yet)"
 	case r.FailOn:
 		return label + " (--fail-on)"
 	}
@@ -141,117 +153,4 @@ func causes(results []Result) []*cause {
 		merged[at].check = plain.Count(merged[at].others+1, "check")
 	}
 	return merged
-}
-
-// line is a cluster, or the Supervisor, in the table of verdicts.
-type line struct {
-	subject string
-	// own leaves out what a cluster does to the service's upgrade, and not to its own.
-	verdict, own Verdict
-	// cluster is nil for the Supervisor.
-	cluster *Cluster
-	// because names the checks behind the verdict, or else those that warn.
-	because string
-}
-
-func (p *Preflight) lines() []line {
-	results := map[string][]*Result{}
-	for i := range p.Results {
-		r := &p.Results[i]
-		if r.Cluster != "" && r.Status.IsFinding() {
-			results[r.Subject()] = append(results[r.Subject()], r)
-		}
-		if r.OfService {
-			results[supervisorName] = append(results[supervisorName], r)
-		}
-	}
-	var lines []line
-	for i := range p.Clusters {
-		c := &p.Clusters[i]
-		lines = append(lines, line{subject: c.Namespace + "/" + c.Name, cluster: c})
-	}
-	if len(results[supervisorName]) > 0 {
-		lines = append(lines, line{subject: supervisorName})
-	}
-	for i := range lines {
-		l := &lines[i]
-		l.verdict, l.because = explain(results[l.subject])
-		l.own, _ = explain(slices.DeleteFunc(results[l.subject], func(r *Result) bool { return r.OfService && l.cluster != nil }))
-	}
-	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.verdict.rank(), b.verdict.rank()) })
-	return lines
-}
-
-// explain takes results that are in order, worst first.
-func explain(results []*Result) (Verdict, string) {
-	if len(results) == 0 {
-		return Ready, ""
-	}
-	verdict := results[0].Verdict()
-	var checks distinct
-	count := map[Status]int{}
-	for _, r := range results {
-		if r.Verdict() == verdict {
-			checks.add(r.Check)
-			count[r.Status]++
-		}
-	}
-	switch {
-	case verdict == Blocked, verdict == Incomplete && len(checks.items) == 1:
-		return verdict, strings.Join(checks.items, ", ")
-	case verdict == Incomplete:
-		return verdict, plain.Count(len(checks.items), "check") + " unknown"
-	}
-	return verdict, tally(count, Warning, Waived)
-}
-
-func tally(count map[Status]int, statuses ...Status) string {
-	var parts []string
-	for _, s := range statuses {
-		switch n := count[s]; {
-		case n == 0:
-		case s == Blocker || s == Warning:
-			parts = append(parts, plain.Count(n, string(s)))
-		case s == Pass:
-			parts = append(parts, fmt.Sprintf("%d passed", n))
-		default:
-			parts = append(parts, fmt.Sprintf("%d %s", n, s))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-func (p *Preflight) tally() string {
-	count := map[Status]int{}
-	for i := range p.Results {
-		count[p.Results[i].Status]++
-	}
-	return tally(count, worstFirst...)
-}
-
-// conclusion is the verdict line, without the verdict.
-func (p *Preflight) conclusion(lines []line) string {
-	var subjects []string
-	clusters := 0
-	for _, l := range lines {
-		if l.own == p.Verdict && l.cluster != nil {
-			clusters++
-		}
-		if l.own == p.Verdict && (l.cluster == nil || len(p.Clusters) == 1) {
-			subjects = append(subjects, strings.Replace(l.subject, supervisorName, "the "+supervisorName, 1))
-		}
-	}
-	if clusters > 0 && len(p.Clusters) > 1 {
-		subjects = slices.Insert(subjects, 0, fmt.Sprintf("%d of %d clusters", clusters, len(p.Clusters)))
-	}
-	who := cmp.Or(plain.List(subjects), "every cluster")
-	text := map[Verdict]string{
-		Blocked:    "Do not upgrade " + strings.Replace(who, " and the ", ", nor the ", 1) + ".",
-		Incomplete: "No blocker found, but not everything was read for " + who + ".",
-		Ready:      "Nothing is in the way of " + who + ".",
-	}[p.Verdict]
-	if p.Partial {
-		text += " Partial: " + strings.Join(p.LeftOut, "; ") + "."
-	}
-	return text
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -36,6 +37,8 @@ type junitCase struct {
 	Error     *junitNote `xml:"error"`
 	Skipped   *junitNote `xml:"skipped"`
 	Out       string     `xml:"system-out,omitempty"`
+	// bearing is that of its first result.
+	bearing Bearing
 }
 
 type junitNote struct {
@@ -70,7 +73,9 @@ func (p *Preflight) JUnit(w io.Writer) error {
 	}
 	slices.SortFunc(doc.Suites, func(a, b *junitSuite) int { return strings.Compare(a.Name, b.Name) })
 	for _, suite := range doc.Suites {
-		slices.SortFunc(suite.Cases, func(a, b *junitCase) int { return strings.Compare(a.Name, b.Name) })
+		slices.SortFunc(suite.Cases, func(a, b *junitCase) int {
+			return cmp.Or(cmp.Compare(a.bearing.rank(), b.bearing.rank()), strings.Compare(a.Name, b.Name))
+		})
 	}
 	if len(doc.Suites) > 0 {
 		doc.Suites[0].Out = strings.Join(append([]string{string(p.Verdict) + ": " + p.conclusion(p.lines())}, p.Notes...), "\n")
@@ -83,7 +88,7 @@ func (p *Preflight) JUnit(w io.Writer) error {
 }
 
 func newCase(r *Result) *junitCase {
-	c := &junitCase{Name: r.Check, ClassName: r.Subject()}
+	c := &junitCase{Name: r.Check, ClassName: r.Subject(), bearing: r.Bearing}
 	switch {
 	case r.Verdict() == Blocked:
 		c.Failure = &junitNote{Message: r.Message, Type: r.Reason}

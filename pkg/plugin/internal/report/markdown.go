@@ -37,6 +37,9 @@ func (p *Preflight) Markdown(w io.Writer) error {
 		for _, message := range g.messages.items {
 			fmt.Fprintf(&b, "- **%s**: %s\n", escape(strings.Join(g.concerned[message].items, ", ")), escape(message))
 		}
+		for _, effect := range g.effects.items {
+			fmt.Fprintf(&b, "  - So: %s\n", escape(effect))
+		}
 		if g.first.Waiver != nil {
 			fmt.Fprintf(&b, "\nReason: %s\n", escape(g.first.waiverNote()))
 			continue

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"strings"
 
@@ -112,6 +113,44 @@ func (p *Page) Command(indent int, cmd string) {
 	}
 }
 
+// Columns lays out names, and beside each a text that wraps. A long name gets a line of its own.
+func (p *Page) Columns(indent int, rows [][2]string) {
+	const gutter = 2
+	width := 0
+	for _, row := range rows {
+		if w := plain.Width(plain.Line(row[0])) + gutter; indent+w <= p.Width*9/20 {
+			width = max(width, w)
+		}
+	}
+	width = cmp.Or(width, 4*gutter)
+	for _, row := range rows {
+		name, text := plain.Line(row[0]), plain.Line(row[1])
+		lead := strings.Repeat(" ", indent) + plain.Pad(name, width)
+		if plain.Width(name)+gutter > width {
+			p.Text(indent+len(name)-len(strings.TrimLeft(name, " ")), name)
+			lead = strings.Repeat(" ", indent+width)
+			if text == "" {
+				continue
+			}
+		}
+		lines := []string{text}
+		if room := p.Width - indent - width; plain.Width(text) > room {
+			lines = plain.Wrap(text, room)
+		}
+		for _, line := range lines {
+			p.line(lead + line)
+			lead = strings.Repeat(" ", indent+width)
+		}
+	}
+}
+
+// TrimEnd takes back an empty last line.
+func (p *Page) TrimEnd() {
+	if bytes.HasSuffix(p.buf.Bytes(), []byte("\n\n")) {
+		p.buf.Truncate(p.buf.Len() - 1)
+	}
+}
+
 // Cell is one field of a table.
 type Cell struct {
 	Text  string
@@ -165,6 +204,9 @@ func (p *Page) Table(headings []string, rows [][]Cell) {
 		}
 	}
 }
+
+// Lines returns the page so far.
+func (p *Page) Lines() []string { return strings.Split(strings.TrimSuffix(p.buf.String(), "\n"), "\n") }
 
 // Flush writes the page out, and starts a new one.
 func (p *Page) Flush(w io.Writer) error {

@@ -81,7 +81,14 @@ type Result struct {
 	OfService bool `json:"-"`
 	// Later marks a warning that bears on a later upgrade, and not on this one.
 	Later bool `json:"-"`
+	// Bearing is set while a rollout is under way.
+	Bearing Bearing `json:"-"`
+	// Chain leads from the first object down to the one that says why, if the check followed any.
+	Chain []Step `json:"-"`
 }
+
+// Lasting reports whether the result is a blocker that waiting will not clear.
+func (r *Result) Lasting() bool { return r.Status == Blocker && !r.Transient }
 
 // Waiver is why a result was accepted.
 type Waiver struct {
@@ -126,6 +133,8 @@ type Cluster struct {
 	// TargetVersion is the string for spec.topology.version.
 	TargetVersion string `json:"targetVersion,omitempty"`
 	Upgrading     bool   `json:"upgrading,omitzero"`
+	// State is that of the rollout under way, if there is one.
+	State State `json:"-"`
 	// NoUpgrade is true if the Supervisor is known to have no release to move to.
 	NoUpgrade bool `json:"noUpgradeAvailable,omitzero"`
 }
@@ -160,11 +169,7 @@ type Preflight struct {
 
 // Conclude puts the results in order, worst first, and derives the verdicts.
 func (p *Preflight) Conclude() {
-	slices.SortStableFunc(p.Results, func(a, b Result) int {
-		return cmp.Or(cmp.Compare(a.Verdict().rank(), b.Verdict().rank()), a.Status.compare(b.Status),
-			compareBool(a.Transient, b.Transient),
-			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Check, b.Check))
-	})
+	SortResults(p.Results)
 	byCluster := map[[2]string]*Cluster{}
 	for i := range p.Clusters {
 		c := &p.Clusters[i]
@@ -180,12 +185,11 @@ func (p *Preflight) Conclude() {
 	}
 }
 
-func compareBool(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
+// SortResults puts results in order, worst first, and a cause before its consequences. It returns them.
+func SortResults(results []Result) []Result {
+	slices.SortStableFunc(results, func(a, b Result) int {
+		return cmp.Or(cmp.Compare(a.Verdict().rank(), b.Verdict().rank()), a.Status.compare(b.Status), a.compareCause(&b),
+			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Check, b.Check))
+	})
+	return results
 }

@@ -146,6 +146,11 @@ func Findings(page *Page, results []Result) {
 			}
 		}
 		page.more(2, len(messages))
+		effects := g.effects.items
+		for _, effect := range effects[:page.limit(len(effects), shown)] {
+			page.Item(4, "So: ", Faint, effect)
+		}
+		page.more(4, len(effects))
 		if r.Waiver != nil {
 			page.Item(2, "Reason: ", Bold, r.waiverNote())
 			continue

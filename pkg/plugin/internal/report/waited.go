@@ -9,7 +9,7 @@ type Waited struct {
 
 // Text lays out how the wait ended.
 func (w *Waited) Text(page *Page) {
-	Findings(page, w.Blockers)
+	Findings(page, SortResults(w.Blockers))
 	page.BlankLine()
 	page.Verdict(w.Verdict, w.Summary)
 }

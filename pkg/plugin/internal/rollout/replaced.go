@@ -1,9 +1,6 @@
 package rollout
 
 import (
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -20,7 +17,6 @@ func UnderWay(v *inventory.View, to release.Version) bool {
 func Replaces(v *inventory.View, to release.Version) func(*inventory.Machine) bool {
 	desired, underWay := inventory.Partial(v, inventory.Spec).Version, UnderWay(v, to)
 	return func(m *inventory.Machine) bool {
-		stale := m.Conditions.Get(clusterv1.MachineUpToDateCondition).Status == api.False
-		return !underWay || stale || m.Deleting() || !m.Version.Agrees(desired)
+		return !underWay || m.OutOfDate() || m.Deleting() || !m.Version.Agrees(desired)
 	}
 }

@@ -52,7 +52,7 @@ func change(m *inventory.Machine) string {
 		return "being deleted"
 	case !m.Running():
 		return "not Running yet"
-	case m.Conditions.Get(clusterv1.MachineUpToDateCondition).Status == api.False:
+	case m.OutOfDate():
 		return "out of date"
 	}
 	return ""

@@ -36,12 +36,16 @@ type Origin struct {
 	Server      string              `json:"server,omitempty"`
 	Destination command.Destination `json:"destination,omitzero"`
 	Scope       *Scope              `json:"scope,omitzero"`
+	// VKSVersion is the service's, for whoever opens the index.
+	VKSVersion string `json:"vksVersion,omitempty"`
 	// NoWorkload is true if workload clusters were left out on purpose.
 	NoWorkload bool `json:"noWorkload,omitzero"`
 
 	Medium Medium `json:"-"`
 	// AssumeComplete is true if what a dump lacks is taken not to exist.
 	AssumeComplete bool `json:"-"`
+	// StallAfter is --stall-after, or zero. It decides what counts as stuck, and so what is read.
+	StallAfter time.Duration `json:"-"`
 	// Notes tell of files that were passed over.
 	Notes []string `json:"-"`
 }

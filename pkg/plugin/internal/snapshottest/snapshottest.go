@@ -29,7 +29,7 @@ func Of(s *madeup.Supervisor) *snapshot.Snapshot {
 		if err := source.AddMetrics(set, strings.NewReader(c.MetricsText())); err != nil {
 			panic(err)
 		}
-		snap.Workloads[name] = &snapshot.Workload{Set: set}
+		snap.Workloads[name] = &snapshot.Workload{Set: set, Context: c.Name}
 	}
 	return snap
 }
@@ -70,7 +70,7 @@ func Clone(snap *snapshot.Snapshot) *snapshot.Snapshot {
 	}
 	own.Scope = new(*snap.Scope)
 	for name, w := range snap.Workloads {
-		own.Workloads[name] = &snapshot.Workload{Set: clone(w.Set)}
+		own.Workloads[name] = &snapshot.Workload{Set: clone(w.Set), Context: w.Context}
 	}
 	return own
 }

@@ -87,7 +87,7 @@ var workloadKinds = sync.OnceValue(inventory.WorkloadKinds)
 
 func onlyOnSupervisor(kind *api.Kind) bool {
 	// Workload clusters have these too, though nothing reads them there.
-	return kind != api.PackageInstalls && kind != api.ResourceQuotas && kind != api.DeprecatedAPIs &&
+	return kind != api.PackageInstalls && kind != api.ResourceQuotas && kind != api.DeprecatedAPIs && kind != api.Events &&
 		!slices.Contains(workloadKinds(), kind)
 }
 

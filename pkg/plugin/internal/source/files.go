@@ -58,6 +58,7 @@ func (f Files) Read(_ context.Context, r Request) (*snapshot.Snapshot, error) {
 		const named = 20
 		snap.Notes = append(snap.Notes, plain.Line(fmt.Sprintf("Skipped %s: %s.", plain.Count(n, "file"), plain.ListOf(l.skipped, named))))
 	}
+	snap.StallAfter = r.StallAfter
 	return snap, narrow(snap, r)
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -53,7 +54,7 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 	}
 	snap := &snapshot.Snapshot{Origin: snapshot.Origin{
 		Time: l.Now(), Server: l.Server, Destination: l.Destination,
-		NoWorkload: r.NoWorkload, Scope: &snapshot.Scope{Supervisor: r.Supervisor},
+		NoWorkload: r.NoWorkload, StallAfter: r.StallAfter, Scope: &snapshot.Scope{Supervisor: r.Supervisor},
 	}}
 	var read atomic.Int64
 	l.Status.Set("Reading " + l.Server)
@@ -71,11 +72,19 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	workloads := &workloads{Live: l, options: r.Workload}
-	if plan.ReadsAt(inventory.InsideCluster) && !r.NoWorkload {
-		snap.Workloads = workloads.read(ctx, inv, plan.WorkloadQueries())
+	entered := slices.DeleteFunc(inv.InScope(), func(cluster types.NamespacedName) bool {
+		return r.NoWorkload || !plan.Enters(inv, cluster) || (r.OnlyWhereStuck && !stuck(inv, cluster))
+	})
+	if len(entered) > 0 {
+		snap.Workloads = workloads.read(ctx, inv, entered, plan.WorkloadQueries())
 	}
 	l.follow(ctx, snap, plan, workloads)
 	return snap, l.checkLogin(ctx, snap.Supervisor)
+}
+
+func stuck(inv *inventory.Inventory, cluster types.NamespacedName) bool {
+	v := inv.View(cluster, inventory.Needs{inventory.Machines, inventory.Lingering})
+	return inventory.Partial(v, inventory.Lingering) || slices.ContainsFunc(inventory.Partial(v, inventory.Machines), (*inventory.Machine).Draining)
 }
 
 // follow reads what the objects so far point to, until they point to nothing new.

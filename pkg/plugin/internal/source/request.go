@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -47,6 +48,10 @@ type Request struct {
 	Needs      inventory.Needs
 	NoWorkload bool
 	Workload   connect.WorkloadOptions
+	// OnlyWhereStuck leaves alone the workload clusters in which no Machine drains or lingers.
+	OnlyWhereStuck bool
+	// StallAfter is zero for the default.
+	StallAfter time.Duration
 }
 
 // SetNames takes arguments such as shop or team-a/shop.
@@ -169,18 +174,19 @@ func (r Request) selects(inv *inventory.Inventory, cluster types.NamespacedName)
 // Prune drops from a Snapshot what belongs to clusters that are out of scope.
 // The Supervisor's own checks look at every cluster, so then all stay.
 func Prune(snap *snapshot.Snapshot) {
-	if snap.Scope.Supervisor {
-		return
-	}
 	inv := inventory.New(snap)
 	chosen := map[types.NamespacedName]bool{}
 	for _, cluster := range inv.InScope() {
 		chosen[cluster] = true
 	}
 	snap.Supervisor.Keep(func(kind *api.Kind, obj api.Object) bool {
+		if snap.Scope.Supervisor && kind != api.Events {
+			return true
+		}
 		owner := inv.ClusterOf(kind, obj)
 		// A damaged object may have lost what tied it to its cluster.
 		_, damaged := obj.(*api.Header)
-		return !kind.PerCluster || chosen[owner] || (owner.Name == "" && damaged)
+		ofService := kind == api.PackageInstalls && obj.Head().Name == api.ServiceName
+		return ofService || !kind.PerCluster || chosen[owner] || (owner.Name == "" && damaged)
 	})
 }

@@ -37,13 +37,12 @@ type workloads struct {
 }
 
 func (w *workloads) read(
-	ctx context.Context, inv *inventory.Inventory, queries []inventory.Query,
+	ctx context.Context, inv *inventory.Inventory, clusters []types.NamespacedName, queries []inventory.Query,
 ) map[types.NamespacedName]*snapshot.Workload {
 	// Confirming a cluster lists its Nodes.
 	queries = slices.DeleteFunc(queries, func(q inventory.Query) bool { return q.Kind == api.Nodes })
 	all := map[types.NamespacedName]*snapshot.Workload{}
 	w.clients = map[types.NamespacedName]*connect.Client{}
-	clusters := inv.InScope()
 	w.Status.Set(fmt.Sprintf("Reading workload clusters: 0 of %d", len(clusters)))
 	var g errgroup.Group
 	g.SetLimit(parallelWorkloads)

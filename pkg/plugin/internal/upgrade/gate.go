@@ -22,14 +22,13 @@ type gate struct {
 	// release is set once the gate is open. Until then, waiting says what is still to happen.
 	release release.Version
 	waiting string
-	// replaced counts the Machines that run the version, of total.
-	replaced, total int
-	// blockers are what waiting cannot clear.
+	// rollout is what status would show. arrived is true once that is the rollout to the version.
+	rollout report.Rollout
+	arrived bool
+	// blockers are what waiting cannot clear, with their consequences.
 	blockers []report.Result
 	// unread is the input, if any, without which the gate cannot be judged.
 	unread *report.Result
-	// draining is true while a node is being drained.
-	draining bool
 }
 
 func (g gate) open() bool { return !g.release.IsZero() }
@@ -38,22 +37,15 @@ var gateNeeds = inventory.Needs{
 	inventory.Spec, inventory.Cluster, inventory.Machines, inventory.Pools, inventory.Addons, inventory.PackageInstalls,
 }
 
-// gateChecks are those that can stop an upgrade that has been asked for.
-func gateChecks(catalogue checks.Set) checks.Set {
-	return catalogue.ForClusters().Where(func(c *checks.Check) bool { return c.OnlyWith == "" && c.Stage != checks.Start })
-}
-
 // gateOf looks at the one cluster in scope, which is to reach a version.
 func gateOf(inv *inventory.Inventory, o WaitOptions) gate {
 	g := gate{cluster: inv.InScope()[0]}
 	v := inv.View(g.cluster, gateNeeds)
-	machines := inventory.Partial(v, inventory.Machines)
 	// The releases only complete the version's spelling, so the gate can do without them.
 	desired := inventory.Partial(inv.View(g.cluster, inventory.TargetNeeds), inventory.RunningRelease).Desired
-	arrived := o.Version.Covers(desired)
-	replaced := func(m *inventory.Machine) bool { return arrived && m.Running() && m.Version.Agrees(desired) }
-	g.total, g.replaced = len(machines), len(machines.Where(replaced))
-	g.draining = slices.ContainsFunc(machines, (*inventory.Machine).Draining)
+	g.arrived = o.Version.Covers(desired)
+	runner := checks.NewRunner(inv)
+	g.rollout = outline(inv, runner, g.cluster)
 
 	g.waiting = waitingFor(v, o.Version, desired)
 	if gap := v.Gaps().First(inventory.Unknown); gap != nil {
@@ -66,18 +58,13 @@ func gateOf(inv *inventory.Inventory, o WaitOptions) gate {
 		return g
 	}
 
-	controlPlaneDone := !slices.ContainsFunc(machines, func(m *inventory.Machine) bool { return m.ControlPlane && !replaced(m) })
-	run := &checks.Options{To: o.Version, Catalogue: gateChecks(o.Catalogue).Where(func(c *checks.Check) bool {
-		return !arrived || (c.Stage != checks.Choice && (c.Stage != checks.ControlPlaneRollout || !controlPlaneDone))
-	})}
-	if arrived {
-		run.To = desired
+	var pending release.Version
+	if !g.arrived {
+		pending = o.Version
 	}
-	for _, r := range checks.NewRunner(inv).Run(g.cluster, run) {
-		if r.Status == report.Blocker && !r.Transient {
-			g.blockers = append(g.blockers, r)
-		}
-	}
+	results := o.diagnose(runner, g.cluster, pending)
+	g.rollout.Diagnose(results)
+	g.blockers = report.Obstacles(results)
 	return g
 }
 
@@ -86,6 +73,7 @@ func waitingFor(v *inventory.View, version, desired release.Version) string {
 	cluster, pools := inventory.Partial(v, inventory.Cluster), inventory.Partial(v, inventory.Pools)
 	signs, _ := rollout.Signs(cluster, pools)
 	behind := inventory.Partial(v, inventory.Machines).Where(func(m *inventory.Machine) bool { return !m.Version.Agrees(desired) })
+	starting := inventory.Partial(v, inventory.Machines).Where((*inventory.Machine).NeverReady)
 	short := slices.IndexFunc(pools, func(p *inventory.Pool) bool { return p.Missing() > 0 })
 	switch {
 	case !version.Covers(desired):
@@ -96,6 +84,8 @@ func waitingFor(v *inventory.View, version, desired release.Version) string {
 		return "the rollout: " + strings.Join(signs, "; ")
 	case len(behind) > 0:
 		return plain.Count(len(behind), "more Machine") + " to be replaced"
+	case len(starting) > 0:
+		return "Machine " + starting[0].Name + " to be ready"
 	case short >= 0:
 		return plain.Count(pools[short].Missing(), "more Machine") + " in " + pools[short].String()
 	}

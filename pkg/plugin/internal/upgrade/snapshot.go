@@ -3,6 +3,9 @@ package upgrade
 import (
 	"context"
 	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -12,16 +15,18 @@ import (
 
 // Save writes a snapshot of all that a catalogue's checks read.
 func Save(ctx context.Context, from source.Reader, r source.Request, catalogue checks.Set, dir, toolVersion string) (*report.Saved, error) {
-	r.Needs = catalogue.Needs()
+	// Whoever opens it may give any --stall-after, so whatever is not ready counts as stuck.
+	r.Needs, r.StallAfter = append(catalogue.Needs(), inventory.ServiceVersion), time.Nanosecond
 	snap, err := from.Read(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	source.Prune(snap)
+	inv := inventory.New(snap)
+	snap.VKSVersion = inventory.Partial(inv.View(types.NamespacedName{}, r.Needs), inventory.ServiceVersion).String()
 	if err := snap.Write(dir, toolVersion); err != nil {
 		return nil, err
 	}
-	inv := inventory.New(snap)
 	runner := checks.NewRunner(inv)
 	saved := &report.Saved{Origin: snap.Origin, Directory: dir}
 	saved.Unread = slices.Concat(checks.ScopeResults(inv), runner.Unread(catalogue))

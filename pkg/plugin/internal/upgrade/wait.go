@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/progress"
@@ -24,10 +22,12 @@ const refusalsTolerated = 5
 
 // WaitOptions are what wait is asked, besides its cluster.
 type WaitOptions struct {
-	Catalogue         checks.Set
+	Judge
 	Version           release.Version
 	Timeout, Interval time.Duration
 	Status            *progress.Line
+	// Screen is that of Status.
+	Screen report.Screen
 }
 
 // Dialer connects to the Supervisor. Wait calls it again after an error, so that a new login is picked up.
@@ -35,7 +35,7 @@ type Dialer func(context.Context) (source.Reader, error)
 
 // Wait polls one cluster until its upgrade has finished, or cannot.
 func Wait(ctx context.Context, dial Dialer, r source.Request, o WaitOptions) (*report.Waited, error) {
-	w := &waiter{WaitOptions: o, dial: dial, request: r}
+	w := &waiter{WaitOptions: o, dial: dial, request: r, began: time.Now(), most: map[string]int{}}
 	defer o.Status.Clear()
 	limited, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
@@ -76,6 +76,9 @@ type waiter struct {
 	seen     bool
 	last     gate
 	refusals int
+	began    time.Time
+	// most is the highest count of each pool so far. A node that blinks does not undo its replacement.
+	most map[string]int
 }
 
 // ending counts only when two polls agree, as one poll's lists need not be of the same instant.
@@ -86,7 +89,8 @@ func (w *waiter) ending(g gate) *report.Waited {
 	}
 	switch {
 	case g.open() && w.last.open():
-		text := fmt.Sprintf("%s runs %s on %s, and its add-ons have followed.", g.cluster, g.release, plain.Count(g.total, "Machine"))
+		_, total := g.rollout.Count()
+		text := fmt.Sprintf("%s runs %s on %s, and its add-ons have followed.", g.cluster, g.release, plain.Count(total, "Machine"))
 		return &report.Waited{Verdict: report.Ready, Summary: text}
 	case len(g.blockers) > 0 && len(w.last.blockers) > 0:
 		return &report.Waited{
@@ -109,11 +113,7 @@ func (w *waiter) timedOut() *report.Waited {
 
 // poll judges the gate once. An error that may pass is something to wait for.
 func (w *waiter) poll(ctx context.Context) (gate, error) {
-	g, err := w.read(ctx, false)
-	// What is inside the cluster matters only to a drain, and is costly to read.
-	if err == nil && g.draining && !w.request.NoWorkload {
-		g, err = w.read(ctx, true)
-	}
+	g, err := w.read(ctx)
 	if err == nil {
 		return g, nil
 	}
@@ -125,14 +125,14 @@ func (w *waiter) poll(ctx context.Context) (gate, error) {
 	return gate{waiting: "the Supervisor: " + err.Error()}, nil
 }
 
-func (w *waiter) read(ctx context.Context, inside bool) (g gate, err error) {
+func (w *waiter) read(ctx context.Context) (g gate, err error) {
 	if w.supervisor == nil {
 		if w.supervisor, err = w.dial(ctx); err != nil {
 			return g, err
 		}
 	}
 	r := w.request
-	r.Needs, r.NoWorkload = slices.Concat(gateNeeds, gateChecks(w.Catalogue).Needs()), !inside
+	r.Needs, r.OnlyWhereStuck = slices.Concat(gateNeeds, w.needs()), true
 	inv, err := source.Inventory(ctx, w.supervisor, r)
 	if err != nil {
 		return g, err
@@ -142,12 +142,24 @@ func (w *waiter) read(ctx context.Context, inside bool) (g gate, err error) {
 }
 
 func (w *waiter) show(g gate) {
-	if g.total == 0 {
-		w.Status.Report("", "Waiting for "+g.waiting)
-		return
+	for i := range g.rollout.Pools {
+		pool := &g.rollout.Pools[i]
+		if !g.arrived {
+			pool.UpToDate = 0
+			continue
+		}
+		w.most[pool.Name] = max(w.most[pool.Name], pool.UpToDate)
+		pool.UpToDate = min(w.most[pool.Name], pool.Wanted)
 	}
-	const cells = 10
-	full := cells * g.replaced / g.total
-	w.Status.Report("["+strings.Repeat("#", full)+strings.Repeat(".", cells-full)+"] ",
-		fmt.Sprintf("%d of %d machines replaced; waiting for %s", g.replaced, g.total, g.waiting))
+	state := "Waiting for " + g.waiting
+	if done, total := g.rollout.Count(); total > 0 {
+		state = fmt.Sprintf("%d of %d machines replaced; waiting for %s", done, total, g.waiting)
+	}
+	page := &report.Page{Screen: w.Screen}
+	if g.arrived {
+		g.rollout.Outline(page)
+	}
+	page.BlankLine()
+	page.Item(0, "["+plain.Age(time.Since(w.began))+"] ", report.Faint, state)
+	w.Status.Report(state, page.Lines()...)
 }

@@ -59,7 +59,7 @@ func TestWait(t *testing.T) {
 	}{
 		"it finishes":               {polls{before, done}, "ready: team-a/shop runs v1.33.1"},
 		"one poll is not enough":    {polls{done, before}, "blocked: Timed out after 1m0s, waiting for the change"},
-		"nor is one blocker":        {polls{stuck, stuck, done}, "ready"}, // a drain costs a second read
+		"nor is one blocker":        {polls{stuck, done}, "ready"},
 		"a lasting blocker":         {polls{stuck}, "blocked: Waiting will not clear this"},
 		"no workers":                {polls{without("Machine/shop-np-*")}, "blocked: Timed out after 1m0s, waiting for 2 more Machines in pool np"},
 		"no control plane":          {polls{without("Machine/shop-cp-*")}, "blocked: Timed out after 1m0s, waiting for 1 more Machine in the control"},
@@ -72,7 +72,7 @@ func TestWait(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			dial := func(context.Context) (source.Reader, error) { return &tc.polls, nil }
-			o := WaitOptions{Catalogue: checks.Builtin(), Version: release.Minor(1, 33), Timeout: time.Minute, Interval: 10 * time.Second}
+			o := WaitOptions{Judge: Judge{Catalogue: checks.Builtin()}, Version: release.Minor(1, 33), Timeout: time.Minute, Interval: 10 * time.Second}
 			ending, err := Wait(t.Context(), dial, source.Request{}, o)
 			got := fmt.Sprint(err)
 			if err == nil {

@@ -135,10 +135,15 @@ func (c *cluster) request(p *pod, i int) string {
 
 // whyLabel tells of a label that a pod goes by, and that its node's successor has not. Else it returns "".
 func (p *play) whyLabel(pod *pod) string {
-	if pod.home == nil || !pod.home.outdated {
+	home := pod.home
+	// A pod that is Pending today had a node like one of those that are left.
+	if i := slices.IndexFunc(p.nodes, func(n *node) bool { return n.outdated && pod.selected.has(n) }); home == nil && i >= 0 {
+		home = p.nodes[i]
+	}
+	if home == nil || !home.outdated {
 		return ""
 	}
-	next := pod.home.next[p.outlook]
+	next := home.next[p.outlook]
 	var keys []string
 	if !pod.selected.has(next) {
 		keys = slices.Clone(pod.selected.labels())
@@ -149,7 +154,7 @@ func (p *play) whyLabel(pod *pod) string {
 		}
 	}
 	key, f := lostLabel(keys, next)
-	label := key + "=" + pod.home.Labels[key]
+	label := key + "=" + home.Labels[key]
 	switch f {
 	case setByHand:
 		return "it needs node label " + label + ", which was set with kubectl, so new nodes do not get it"
@@ -163,13 +168,11 @@ func (p *play) whyLabel(pod *pod) string {
 	return ""
 }
 
-var builtinControllers = []string{"", api.ReplicaSets.Name, api.StatefulSets.Name, "ReplicationController", "Job"}
-
 // doubtAbout returns what may bring a pod back, wherever the others are.
 func (c *cluster) doubtAbout(p *pod) Doubt {
 	cause := c.admission(p).Cause
 	switch {
-	case !slices.Contains(builtinControllers, p.Controller().Kind):
+	case p.OfOperator():
 		return Operator
 	case cause == CreationFails:
 		return MayPass

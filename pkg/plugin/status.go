@@ -1,0 +1,63 @@
+package plugin
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var scope sourceFlags
+	var output outputFlag
+	var waivers waiverFlag
+	cmd := &cobra.Command{
+		Use:   "status [CLUSTER...]",
+		Short: "Show where an upgrade is, and why it is not moving",
+		Long: templates.LongDesc(`
+			Show how far each cluster's upgrade, or other rollout, has come. If it has stalled, follow the objects
+			down to the one that says why, and give one next step. It never writes.
+
+			With no names it takes every cluster in the namespace.
+
+			It exits 0 when idle or moving, 3 when stalled, 4 when it cannot tell, and 1 when it could not run.`),
+		Example: templates.Examples(`
+			# Find out why an upgrade is stuck
+			kubectl vks status shop -n team-a
+
+			# Show every cluster, where nodes are slow to start
+			kubectl vks status -A --stall-after 30m
+
+			# Do the same from a snapshot
+			kubectl vks status -f ./snapshot`),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			judge := upgrade.Judge{Catalogue: checks.Builtin()}
+			if err := errors.Join(output.validate(), scope.complete(a, cmd, args)); err != nil {
+				return err
+			}
+			if judge.Waivers, err = waivers.load(cmd, judge.Catalogue); err != nil {
+				return err
+			}
+			from, err := scope.reader(cmd.Context(), a)
+			if err != nil {
+				return err
+			}
+			r, err := upgrade.Status(cmd.Context(), from, scope.request, judge, toolVersion())
+			if err != nil {
+				return err
+			}
+			return cmp.Or(output.print(a.Out, r), conclude(r.Verdict()))
+		},
+	}
+	scope.addScope(cmd)
+	scope.addWorkload(cmd)
+	scope.addFiles(cmd)
+	scope.addStallAfter(cmd)
+	waivers.addTo(cmd)
+	output.addTo(cmd, formatWide, formatJSON, formatYAML, formatJSONPath, formatGoTemplate)
+	return cmd
+}
