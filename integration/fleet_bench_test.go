@@ -106,8 +106,10 @@ func BenchmarkFleet(b *testing.B) {
 	one := compare(f.command(vks, 0, "preflight cluster-07 --no-workload"),
 		f.command(kubectl, 0, "get "+bigKinds+" -l cluster.x-k8s.io/cluster-name=cluster-07 -o json"))
 
+	stuck := f.stuckCluster(vks, kubectl)
+
 	counted := f.AddUser(b, testbed.Read(""))
-	testbed.Run(b, testbed.Kubeconfig(b, counted.Context("sv1", "")), "preflight", "-A", "--no-workload").Expect(b, 0)
+	testbed.Run(b, testbed.Kubeconfig(b, counted.Context("sv1", "")), "preflight", "-A", "--no-workload", "-l", "!stuck").Expect(b, 0)
 
 	row("floor", big[2], "")
 	row("kubectl get, five kinds", big[3], "")
@@ -118,7 +120,19 @@ func BenchmarkFleet(b *testing.B) {
 	row("100 from a snapshot", small[1], "ten times the input takes %.1f times the time", big[1].seconds/small[1].seconds)
 	row("kubectl get, one cluster", one[1], "")
 	row("one cluster", one[0], "%.2f of kubectl", one[0].seconds/one[1].seconds)
+	row("kubectl get, a stuck cluster", stuck[1], "")
+	row("status of that cluster", stuck[0], "%.2f of kubectl", stuck[0].seconds/stuck[1].seconds)
 	row("50 that never answer", f.deadWorkloads(vks), "")
+}
+
+// stuckCluster adds one whose new VM does not power on, and times status against one kubectl get of its objects.
+func (f *fleet) stuckCluster(vks, kubectl string) []cost {
+	made := madeup.New(madeup.V1beta2, time.Now())
+	made.AddCluster("tenant-00", "stuck", "v1.32.3", madeup.Sized(3, 7)).StallOnPowerOn("v1.33.1")
+	made.Patch("Cluster/stuck", `metadata: {labels: {stuck: "yes"}}`)
+	f.Load(f.b, made.Find("*/stuck*")...)
+	const kinds = bigKinds + ",machinedeployments,vspheremachines,virtualmachines,events"
+	return compare(f.command(vks, 3, "status stuck"), f.command(kubectl, 0, "get "+kinds+" -l cluster.x-k8s.io/cluster-name=stuck -o json"))
 }
 
 // deadWorkloads times 50 clusters whose contexts lead to a server that hangs.

@@ -80,6 +80,7 @@ func TestPrintedRolesAreEnoughAndNoMore(t *testing.T) {
 		t.Run(string(generation), func(t *testing.T) {
 			s := madeup.Troubled(generation, time.Now())
 			docs := s.Cluster("docs")
+			s.AddCluster("team-a", "stuck", docs.Release.Version).Drain("np-1", "1h", "* Pod web/a: waiting")
 			if s.Beta2() {
 				s.Patch(docs.Ref("Cluster", ""), `spec: {topology: {classRef: {namespace: vmware-system-vks-public}}}`)
 			}
@@ -111,6 +112,8 @@ func TestPrintedRolesAreEnoughAndNoMore(t *testing.T) {
 					t.Errorf("%s: %q, but for an administrator %q", status, got.with(status), admins.with(status))
 				}
 			}
+			// Some kinds are read only for a cluster that is stuck.
+			testbed.Run(t, testbed.Kubeconfig(t, outside.Context("sv1", "team-a")), "preflight", "stuck", "--no-workload").Expect(t, 3)
 			rbacAllUsed(t, supervisor, outside, slices.DeleteFunc(slices.Clone(roles), rbacRole.inWorkload))
 			rbacAllUsed(t, workload, inside, slices.DeleteFunc(slices.Clone(roles), func(r rbacRole) bool { return !r.inWorkload() }))
 			if generation != madeup.V1beta2 {

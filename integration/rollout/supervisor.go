@@ -43,18 +43,20 @@ func Start(t testing.TB) *Supervisor {
 	t.Helper()
 	program := testbed.Build(t, "integration/managers/capi114")
 	kinds := []testbed.Kind{
-		{APIVersion: vmVersion, Name: "VirtualMachine", ShortName: "vm"},
 		// The ClusterClass controller watches this kind, and does not start without it.
 		{APIVersion: "runtime.cluster.x-k8s.io/v1beta2", Name: "ExtensionConfig", ClusterScoped: true},
 	}
-	for _, name := range []string{"VSphereCluster", "VSphereClusterTemplate", "VSphereMachine"} {
+	for _, name := range []string{"VSphereCluster", "VSphereClusterTemplate"} {
 		kinds = append(kinds, testbed.Kind{APIVersion: providerVersion, Name: name, Labels: map[string]string{contractLabel: "v1beta2"}})
 	}
 	// This server is the busiest process by far, so it gets memory in place of garbage collection.
 	tuning := testbed.WithTuning([]string{"GOGC=200"}, "enable-priority-and-fairness=false")
-	s := &Supervisor{Server: testbed.StartSupervisor(t, testbed.V1beta2, testbed.WithKinds(kinds...), tuning), building: make(chan struct{}, 6)}
-	s.Patch(t, testbed.Object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "vspheremachinetemplates."+providerGroup),
-		"metadata: {labels: {"+contractLabel+": v1beta2}}")
+	server := testbed.StartSupervisor(t, testbed.V1beta2, testbed.WithKinds(kinds...), tuning)
+	s := &Supervisor{Server: server, building: make(chan struct{}, 6)}
+	for _, resource := range []string{"vspheremachinetemplates", "vspheremachines"} {
+		s.Patch(t, testbed.Object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", resource+"."+providerGroup),
+			"metadata: {labels: {"+contractLabel+": v1beta2}}")
+	}
 	s.view = startView(t, s.Server)
 
 	// Loaded first, since the webhooks would refuse everything until they are up.

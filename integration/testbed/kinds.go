@@ -27,6 +27,7 @@ var sinceVSphere8 = []Kind{
 	{APIVersion: "run.tanzu.vmware.com/v1alpha3", Name: "ClusterBootstrap"},
 	{APIVersion: "packaging.carvel.dev/v1alpha1", Name: "PackageInstall", ShortName: "pkgi"},
 	{APIVersion: "vmoperator.vmware.com/v1alpha2", Name: "VirtualMachineClass", ShortName: "vmclass"},
+	{APIVersion: "vmoperator.vmware.com/v1alpha2", Name: "VirtualMachine", ShortName: "vm"},
 	{APIVersion: "cns.vmware.com/v1alpha1", Name: "StoragePolicyQuota"},
 }
 
@@ -46,10 +47,12 @@ var schemalessKinds = map[Generation][]Kind{
 	},
 	V1beta1: slices.Concat(sinceVSphere8, []Kind{
 		{APIVersion: "vmware.infrastructure.cluster.x-k8s.io/v1beta1", Name: "VSphereMachineTemplate"},
+		{APIVersion: "vmware.infrastructure.cluster.x-k8s.io/v1beta1", Name: "VSphereMachine"},
 		{APIVersion: "infrastructure.cluster.vmware.com/v1alpha3", Name: "WCPMachineTemplate"},
 	}),
 	V1beta2: slices.Concat(sinceVSphere8, []Kind{
 		{APIVersion: "vmware.infrastructure.cluster.x-k8s.io/v1beta2", Name: "VSphereMachineTemplate"},
+		{APIVersion: "vmware.infrastructure.cluster.x-k8s.io/v1beta2", Name: "VSphereMachine"},
 		{APIVersion: "kubernetes.vmware.com/v1alpha1", Name: "KubernetesRelease", ShortName: "kr", ClusterScoped: true},
 	}),
 }

@@ -1,6 +1,9 @@
 package madeup
 
-import "time"
+import (
+"fmt"
+"time"
+)
 
 // AddAgents adds two Pinniped agents on the first control plane node.
 func (c *Cluster) AddAgents() {
@@ -18,6 +21,69 @@ func (c *Cluster) StallOnAgents(version string) {
 	c.Drain("cp-1", "47m", "* Pods pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d, "+
 		"vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b: "+
 		"deletionTimestamp set, but still not removed from the Node")
+}
+
+// Begin has an upgrade that began a while ago and has replaced the control plane ten minutes later.
+func (c *Cluster) Begin(version, age string) {
+	s := c.Supervisor
+	c.Desire(version)
+	c.MoveAddons(version)
+	s.SetCondition(c.Ref("Cluster", ""), s.Since(age, "TopologyReconciled", "False", "ClusterUpgrading", "Cluster is upgrading"))
+	done := (must(time.ParseDuration(age)) - 10*time.Minute).String()
+	for i := range len(s.Find(c.Ref("Machine", "-cp-*"))) {
+		old := fmt.Sprintf("-cp-%d", i+1)
+		s.Remove(c.Ref("Machine", old))
+		c.Inside.Remove("Node/" + c.Name + old)
+		c.AddMachine(fmt.Sprintf("cp-new%d", i+1), version, done)
+	}
+}
+
+// AddVM adds a Machine that has no node yet, with its VSphereMachine, and a VirtualMachine of a status.
+func (c *Cluster) AddVM(suffix, version, age, reason, status string) {
+	s, ref := c.Supervisor, c.Ref("Machine", "-"+suffix)
+	c.AddMachine(suffix, version, age)
+	c.Inside.Remove("Node/" + c.Name + "-" + suffix)
+	s.Patch(ref, `status: {phase: Provisioned, nodeRef: null, conditions: []}`)
+	condition := s.Since(age, "VirtualMachineProvisioned", "True", "Provisioned", "")
+	if reason != "" {
+		s.Patch(ref, `status: {phase: Provisioning}`)
+		s.SetCondition(ref, s.Since(age, "InfrastructureReady", "False", "NotReady", "* VirtualMachineProvisioned: "+reason))
+		condition = s.Since(age, "VirtualMachineProvisioned", "False", reason, "")
+	}
+	s.Add(`
+apiVersion: vmware.infrastructure.cluster.x-k8s.io/%[1]s
+kind: VSphereMachine
+metadata: {name: %[2]s-%[3]s, namespace: %[4]s, labels: {cluster.x-k8s.io/cluster-name: %[2]s}}
+---
+apiVersion: vmoperator.vmware.com/v1alpha2
+kind: VirtualMachine
+metadata:
+  {name: %[2]s-%[3]s, namespace: %[4]s, labels: {cluster.x-k8s.io/cluster-name: %[2]s}, creationTimestamp: %[5]q}
+status: {%[6]s}`, s.Generation, c.Name, suffix, c.Namespace, s.Ago(age), status)
+	s.SetCondition(c.Ref("VSphereMachine", "-"+suffix), condition)
+}
+
+// AddEvent adds a warning, seen 40 times, about an object such as the VirtualMachine "np-3".
+func (c *Cluster) AddEvent(kind, suffix, age, reason, message string) {
+	s := c.Supervisor
+	s.Add(`
+apiVersion: v1
+kind: Event
+metadata: {name: %[1]s.%[2]d, namespace: %[3]s}
+involvedObject: {kind: %[4]s, namespace: %[3]s, name: %[1]s}
+type: Warning
+reason: %[5]s
+message: %+[6]q
+count: 40
+lastTimestamp: %[7]q`, c.Name+"-"+suffix, len(s.Items), c.Namespace, kind, reason, message, s.Ago(age))
+}
+
+// StallOnPowerOn has an upgrade stuck on a new worker, for a cause that only an Event tells.
+func (c *Cluster) StallOnPowerOn(version string) {
+	c.Begin(version, "72m")
+	c.AddVM("np-x7", version, "47m", "PoweringOn", "powerState: PoweredOff")
+	c.AddEvent("VirtualMachine", "np-x7", "1m", "UpdateFailure",
+		"power on task failed: The available Memory resources in the parent resource pool are insufficient for the operation.")
 }
 
 // ShareFields has another manager co-own the control plane's spec, as an update

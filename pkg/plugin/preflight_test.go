@@ -221,7 +221,7 @@ func TestClusterTextStaysText(t *testing.T) {
 		if r.Reason != "BudgetWithoutPods" {
 			continue
 		}
-		shell := exec.Command("sh", "-c", `kubectl() { printf '%s' "$3"; }; `+r.Command)
+		shell := exec.Command("sh", "-c", `CLUSTER_CONTEXT=shop; kubectl() { printf '%s' "$3"; }; `+r.Command)
 		shell.Dir = t.TempDir()
 		if got, err := shell.Output(); err != nil || string(got) != plain.Line(hostile) {
 			t.Errorf("the shell made %q of %s: %v", got, r.Command, err)

@@ -122,7 +122,9 @@ func TestReleasedRolesGrantAllThatIsNotMarkedAsAdded(t *testing.T) {
 			if source.Kind == api.DeprecatedAPIs {
 				right = "get /metrics"
 			}
-			if !source.Added && !slices.Contains(rights[prefix+role], right) {
+			// Clues are read inside a cluster only if it can be entered.
+			optional := role == "workload" && !slices.ContainsFunc(set, (*checks.Check).ReadsWorkload)
+			if !source.Added && !optional && !slices.Contains(rights[prefix+role], right) {
 				t.Errorf("the released role %s%s may not %s", prefix, role, right)
 			}
 		}

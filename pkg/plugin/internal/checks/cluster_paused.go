@@ -102,6 +102,10 @@ func upgradePause(p *Pass) Finding {
 
 func unpausedEarly(p *Pass) []Finding {
 	c := Get(p, inventory.Cluster)
+	// The add-ons of a chained upgrade follow its steps. From Cluster API 1.12 every upgrade has a step.
+	if step := c.Step(); !step.IsZero() && !step.Agrees(c.Version) {
+		return nil
+	}
 	bootstrap := Get(p, inventory.Addons)
 	addons, labelled := bootstrap.Release, cmp.Or(c.LabelledRelease(), Get(p, inventory.Spec).Version)
 	if addons.IsZero() || labelled.IsZero() || addons.Agrees(labelled) {

@@ -183,3 +183,14 @@ func drainTimeout(glob string) edit {
 func variable(name, value string) edit {
 	return set(shop, "/spec/topology/variables/-", fmt.Sprintf("{name: %s, value: %s}", name, value))
 }
+
+func event(kind, suffix, age, reason, message string) edit {
+	return func(_ *madeup.Supervisor, c *madeup.Cluster) { c.AddEvent(kind, suffix, age, reason, message) }
+}
+
+func powerOn(_ *madeup.Supervisor, c *madeup.Cluster) { c.StallOnPowerOn("v1.33.1") }
+
+// begun has the control plane replaced ten minutes after the start, and nothing since.
+func begun(age string) edit {
+	return func(_ *madeup.Supervisor, c *madeup.Cluster) { c.Begin("v1.33.1", age) }
+}

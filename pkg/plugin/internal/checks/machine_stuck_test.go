@@ -19,6 +19,15 @@ func TestMachineStuck(t *testing.T) {
 			}
 		})
 	}
+	vm := func(reason, status string) edit {
+		return func(_ *madeup.Supervisor, c *madeup.Cluster) { c.AddVM("np-3", "v1.32.3", "1h", reason, status) }
+	}
+	unmet := func(conditionType, reason, message string) edit {
+		return all(vm(reason, ""), condition("VirtualMachine/shop-np-3", "1h", conditionType, "False", reason, message))
+	}
+	evicted := func(graceEnds string) edit {
+		return all(held, pod("web", "web-1", "np-1", ""), patchInside("Pod/web-1", `metadata: {deletionTimestamp: %q}`, ago(graceEnds)))
+	}
 	verify(t, "machine-stuck", []scene{
 		{name: "healthy", generations: every, want: "pass"},
 		{name: "look-alike: a fresh drain", generations: every, want: "pass", edit: draining("np-1", "14m", "* Pod web/web-1: waiting")},
@@ -50,6 +59,22 @@ func TestMachineStuck(t *testing.T) {
 		{name: "no VM", generations: every, want: "blocker WaitingForVM", says: []string{"provisioning for 16m", "no capacity"}, edit: all(
 			starting("np-3", "16m", "Provisioning"), condition(np3, "16m", "InfrastructureReady", "False", "Failed", "no capacity"))},
 		{name: "no node", want: "blocker WaitingForNode", edit: starting("np-3", "1h", "Provisioned")},
+		{name: "look-alike: a pod inside its grace period", want: "pass", edit: evicted("-1h")},
+		{name: "a pod long past its grace period", want: "blocker DrainStuck", edit: evicted("50m"), skip: []string{"pod-termination"}},
+		{name: "look-alike: volumes, after a long drain", want: "pass", edit: all(
+			waits("WaitingForVolumeDetach", "VolumeDetachSucceeded"), patch(np1, `status: {deletion: {waitForNodeVolumeDetachStartTime: %q}}`, ago("1m")))},
+		{name: "a finalizer", generations: beta2, want: "blocker WaitingForFinalizer", says: []string{"example.com/inventory"}, edit: all(
+			waits("DeletionCompleted", ""), patch(np1, `metadata: {finalizers: [example.com/inventory]}`))},
+		{name: "no power", want: "blocker WaitingForVM", says: []string{"UpdateFailure (40 times)", "parent resource pool", "memory limit"}, edit: powerOn},
+		{name: "no address left", want: "blocker WaitingForVM", says: []string{"CannotAllocIP", "workload network"}, edit: unmet("VirtualMachineNetworkReady", "NotReady", "CannotAllocIP")},
+		{name: "no placement", want: "blocker WaitingForVM", says: []string{"zone has a host"}, edit: unmet("VirtualMachineConditionPlacementReady", "NotReady", "no result")},
+		{name: "no image", want: "blocker WaitingForVM", says: []string{"content library"}, edit: unmet("VirtualMachineImageReady", "NotFound", "not found")},
+		{name: "an Event that the VM has got over", want: "blocker WaitingForVM", says: []string{"console"}, omits: []string{"CreateFailure"}, edit: all(
+			vm("WaitingForNetworkAddress", "powerState: poweredOn"), event("VirtualMachine", "np-3", "55m", "CreateFailure", "insufficient"))},
+		{name: "an oddly typed VM", want: "blocker WaitingForVM", says: []string{"could not be read"}, edit: all(powerOn, patch("VirtualMachine/*", `status: {powerState: [1]}`))},
+		{name: "an oddly typed Event", want: "blocker WaitingForVM", says: []string{"Events could not be read"}, edit: all(powerOn, patch("Event/*", `count: many`))},
+		{name: "a VM with no node", want: "blocker WaitingForNode", says: []string{"powered on, 192.0.2.7", "ssh vmware-system-user@192.0.2.7"}, edit: vm("", "powerState: PoweredOn, network: {primaryIP4: 192.0.2.7}")},
+		{name: "an address that is none", want: "blocker WaitingForNode", omits: []string{"ssh "}, edit: vm("", "powerState: PoweredOn, vmIp: -oProxyCommand=x")},
 		{name: "failed", want: "blocker MachineFailed", edit: starting("np-3", "1m", "Failed")},
 		{name: "an old Machine whose VM has just gone down", want: "blocker NotRunning transient", omits: []string{"provisioning for"}, edit: all(
 			patch(np1, `status: {phase: Provisioned}`), condition(np1, "1m", "InfrastructureReady", "False", "PoweredOff", ""))},

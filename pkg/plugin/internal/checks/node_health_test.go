@@ -22,7 +22,9 @@ func TestNodeHealth(t *testing.T) {
 		{name: "dead nodes", generations: every, want: "warning NodesNotReady", edit: dead("Machine/shop-np-*"), says: []string{"shop-np-1 and shop-np-2", "Kubelet stopped"}},
 		{name: "that may not be replaced", want: "warning RemediationNotAllowed", edit: all(dead(np1), refusing("np")), says: []string{"too many unhealthy"}},
 		{name: "another pool's health check", want: "warning NodesNotReady", edit: all(dead(np1), refusing("gpu"))},
-		{name: "look-alike: a node that has just joined", want: "pass", edit: all(machine("np-3", "v1.32.3", "2m"), dead("Machine/shop-np-3"))},
+		{name: "look-alike: a node that has just joined", want: "pass", edit: all(
+			machine("np-3", "v1.32.3", "2m"), condition("Machine/shop-np-3", "2m", "NodeHealthy", "False", "NotReady", "cni plugin not initialized"))},
+		{name: "a new node that has died", want: "warning NodesNotReady", edit: all(machine("np-3", "v1.32.3", "2m"), dead("Machine/shop-np-3"))},
 		{name: "look-alike: a node on its way out", want: "pass", edit: all(dead(np1), deleting(np1, "1m"))},
 	})
 }

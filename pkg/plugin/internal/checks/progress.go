@@ -58,8 +58,10 @@ func findStalls(p *Pass) []Finding {
 		return findings
 	case progress.Replacing:
 		return []Finding{replacedAgain(p, progress)}
+	case findings == nil:
+		return []Finding{noProgress(p, progress)}
 	}
-	return append(findings, noProgress(p, progress))
+	return findings
 }
 
 // stalledMachine has the stages that come after provisioning, which machine-stuck has.

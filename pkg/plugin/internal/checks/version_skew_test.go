@@ -11,7 +11,7 @@ func TestVersionSkew(t *testing.T) {
 		{name: "healthy: a release's name is not its Kubernetes version", generations: every, want: "pass"},
 		{name: "healthy, in the fields of v1alpha1", generations: vSphere7, want: "pass", edit: firstTKC("v1.22.9", "best-effort-small", "gold")},
 		{name: "a patch", want: underWay, edit: upgrade("v1.32.7")},
-		{name: "one minor", want: underWay, edit: all(upgrade("v1.33.1"), moved(cp1, "v1.33.1")), says: []string{"2 of 3 Machines", "start no other upgrade", "vks wait shop --for v1.33.1+"}},
+		{name: "one minor", want: underWay, edit: all(upgrade("v1.33.1"), moved(cp1, "v1.33.1")), says: []string{"2 of 3 Machines", "Start no other upgrade", "vks wait shop --for v1.33.1+"}},
 		{name: "one minor on vSphere 7", generations: vSphere7, want: underWay, edit: desire("v1.23.8")},
 		{name: "two minors", release: "v1.31.7", want: "blocker SkippedMinor", edit: upgrade("v1.33.1"), says: []string{"Back up", "support case", "delete the cluster", "vks snapshot"}},
 		{name: "two minors on vSphere 7", generations: vSphere7, release: "v1.21.6", want: "blocker SkippedMinor", edit: desire("v1.23.8")},

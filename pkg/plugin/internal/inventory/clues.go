@@ -59,6 +59,13 @@ func (c Clues[T]) Find(match func(T) bool) (found T) {
 	return found
 }
 
+// Insist makes their gap the reader's, for the rare answer that does depend on them.
+func (c Clues[T]) Insist(v *View) {
+	if c.Gap != nil && c.Gap.Effect() != Absent {
+		v.note(c.Gap)
+	}
+}
+
 func clues[T api.Object](name string, place Place, kinds ...*api.Kind) Input[Clues[T]] {
 	d := Definition{Name: name, Sources: at(place, kinds...), From: Needs{Lingering}, Speculative: true}
 	d.When = func(v *View) bool { return Partial(v, Lingering) }

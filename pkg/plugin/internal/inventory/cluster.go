@@ -86,6 +86,11 @@ func (c *ClusterObject) Chained() bool {
 	return c.Annotations[clusterv1.ClusterTopologyUpgradeStepAnnotation] != ""
 }
 
+// Step is the version that Cluster API is taking the cluster to now, if it says so.
+func (c *ClusterObject) Step() release.Version {
+	return release.VersionOf(c.Annotations[clusterv1.ClusterTopologyUpgradeStepAnnotation])
+}
+
 func (s *subject) classNamespace() string {
 	for _, obj := range s.objects[api.Clusters] {
 		return NewCluster(obj.(*api.Cluster)).Class.Namespace

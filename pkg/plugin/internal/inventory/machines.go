@@ -121,6 +121,14 @@ func (m *Machine) NeverReady() bool {
 	return m.Running() && trouble.Status == api.False && !trouble.Since.IsZero() && trouble.Since.Sub(m.Created) <= DefaultStallAfter
 }
 
+// ComingSince is when a Machine that is not Ready was made, began an update in place, or lost its VM.
+func (m *Machine) ComingSince() time.Time {
+	if m.Node == "" || m.Running() {
+		return m.Created
+	}
+	return cmp.Or(m.Conditions.Get(clusterv1.MachineUpdatingCondition).Since, m.Conditions.Get(clusterv1.InfrastructureReadyCondition).Since)
+}
+
 // OutOfDate reports whether the Machine's owner says that it must be replaced or updated.
 func (m *Machine) OutOfDate() bool {
 	return m.Conditions.Get(clusterv1.MachineUpToDateCondition).Status == api.False

@@ -61,7 +61,7 @@ func (p *Progress) date(v *inventory.View, cluster inventory.ClusterObject) {
 			traces = append(traces, m.OutOfDateSince(), m.Deleted)
 		}
 		for _, m := range pool.Coming {
-			traces = append(traces, m.Created)
+			traces = append(traces, m.ComingSince())
 		}
 		for _, m := range pool.Done {
 			if steps = append(steps, m.ReadySince); upgrading {
@@ -88,7 +88,11 @@ func (p *Progress) dateFront(v *inventory.View) {
 	front := p.Front
 	var made, went, due times
 	for _, m := range front.Machines {
-		if went = append(went, m.StageSince); slices.Contains(front.Coming, m) || (m.Deleting() && m.Created.After(p.Last)) {
+		went = append(went, m.StageSince)
+		switch coming := slices.Contains(front.Coming, m); {
+		case m.Node != "" && !m.Running() && !m.Deleting():
+			went = append(went, m.ComingSince())
+		case coming, m.Deleting() && m.Created.After(p.Last):
 			made = append(made, m.Created)
 		}
 		due = append(due, GraceEnds(v, m), m.TimesOut())
@@ -103,6 +107,9 @@ func (p *Progress) dateFront(v *inventory.View) {
 	}
 	p.Replacing = len(made) > 0 && (len(p.Remediated) > 0 || p.looksReplaced(v, made.last(), events.Gap == nil))
 	if !p.Replacing {
+		if v.Clock().Recent(made.last()) && made.last().Sub(p.Last) > 2*v.Clock().StallAfter && len(front.Done) == 0 {
+			events.Insist(v) // only they could show that it is not the first
+		}
 		// A Machine that went leaves no time behind, but the next one's creation.
 		p.Last = times(slices.Concat(went, made, times{p.Last})).last()
 	}

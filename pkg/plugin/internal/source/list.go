@@ -110,7 +110,9 @@ func (l *lister) list(ctx context.Context, what listing, versions []string) snap
 		firstErr = cmp.Or(firstErr, err)
 		// Only a version other than the stored one needs the conversion webhook,
 		// which may be what is broken. An older server lacks the newer version.
-		if !connect.IsServerError(err) && !apierrors.IsNotFound(err) {
+		// A cache that cannot fill for that reason answers with Too Many Requests.
+		unconverted := apierrors.IsTooManyRequests(err) && strings.Contains(err.Error(), "conversion webhook")
+		if !connect.IsServerError(err) && !apierrors.IsNotFound(err) && !unconverted {
 			break
 		}
 	}

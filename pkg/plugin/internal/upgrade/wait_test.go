@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,7 +15,9 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/progress"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"kubectl-vks/pkg/plugin/internal/source"
@@ -52,6 +56,10 @@ func TestWait(t *testing.T) {
 		snapshottest.Unread(snap, false, api.Machines, snapshot.Forbidden)
 		return snap, err
 	}
+	notReady := shop("v1.33.1", func(c *madeup.Cluster) {
+		c.AddMachine("np-3", "v1.33.1", "1m")
+		c.Supervisor.SetCondition("Machine/shop-np-3", c.Supervisor.Since("1m", "NodeHealthy", "False", "NotReady", ""))
+	})
 	down := failing(errors.New("no route"))
 	for name, tc := range map[string]struct {
 		polls polls
@@ -61,6 +69,7 @@ func TestWait(t *testing.T) {
 		"one poll is not enough":    {polls{done, before}, "blocked: Timed out after 1m0s, waiting for the change"},
 		"nor is one blocker":        {polls{stuck, done}, "ready"},
 		"a lasting blocker":         {polls{stuck}, "blocked: Waiting will not clear this"},
+		"a node that stays NotReady": {polls{notReady}, "blocked: Timed out after 1m0s, waiting for Machine shop-np-3 to be ready"},
 		"no workers":                {polls{without("Machine/shop-np-*")}, "blocked: Timed out after 1m0s, waiting for 2 more Machines in pool np"},
 		"no control plane":          {polls{without("Machine/shop-cp-*")}, "blocked: Timed out after 1m0s, waiting for 1 more Machine in the control"},
 		"the workers come":          {polls{without("Machine/shop-np-*"), without("Machine/shop-np-*"), done}, "ready"},
@@ -82,5 +91,56 @@ func TestWait(t *testing.T) {
 				t.Errorf("%s: got %q, want %q", name, got, tc.want)
 			}
 		})
+	}
+}
+
+func TestWaitCountsUpToTheWantedMachines(t *testing.T) {
+	rolling := func(edit func(*madeup.Cluster)) poll {
+		return shop("v1.32.3", func(c *madeup.Cluster) {
+			c.Begin("v1.33.1", "12m")
+			edit(c)
+		})
+	}
+	surged := func(c *madeup.Cluster) { c.AddMachine("np-3", "v1.33.1", "1m") }
+	steps := polls{
+		rolling(func(*madeup.Cluster) {}),
+		rolling(func(c *madeup.Cluster) { c.AddVM("np-3", "v1.33.1", "1m", "PoweringOn", "") }),
+		rolling(surged),
+		rolling(func(c *madeup.Cluster) {
+			surged(c)
+			c.Supervisor.SetCondition("Machine/shop-np-3", c.Supervisor.Since("0s", "NodeHealthy", "Unknown", "Blink", ""))
+		}),
+		shop("v1.33.1", func(*madeup.Cluster) {}),
+	}
+	watch := func(width int) string {
+		var out strings.Builder
+		synctest.Test(t, func(t *testing.T) {
+			own := slices.Clone(steps)
+			o := WaitOptions{
+				Judge: Judge{Catalogue: checks.Builtin()}, Version: release.Minor(1, 33), Timeout: time.Hour, Interval: time.Minute,
+				Status: progress.New(&out, width), Screen: report.Screen{Width: 79},
+			}
+			dial := func(context.Context) (source.Reader, error) { return &own, nil }
+			if ending, err := Wait(t.Context(), dial, source.Request{}, o); err != nil || ending.Verdict != report.Ready {
+				t.Fatal(ending, err)
+			}
+		})
+		return out.String()
+	}
+	counts := regexp.MustCompile(`\d of \d`).FindAllString(watch(0), -1)
+	if want := []string{"1 of 3", "2 of 3"}; !slices.Equal(slices.Compact(counts), want) {
+		t.Errorf("got %q, want %q", counts, want)
+	}
+
+	// Each view ends where the cursor goes up by just its lines.
+	views := regexp.MustCompile(`(?s)(.*?)\x1b\[(\d+)A\x1b\[J`).FindAllStringSubmatch(watch(80), -1)
+	for _, view := range views {
+		lines := strings.Split(strings.TrimSuffix(view[1], "\n"), "\n")
+		if fmt.Sprint(len(lines)) != view[2] || slices.ContainsFunc(lines, func(line string) bool { return len(line) > 79 }) {
+			t.Errorf("the cursor goes up %s lines from:\n%s", view[2], view[1])
+		}
+	}
+	if len(views) != 4 || !strings.Contains(views[1][1], "..  0/2   waiting for Machine shop-np-3\n\n[60s] 1 of 3") {
+		t.Errorf("got %q", views)
 	}
 }

@@ -1,6 +1,15 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="kubectl vks preflight" tests="34" failures="2" errors="0" skipped="3">
-  <testsuite name="team-a/shop" tests="34" failures="2" errors="0" skipped="3" timestamp="2026-03-10T14:40:00">
+<testsuites name="kubectl vks preflight" tests="35" failures="2" errors="0" skipped="4">
+  <testsuite name="team-a/shop" tests="35" failures="2" errors="0" skipped="4" timestamp="2026-03-10T14:40:00">
+    <testcase name="pinniped-drain" classname="team-a/shop">
+      <failure message="Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction." type="DrainStuck">BLOCKER: Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction.&#xA;Add a drain rule that skips the agents.&#xA;kubectl vks drainrule pinniped shop -n team-a --context sv1&#xA;</failure>
+    </testcase>
+    <testcase name="machine-stuck" classname="team-a/shop">
+      <skipped message="What holds Machine team-a/shop-cp-1 is reported by pinniped-drain."></skipped>
+    </testcase>
+    <testcase name="version-skew" classname="team-a/shop">
+      <failure message="The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips." type="UpgradeUnderWay">BLOCKER (transient): The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips.&#xA;Start no other upgrade. This waits for the end, or says what holds it.&#xA;kubectl vks wait shop --for v1.33.1+vmware.1-fips-vkr.2 -n team-a --context sv1&#xA;</failure>
+    </testcase>
     <testcase name="addon-health" classname="team-a/shop"></testcase>
     <testcase name="admission" classname="team-a/shop">
       <skipped message="Runs only with --server-check."></skipped>
@@ -15,20 +24,17 @@
     <testcase name="disruption-budget" classname="team-a/shop"></testcase>
     <testcase name="machine-count" classname="team-a/shop"></testcase>
     <testcase name="machine-hook" classname="team-a/shop"></testcase>
-    <testcase name="machine-stuck" classname="team-a/shop">
-      <skipped message="What holds Machine team-a/shop-cp-1 is reported by pinniped-drain."></skipped>
-    </testcase>
     <testcase name="managed-fields" classname="team-a/shop"></testcase>
     <testcase name="node-health" classname="team-a/shop"></testcase>
     <testcase name="os-image" classname="team-a/shop"></testcase>
     <testcase name="package-downgrade" classname="team-a/shop"></testcase>
     <testcase name="pinned-pod" classname="team-a/shop"></testcase>
-    <testcase name="pinniped-drain" classname="team-a/shop">
-      <failure message="Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction." type="DrainStuck">BLOCKER: Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction.&#xA;Add a drain rule that skips the agents.&#xA;kubectl vks drainrule pinniped shop -n team-a --context sv1&#xA;</failure>
-    </testcase>
     <testcase name="pod-cidr" classname="team-a/shop"></testcase>
     <testcase name="pod-termination" classname="team-a/shop"></testcase>
     <testcase name="pool-strategy" classname="team-a/shop"></testcase>
+    <testcase name="progress" classname="team-a/shop">
+      <skipped message="What holds KubeadmControlPlane team-a/shop-cp is reported by pinniped-drain."></skipped>
+    </testcase>
     <testcase name="rehearsal" classname="team-a/shop"></testcase>
     <testcase name="removed-api" classname="team-a/shop"></testcase>
     <testcase name="rollout-paused" classname="team-a/shop"></testcase>
@@ -40,11 +46,8 @@
     <testcase name="target-release" classname="team-a/shop"></testcase>
     <testcase name="template-leak" classname="team-a/shop"></testcase>
     <testcase name="upgrade-hold" classname="team-a/shop"></testcase>
-    <testcase name="version-skew" classname="team-a/shop">
-      <failure message="The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips." type="UpgradeUnderWay">BLOCKER (transient): The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips.&#xA;Let it finish, and start no other upgrade.&#xA;kubectl vks wait shop --for v1.33.1+vmware.1-fips-vkr.2 -n team-a --context sv1&#xA;</failure>
-    </testcase>
     <testcase name="vm-class" classname="team-a/shop"></testcase>
     <testcase name="volume-detach" classname="team-a/shop"></testcase>
-    <system-out>blocked: Do not upgrade team-a/shop.</system-out>
+    <system-out>blocked: The rollout has stalled in team-a/shop.</system-out>
   </testsuite>
 </testsuites>
