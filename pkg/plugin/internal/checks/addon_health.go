@@ -40,8 +40,11 @@ func noAddons(p *Pass) []Finding {
 
 // addonFailures reads three inputs, as each can show a failure without the others.
 func addonFailures(p *Pass) []Finding {
-	const remedy = "Fix what the error names, before changing the version."
 	c, addons := Get(p, inventory.Cluster), Get(p, inventory.Addons)
+	remedy := "Fix what the error names, before changing the version."
+	if c.PausedByUpgrade() {
+		remedy = "Fix what the error names. Do not unpause the cluster: the add-on manager does that."
+	}
 	failed := addons.InState("ReconcileFailed")
 	addon := func(c api.Condition) string { return strings.ToLower(strings.TrimSuffix(c.Type, "-ReconcileFailed")) }
 

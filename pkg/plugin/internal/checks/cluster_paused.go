@@ -95,6 +95,7 @@ func upgradePause(p *Pass) Finding {
 		previous = state.Running.String()
 	}
 	f.Reason, f.Command, f.ManagedBy = "UpgradePauseStuck", p.SnapshotCommand(), p.ManagedBy()
+	f.Symptom, f.Causes, f.Stands = Stuck, []*Check{packageDowngrade, addonHealth}, true
 	f.Remedy = "Do not unpause it. Go back to " + previous + " by the vendor's procedure, as admission may refuse a plain edit. " +
 		"Take a snapshot first."
 	return f

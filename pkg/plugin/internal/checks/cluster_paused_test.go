@@ -32,7 +32,7 @@ func TestClusterPaused(t *testing.T) {
 		{name: "look-alike: a normal rollout", want: "pass", edit: all(upgrade("v1.33.1"), machine("cp-2", "v1.33.1", "5m"))},
 		{name: "look-alike: the annotation left behind", want: "pass", edit: annotate(shop, api.UpgradePauseAnnotation, "v1.32.3---vmware.1-fips-vkr.2")},
 		{name: "look-alike: a chained upgrade", generations: beta2, want: "pass", edit: all(
-			desire("v1.34.1"), label(shop, "run.tanzu.vmware.com/tkr", madeup.ReleaseOf("v1.33.1").Name()),
+			desire("v1.33.1"), patch(shop, `spec: {topology: {version: v1.34.1+vmware.1}}`),
 			machine("cp-2", "v1.33.1", "5m"), annotate(shop, "topology.internal.cluster.x-k8s.io/upgrade-step", "v1.33.1"))},
 		{name: "unpaused early, in an upgrade of one step", generations: beta2, want: "blocker UnpausedEarly", edit: all(
 			desire("v1.33.1"), machine("cp-2", "v1.33.1", "5m"), annotate(shop, "topology.internal.cluster.x-k8s.io/upgrade-step", "v1.33.1"))},

@@ -34,7 +34,8 @@ func (o outcome) mayFollowFrom(cause outcome) bool {
 	if !slices.ContainsFunc(o.finding.Causes, func(c *Check) bool { return c.ID == cause.Check }) {
 		return false
 	}
-	clusterWide := len(cause.parts()) == 0 && cause.finding.Symptom == 0
+	// A cause in the cluster as a whole may explain any part, and any part a symptom of the whole.
+	clusterWide := (len(cause.parts()) == 0 && cause.finding.Symptom == 0) || (len(o.parts()) == 0 && o.finding.Symptom == Stuck)
 	return cause.stage == NewNode || clusterWide || slices.ContainsFunc(o.finding.Objects, cause.covers)
 }
 

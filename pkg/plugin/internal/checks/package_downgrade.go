@@ -68,7 +68,8 @@ func compareWithTarget(p *Pass, target *release.Release) []Finding {
 			Remedy:  alternatives(p, from), Command: p.VKS("path"),
 		}
 		if state.Upgrading && target.Version.Agrees(state.Desired) {
-			f.Remedy = "This upgrade has begun: go back to " + state.Running.String() + " first, by the vendor's procedure. " + f.Remedy
+			f.Remedy = "This upgrade has begun. Do not unpause it: go back to " + state.Running.String() +
+" first, by the vendor's procedure. " + f.Remedy
 			f.ManagedBy = p.ManagedBy()
 		}
 		findings = append(findings, f)

@@ -44,6 +44,7 @@ func countTemplates(p *Pass) []Finding {
 	}
 	if minorsSkipped(spec, Get(p, inventory.Machines)) > 0 {
 		f.Status, f.Reason, f.Command = blocker, "TemplatesLeaking", p.SnapshotCommand()
+		f.Causes, f.Stands = []*Check{versionSkew}, true
 		f.Message += " They will grow until the Supervisor runs out of memory."
 		f.Remedy = "Open a support case soon, with a snapshot. The leak ends with the version skew."
 	}

@@ -66,7 +66,7 @@ func rootsOf(results []Result) map[*Result]*Result {
 	roots := map[*Result]*Result{}
 	for i := range results {
 		r := &results[i]
-		if r.Waiver != nil || !r.Status.IsFinding() && len(r.Chain) == 0 {
+		if r.Waiver != nil || !r.Status.IsFinding() {
 			continue
 		}
 		for cause, n := causeOf(r), 0; cause != nil && n < len(results); cause, n = causeOf(cause), n+1 {
@@ -78,15 +78,10 @@ func rootsOf(results []Result) map[*Result]*Result {
 
 // effect words a result that is shown under its cause.
 func (r *Result) effect(withSubject bool) string {
-	text := r.Message
-	if !r.Status.IsFinding() {
-		first := r.Chain[0]
-		text = first.Object.Kind + " " + first.Object.Name + ": " + first.Message + "."
-	}
 	if withSubject {
-		return r.Subject() + ": " + text
+		return r.Subject() + ": " + r.Message
 	}
-	return text
+	return r.Message
 }
 
 // Obstacles returns the blockers that waiting will not clear, with their consequences. It is empty if there is none.

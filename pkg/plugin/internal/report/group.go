@@ -87,7 +87,7 @@ func (r *Result) label() string {
 	case r.Transient:
 		return label + " (transient)"
 	case r.Lasting() && r.Bearing == Ahead:
-		return label + " (not reached yet)"
+		return label + " (blocks nothing yet)"
 	case r.FailOn:
 		return label + " (--fail-on)"
 	}
