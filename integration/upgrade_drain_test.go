@@ -66,7 +66,7 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 	},
 	{
 		// Cluster API gives up on the pods of a node whose Ready is Unknown, but not of one that says False.
-		name: "runtime-down", spec: oneWorker, foreseen: warning, cause: []string{"container runtime is down"},
+		name: "runtime-down", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"container runtime is down"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			app{name: "web", replicas: 1}.deploy(t, c)
 			c.Workload.SetHealth(workerNames(t, c)[0], rollout.RuntimeDown)

@@ -23,7 +23,7 @@ var harmlessScenes = []upgradeScene{
 		}},
 	},
 	{
-		name: "label-from-pool",
+		name: "label-from-pool", soak: true,
 		spec: onePool(rollout.Pool{
 			Replicas: 1, Labels: map[string]string{"example.com/disk": "ssd"},
 			Taints: []corev1.Taint{{Key: "example.com/dedicated", Value: "web", Effect: corev1.TaintEffectNoSchedule}},
@@ -48,7 +48,7 @@ var harmlessScenes = []upgradeScene{
 	},
 	{
 		// A rollout removes unavailable Machines first, whatever the health check may do, and does not wait for their pods.
-		name: "dead-workers", foreseen: warning, cause: []string{"RemediationAllowed"},
+		name: "dead-workers", foreseen: warning, cause: []string{"may replace none"},
 		spec: onePool(rollout.Pool{HealthCheck: clusterv1.MachineDeploymentTopologyHealthCheck{
 			Checks: clusterv1.MachineDeploymentTopologyHealthCheckChecks{UnhealthyNodeConditions: []clusterv1.UnhealthyNodeCondition{
 				{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, TimeoutSeconds: new(int32(1))},
@@ -74,7 +74,7 @@ var harmlessScenes = []upgradeScene{
 		},
 	},
 	{
-		name: "stray-control-plane-node", spec: oneWorker, foreseen: warning, cause: []string{"ControlPlaneComponentsHealthy"},
+		name: "stray-control-plane-node", spec: oneWorker, foreseen: warning, cause: []string{"Node stray"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.LoadYAML(t, `{apiVersion: v1, kind: Node, metadata: {name: stray, labels: {`+rollout.ControlPlaneRole+`: ""}}}`)
 			waitForControlPlane(t, c, "KubeadmControlPlane ControlPlaneComponentsHealthy=False")

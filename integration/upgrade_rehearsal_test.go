@@ -20,7 +20,7 @@ var rehearsalScenes = []upgradeScene{
 		stall: []string{budgetRefuses, "didn't match Pod's node affinity/selector"},
 	},
 	{
-		name: "local-volume", foreseen: blocker, cause: []string{"db-budget", "local-"},
+		name: "local-volume", soak: true, foreseen: blocker, cause: []string{"db-budget", "local-"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			deployOnLocalVolumes(t, c)
 			addBudget(t, c, "db-budget", "app: db", "minAvailable: 1", 1)
@@ -36,14 +36,14 @@ var rehearsalScenes = []upgradeScene{
 		stall: []string{budgetRefuses, "didn't match pod anti-affinity rules"},
 	},
 	{
-		name: "hostname-selector", spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "kubernetes.io/hostname"},
+		name: "hostname-selector", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "kubernetes.io/hostname"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			guardedWeb(t, c, "nodeSelector: {kubernetes.io/hostname: "+workerNames(t, c)[0]+"}")
 		},
 		stall: []string{budgetRefuses, "didn't match Pod's node affinity/selector"},
 	},
 	{
-		name: "no-controller", spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "controller"},
+		name: "no-controller", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "controller"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.AddNamespace(t, appNamespace)
 			for _, name := range []string{"web-a", "web-b"} {
@@ -58,7 +58,7 @@ spec: {containers: [{name: main, image: registry.example.com/web}]}`, appNamespa
 		stall: []string{budgetRefuses, "AllowsNone: 1 healthy, needs 1"},
 	},
 	{
-		name: "priority-class-gone", spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "business-critical"},
+		name: "priority-class-gone", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "business-critical"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			class := testbed.Object("scheduling.k8s.io/v1", "PriorityClass", "", "business-critical")
 			c.Workload.Load(t, class)
@@ -92,7 +92,7 @@ spec: {containers: [{name: main, image: registry.example.com/web}]}`, appNamespa
 		stall: []string{budgetRefuses, "Insufficient memory"},
 	},
 	{
-		name: "host-port", spec: onePool(rollout.Pool{Strategy: noSurge}), foreseen: blocker, cause: []string{"edge-budget", "port"},
+		name: "host-port", soak: true, spec: onePool(rollout.Pool{Strategy: noSurge}), foreseen: blocker, cause: []string{"edge-budget", "port"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			app{name: "http", replicas: 2, labels: "tier: edge", container: "ports: [{containerPort: 80, hostPort: 80}]"}.deploy(t, c)
 			app{name: "https", replicas: 2, labels: "tier: edge", container: "ports: [{containerPort: 443, hostPort: 443}]"}.deploy(t, c)
@@ -101,7 +101,7 @@ spec: {containers: [{name: main, image: registry.example.com/web}]}`, appNamespa
 		stall: []string{budgetRefuses, "didn't have free ports"},
 	},
 	{
-		name: "topology-spread", foreseen: blocker, cause: []string{"web-budget", "topology.kubernetes.io/zone"},
+		name: "topology-spread", soak: true, foreseen: blocker, cause: []string{"web-budget", "topology.kubernetes.io/zone"},
 		spec: rollout.Spec{Pools: []rollout.Pool{
 			{Name: "east", Replicas: 1, Zone: "zone-a", Strategy: noSurge}, {Name: "west", Replicas: 1, Zone: "zone-b", Strategy: noSurge},
 		}},

@@ -25,7 +25,7 @@ var startScenes = []upgradeScene{
 		stall: []string{"MachineDeployment RollingOut=True"},
 	},
 	{
-		name: "machineset-paused", spec: oneWorker, foreseen: blocker, cause: []string{"MachineSet", "paused"},
+		name: "machineset-paused", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"MachineSet", "paused"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.MachineSets(t, "np")[0], pausedAnnotation)
 			c.WaitFor(t, "MachineSet Paused=True")
@@ -33,7 +33,7 @@ var startScenes = []upgradeScene{
 		stall: []string{"MachineSet Paused=True", "MachineDeployment RollingOut=True"},
 	},
 	{
-		name: "machine-paused", spec: oneWorker, foreseen: blocker, cause: []string{"Machine shop-np", "paused"},
+		name: "machine-paused", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"Machine shop-np", "paused"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.Machines(t, "np")[0], pausedAnnotation)
 			c.WaitFor(t, "Machine Paused=True")

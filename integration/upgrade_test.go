@@ -1,12 +1,14 @@
 package integration
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
 
 	"kubectl-vks/integration/rollout"
+	"kubectl-vks/integration/testbed"
 )
 
 // upgradeScene is a made-up cluster with something planted in it, and how its upgrade really ends.
@@ -89,7 +91,13 @@ func (s upgradeScene) run(t *testing.T, supervisor *rollout.Supervisor) {
 	}
 	if s.stalls() {
 		s.explain(t, c)
-	} else if got := status(t, c.Kubeconfig, 0); got.State != "idle" {
-		t.Errorf("after the upgrade: %+v", got)
+		return
 	}
+	// The Cluster's own conditions come last.
+	testbed.Eventually(t, "status to be idle", func() error {
+		if got := status(t, c.Kubeconfig, 0); got.State != "idle" {
+			return fmt.Errorf("%+v", got)
+		}
+		return nil
+	})
 }

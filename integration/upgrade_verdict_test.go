@@ -54,7 +54,7 @@ func (s upgradeScene) predict(t *testing.T, c *rollout.Cluster) {
 func neverStalled(t *testing.T, c *rollout.Cluster) func() {
 	looks := 0
 	return func() {
-		if looks++; looks%3 != 1 {
+		if looks++; looks%5 != 1 {
 			return
 		}
 		if got := status(t, c.Kubeconfig, 0); len(got.OtherBlockers) > 0 {

@@ -10,7 +10,8 @@ import (
 )
 
 func (a *app) checksCommand() *cobra.Command {
-	var roles bool
+	var roles, printData bool
+	var flags judgeFlags
 	var optIn rbac.OptIn
 	cmd := &cobra.Command{
 		Use:   "checks [ID] [--rbac]",
@@ -35,24 +36,36 @@ func (a *app) checksCommand() *cobra.Command {
 			kubectl vks checks --rbac pinniped-drain`),
 		Args: argCount(0, 1, "the id of one check at most"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			chosen, err := checks.Builtin().Select(args, nil)
+			judge, err := flags.load(cmd)
+			if err != nil {
+				return err
+			}
+			chosen, err := judge.Catalogue.Select(args, nil)
 			if err != nil {
 				return err
 			}
 			page := newPage(a.Out, false)
 			switch {
+			case printData && (roles || len(args) > 0):
+				return usageError(cmd, "--print-vendor-data prints the whole file. Leave out the id, and --rbac")
+			case printData:
+				_, err := a.Out.Write(judge.Vendor.Text)
+				return err
 			case roles:
 				return rbac.Write(a.Out, rbac.Roles(chosen, optIn))
 			case optIn != rbac.OptIn{}:
 				return usageError(cmd, "--server-check and --workload-from-secret add roles. Add --rbac")
 			case len(args) == 0:
-				listChecks(page)
+				listChecks(page, chosen)
 			default:
 				explainCheck(page, chosen[0])
 			}
 			return page.Flush(a.Out)
 		},
 	}
+	flags.addRules(cmd)
+	flags.addVendorData(cmd)
+	cmd.Flags().BoolVar(&printData, "print-vendor-data", false, "Print the file of VKS's versions and known issues, to edit for --vendor-data.")
 	cmd.Flags().BoolVar(&roles, "rbac", false, "Print the roles that preflight needs, as YAML for kubectl apply.")
 	cmd.Flags().BoolVar(&optIn.ServerCheck, "server-check", false,
 		"With --rbac, add the role for preflight's flag of this name. It can change clusters.")
@@ -61,9 +74,9 @@ func (a *app) checksCommand() *cobra.Command {
 	return cmd
 }
 
-func listChecks(page *report.Page) {
+func listChecks(page *report.Page, all checks.Set) {
 	var rows [][]report.Cell
-	for _, c := range checks.Builtin() {
+	for _, c := range all {
 		rows = append(rows, []report.Cell{{Text: c.ID}, {Text: c.Scope()}, {Text: c.Summary}})
 	}
 	page.Table([]string{"CHECK", "SCOPE", "FINDS"}, rows)

@@ -31,12 +31,13 @@ func (a *app) addCompletions(root *cobra.Command) {
 		"cluster":          clusters,
 		"to":               optionalV(offer(a.releaseNames)),
 		"for":              optionalV(offer(a.releaseNames)),
-		"check":            after(",", offer(fixed(checkIDs()...))),
-		"skip":             after(",", offer(fixed(checkIDs()...))),
-		"fail-on":          after(",", offer(fixed(append(checkIDs(), string(report.Warning)+"\tEvery warning")...))),
+		"check":            after(",", offer(checkIDs())),
+		"skip":             after(",", offer(checkIDs())),
+		"fail-on":          after(",", offer(checkIDs(string(report.Warning)+"\tEvery warning"))),
 		"dry-run":          offer(fixed("client", "server", "none")),
 
-		"filename": files, "waivers": files, "report": files, "output-dir": directories, "backup-dir": directories,
+		"filename": files, "waivers": files, "rules": files, "vendor-data": files,
+		"report": files, "output-dir": directories, "backup-dir": directories,
 		"kubeconfig": files, "certificate-authority": files, "client-certificate": files, "client-key": files,
 	}
 	// kubectl's own --cluster is the kubeconfig's entry; a command's is a workload cluster.
@@ -55,7 +56,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 		case strings.Contains(cmd.Use, "CLUSTER"):
 			cmd.ValidArgsFunction = once(clusters)
 		case strings.Contains(cmd.Use, "[ID]"):
-			cmd.ValidArgsFunction = once(offer(fixed(checkIDs()...)))
+			cmd.ValidArgsFunction = once(offer(checkIDs()))
 		case strings.Contains(cmd.Use, "BACKUP"):
 			cmd.ValidArgsFunction = once(files)
 		}

@@ -9,6 +9,9 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/rules"
+	"kubectl-vks/pkg/plugin/internal/upgrade"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
@@ -47,17 +50,37 @@ func (t timeFlag) Set(s string) error {
 	return errors.New("write a time with its zone, such as 2026-03-10T14:40:00Z")
 }
 
-// waiverFlag is --waivers.
-type waiverFlag struct{ path string }
-
-func (w *waiverFlag) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&w.path, "waivers", "", "A file of accepted findings.")
+// judgeFlags choose the checks, and what is accepted. A command adds only those that it has.
+type judgeFlags struct {
+	vendorData, waivers string
+	rules               []string
 }
 
-// load returns nil if the flag was not given.
-func (w *waiverFlag) load(cmd *cobra.Command, catalogue checks.Set) (*waiver.List, error) {
-	if !cmd.Flags().Changed("waivers") {
-		return nil, nil
+func (f *judgeFlags) addVendorData(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.vendorData, "vendor-data", "", "A newer file of VKS's versions and known issues, in place of the built-in one.")
+}
+
+func (f *judgeFlags) addRules(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.rules, "rules", nil, "A file of your own rules, which run as checks. May be repeated.")
+}
+
+func (f *judgeFlags) addWaivers(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.waivers, "waivers", "", "A file of accepted findings.")
+}
+
+// load reads the files.
+func (f *judgeFlags) load(cmd *cobra.Command) (j upgrade.Judge, err error) {
+	if j.Vendor = vendordata.Builtin(); cmd.Flags().Changed("vendor-data") {
+		if j.Vendor, err = vendordata.Load(f.vendorData); err != nil {
+			return j, err
+		}
 	}
-	return waiver.Load(w.path, catalogue.IDs(), time.Now())
+	site, err := rules.Load(f.rules)
+	if err != nil {
+		return j, err
+	}
+	if j.Catalogue = checks.Catalogue(j.Vendor, site...); cmd.Flags().Changed("waivers") {
+		j.Waivers, err = waiver.Load(f.waivers, j.Catalogue.IDs(), time.Now())
+	}
+	return j, err
 }

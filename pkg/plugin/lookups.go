@@ -17,6 +17,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/source"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
 // lookup finds candidates for completion, each with an optional description after a tab. When
@@ -27,12 +28,15 @@ func fixed(candidates ...string) lookup {
 	return func(context.Context, *cobra.Command) []string { return slices.Clone(candidates) }
 }
 
-func checkIDs() []string {
-	var ids []string
-	for _, c := range checks.Builtin() {
-		ids = append(ids, cobra.CompletionWithDesc(c.ID, c.Summary))
+// checkIDs offers them, and any more.
+func checkIDs(more ...string) lookup {
+	return func(context.Context, *cobra.Command) []string {
+		var ids []string
+		for _, c := range checks.Catalogue(vendordata.Builtin()) {
+			ids = append(ids, cobra.CompletionWithDesc(c.ID, c.Summary))
+		}
+		return append(ids, more...)
 	}
-	return ids
 }
 
 func inKubeconfig[T any](a *app, entries func(clientcmdapi.Config) map[string]T) lookup {

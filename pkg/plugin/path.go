@@ -6,20 +6,21 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) pathCommand() *cobra.Command {
 	var source sourceFlags
 	var output outputFlag
-	o := upgrade.PathOptions{Catalogue: checks.Builtin()}
+	var judge judgeFlags
+	var o upgrade.PathOptions
 	cmd := &cobra.Command{
 		Use:   "path [CLUSTER...]",
 		Short: "Show every hop on the way to a version",
 		Long: templates.LongDesc(`
 			Work out a cluster's whole route from the Supervisor's releases: no skipped minor version,
-			no package downgrade, and no dead end. Each finding of today is marked at the hop where it applies.
+			no package downgrade, and no dead end. It prefers releases without a known stall.
+			Each finding of today is marked at the hop where it applies.
 
 			It exits 3 if --to is out of reach, and 4 if what the route depends on could not be read.`),
 		Example: templates.Examples(`
@@ -33,6 +34,10 @@ func (a *app) pathCommand() *cobra.Command {
 			kubectl vks path shop -n team-a --to 1.33 -o jsonpath='{.clusters[0].hops[*].release}'`),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := errors.Join(output.validate(), source.complete(a, cmd, args)); err != nil {
+				return err
+			}
+			var err error
+			if o.Judge, err = judge.load(cmd); err != nil {
 				return err
 			}
 			from, err := source.reader(cmd.Context(), a)
@@ -52,6 +57,8 @@ func (a *app) pathCommand() *cobra.Command {
 	source.addScope(cmd)
 	source.addWorkload(cmd)
 	source.addFiles(cmd)
+	judge.addRules(cmd)
+	judge.addVendorData(cmd)
 	output.addTo(cmd, formatJSON, formatYAML, formatJSONPath, formatGoTemplate)
 	cmd.Flags().Var(versionFlag{&o.Goal}, "to", "The version to reach, in any spelling. By default, the newest that can be reached.")
 	return cmd

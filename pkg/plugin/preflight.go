@@ -13,10 +13,10 @@ import (
 
 type preflightOptions struct {
 	*app
-	source  sourceFlags
-	output  outputFlag
-	run     checks.Options
-	waivers waiverFlag
+	source sourceFlags
+	output outputFlag
+	run    checks.Options
+	judge  judgeFlags
 }
 
 func (a *app) preflightCommand() *cobra.Command {
@@ -62,12 +62,15 @@ func (a *app) preflightCommand() *cobra.Command {
 	o.output.addTo(cmd, formatWide, formatJSON, formatYAML, formatJSONPath, formatGoTemplate, formatJUnit, formatMarkdown)
 	flags := cmd.Flags()
 	flags.Var(versionFlag{&o.run.To}, "to", "The target, in any spelling. A prefix such as 1.33 means its newest usable release.")
-	flags.Var(versionFlag{&o.run.VKSVersion}, "vks-version", "With --supervisor, the VKS version that the service is to be upgraded to.")
+	flags.Var(versionFlag{&o.run.VKSVersion}, "vks-version",
+		"The VKS version that rules see. With --supervisor, the upgrade of the service to it is judged too.")
 	flags.BoolVar(&o.run.ServerCheck, "server-check", false,
 		"Also send the version change as a server dry run, to hear the Supervisor's own admission.")
 	flags.StringSliceVar(&o.run.Only, "check", nil, "Run only these checks.")
 	flags.StringSliceVar(&o.run.Skip, "skip", nil, "Leave these checks out.")
-	o.waivers.addTo(cmd)
+	o.judge.addWaivers(cmd)
+	o.judge.addRules(cmd)
+	o.judge.addVendorData(cmd)
 	flags.StringSliceVar(&o.run.FailOn, "fail-on", nil, "Let warnings block: 'warning' for all of them, or the ids of checks.")
 	return cmd
 }
@@ -76,13 +79,14 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(o.output.validate(), o.source.complete(o.app, cmd, args)); err != nil {
 		return err
 	}
-	o.run.Catalogue = checks.Builtin()
-	err := o.run.Validate()
+	judge, err := o.judge.load(cmd)
+	if err != nil {
+		return err
+	}
+	o.run.Catalogue, o.run.Vendor, o.run.Waivers = judge.Catalogue, judge.Vendor, judge.Waivers
+	err = o.run.Validate()
 	if err == nil && !o.source.fromFiles() {
 		err = o.run.ValidateScope(o.source.request.WantsClusters(), o.source.request.Supervisor)
-	}
-	if err == nil {
-		o.run.Waivers, err = o.waivers.load(cmd, o.run.Catalogue)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
 func (a *app) snapshotCommand() *cobra.Command {
@@ -43,7 +44,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			saved, err := upgrade.Save(cmd.Context(), from, source.request, checks.Builtin(), dir, toolVersion())
+			saved, err := upgrade.Save(cmd.Context(), from, source.request, checks.Catalogue(vendordata.Builtin()), dir, toolVersion())
 			if err != nil {
 				return err
 			}

@@ -7,14 +7,13 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) statusCommand() *cobra.Command {
 	var scope sourceFlags
 	var output outputFlag
-	var waivers waiverFlag
+	var flags judgeFlags
 	cmd := &cobra.Command{
 		Use:   "status [CLUSTER...]",
 		Short: "Show where an upgrade is, and why it is not moving",
@@ -34,12 +33,12 @@ func (a *app) statusCommand() *cobra.Command {
 
 			# Do the same from a snapshot
 			kubectl vks status -f ./snapshot`),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			judge := upgrade.Judge{Catalogue: checks.Builtin()}
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := errors.Join(output.validate(), scope.complete(a, cmd, args)); err != nil {
 				return err
 			}
-			if judge.Waivers, err = waivers.load(cmd, judge.Catalogue); err != nil {
+			judge, err := flags.load(cmd)
+			if err != nil {
 				return err
 			}
 			from, err := scope.reader(cmd.Context(), a)
@@ -57,7 +56,8 @@ func (a *app) statusCommand() *cobra.Command {
 	scope.addWorkload(cmd)
 	scope.addFiles(cmd)
 	scope.addStallAfter(cmd)
-	waivers.addTo(cmd)
+	flags.addWaivers(cmd)
+	flags.addVendorData(cmd)
 	output.addTo(cmd, formatWide, formatJSON, formatYAML, formatJSONPath, formatGoTemplate)
 	return cmd
 }

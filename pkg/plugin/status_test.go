@@ -51,7 +51,9 @@ func TestStatusOfBadInput(t *testing.T) {
 	mustContain(t, status(4, "docs", func(s *madeup.Supervisor) { s.Patch("Machine/docs-np-1", `spec: {version: [1]}`) }), "unknown", "cannot be read")
 	mustContain(t, status(3, "shop", func(s *madeup.Supervisor) { s.Remove("VirtualMachine/*") }), "PoweringOn", "VirtualMachine went unread")
 	mustContain(t, status(3, "shop", func(s *madeup.Supervisor) { s.Patch("VirtualMachine/*", `apiVersion: vmoperator.vmware.com/v9`) }), "stalled")
-	out := status(3, "shop", func(s *madeup.Supervisor) { s.Patch("Event/*", `{reason: "\e[2J", message: "\e[31mred password=hunter22"}`) })
+	out := status(3, "shop", func(s *madeup.Supervisor) {
+		s.Patch("Event/*", `{reason: "\e[2J", message: "\e[31mred password=hunter22"}`)
+	})
 	if strings.Contains(out, "\x1b") || strings.Contains(out, "hunter22") || !strings.Contains(out, "red") {
 		t.Errorf("want the Event's text, without its codes and its secret:\n%q", out)
 	}

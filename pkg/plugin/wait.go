@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/source"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
@@ -17,8 +16,8 @@ import (
 
 func (a *app) waitCommand() *cobra.Command {
 	var scope sourceFlags
-	var waivers waiverFlag
-	o := upgrade.WaitOptions{Judge: upgrade.Judge{Catalogue: checks.Builtin()}, Status: a.status}
+	var judge judgeFlags
+	o := upgrade.WaitOptions{Status: a.status}
 	cmd := &cobra.Command{
 		Use:   "wait CLUSTER --for VERSION",
 		Short: "Wait until an upgrade has really finished",
@@ -46,7 +45,7 @@ func (a *app) waitCommand() *cobra.Command {
 				return err
 			}
 			var err error
-			if o.Waivers, err = waivers.load(cmd, o.Catalogue); err != nil {
+			if o.Judge, err = judge.load(cmd); err != nil {
 				return err
 			}
 			// A line that filled the terminal would wrap, and the view could not be drawn over it.
@@ -61,7 +60,8 @@ func (a *app) waitCommand() *cobra.Command {
 	}
 	scope.addWorkload(cmd)
 	scope.addStallAfter(cmd)
-	waivers.addTo(cmd)
+	judge.addWaivers(cmd)
+	judge.addVendorData(cmd)
 	cmd.Flags().Var(versionFlag{&o.Version}, "for",
 		"The version to wait for, in any spelling. A prefix is satisfied by any of its releases.")
 	cmd.Flags().DurationVar(&o.Timeout, "timeout", 2*time.Hour, "How long to wait.")

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -51,6 +52,7 @@ type Topology struct {
 // PoolTopology is the control plane, or one pool of workers.
 type PoolTopology struct {
 	Name     string `json:"name,omitempty"`
+	Class string `json:"class,omitempty"`
 	Replicas *int32 `json:"replicas,omitzero"`
 	RolloutSpec
 	Taints   []corev1.Taint `json:"taints,omitempty"`
@@ -111,7 +113,33 @@ func (p *PoolTopology) trim() { p.Metadata.Annotations = keptAnnotations(p.Metad
 // ClusterClass is Cluster API's ClusterClass.
 type ClusterClass struct {
 	Header
+	Spec struct {
+		ControlPlane PoolClass `json:"controlPlane,omitzero"`
+		Workers struct {
+			MachineDeployments []PoolClass `json:"machineDeployments,omitempty"`
+		} `json:"workers,omitzero"`
+	} `json:"spec,omitzero"`
 	Status TwoGenerations `json:"status,omitzero"`
+}
+
+// PoolClass is what a class gives the control plane, or one class of pools.
+type PoolClass struct {
+	Class    string     `json:"class,omitempty"`
+	Metadata osSelector `json:"metadata,omitzero"`
+	Template struct {
+		Metadata osSelector `json:"metadata,omitzero"`
+	} `json:"template,omitzero"` // before v1beta2
+}
+
+type osSelector struct {
+	Annotations struct {
+		Selector string `json:"run.tanzu.vmware.com/resolve-os-image,omitempty"`
+	} `json:"annotations,omitzero"`
+}
+
+// OSSelector is that of a pool which has none of its own, or "".
+func (p PoolClass) OSSelector() string {
+	return cmp.Or(p.Metadata.Annotations.Selector, p.Template.Metadata.Annotations.Selector)
 }
 
 func (c *ClusterClass) trim() {

@@ -53,6 +53,9 @@ func (c Condition) Why() string {
 	return "no reason given"
 }
 
+// NotTrue reports whether the condition is there, and is False or Unknown.
+func (c Condition) NotTrue() bool { return c.Status != "" && c.Status != True }
+
 // ReconcileFailed reports whether a controller gave up on an error, rather than
 // waiting for something.
 func (c Condition) ReconcileFailed() bool {

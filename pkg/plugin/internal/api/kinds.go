@@ -46,7 +46,7 @@ var (
 	})
 	ClusterClasses = declare[ClusterClass](Kind{
 		Name: "ClusterClass", Group: capiGroup, Resource: "clusterclasses", Versions: capiVersions[:2],
-		Essential: true, SinceVSphere8: true,
+		Revision: 2, Essential: true, SinceVSphere8: true,
 	})
 )
 
@@ -74,6 +74,13 @@ var (
 	PackageInstalls = declare[PackageInstall](Kind{
 		Name: "PackageInstall", Group: "packaging.carvel.dev", Resource: "packageinstalls", Versions: v1alpha1,
 		PerCluster: true, SinceVSphere8: true,
+	})
+	Packages = declare[Package](Kind{
+		Name: "Package", Group: "data.packaging.carvel.dev", Resource: "packages", Versions: v1alpha1, SinceVSphere8: true,
+	})
+	ClusterAddons = declare[ClusterAddon](Kind{
+		Name: "ClusterAddon", Group: "addons.kubernetes.vmware.com", Resource: "clusteraddons", Versions: v1alpha1,
+		AnyVersion: true, PerCluster: true, SinceVSphere8: true,
 	})
 	VSphereTemplates = declare[MachineTemplate](Kind{
 		Name: "VSphereMachineTemplate", Group: capvGroup, Resource: "vspheremachinetemplates", Versions: capiVersions,

@@ -23,6 +23,12 @@ const (
 const (
 	UpgradePauseAnnotation = "tkg.tanzu.vmware.com/paused"
 	OSImageAnnotation      = "run.tanzu.vmware.com/resolve-os-image"
+	ReleaseAnnotation = "run.tanzu.vmware.com/resolve-tkr"
+	// SourceVersionsAnnotation, on the VKS service's Package, says from which versions it can be reached.
+	SourceVersionsAnnotation = "appplatform.vmware.com/source-version-upgrade-constraints"
+	// Either of these exempts a webhook configuration from VKS's gate.
+	ManagedWebhookAnnotation = "vksm.broadcom.com/managed"
+	SafeWebhookAnnotation = "kubernetes.vmware.com/verified-safe-to-exclude"
 	SkipRebaseAnnotation   = "kubernetes.vmware.com/skip-auto-cc-rebase"
 	SkipChecksAnnotation   = "kubernetes.vmware.com/dangerous-skip-misconfigured-software-check-for-update"
 	// ReplicasMark holds the replica count of a Deployment that we scaled to zero.
@@ -35,6 +41,8 @@ const (
 	ServicesNamespace    = "vmware-system-supervisor-services"
 	// ServiceName is that of the VKS service's PackageInstall.
 	ServiceName = "svc-tkg.vsphere.vmware.com"
+	// ServicePackage is the refName of its Packages.
+	ServicePackage = "tkg.vsphere.vmware.com"
 	// ServicePrefix starts the namespace of the VKS service's controllers.
 	ServicePrefix = "svc-tkg-"
 )
@@ -48,6 +56,8 @@ const (
 var annotationsRead = []string{
 	UpgradePauseAnnotation,
 	OSImageAnnotation,
+	ReleaseAnnotation,
+	SourceVersionsAnnotation,
 	ReplicasMark,
 	clusterv1.ClusterNameAnnotation,
 	clusterv1.ClusterNamespaceAnnotation,
@@ -60,6 +70,8 @@ var annotationsRead = []string{
 var annotationPrefixesRead = []string{
 	SkipRebaseAnnotation,
 	SkipChecksAnnotation,
+	ManagedWebhookAnnotation,
+	SafeWebhookAnnotation,
 	argoPrefix + "tracking-id",
 	tmcPrefix,
 	corev1.MirrorPodAnnotationKey,

@@ -26,6 +26,9 @@ type Node struct {
 		Conditioned
 		Allocatable     Resources `json:"allocatable,omitempty"`
 		VolumesAttached []Name    `json:"volumesAttached,omitempty"`
+		Info struct {
+			KubeletVersion string `json:"kubeletVersion,omitempty"`
+		} `json:"nodeInfo,omitzero"`
 	} `json:"status,omitzero"`
 }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -27,6 +28,7 @@ type Variables struct {
 type ClassVariables struct {
 	Node       *NodeVariable       `json:"node,omitzero"`
 	Kubernetes *KubernetesVariable `json:"kubernetes,omitzero"`
+	OS *OSVariable `json:"osConfiguration,omitzero"`
 	// The rest are of classes up to v3.1.0.
 	PoolLabels  *[]Label             `json:"nodePoolLabels,omitzero"`
 	PoolTaints  *[]corev1.Taint      `json:"nodePoolTaints,omitzero"`
@@ -50,7 +52,40 @@ type KubernetesVariable struct {
 	Security struct {
 		PodSecurity *PodSecurityStandard `json:"podSecurityStandard,omitzero"`
 	} `json:"security,omitzero"`
+	Kubelet struct {
+		MaxPods int `json:"maxPods,omitzero"`
+	} `json:"kubeletConfiguration,omitzero"`
+	Etcd struct {
+		SizeGiB int `json:"maximumDBSizeGiB,omitzero"`
+	} `json:"etcdConfiguration,omitzero"`
 }
+
+// OSVariable holds settings of the nodes' operating system.
+type OSVariable struct {
+	FIPS struct {
+		Enabled bool `json:"enabled,omitzero"`
+	} `json:"fips,omitzero"`
+	Proxy struct {
+		HTTP  ProxyLogin `json:"http,omitempty"`
+		HTTPS ProxyLogin `json:"https,omitempty"`
+	} `json:"systemProxy,omitzero"`
+}
+
+// ProxyLogin keeps one fact of a proxy's URL: whether its credentials have a percent sign.
+type ProxyLogin string
+
+const percentLogin ProxyLogin = "%@"
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *ProxyLogin) UnmarshalText(url []byte) error {
+	if at := bytes.LastIndexByte(url, '@'); at >= 0 && bytes.ContainsRune(url[:at], '%') {
+		*l = percentLogin
+	}
+	return nil
+}
+
+// HasPercent reports that fact.
+func (l ProxyLogin) HasPercent() bool { return l == percentLogin }
 
 // PodSecurityStandard is a cluster's own default for Pod Security admission.
 type PodSecurityStandard struct {
@@ -109,7 +144,7 @@ func (vs Variables) Overridden(o Variables) Variables {
 		Volumes: cmp.Or(o.Volumes, vs.Volumes), PoolVolumes: cmp.Or(o.PoolVolumes, vs.PoolVolumes),
 		ControlPlaneVolumes: cmp.Or(o.ControlPlaneVolumes, vs.ControlPlaneVolumes),
 		ClassVariables: ClassVariables{
-			Node: cmp.Or(o.Node, vs.Node), Kubernetes: cmp.Or(o.Kubernetes, vs.Kubernetes),
+			Node: cmp.Or(o.Node, vs.Node), Kubernetes: cmp.Or(o.Kubernetes, vs.Kubernetes), OS: cmp.Or(o.OS, vs.OS),
 			PoolLabels: cmp.Or(o.PoolLabels, vs.PoolLabels), PoolTaints: cmp.Or(o.PoolTaints, vs.PoolTaints),
 			PodSecurity: cmp.Or(o.PodSecurity, vs.PodSecurity),
 		},
@@ -118,6 +153,8 @@ func (vs Variables) Overridden(o Variables) Variables {
 
 // Volume is an extra disk of every node in a pool.
 type Volume struct {
+	Name string `json:"name,omitempty"`
+	MountPath string `json:"mountPath,omitempty"`
 	StorageClass string   `json:"storageClass,omitempty"`
 	Capacity     Capacity `json:"capacity"`
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -95,6 +96,39 @@ func (p *PackageInstall) Failure() (Condition, bool) {
 		c.Message = p.Status.UsefulErrorMessage
 	}
 	return c, c.Status == True
+}
+
+// Package is Carvel's.
+type Package struct {
+	Header
+	Spec struct {
+		RefName    string `json:"refName,omitempty"`
+		Version    string `json:"version,omitempty"`
+		Kubernetes struct {
+			Constraints string `json:"constraints,omitempty"`
+		} `json:"kubernetesVersionSelection,omitzero"`
+	} `json:"spec,omitzero"`
+}
+
+// ClusterAddon is one add-on of one cluster, in the add-on framework.
+type ClusterAddon struct {
+	Header
+	Spec struct {
+		ClusterName string `json:"clusterName,omitempty"`
+	} `json:"spec,omitzero"`
+	Status Conditioned `json:"status,omitzero"`
+}
+
+func (a *ClusterAddon) trim() {
+	a.Status.Conditions = keep(a.Status.Conditions, func(c Condition) bool { return ofType("Ready", "Reconciled")(c) && c.Status != True })
+}
+
+// Trouble returns the condition that says that the add-on is not ready, if one does.
+func (a *ClusterAddon) Trouble() (Condition, bool) {
+	if len(a.Status.Conditions) == 0 {
+		return Condition{}, false
+	}
+	return slices.MaxFunc(a.Status.Conditions, func(x, y Condition) int { return len(x.Message) - len(y.Message) }), true
 }
 
 // VMClassBinding grants a cluster-scoped VirtualMachineClass to a namespace.

@@ -15,13 +15,13 @@ var addonHealth = &Check{
 	Summary: "An add-on fails to reconcile",
 	Doc: Doc{
 		Cause: "An upgrade moves the add-ons first, and waits for them. One that fails now fails then, with the cluster paused.",
-		Evidence: "A true *-ReconcileFailed condition on the ClusterBootstrap, a failed PackageInstall of the cluster, or " +
-			"AddonsReconciled false on the Cluster. " +
-			"Each is a blocker, transient for its first 15 minutes.",
+		Evidence: "A true *-ReconcileFailed condition on the ClusterBootstrap, a failed PackageInstall of the cluster, a " +
+			"ClusterAddon that is not ready, or AddonsReconciled that is there and not True. " +
+			"Each is a blocker, transient for its first 15 minutes. A ClusterAddon is a warning while AddonsReconciled is True.",
 		Remedy: "Fix what the add-on's error names, before changing the version.",
 		Source: article("429609"),
 	},
-	Reads:       needs(inventory.Addons, inventory.Cluster, inventory.PackageInstalls, inventory.LastChange),
+	Reads:       needs(inventory.Addons, inventory.Cluster, inventory.PackageInstalls, inventory.ClusterAddons, inventory.LastChange),
 	Skip:        noAddons,
 	Run:         addonFailures,
 	PassMessage: "No add-on has failed.",
@@ -30,7 +30,7 @@ var addonHealth = &Check{
 func noAddons(p *Pass) []Finding {
 	gap := p.View.GapsOf(inventory.Addons).First(inventory.Absent)
 	switch {
-	case gap != nil && p.View.Absent(inventory.PackageInstalls):
+	case gap != nil && gap.Reason != inventory.AddonFramework && p.View.Absent(inventory.PackageInstalls):
 		return skip("NotServed", "This Supervisor does not serve ClusterBootstrap.")
 	case gap != nil && gap.Reason == inventory.LegacyRelease:
 		return skip(gap.Reason, "The cluster runs a legacy release, which has no packages.")
@@ -73,7 +73,23 @@ func addonFailures(p *Pass) []Finding {
 			Remedy:  remedy, Command: p.Inside.Kubectl("get", api.PackageInstalls.FullName(), "-A"),
 		})
 	}
-	if summary := c.Conditions.Get("AddonsReconciled"); summary.Status == api.False && len(findings) == 0 {
+	summary := c.AddonsReconciled()
+	for _, addon := range Get(p, inventory.ClusterAddons) {
+		trouble, ok := addon.Trouble()
+		if !ok || addon.Deleting() {
+			continue
+		}
+		f := Finding{
+			Status: blocker, Reason: "ClusterAddonNotReady", Transient: p.Settling(trouble.Since), Objects: []api.Ref{addon.Ref()},
+			Message: fmt.Sprintf("ClusterAddon %s is not ready: %s.", addon.Name, trouble.Why()),
+			Remedy:  remedy, Command: p.On("describe", addon.Ref()),
+		}
+		if summary.Status == api.True {
+			f.Status = warning
+		}
+		findings = append(findings, f)
+	}
+	if summary.NotTrue() && len(findings) == 0 {
 		findings = append(findings, Finding{
 			Status: blocker, Reason: "AddonsNotReconciled", Transient: p.Settling(summary.Since), Objects: []api.Ref{c.Ref()},
 			Message: "The cluster's add-ons are not reconciled: " + summary.Why() + ".",

@@ -11,7 +11,7 @@ import (
 // Set is some checks, in the order of their ids.
 type Set []*Check
 
-// Builtin returns the checks that come with the tool.
+// Builtin returns the checks that are written in Go.
 func Builtin() Set {
 	return Set{
 		addonHealth,
@@ -46,6 +46,7 @@ func Builtin() Set {
 		serviceTarget,
 		storageQuota,
 		systemChecks,
+		systemChecksNext,
 		targetRelease,
 		templateLeak,
 		upgradeHold,

@@ -29,6 +29,8 @@ type Check struct {
 	Target TargetUse
 	// FirstHopOnly checks compare the target with something that each hop changes.
 	FirstHopOnly bool
+	// Stalls is true of a known issue whose findings a route should avoid, where another release will do.
+	Stalls bool
 	// OnlyWith names the flag, if any, without which the check does not run.
 	OnlyWith string
 

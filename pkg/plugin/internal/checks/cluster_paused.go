@@ -28,7 +28,7 @@ var clusterPaused = &Check{
 	Requires: needs(inventory.Cluster),
 	Reads: needs(
 		inventory.Spec, inventory.SyncTool, inventory.Addons, inventory.Machines, inventory.Releases,
-		inventory.RunningRelease, inventory.Position, inventory.PackageInstalls, inventory.LastChange,
+		inventory.RunningRelease, inventory.Position, inventory.PackageInstalls, inventory.ClusterAddons, inventory.LastChange,
 	),
 	Run:         findPauses,
 	PassMessage: "The cluster is not paused.",
@@ -80,7 +80,7 @@ func upgradePause(p *Pass) Finding {
 	switch {
 	case len(downgrades) > 0 || len(refusedInstalls(p)) > 0:
 		f.Message += ", and cannot go on: it would downgrade an add-on."
-	case slices.ContainsFunc(addonFailures(p), func(f Finding) bool { return !f.Transient }):
+	case slices.ContainsFunc(addonFailures(p), func(f Finding) bool { return f.Status == blocker && !f.Transient }):
 		f.Message += ", and cannot go on: an add-on has failed."
 	case dated && !p.Recent(pause.Since):
 		f.Message += ", and its add-ons have still not followed."

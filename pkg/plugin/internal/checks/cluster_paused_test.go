@@ -3,7 +3,6 @@ package checks
 import (
 	"testing"
 
-	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
 )
 

@@ -34,7 +34,7 @@ func findControlPlaneConditions(p *Pass) []Finding {
 		f.Objects, f.Command = append([]api.Ref{pool.Owner.Ref()}, f.Objects...), p.On("describe", pool.Owner.Ref())
 		findings = append(findings, f)
 	}
-	if c := pool.Status.Conditions.Get("CertificatesAvailable"); c.Status != "" && c.Status != api.True {
+	if c := pool.Status.Conditions.Get("CertificatesAvailable"); c.NotTrue() {
 		add(Finding{
 			Status: blocker, Reason: "CertificatesNotAvailable",
 			Message: "The control plane's condition CertificatesAvailable is not True: " + c.Why() + ".",

@@ -120,7 +120,8 @@ func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected [
 	expected := int(s.ExpectedPods)
 	// For a whole number the controller counts finished pods too, which will never be healthy.
 	if least := b.Spec.MinAvailable; least != nil && least.Type == intstr.Int {
-		expected -= len(selected) - len(living)
+		// Nor does it count a pod that was not made again.
+		expected = max(expected-len(selected)+len(living), wantedByControllers(p, b, living))
 	}
 	switch sync := s.Conditions.Get(policyv1.DisruptionAllowedCondition); {
 	case len(budgets) > 1:
@@ -145,6 +146,9 @@ func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected [
 			f.Message += fmt.Sprintf(" Its controller is %s %s.", owner.Kind, owner.Name)
 			f.Remedy = "Its operator decides when the pod may go, and keeps the budget. Follow that operator's steps for draining a node."
 			f.Command, f.ManagedBy = p.Inside.On("describe", held[0].Ref()), ""
+		} else if owner.Kind == "" {
+			f.Message += " No controller makes such a pod again after an eviction."
+			f.Remedy = "Make another by hand, or run them from a Deployment. Failing that, loosen the budget for the upgrade."
 		}
 	default:
 		f.Reason, f.Remedy = "BudgetShortOfPods", "Make its pods healthy. With a looser budget, the last sound ones would go too."
@@ -173,6 +177,18 @@ func budgetFinding(p *Pass, budgets []*api.PodDisruptionBudget, held, selected [
 		f.Message += " The drain will wait for its timeout, and then the pod goes down with its node."
 	}
 	return f
+}
+
+// wantedByControllers sums the replicas of the controllers all of whose pods a budget selects.
+func wantedByControllers(p *Pass, b *api.PodDisruptionBudget, pods []*api.Pod) int {
+	wanted, seen := 0, map[*api.Workload]bool{}
+	for _, pod := range pods {
+		w := Get(p, podMakers).Of(&pod.Meta)
+		if w != nil && !seen[w] && api.Selects(b.Spec.Selector, w.Spec.Template.Metadata.Labels) {
+			wanted, seen[w] = wanted+int(w.Replicas()), true
+		}
+	}
+	return wanted
 }
 
 // recovering is true for the while that each eviction leaves a budget short.

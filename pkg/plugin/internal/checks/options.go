@@ -10,6 +10,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
@@ -18,6 +19,8 @@ type Options struct {
 	// Catalogue is every check. Only and Skip, which are --check and --skip, choose from it.
 	Catalogue  Set
 	Only, Skip []string
+	// Vendor is nil for the built-in data.
+	Vendor *vendordata.Data
 	// To is --to, and VKSVersion is --vks-version. Either may be zero.
 	To, VKSVersion release.Version
 	// ServerCheck is --server-check, and Admissions holds its answers.
@@ -26,6 +29,13 @@ type Options struct {
 	Waivers     *waiver.List
 	// FailOn holds the ids of checks whose warnings block, or "warning" for all.
 	FailOn []string
+}
+
+func (o *Options) vendor() *vendordata.Data {
+	if o.Vendor == nil {
+		return vendordata.Builtin()
+	}
+	return o.Vendor
 }
 
 func (o *Options) chose(c *Check) bool {
@@ -87,8 +97,6 @@ func (o *Options) ValidateScope(clusters, supervisor bool) error {
 	switch {
 	case !o.To.IsZero() && !clusters:
 		return errors.New("--to is a cluster's target. Name clusters or add -A; for the service's target use --vks-version")
-	case !o.VKSVersion.IsZero() && !supervisor:
-		return errors.New("--vks-version is for a service upgrade. Add --supervisor")
 	case len(inScope) == 0:
 		return errors.New("no check is left to run. Loosen --check or --skip")
 	}

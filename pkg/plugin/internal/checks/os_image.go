@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -18,8 +19,8 @@ var osImage = &Check{
 		Cause: "Each pool chooses its operating system with a selector, and admission refuses a version unless exactly one of the " +
 			"release's images matches. " +
 			"A release may drop an OS version, or ship two.",
-		Evidence: "The annotation run.tanzu.vmware.com/resolve-os-image of the control plane and of each pool, os-name=photon by " +
-			"default, against the labels of the target's OSImages. " +
+		Evidence: "The annotation run.tanzu.vmware.com/resolve-os-image of the control plane and of each pool, or else of " +
+			"its class, against the labels of the target's OSImages that are not deactivated, incompatible or invalid. " +
 			"Anything but one match is a blocker.",
 		Remedy: "Change the selector together with the version, or import the missing image.",
 	},
@@ -27,12 +28,10 @@ var osImage = &Check{
 	Requires:    needs(inventory.Cluster, inventory.Releases, inventory.OSImages),
 	Target:      NeedsTarget,
 	Skip:        noTopology,
-	Reads:       needs(inventory.SyncTool),
+	Reads:       needs(inventory.SyncTool, inventory.OSSelectors),
 	Run:         matchOSImages,
 	PassMessage: "The target has exactly one OS image for each pool.",
 }
-
-const defaultOS = "os-name=photon"
 
 func matchOSImages(p *Pass) []Finding {
 	chosen, _ := p.Target()
@@ -43,24 +42,21 @@ func matchOSImages(p *Pass) []Finding {
 	if len(target.OSImages) == 0 {
 		return skip("NoImages", "The target lists no OS images.")
 	}
-	var images []*api.Header
+	images := Get(p, inventory.OSImages)
 	var offered []string
-	for _, name := range plain.Sorted(target.OSImages) {
-		if image := Get(p, inventory.OSImages)[name]; image != nil {
-			images, offered = append(images, image), append(offered, image.Labels["os-name"]+" "+image.Labels["os-version"])
-		}
+	for _, image := range inventory.ImagesOf(target, images, labels.Everything()) {
+		offered = append(offered, image.Labels["os-name"]+" "+image.Labels["os-version"])
 	}
 	selectors, pools := poolsBy(spec.Pools, func(pool inventory.PoolSpec) []string {
-		return []string{cmp.Or(pool.Annotations[api.OSImageAnnotation], defaultOS)}
+		i := slices.IndexFunc(spec.Pools, func(other inventory.PoolSpec) bool { return other.String() == pool.String() })
+		return Get(p, inventory.OSSelectors)[i : i+1]
 	})
 	var findings []Finding
 	for _, text := range selectors {
 		selector, err := labels.Parse(text)
 		var matches []*api.Header
-		for _, image := range images {
-			if err == nil && selector.Matches(labels.Set(image.Labels)) {
-				matches = append(matches, image)
-			}
+		if err == nil {
+			matches = inventory.ImagesOf(target, images, selector)
 		}
 		f := Finding{
 			Status: blocker, Objects: append([]api.Ref{spec.Cluster.Ref(), inventory.ReleaseRef(target)}, refsOf(matches)...),

@@ -43,6 +43,8 @@ func findDowngrades(p *Pass) []Finding {
 		inapplicable = noTarget()
 	case target == nil:
 		inapplicable = skip("NoSuchRelease", "The target does not exist, so it has no packages to compare.")
+	case target.Version.AtLeast(release.FirstWithoutBootstrap):
+		inapplicable = skip(inventory.AddonFramework, "The target's add-ons are the add-on framework's, and not its own packages.")
 	case target.Legacy:
 		inapplicable = skip("LegacyRelease", "The target is a legacy release, which has no packages.")
 	default:
@@ -69,7 +71,7 @@ func compareWithTarget(p *Pass, target *release.Release) []Finding {
 		}
 		if state.Upgrading && target.Version.Agrees(state.Desired) {
 			f.Remedy = "This upgrade has begun. Do not unpause it: go back to " + state.Running.String() +
-" first, by the vendor's procedure. " + f.Remedy
+				" first, by the vendor's procedure. " + f.Remedy
 			f.ManagedBy = p.ManagedBy()
 		}
 		findings = append(findings, f)

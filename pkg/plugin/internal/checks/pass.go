@@ -12,6 +12,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/rollout"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
 // Pass is one run of one check.
@@ -23,6 +24,7 @@ type Pass struct {
 	inventory.Clock
 	// To is --to, and VKSVersion is --vks-version. Either may be zero.
 	To, VKSVersion release.Version
+	Vendor         *vendordata.Data
 	// Admission is nil unless a dry run was sent.
 	Admission *inventory.Admission
 	// Supervisor and Inside are where commands go.

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -34,9 +35,22 @@ func Preflight(inv *inventory.Inventory, o *Options, toolVersion string) *report
 		r.LeftOut = append(r.LeftOut, plain.Count(n, "check")+" left out by --check or --skip")
 	}
 	r.LeftOut = append(r.LeftOut, runner.LeftOut(chosen)...)
-	r.Notes = slices.Concat(inv.Notes, o.Waivers.Notes())
+	if !o.VKSVersion.IsZero() && !inv.Scope.Supervisor {
+		r.LeftOut = append(r.LeftOut, "the upgrade of the service to --vks-version was not judged, for which add --supervisor")
+	}
+	r.Notes = slices.Concat(inv.Notes, o.Waivers.Notes(), unlistedService(inv, o))
 	r.Conclude()
 	return r
+}
+
+// unlistedService says so if the known issues cannot cover the VKS version.
+func unlistedService(inv *inventory.Inventory, o *Options) []string {
+	installed := inventory.Partial(inv.View(types.NamespacedName{}, needs(inventory.ServiceVersion)), inventory.ServiceVersion)
+	version, vendor := cmp.Or(o.VKSVersion, installed), o.vendor()
+	if _, listed := vendor.Service(version); listed || version.IsZero() {
+		return nil
+	}
+	return []string{vendor.NotListed(version) + " Its known issues were not checked: pass newer data with --vendor-data."}
 }
 
 // describeCluster makes do with what was read, as the results tell of the rest.
@@ -49,7 +63,7 @@ func describeCluster(v *inventory.View, o *Options, targeted bool) report.Cluste
 	if target, known := inventory.ChooseTarget(v, o.To); known && targeted {
 		line.Target, line.NoUpgrade = target.Version.String(), target.Version.IsZero()
 		if target.Release != nil {
-			line.TargetVersion = target.Release.Kubernetes.String()
+			line.TargetVersion = target.Release.Spelling(state.Running).String()
 		}
 	}
 	return line

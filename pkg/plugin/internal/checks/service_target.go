@@ -1,11 +1,15 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
 var serviceTarget = &Check{
@@ -14,46 +18,31 @@ var serviceTarget = &Check{
 	Doc: Doc{
 		Cause: "Each VKS version supports a range of Kubernetes versions, and can be reached directly from only a few before it. " +
 			"A cluster outside the range stops the service upgrade, or is left unmanaged.",
-		Evidence: "With --vks-version: every cluster against that version's minimum, TanzuKubernetesClusters if it drops them, the " +
-			"jump from the installed version, and cluster upgrades under way. " +
-			"Each is a blocker. A Supervisor cannot tell about a version that it does not run, so this check alone uses a built-in " +
-			"table, of VKS 3.3 to 3.7. Any other version is unknown.",
+		Evidence: "With --vks-version: every cluster against that version's minimum and the classes that it removes, " +
+			"TanzuKubernetesClusters if it drops them, the jump from the installed version, the Supervisor's own version, and cluster " +
+			"upgrades under way. Each is a blocker. The limits come from the service's Package where that can be read, and else " +
+			"from the vendor data. A version that the vendor data does not list is unknown.",
 		Remedy: "Upgrade or retire the clusters first, or take the service through a version in between. " +
 			"Confirm the limits in the release notes.",
 		Source: "The release notes of VKS, at second hand",
 	},
 	Supervisor:  true,
-	Reads:       needs(inventory.Fleet, inventory.Service),
+	Reads:       needs(inventory.Fleet, inventory.Service, inventory.ServicePackages, inventory.SupervisorVersion),
 	OnlyWith:    VKSVersionFlag,
 	Run:         findServiceObstacles,
-	PassMessage: "By the built-in table, that VKS version supports every cluster and can be reached.",
+	PassMessage: "By its known limits, that VKS version supports every cluster and can be reached.",
 }
 
-// limits are one VKS version's. A zero from means that it is not known.
-type limits struct {
-	oldestCluster, from release.Version
-	dropsTKC            bool
-}
-
-var serviceLimits = map[release.Version]limits{
-	release.Minor(3, 3): {oldestCluster: release.Minor(1, 28)},
-	release.Minor(3, 4): {oldestCluster: release.Minor(1, 29)},
-	release.Minor(3, 5): {oldestCluster: release.Minor(1, 31), from: release.Minor(3, 2)},
-	release.Minor(3, 6): {oldestCluster: release.Minor(1, 32), from: release.Minor(3, 3)},
-	release.Minor(3, 7): {oldestCluster: release.Minor(1, 33), from: release.Minor(3, 4), dropsTKC: true},
-}
-
-const fromTable = " This comes from a built-in table: confirm it in the release notes."
+const fromTable = " This comes from the vendor data: confirm it in the release notes."
 
 func findServiceObstacles(p *Pass) []Finding {
 	target := "VKS " + p.VKSVersion.Short()
-	lim, known := serviceLimits[p.VKSVersion.ToMinor()]
+	lim, known := p.Vendor.Service(p.VKSVersion)
 	var findings []Finding
 	if !known {
 		findings = append(findings, Finding{
-			Status: unknown, Reason: "VersionNotInTable",
-			Message: target + " is not in this tool's built-in table, which covers 3.3 to 3.7.",
-			Remedy:  "Compare the clusters' versions with its release notes, or upgrade kubectl-vks.",
+			Status: unknown, Reason: "VersionNotInTable", Message: p.Vendor.NotListed(p.VKSVersion),
+			Remedy:  "Compare the clusters' versions with its release notes, or pass newer data with --vendor-data.",
 			Command: p.Supervisor.Kubectl("get", api.Clusters.FullName(), "-A"),
 		})
 	}
@@ -63,11 +52,63 @@ func findServiceObstacles(p *Pass) []Finding {
 			findings = append(findings, f)
 		}
 	}
-	return append(findings, findJumpFault(p, lim, target)...)
+	from, supervisor := serviceLimits(p, lim)
+	return slices.Concat(findings, findJumpFault(p, from, target), findOldSupervisor(p, supervisor, target))
+}
+
+// limit is a constraint on a version, and the sentence that says where it is from.
+type limit struct {
+	release.Constraint
+	origin string
+}
+
+// serviceLimits prefers what the service's own Package says.
+func serviceLimits(p *Pass, table vendordata.Service) (from, supervisor limit) {
+	from, supervisor = limit{release.AtLeast(table.From), fromTable}, limit{release.AtLeast(table.Supervisor), fromTable}
+	var newest *api.Package
+	version := func(pkg *api.Package) release.Version {
+		return release.VersionOf(cmp.Or(pkg.Spec.Version, strings.TrimPrefix(pkg.Name, api.ServicePackage+".")))
+	}
+	for _, pkg := range Get(p, inventory.ServicePackages) {
+		if release.VersionOf(p.VKSVersion.Short()).Covers(version(pkg)) && (newest == nil || version(pkg).Compare(version(newest)) > 0) {
+			newest = pkg
+		}
+	}
+	if newest == nil {
+		return from, supervisor
+	}
+	origin := " Package " + newest.Name + " says so."
+	if c, ok := release.ParseConstraint(newest.Annotations[api.SourceVersionsAnnotation]); ok {
+		from = limit{c, origin}
+	}
+	if c, ok := release.ParseConstraint(newest.Spec.Kubernetes.Constraints); ok {
+		supervisor = limit{c, origin}
+	}
+	return from, supervisor
+}
+
+func findOldSupervisor(p *Pass, lim limit, target string) []Finding {
+	if lim.IsZero() {
+		return nil
+	}
+	running := Get(p, inventory.SupervisorVersion)
+	if running.IsZero() || lim.Admits(running) {
+		return nil
+	}
+	return []Finding{{
+		Status: blocker, Reason: "SupervisorTooOld", Objects: []api.Ref{serviceRef},
+		Message: fmt.Sprintf("%s needs a Supervisor on %s, and this one is on %s.%s", target, lim, running.Short(), lim.origin),
+		Remedy:  "Upgrade the Supervisor first, in vCenter.", Command: p.Supervisor.Kubectl("get", "nodes"),
+	}}
+}
+
+var serviceRef = api.Ref{
+	APIVersion: api.PackageInstalls.APIVersion("v1alpha1"), Kind: api.PackageInstalls.Name,
+	Namespace: api.ServicesNamespace, Name: api.ServiceName,
 }
 
 // inTheWay says how one cluster stands in the way of the service upgrade.
-func inTheWay(p *Pass, c inventory.FleetCluster, lim limits, target string) []Finding {
+func inTheWay(p *Pass, c inventory.FleetCluster, lim vendordata.Service, target string) []Finding {
 	var findings []Finding
 	switch {
 	case c.Running.IsZero():
@@ -75,19 +116,26 @@ func inTheWay(p *Pass, c inventory.FleetCluster, lim limits, target string) []Fi
 			Status: unknown, Reason: inventory.NoVersion, Message: "No version can be read for the cluster.",
 			Remedy: "Compare it with the release notes by hand.", Command: p.On("get", c.Spec.Object.Ref(), "-o", "yaml"),
 		})
-	case !c.Running.AtLeast(lim.oldestCluster):
+	case !c.Running.AtLeast(lim.OldestCluster):
 		findings = append(findings, Finding{
 			Status: blocker, Reason: "ClusterTooOld",
 			Message: fmt.Sprintf("%s needs every cluster on %s or later, and this one is on %s.%s",
-				target, lim.oldestCluster, c.Running.ToMinor(), fromTable),
+				target, lim.OldestCluster, c.Running.ToMinor(), fromTable),
 			Remedy: "Upgrade the cluster before the service.", Command: p.Supervisor.VKS("path", c.Name, "-n", c.Namespace),
 		})
 	}
-	if lim.dropsTKC && c.Spec.TKC {
+	if lim.DropsTKC && c.Spec.TKC {
 		findings = append(findings, Finding{
 			Status: blocker, Reason: "TanzuKubernetesClusterDropped",
 			Message: target + " drops TanzuKubernetesCluster, which is in charge of this cluster." + fromTable,
 			Remedy:  "Retire it first, so that its Cluster is managed directly.", Command: p.On("get", c.Spec.Object.Ref()),
+		})
+	}
+	if class := c.Spec.Cluster.Class.Name; slices.Contains(lim.RemovedClasses, class) {
+		findings = append(findings, Finding{
+			Status: blocker, Reason: "ClassRemoved", Message: target + " removes the cluster's class, " + class + "." + fromTable,
+			Remedy:  "Move the cluster to a newer class first. An upgrade does that, unless the annotation " + api.SkipRebaseAnnotation + " is set.",
+			Command: p.On("edit", c.Spec.Object.Ref()), ManagedBy: c.Spec.ManagedBy(),
 		})
 	}
 	if c.Upgrading {
@@ -100,7 +148,7 @@ func inTheWay(p *Pass, c inventory.FleetCluster, lim limits, target string) []Fi
 	return findings
 }
 
-func findJumpFault(p *Pass, lim limits, target string) []Finding {
+func findJumpFault(p *Pass, from limit, target string) []Finding {
 	service, ok := Read(p, inventory.Service)
 	if !ok && !p.View.Absent(inventory.Service) {
 		return nil
@@ -119,9 +167,9 @@ func findJumpFault(p *Pass, lim limits, target string) []Finding {
 	case !wanted.Covers(installed) && wanted.Compare(installed) < 0:
 		f.Reason, f.Message, f.Remedy = "LowerVersion",
 			fmt.Sprintf("%s is lower than the installed %s.", target, installed), "Choose a later version."
-	case !lim.from.IsZero() && !installed.AtLeast(lim.from):
-		f.Reason, f.Remedy = "JumpTooLong", "Upgrade the service to "+lim.from.String()+" or later first."
-		f.Message = fmt.Sprintf("%s can be reached only from %s or later, and %s is installed.%s", target, lim.from, installed, fromTable)
+	case !from.Admits(installed) && !wanted.Covers(installed):
+		f.Reason, f.Remedy = "JumpTooLong", "Upgrade the service to "+from.String()+" first."
+		f.Message = fmt.Sprintf("%s can be reached only from %s, and %s is installed.%s", target, from, installed, from.origin)
 	default:
 		return nil
 	}

@@ -11,9 +11,9 @@ var systemChecks = &Check{
 	Doc: Doc{
 		Cause: "From VKS 3.5 the Supervisor looks for some misconfigured software in a cluster, and refuses an upgrade while it " +
 			"finds any. It shows one cause at a time.",
-		Evidence: "The Cluster's condition SystemChecksSucceeded. False is a blocker. " +
+		Evidence: "The Cluster's condition SystemChecksSucceeded. Anything but True is a blocker. " +
 			"The annotation that bypasses the gate, left in place, is a warning.",
-		Remedy: "Fix what the condition names, then look again for the next cause.",
+		Remedy: "Fix what the condition names. system-checks-next lists the causes that it hides.",
 		Source: "The release notes of VKS 3.5",
 	},
 	Stage:       Start,
@@ -31,10 +31,11 @@ func reportGate(p *Pass) []Finding {
 	switch gate.Status {
 	case api.False:
 		f.Status, f.Reason, f.Message = blocker, "GateClosed", "VKS's own gate refuses an upgrade: "+gate.Why()+"."
-		f.Remedy = "Fix that, then look again: the gate shows one cause at a time."
+		f.Remedy = "Fix that, and whatever system-checks-next finds: the gate shows one cause at a time."
 		findings = append(findings, f)
 	case api.Unknown:
-		f.Status, f.Reason, f.Message = warning, "GateUndecided", "VKS's own gate has no answer: "+gate.Why()+"."
+		f.Status, f.Reason, f.Transient = blocker, "GateUndecided", p.Recent(gate.Since)
+		f.Message = "VKS's own gate has no answer, and refuses an upgrade until it has: " + gate.Why() + "."
 		f.Remedy = "Check that the Supervisor can reach the cluster."
 		findings = append(findings, f)
 	}

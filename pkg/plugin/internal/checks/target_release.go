@@ -16,7 +16,8 @@ var targetRelease = &Check{
 			"A TanzuKubernetesCluster cannot move to 1.33 or later.",
 		Evidence: "The target against the desired release, and its conditions and labels. " +
 			"It is a blocker if it is lower, skips a minor, does not exist, " +
-			"is not Compatible and Ready, or is deactivated. A legacy release, for a cluster that has packages, is a warning.",
+			"is not Compatible and Ready, is deactivated, or does not match the cluster's annotation resolve-tkr. " +
+			"A legacy release, for a cluster that has packages or runs another operating system, is a warning.",
 		Remedy: "Take one of the targets that the finding names. kubectl vks path shows the whole route.",
 		Source: titled(skippedMinorArticle),
 	},
@@ -50,7 +51,7 @@ func findTargetObstacle(p *Pass) []Finding {
 		f.Remedy += " " + alternatives(p, from)
 	}
 	switch obstacle.Reason {
-	case release.LegacyTarget:
+	case release.LegacyTarget, release.OtherOS:
 		f.Status = warning
 	case release.SkipsMinor:
 		f.Command = p.VKS("path", "--to", target.Version.ToMinor().String())

@@ -58,14 +58,18 @@ func Dial(ctx context.Context, flags *genericclioptions.ConfigFlags, console Con
 		return nil, err
 	}
 	config, err := loader.ClientConfig()
+	var overridden bool
 	if err == nil {
-		s.Namespace, _, err = loader.Namespace()
+		s.Namespace, overridden, err = loader.Namespace()
 	}
 	if err == nil {
 		s.Client, err = newClient(config, cmp.Or(config.Timeout, DefaultTimeout))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("using context %q: %w", s.Destination.Context, err)
+	}
+	if !overridden && s.Namespace == "default" {
+		s.Namespace = cmp.Or(s.contextNamespace(), s.Namespace)
 	}
 	if s.login != nil {
 		s.login.console = console
@@ -151,35 +155,6 @@ func (s *Supervisor) Explain(err error) error {
 // LoginExpired is the error for a 401.
 func (s *Supervisor) LoginExpired() error {
 	return fmt.Errorf("the login to %s has expired. Log in again:\n  %s", s.Server, s.LoginCommand())
-}
-
-// LoginCommand returns the command that renews the Supervisor's login.
-func (s *Supervisor) LoginCommand() string {
-	if name, ok := s.vcfName(); ok {
-		return command.Join("vcf", "context", "refresh", name)
-	}
-	return command.Join("kubectl", "vsphere", "login", "--server", s.address())
-}
-
-// WorkloadLoginCommand returns the command that logs in to a workload cluster.
-func (s *Supervisor) WorkloadLoginCommand(namespace, cluster string) string {
-	if name, ok := s.vcfName(); ok {
-		return command.Join("vcf", "context", "create", name+"-"+cluster, "--endpoint", s.address(),
-			"--workload-cluster-name", cluster, "--workload-cluster-namespace", namespace)
-	}
-	return command.Join("kubectl", "vsphere", "login", "--server", s.address(),
-		"--tanzu-kubernetes-cluster-name", cluster, "--tanzu-kubernetes-cluster-namespace", namespace)
-}
-
-// vcfName recognizes the contexts of the vcf command: N, and N:<namespace>.
-func (s *Supervisor) vcfName() (string, bool) {
-	base, _, _ := strings.Cut(s.Destination.Context, ":")
-	for name, c := range s.kubeconfig.Contexts {
-		if c.Namespace != "" && name == base+":"+c.Namespace {
-			return base, true
-		}
-	}
-	return "", false
 }
 
 func (s *Supervisor) address() string {

@@ -89,7 +89,9 @@ func (s *Supervisor) Candidates(o WorkloadOptions, cluster types.NamespacedName,
 		switch {
 		case endpoint != "" && s.serverOf(name) == hostPort(endpoint):
 			byAddress = append(byAddress, name)
-		case name != cluster.Name && !strings.HasSuffix(name, ":"+cluster.Name):
+		case name == automationContext(cluster):
+			byName = append(byName, name)
+		case name != cluster.Name && !strings.HasSuffix(name, ":"+cluster.Name) && name != cluster.Name+"-admin@"+cluster.Name:
 		case !s.isSupervisor(name) && !s.usesExec(name):
 			// A name alone is too weak a reason to run somebody's login program.
 			byName = append(byName, name)

@@ -17,11 +17,11 @@ type AddonSet struct {
 	BadPackages []string
 }
 
-// Addons are absent from a cluster on a legacy release. Every other has them.
+// Addons are absent from a cluster on a legacy release, and from one that has only ClusterAddons.
 var Addons = Define(Definition{
 	Name: "the ClusterBootstrap", Sources: []Source{bootstrapSource}, From: Needs{RunningRelease, Releases},
 }, func(v *View) AddonSet {
-	bootstrap := first(list[*api.ClusterBootstrap](v, bootstrapSource))
+	bootstrap := readBootstrap(v)
 	if bootstrap == nil {
 		// It takes evidence to be legacy, so the gaps in that do not matter here.
 		if Partial(v.inv.View(v.Cluster(), v.needs), RunningRelease).Legacy {
@@ -45,7 +45,7 @@ var Addons = Define(Definition{
 
 // AddonRelease is the one whose add-ons are installed. It is zero if that is not known, which Addons tell of.
 var AddonRelease = Define(Definition{Name: "the ClusterBootstrap", Sources: []Source{bootstrapSource}}, func(v *View) release.Version {
-	return addonRelease(first(list[*api.ClusterBootstrap](v.inv.View(v.Cluster(), nil), bootstrapSource)))
+	return addonRelease(readBootstrap(v.inv.View(v.Cluster(), nil)))
 })
 
 // AddonDetails is Addons, with the ClusterBootstrap's pause.
@@ -74,3 +74,23 @@ func (a *AddonSet) addWildcard(v *View, ref, prefix string) {
 var PackageInstalls = objectsOf[*api.PackageInstall](Definition{
 	Name: "PackageInstalls", Sources: at(ClusterNamespace, api.PackageInstalls),
 })
+
+// firstWithAddonCNI is the first minor that needs the add-on framework.
+var firstWithAddonCNI = release.Minor(1, 35)
+
+func usesFramework(c ClusterObject) bool { return c.AddonsReconciled().Status != "" }
+
+// AddonsReconciled is the add-on framework's summary. It is absent before VKS 3.5.
+func (c *ClusterObject) AddonsReconciled() api.Condition { return c.Conditions.Get("AddonsReconciled") }
+
+var clusterAddonSource = Source{Kind: api.ClusterAddons, Added: true}
+
+// ClusterAddons are the cluster's add-ons in the add-on framework.
+var ClusterAddons = Define(Definition{Name: "ClusterAddons", Sources: []Source{clusterAddonSource}, From: Needs{Cluster}},
+	func(v *View) []*api.ClusterAddon {
+		// A cluster that shows no sign of the framework does not miss them.
+		if c := Partial(v, Cluster); !usesFramework(c) && !c.Version.AtLeast(firstWithAddonCNI) {
+			v = v.inv.View(v.Cluster(), nil)
+		}
+		return list[*api.ClusterAddon](v, clusterAddonSource)
+	})

@@ -34,6 +34,8 @@ const (
 	NoReleases      = "NoReleases"
 	NoManagedFields = "NoManagedFields"
 	LegacyRelease   = "LegacyRelease"
+	// AddonFramework is the ClusterBootstrap of a cluster whose add-ons have all left it.
+	AddonFramework = "AddonFramework"
 	// OlderRevision is a snapshot from before a field was kept.
 	OlderRevision = "OlderRevision"
 	// NotNeeded is an input that follows another, which gave no reason to read it.
@@ -60,7 +62,7 @@ const (
 // Effect is the one policy on which gaps may be ignored.
 func (g *Gap) Effect() Effect {
 	switch g.Reason {
-	case string(snapshot.NotServed), LegacyRelease, NotNeeded:
+	case string(snapshot.NotServed), LegacyRelease, AddonFramework, NotNeeded:
 		return Absent
 	case NoWorkload, OlderRevision:
 		return LeftOut

@@ -136,6 +136,8 @@ func (inv *Inventory) ClusterOf(kind *api.Kind, obj api.Object) types.Namespaced
 		stated = obj.Spec.ClusterName
 	case *api.MachineDeployment:
 		stated = obj.Spec.ClusterName
+	case *api.ClusterAddon:
+		stated = obj.Spec.ClusterName
 	}
 	if kind == api.ClusterBootstraps || slices.Contains(ClusterKinds, kind) {
 		stated = h.Name

@@ -29,11 +29,13 @@ var Releases = Define(Definition{Name: "releases", Sources: releaseSources, Shar
 
 var osImageSource = Source{Kind: api.OSImages}
 
-// OSImages are the Supervisor's, by name.
+// OSImages are the Supervisor's, by name, less those that admission passes over.
 var OSImages = Define(Definition{Name: "OSImages", Sources: []Source{osImageSource}, Shared: true}, func(v *View) map[string]*api.Header {
 	images := map[string]*api.Header{}
 	for _, image := range list[*api.Header](v, osImageSource) {
-		images[image.Name] = image
+		if !isFlagged(image, "deactivated", "incompatible", "invalid") {
+			images[image.Name] = image
+		}
 	}
 	return images
 })
@@ -43,7 +45,7 @@ func newRelease(obj *api.Release) *release.Release {
 		APIVersion: obj.APIVersion, Kind: obj.Kind, Name: obj.Name,
 		Version:    cmp.Or(release.VersionOf(obj.Spec.Version), release.VersionOf(obj.Name)),
 		Kubernetes: release.VersionOf(cmp.Or(obj.Spec.Kubernetes.Version, obj.Spec.KubernetesVersion)),
-		Legacy:     obj.HasLabel(api.LegacyLabel),
+		Legacy:     obj.HasLabel(api.LegacyLabel), Labels: obj.Labels,
 		Unusable:   unusable(obj),
 	}
 	r.Kubernetes = cmp.Or(r.Kubernetes, r.Version)
@@ -64,8 +66,12 @@ func newRelease(obj *api.Release) *release.Release {
 	return r
 }
 
+func isFlagged(obj *api.Header, flags ...string) bool {
+	return slices.ContainsFunc(flags, func(flag string) bool { return obj.HasLabel(flag) || obj.HasLabel("run.tanzu.vmware.com/"+flag) })
+}
+
 func unusable(obj *api.Release) *release.Obstacle {
-	flagged := func(flag string) bool { return obj.HasLabel(flag) || obj.HasLabel("run.tanzu.vmware.com/"+flag) }
+	flagged := func(flag string) bool { return isFlagged(&obj.Header, flag) }
 	because := func(c api.Condition) string {
 		if c.Status == api.False && c.Message != "" {
 			return " (" + c.Message.Quoted() + ")"

@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"slices"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -23,14 +25,14 @@ var RunningRelease = Define(Definition{
 }, func(v *View) ReleaseState {
 	spec, machines, releases := Partial(v, Spec), Partial(v, Machines), Partial(v, Releases)
 	own := v.inv.View(v.Cluster(), nil)
-	bootstrap := first(list[*api.ClusterBootstrap](own, bootstrapSource))
+	bootstrap := readBootstrap(own)
 	s := locate(spec, machines, bootstrap, releases)
 
 	running := releases.Exact(s.Running)
 	unread := own.gaps.First(Unknown)
 	if bootstrap == nil && running != nil {
 		// At an old API version no release lists packages, so that counts only if there is surely no ClusterBootstrap.
-		s.Legacy = running.Legacy || (len(running.Packages) == 0 && unread == nil)
+		s.Legacy = running.Legacy || (len(running.Packages) == 0 && unread == nil && !leftBootstrap(own))
 	}
 	if unread != nil && !s.Legacy {
 		v.note(unread)
@@ -68,6 +70,28 @@ func locate(spec ClusterSpec, machines MachineList, bootstrap *api.ClusterBootst
 	return s
 }
 
+// readBootstrap returns nil, with the gap AddonFramework, for a cluster that has no use for one. One may linger there.
+func readBootstrap(v *View) *api.ClusterBootstrap {
+	own := v.inv.View(v.Cluster(), nil)
+	bootstrap := first(list[*api.ClusterBootstrap](own, bootstrapSource))
+	spec := readSpec(v.inv.View(v.Cluster(), nil))
+	left := spec.Version.AtLeast(release.FirstWithoutBootstrap) && !addonRelease(bootstrap).AtLeast(release.FirstWithoutBootstrap)
+	// It is not certain with which version the last add-on leaves.
+	wentEarly := bootstrap == nil && own.gaps.First(Unknown) == nil && spec.Version.AtLeast(firstWithAddonCNI) && usesFramework(spec.Cluster)
+	if left || wentEarly {
+		v.note(&Gap{Reason: AddonFramework})
+		return nil
+	}
+	for _, g := range own.gaps {
+		v.note(g)
+	}
+	return bootstrap
+}
+
+func leftBootstrap(v *View) bool {
+	return slices.ContainsFunc(v.gaps, func(g *Gap) bool { return g.Reason == AddonFramework })
+}
+
 func addonRelease(bootstrap *api.ClusterBootstrap) release.Version {
 	if bootstrap == nil {
 		return release.Version{}
@@ -76,11 +100,12 @@ func addonRelease(bootstrap *api.ClusterBootstrap) release.Version {
 }
 
 // Position is where the cluster stands for its next hop. Like admission, it starts from the desired release.
-var Position = Define(Definition{Name: "the installed packages", From: Needs{Spec, RunningRelease, Addons}},
+var Position = Define(Definition{Name: "the installed packages", From: Needs{Spec, RunningRelease, Addons, ReleaseNeeds}},
 	func(v *View) release.Position {
-		packages := Partial(v, Addons).Packages
+		packages, desired := Partial(v, Addons).Packages, Partial(v, RunningRelease).Desired
 		return release.Position{
-			Version: Partial(v, RunningRelease).Desired, Packages: packages, TKC: Partial(v, Spec).TKC, Packaged: len(packages) > 0,
+			Version: desired, Packages: packages, TKC: Partial(v, Spec).TKC, Needs: Partial(v, ReleaseNeeds),
+			Packaged: len(packages) > 0 || desired.AtLeast(release.FirstWithoutBootstrap),
 		}
 	})
 
@@ -93,7 +118,7 @@ type Target struct {
 }
 
 // TargetNeeds are the inputs of ChooseTarget.
-var TargetNeeds = Needs{Spec, Releases, RunningRelease, Position}
+var TargetNeeds = Needs{Spec, Releases, RunningRelease, Position, ReleaseNeeds}
 
 // ChooseTarget resolves --to for a cluster, or chooses the default if to is zero.
 // It returns false if too little was read even for a guess.
@@ -117,7 +142,8 @@ func chooseTarget(v *View, to release.Version) (Target, bool) {
 	releases, haveReleases := Read(v, Releases)
 	// The usual --to needs nothing more, so a dump may lack the rest.
 	if !to.IsZero() && !to.Agrees(spec.Version) {
-		if r := releases.Resolve(to, release.Position{}); r == releases.Resolve(to, release.Position{Packaged: true}) {
+		needs := Partial(v, ReleaseNeeds)
+		if r := releases.Resolve(to, release.Position{Needs: needs}); r == releases.Resolve(to, release.Position{Needs: needs, Packaged: true}) {
 			return targetOr(r, to), true
 		}
 	}

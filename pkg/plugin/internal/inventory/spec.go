@@ -36,6 +36,8 @@ type ClusterSpec struct {
 type PoolSpec struct {
 	Name         string
 	ControlPlane bool
+	// Class is the pool's, within the cluster's class.
+	Class string
 	// Replicas is nil if it is left to the autoscaler, or to a default.
 	Replicas              *int32
 	VMClass, StorageClass string
@@ -43,9 +45,13 @@ type PoolSpec struct {
 	Annotations           map[string]string
 	// Strategy is nil if it is left to the class, or to a default.
 	Strategy *api.Strategy
-	// NodeLabels and NodeTaints are those that each new node gets.
+	// NodeLabels and NodeTaints are those that each new node starts with.
 	NodeLabels map[string]string
 	NodeTaints []corev1.Taint
+	// SyncedLabels are given to a node by Cluster API, once it has joined.
+	SyncedLabels map[string]string
+	Kubernetes api.KubernetesVariable
+	OS api.OSVariable
 }
 
 func (p PoolSpec) String() string {
@@ -126,6 +132,8 @@ func topologyPool(t api.PoolTopology, defaults api.Variables, controlPlane bool)
 	p := PoolSpec{
 		Name: t.Name, ControlPlane: controlPlane, Replicas: t.Replicas, Annotations: t.Metadata.Annotations, Strategy: t.Strategy(),
 		VMClass: vs.VMClass, StorageClass: vs.StorageClass, NodeLabels: map[string]string{}, NodeTaints: t.Taints,
+		Class: t.Class, SyncedLabels: map[string]string{},
+		Kubernetes: ptr.Deref(vs.Kubernetes, api.KubernetesVariable{}), OS: ptr.Deref(vs.OS, api.OSVariable{}),
 	}
 	if controlPlane {
 		vs.PoolVolumes, vs.PoolLabels, vs.PoolTaints = vs.ControlPlaneVolumes, nil, nil
@@ -133,7 +141,7 @@ func topologyPool(t api.PoolTopology, defaults api.Variables, controlPlane bool)
 	p.Volumes = ptr.Deref(cmp.Or(vs.Volumes, vs.PoolVolumes), nil)
 	for key, value := range t.Metadata.Labels {
 		if syncsToNode(key) {
-			p.NodeLabels[key] = value
+			p.SyncedLabels[key] = value
 		}
 	}
 	for _, label := range ptr.Deref(vs.PoolLabels, nil) {
@@ -181,7 +189,7 @@ func (s *ClusterSpec) ManagedBy() string { return cmp.Or(s.Object.ManagedBy(), s
 func (s *ClusterSpec) UpgradePatch(to *release.Release) api.Patch {
 	switch {
 	case !s.TKC && s.Cluster.HasTopology():
-		return api.Patch{api.Set("/spec/topology/version", to.Kubernetes.String())}
+		return api.Patch{api.Set("/spec/topology/version", to.Spelling(s.Version).String())}
 	case s.tkc == nil:
 		return nil
 	case s.tkc.Spec.Topology.ControlPlane.TKR.Reference.Name == "":

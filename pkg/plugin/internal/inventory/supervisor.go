@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -42,6 +43,31 @@ var ServiceVersion = Define(Definition{Name: "the VKS version", Sources: []Sourc
 			}
 		}
 		return release.Version{}
+	})
+
+var packageSource = Source{Kind: api.Packages, Place: ServicesNamespace, Added: true}
+
+// ServicePackages are the versions of VKS that the Supervisor has been given. The vendor data stands in for them, so they have no gaps.
+var ServicePackages = Define(Definition{Name: "the VKS service's Packages", Sources: []Source{packageSource}, Shared: true, Speculative: true},
+	func(v *View) []*api.Package {
+		return slices.DeleteFunc(list[*api.Package](v.inv.View(v.Cluster(), nil), packageSource), func(p *api.Package) bool {
+			return p.Spec.RefName != api.ServicePackage && !strings.HasPrefix(p.Name, api.ServicePackage+".")
+		})
+	})
+
+var supervisorNodeSource = Source{Kind: api.Nodes, Place: AllNamespaces, Revision: 2, Added: true}
+
+// SupervisorVersion is the oldest Kubernetes on the Supervisor's control plane, or zero. Its other Nodes are ESXi hosts.
+var SupervisorVersion = Define(Definition{Name: "the Supervisor's version", Sources: []Source{supervisorNodeSource}, Shared: true},
+	func(v *View) (oldest release.Version) {
+		for _, node := range list[*api.Node](v, supervisorNodeSource) {
+			own := release.VersionOf(node.Status.Info.KubeletVersion)
+			controlPlane := node.HasLabel("node-role.kubernetes.io/control-plane") || node.HasLabel("node-role.kubernetes.io/master")
+			if controlPlane && !own.IsZero() && (oldest.IsZero() || own.Compare(oldest) < 0) {
+				oldest = own
+			}
+		}
+		return oldest
 	})
 
 // FleetCluster is a cluster, as far as it bears on the service.

@@ -4,6 +4,7 @@ package rbac
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -71,7 +72,7 @@ func Roles(set checks.Set, optIn OptIn) []Role {
 	// One check's roles must not replace the full ones when they are applied.
 	prefix := "kubectl-vks-"
 	if len(set) == 1 {
-		prefix += set[0].ID + "-"
+		prefix += strings.ReplaceAll(set[0].ID, "/", "-") + "-"
 	}
 	for i := range roles {
 		roles[i].Name = prefix + roles[i].Name

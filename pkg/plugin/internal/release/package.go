@@ -83,6 +83,9 @@ func (c Change) String() string {
 // Downgrades returns the installed packages that r ships at a lower version,
 // and those whose order is in doubt. A package that r drops is neither.
 func (r *Release) Downgrades(installed []Package) (certain, doubtful []Change) {
+	if r.Version.AtLeast(FirstWithoutBootstrap) {
+		return nil, nil
+	}
 	for _, have := range installed {
 		next, ok := r.Package(have.Name)
 		switch {

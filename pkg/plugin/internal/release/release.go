@@ -1,8 +1,12 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -19,6 +23,9 @@ type Release struct {
 	// BadPackages holds the references that could not be parsed, by package name.
 	BadPackages map[string]string
 	OSImages    []string
+	Labels map[string]string
+	// SharesBuild is true if another release has the same Kubernetes, so that only the full version tells them apart.
+	SharesBuild bool
 	// Legacy releases were built for vSphere 7, and have no packages.
 	Legacy bool
 	// Unusable says why the Supervisor will not use the release, if it will not.
@@ -42,10 +49,54 @@ const (
 	NeedsCluster   = "TanzuKubernetesClusterUnsupported"
 	LegacyTarget   = "LegacyRelease"
 	LowersPackages = "PackageDowngrade"
+	NotSelected = "NotSelected"
+	OtherOS = "OtherOperatingSystem"
 )
 
 // firstWithoutTKC is the first minor that a TanzuKubernetesCluster cannot run.
 var firstWithoutTKC = Minor(1, 33)
+
+// FirstWithoutBootstrap is the first minor all of whose add-ons are the add-on framework's, and not a ClusterBootstrap's.
+var FirstWithoutBootstrap = Minor(1, 37)
+
+// Needs is what a cluster asks of any release, as admission resolves one. The zero value asks nothing.
+type Needs struct {
+	// Selector is the cluster's annotation resolve-tkr, or nil.
+	Selector labels.Selector
+	// LegacyOS is the operating system of a cluster on a legacy release.
+	LegacyOS string
+	// HasImages, if set, reports whether a release has an image for every pool.
+	HasImages func(*Release) bool
+}
+
+func (n Needs) refusal(r *Release) *Obstacle {
+	switch {
+	case n.Selector != nil && !n.Selector.Matches(labels.Set(r.Labels)):
+		return &Obstacle{NotSelected, "does not match the cluster's annotation run.tanzu.vmware.com/resolve-tkr"}
+	case n.LegacyOS != "" && r.Legacy && r.LegacyOS() != n.LegacyOS:
+		return &Obstacle{OtherOS, fmt.Sprintf("is of %s, and the cluster runs %s", r.LegacyOS(), n.LegacyOS)}
+	}
+	return nil
+}
+
+// Fits reports whether admission would find images for a release.
+func (n Needs) Fits(r *Release) bool { return n.HasImages == nil || n.HasImages(r) }
+
+// LegacyOS is the one operating system of a legacy release.
+func (r *Release) LegacyOS() string {
+	if strings.HasSuffix(r.Version.Suffix, ".ubuntu") {
+		return "ubuntu"
+	}
+	return cmp.Or(r.Labels["os-name"], "photon")
+}
+
+// Spelling is what to write in spec.topology.version to move to r from a version.
+func (r *Release) Spelling(from Version) Version {
+	if !r.Legacy && (r.SharesBuild || (r.Kubernetes.Covers(from) && r.Version != from)) {
+		return r.Version
+	}
+	return r.Kubernetes
+}
 
 // Position is where a cluster stands before a hop.
 type Position struct {
@@ -55,6 +106,7 @@ type Position struct {
 	TKC bool
 	// Packaged is true once the cluster runs a release that is not legacy.
 	Packaged bool
+	Needs
 }
 
 // Refusal returns why the Supervisor would not accept r as the next release, or nil.
@@ -62,7 +114,7 @@ func (p Position) Refusal(r *Release) *Obstacle {
 	if o := p.RefusalOfVersion(r.Version); o != nil {
 		return o
 	}
-	return r.Unusable
+	return cmp.Or(r.Unusable, p.refusal(r))
 }
 
 // RefusalOfVersion is the part of Refusal that a version alone decides.
@@ -98,7 +150,8 @@ func (p Position) Obstacle(r *Release) *Obstacle {
 
 // After returns where the cluster stands once it runs r.
 func (p Position) After(r *Release) Position {
-	next := Position{Version: r.Version, TKC: p.TKC, Packaged: !r.Legacy && len(r.Packages) > 0}
+	next := Position{Version: r.Version, TKC: p.TKC, Needs: p.Needs}
+	next.Packaged = !r.Legacy && (len(r.Packages) > 0 || r.Version.AtLeast(FirstWithoutBootstrap))
 	if !p.Packaged && len(p.Packages) == 0 {
 		// Which packages a legacy cluster will get is not known, so assume all.
 		next.Packages = r.Packages
@@ -130,6 +183,15 @@ func NewCatalog(releases []*Release) Catalog {
 			c[last] = r
 		}
 	}
+	builds := map[Version]int{}
+	for _, r := range c {
+		if !r.Legacy {
+			builds[r.Kubernetes]++
+		}
+	}
+	for _, r := range c {
+		r.SharesBuild = builds[r.Kubernetes] > 1
+	}
 	return c
 }
 
@@ -138,13 +200,15 @@ func (c Catalog) Exact(v Version) *Release {
 	return c.first(func(r *Release) bool { return r.Version == v })
 }
 
-// Resolve returns the release that v names: itself, or the newest usable one
-// with that prefix, or else the newest, so that its fault shows.
+// Resolve returns the release that v names: itself, or the newest with that prefix that
+// admission would take, or else the nearest to that, so that its fault shows.
 func (c Catalog) Resolve(v Version, from Position) *Release {
 	usable := func(r *Release) bool { return v.Covers(r.Version) && r.Unusable == nil }
+	selected := func(r *Release) bool { return usable(r) && from.refusal(r) == nil && (!r.Legacy || !from.Packaged) }
 	for _, match := range []func(*Release) bool{
 		func(r *Release) bool { return r.Version == v },
-		func(r *Release) bool { return usable(r) && (!r.Legacy || !from.Packaged) },
+		func(r *Release) bool { return selected(r) && from.Fits(r) },
+		selected,
 		usable,
 		func(r *Release) bool { return v.Covers(r.Version) },
 	} {
@@ -174,13 +238,9 @@ func (c Catalog) Safe(from Position) Catalog {
 func (c Catalog) Next(from Position) *Release {
 	nextMinor := func(r *Release) bool { return r.Version.MinorsAbove(from.Version) == 1 }
 	safe := c.Safe(from)
-	if r := safe.first(nextMinor); r != nil {
-		return r
-	}
-	if r := c.first(nextMinor); r != nil {
-		return r
-	}
-	return safe.first(func(*Release) bool { return true })
+	fitting := slices.DeleteFunc(slices.Clone(safe), func(r *Release) bool { return !from.Fits(r) })
+	always := func(*Release) bool { return true }
+	return cmp.Or(fitting.first(nextMinor), safe.first(nextMinor), c.first(nextMinor), fitting.first(always), safe.first(always))
 }
 
 func (c Catalog) first(match func(*Release) bool) *Release {

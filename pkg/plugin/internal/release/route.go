@@ -58,6 +58,40 @@ func (c Catalog) Route(from Position, goal Version) Route {
 	return Route{Hops: end.hops(), Stop: c.stop(end.Position, goal)}
 }
 
+// RouteAvoiding is Route without the releases that bad reports, as far as that gets the cluster to the same minor.
+// Each of bads is given up after those that follow it.
+func (c Catalog) RouteAvoiding(from Position, goal Version, bads ...func(*Release) bool) Route {
+	plain := c.Route(from, goal)
+	for ; len(bads) > 0 && len(plain.Hops) > 0; bads = bads[:len(bads)-1] {
+		rest := c
+		for _, bad := range bads {
+			rest = rest.without(bad, from, goal)
+		}
+		if len(rest) == len(c) {
+			break
+		}
+		route := rest.Route(from, goal)
+		if n := len(route.Hops); n == len(plain.Hops) && (route.Stop == nil) == (plain.Stop == nil) &&
+			route.Hops[n-1].Version.MinorsAbove(plain.Hops[n-1].Version) == 0 {
+			route.Stop = plain.Stop
+			return route
+		}
+	}
+	return plain
+}
+
+// without drops the bad releases that another of their minor can stand in for.
+func (c Catalog) without(bad func(*Release) bool, from Position, goal Version) Catalog {
+	good := slices.DeleteFunc(slices.Clone(c), func(r *Release) bool {
+		return r.Version.Compare(from.Version) <= 0 || r.Unusable != nil || from.refusal(r) != nil || bad(r)
+	})
+	return slices.DeleteFunc(slices.Clone(c), func(r *Release) bool {
+		return !slices.Contains(good, r) && slices.ContainsFunc(good, func(other *Release) bool {
+			return other.Version.MinorsAbove(r.Version) == 0 && (!goal.Covers(r.Version) || goal.Covers(other.Version))
+		})
+	})
+}
+
 // explore lists every reachable position, nearest first. Searching them all is
 // what keeps a route out of dead ends: the newest patch of a minor may ship a
 // package that the next minor lacks.
@@ -138,6 +172,10 @@ func (o *Obstacle) Remedy(wanted Version) string {
 		return "Ask the Supervisor's administrator why the release was deactivated."
 	case LowersPackages, LegacyTarget:
 		return "Import a later " + wanted.ToMinor().String() + " release into the content library."
+	case NotSelected:
+		return "Change or remove that annotation, or take a release that it selects."
+	case OtherOS:
+		return "Take the release of the cluster's own operating system."
 	case NoRelease:
 		return "Import a " + wanted.String() + " release into the content library."
 	}

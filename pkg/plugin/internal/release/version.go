@@ -5,6 +5,7 @@ package release
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -79,6 +80,26 @@ func (v Version) MinorsAbove(o Version) int {
 
 // AtLeast reports whether v is of o's minor version or a later one.
 func (v Version) AtLeast(o Version) bool { return !v.IsZero() && v.MinorsAbove(o) >= 0 }
+
+// Reaches reports whether v is floor or later, by their numbers alone. A minor alone counts from its first patch.
+func (v Version) Reaches(floor Version) bool {
+	return cmp.Or(v.MinorsAbove(floor), v.Patch-floor.Patch) >= 0
+}
+
+// Bounds returns the first and the last version that v can mean.
+func (v Version) Bounds() (first, last Version) {
+	first, last = v, v
+	if v.parts == 2 {
+		last.Patch = math.MaxInt32
+	}
+	return first, last
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (v *Version) UnmarshalText(text []byte) (err error) {
+	*v, err = ParseVersion(string(text))
+	return err
+}
 
 // Covers reports whether v is o or a prefix of it, ending at a separator.
 func (v Version) Covers(o Version) bool {

@@ -125,8 +125,12 @@ func (c *Cluster) upgrade(full bool) string {
 
 // Findings lays out what calls for attention, with the next step for each.
 func Findings(page *Page, results []Result) {
+	wide := page.Wide
+	defer func() { page.Wide = wide }()
 	for _, g := range groupFindings(results) {
 		r := g.first
+		// Each cluster in the way of the service is work to be done.
+		page.Wide = wide || r.OfService
 		page.BlankLine()
 		page.Item(0, r.label()+" ", r.Status.style(), g.title())
 		messages := g.messages.items

@@ -70,6 +70,8 @@ func (w gapWords) explain() (message, remedy, command string) {
 	switch w.Reason {
 	case inventory.LegacyRelease:
 		return "The cluster runs a legacy release, which has no packages.", "", ""
+	case inventory.AddonFramework:
+		return "The cluster's add-ons are the add-on framework's, so it uses no ClusterBootstrap.", "", ""
 	case inventory.NotNeeded:
 		return "It does not apply to the cluster.", "", ""
 	case inventory.Undeclared:

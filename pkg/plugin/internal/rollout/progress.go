@@ -7,6 +7,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 // Progress is how far an upgrade, or any other rollout, has come.
@@ -81,7 +82,8 @@ func (p Progress) Still(clock inventory.Clock) time.Duration {
 
 // WaitsFor reports whether the rollout's next step depends on an object.
 func (p Progress) WaitsFor(obj api.Ref) bool {
-	if obj.Kind == api.ClusterBootstraps.Name || obj.Kind == api.PackageInstalls.Name {
+	switch api.KindNamed(obj.Kind) {
+	case api.ClusterBootstraps, api.PackageInstalls, api.ClusterAddons:
 		return p.AwaitsAddons
 	}
 	is := func(m *inventory.Machine) bool { return m.Ref() == obj }
@@ -131,6 +133,7 @@ func readProgress(v *inventory.View) Progress {
 	}
 	signs, _ := Signs(cluster, pools)
 	if p.Active = p.Front != nil || p.AwaitsAddons || len(signs) > 0; p.Active {
+		p.AwaitsAddons = p.AwaitsAddons || (cluster.AddonsReconciled().NotTrue() && UnderWay(v, release.Version{}))
 		p.date(v, cluster)
 	}
 	return p

@@ -106,8 +106,9 @@ func (l Live) checkIsSupervisor(ctx context.Context) error {
 			return nil
 		}
 	}
-	return cmp.Or(l.NotReady(), l.wrongContext(ctx), fmt.Errorf(
-		"%s is not a Supervisor: it serves no Cluster or TanzuKubernetesCluster. Name the Supervisor's context with --context", l.Server))
+	next := cmp.Or(l.ContextHint(), "Name the Supervisor's context with --context")
+	return cmp.Or(l.NotReady(), l.wrongContext(ctx),
+		fmt.Errorf("%s is not a Supervisor: it serves no Cluster or TanzuKubernetesCluster. %s", l.Server, next))
 }
 
 func (l Live) checkLogin(ctx context.Context, set *snapshot.Set) error {

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -34,7 +33,7 @@ type gate struct {
 func (g gate) open() bool { return !g.release.IsZero() }
 
 var gateNeeds = inventory.Needs{
-	inventory.Spec, inventory.Cluster, inventory.Machines, inventory.Pools, inventory.Addons, inventory.PackageInstalls,
+	inventory.Spec, inventory.Cluster, inventory.Machines, inventory.Pools, inventory.Addons, inventory.PackageInstalls, inventory.ClusterAddons,
 }
 
 // gateOf looks at the one cluster in scope, which is to reach a version.
@@ -93,11 +92,8 @@ func waitingFor(v *inventory.View, version, desired release.Version) string {
 }
 
 func waitingForAddons(v *inventory.View, cluster inventory.ClusterObject, desired release.Version) string {
-	addons, ok := inventory.Read(v, inventory.Addons)
-	if !ok {
-		return ""
-	}
-	if !addons.Release.Agrees(desired) {
+	addons, bootstrapped := inventory.Read(v, inventory.Addons)
+	if bootstrapped && !addons.Release.Agrees(desired) {
 		return "the add-ons to move to " + desired.String()
 	}
 	var busy []string
@@ -109,7 +105,12 @@ func waitingForAddons(v *inventory.View, cluster inventory.ClusterObject, desire
 			busy = append(busy, install.Name)
 		}
 	}
-	if cluster.Conditions.Get("AddonsReconciled").Status == api.False {
+	for _, addon := range inventory.Partial(v, inventory.ClusterAddons) {
+		if _, troubled := addon.Trouble(); troubled {
+			busy = append(busy, addon.Name)
+		}
+	}
+	if cluster.AddonsReconciled().NotTrue() {
 		busy = append(busy, "AddonsReconciled")
 	}
 	if len(busy) > 0 {

@@ -19,7 +19,7 @@ import (
 
 // PathOptions are what path is asked, besides its scope.
 type PathOptions struct {
-	Catalogue checks.Set
+	Judge
 	// Goal is zero for as far as the releases go.
 	Goal release.Version
 }
@@ -97,16 +97,17 @@ func (r router) route(cluster types.NamespacedName) report.Route {
 	}
 	// The upgrade under way may get there by itself.
 	if !state.Upgrading || !r.Goal.Covers(state.Desired) {
-		rest := releases.Route(from, r.Goal)
+		lacksImages := func(hop *release.Release) bool { return !from.Fits(hop) }
+		rest := releases.RouteAvoiding(from, r.Goal, lacksImages, func(hop *release.Release) bool { return r.knownStall(cluster, hop) != "" })
 		hops, route.Stop = append(hops, rest.Hops...), rest.Stop
 	}
 	if route.Stop != nil && !r.Goal.IsZero() {
 		route.Verdict = report.Blocked
 	}
 	for i, hop := range hops {
-		h := report.Hop{Release: hop.Version.String(), Version: hop.Kubernetes.String(), UnderWay: state.Upgrading && i == 0}
-		if !h.UnderWay && !r.Goal.Covers(hop.Version) {
-			h.Note = passedOver(releases, at, hop)
+		h := report.Hop{Release: hop.Version.String(), Version: hop.Spelling(at.Version).String(), UnderWay: state.Upgrading && i == 0}
+		if !h.UnderWay {
+			h.Note = r.passedOver(cluster, releases, at, hop)
 		}
 		route.Hops, at = append(route.Hops, h), at.After(hop)
 	}
@@ -130,13 +131,31 @@ func (r router) stuck(cluster types.NamespacedName, from release.Position, desir
 }
 
 // passedOver explains a hop that is not the newest usable release of its minor.
-func passedOver(releases release.Catalog, from release.Position, hop *release.Release) string {
-	newest := releases.Resolve(hop.Version.ToMinor(), from)
+func (r router) passedOver(cluster types.NamespacedName, releases release.Catalog, from release.Position, hop *release.Release) string {
+	wanted := hop.Version.ToMinor()
+	if r.Goal.Covers(hop.Version) {
+		wanted = r.Goal
+	}
+	newest := releases.Resolve(wanted, from)
 	if newest == nil || newest == hop {
 		return ""
 	}
+	if id := r.knownStall(cluster, newest); id != "" {
+		return fmt.Sprintf("The newer %s has a known stall, %s.", newest.Version, id)
+	}
 	obstacle := cmp.Or(from.Obstacle(newest), &release.Obstacle{Detail: "would not lead on as far, or as directly"})
 	return fmt.Sprintf("The newer %s %s.", newest.Version, obstacle.Detail)
+}
+
+// knownStall returns the id of a known issue that would stall the cluster's hop to a release, or "".
+func (r router) knownStall(cluster types.NamespacedName, hop *release.Release) string {
+	stalls := r.Catalogue.Where(func(c *checks.Check) bool { return c.Stalls && c.Target != checks.IgnoresTarget })
+	for _, result := range r.runner.Run(cluster, r.options(stalls, hop.Version)) {
+		if result.Status == report.Blocker || result.Status == report.Warning {
+			return result.Check
+		}
+	}
+	return ""
 }
 
 // markFindings judges today's cluster against each hop, and shows each finding
@@ -145,7 +164,7 @@ func (r router) markFindings(cluster types.NamespacedName, hops []*release.Relea
 	set := r.alongRoute()
 	seen := map[string]bool{}
 	for i, hop := range hops {
-		for _, result := range r.runner.Run(cluster, &checks.Options{Catalogue: set, To: hop.Version}) {
+		for _, result := range r.runner.Run(cluster, r.options(set, hop.Version)) {
 			if result.Status == report.Unknown {
 				route.Unjudged = append(route.Unjudged, result.Check)
 			}

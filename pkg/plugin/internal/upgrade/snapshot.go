@@ -16,7 +16,7 @@ import (
 // Save writes a snapshot of all that a catalogue's checks read.
 func Save(ctx context.Context, from source.Reader, r source.Request, catalogue checks.Set, dir, toolVersion string) (*report.Saved, error) {
 	// Whoever opens it may give any --stall-after, so whatever is not ready counts as stuck.
-	r.Needs, r.StallAfter = append(catalogue.Needs(), inventory.ServiceVersion), time.Nanosecond
+	r.Needs, r.StallAfter = append(catalogue.Needs(), checks.RuleNeeds...), time.Nanosecond
 	snap, err := from.Read(ctx, r)
 	if err != nil {
 		return nil, err

@@ -16,13 +16,19 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/rollout"
 	"kubectl-vks/pkg/plugin/internal/source"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
-// Judge is what status and wait diagnose a rollout with.
+// Judge is what a command judges with.
 type Judge struct {
 	Catalogue checks.Set
+	Vendor *vendordata.Data
 	Waivers   *waiver.List
+}
+
+func (j Judge) options(set checks.Set, to release.Version) *checks.Options {
+	return &checks.Options{Catalogue: set, To: to, Vendor: j.Vendor, Waivers: j.Waivers}
 }
 
 // checks are those that can stop an upgrade which has been asked for. One that is still pending can also be the wrong choice.
@@ -38,7 +44,7 @@ func (j Judge) needs() inventory.Needs { return slices.Concat(outlineNeeds, j.ch
 
 // diagnose runs the checks for the cluster's desired release, or for one that has yet to arrive.
 func (j Judge) diagnose(runner *checks.Runner, cluster types.NamespacedName, pending release.Version) []report.Result {
-	return runner.Run(cluster, &checks.Options{Catalogue: j.checks(!pending.IsZero()), To: pending, Waivers: j.Waivers})
+	return runner.Run(cluster, j.options(j.checks(!pending.IsZero()), pending))
 }
 
 // Status tells where the rollout of each cluster in scope is.

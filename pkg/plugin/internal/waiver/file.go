@@ -1,10 +1,8 @@
 package waiver
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"regexp"
@@ -52,24 +50,16 @@ type parser struct {
 }
 
 func (p *parser) parse(text []byte) error {
-	dec := yaml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(text, []byte("\uFFFD"))))
-	for documents := 0; ; {
-		var doc yaml.Node
-		switch err := dec.Decode(&doc); {
-		case errors.Is(err, io.EOF) && documents == 0:
-			return errors.New("it is empty. " + shape)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return document.DescribeYAML(err, text, 0)
-		case len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
-			continue
-		}
-		documents++
-		if err := p.document(doc.Content[0]); err != nil {
+	documents, err := document.Nodes(text)
+	if err == nil && len(documents) == 0 {
+		return errors.New("it is empty. " + shape)
+	}
+	for _, n := range documents {
+		if err := p.document(n); err != nil {
 			return err
 		}
 	}
+	return err
 }
 
 func (p *parser) document(n *yaml.Node) error {
@@ -138,7 +128,9 @@ func (p *parser) waiver(n *yaml.Node) error {
 func (p *parser) validate(w *Waiver, key, value string) error {
 	switch key {
 	case "check":
-		if !slices.Contains(p.checks, value) {
+		// One file may serve runs with and without a site's rules.
+		isSites := func(id string) bool { return strings.HasPrefix(id, "site/") }
+		if !slices.Contains(p.checks, value) && (!isSites(value) || slices.ContainsFunc(p.checks, isSites)) {
 			return fmt.Errorf("unknown check %q.%s List them with: kubectl vks checks", value, plain.Suggest(value, p.checks))
 		}
 	case "expires":

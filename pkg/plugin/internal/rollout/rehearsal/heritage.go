@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -94,7 +95,7 @@ func (h heritage) labels(model *node, name string, o outlook) (map[string]string
 		}
 		changed[key] = f
 	}
-	for key, value := range h.NodeLabels {
+	for key, value := range labels.Merge(h.SyncedLabels, h.NodeLabels) {
 		// Not every class gives the control plane the cluster's own.
 		if !h.ControlPlane || model.source.HasLabel(key) {
 			set[key] = value

@@ -1,0 +1,173 @@
+package checks
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/rules"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
+)
+
+// Catalogue returns every check: those in Go, the vendor's known issues, and a site's rules.
+func Catalogue(vendor *vendordata.Data, site ...rules.Rule) Set {
+	all := Builtin()
+	for _, rule := range slices.Concat(vendor.Rules, site) {
+		all = append(all, checkOf(&rule))
+	}
+	slices.SortFunc(all, func(a, b *Check) int { return strings.Compare(a.ID, b.ID) })
+	return all
+}
+
+// RuleNeeds are all that any rule may read, and so what a snapshot holds for them.
+var RuleNeeds = append(slices.Clone(rules.Needs), inventory.ServiceVersion)
+
+func isVendorRule(rule *rules.Rule) bool { return strings.HasPrefix(rule.ID.Text, rules.VendorPrefix) }
+
+func checkOf(rule *rules.Rule) *Check {
+	message := strings.TrimSpace(rule.Message)
+	c := &Check{
+		ID: rule.ID.Text, Summary: strings.TrimSuffix(message, "."), Stage: Start, Stalls: rule.Stalls,
+		Doc: Doc{
+			Cause: message, Evidence: evidenceOf(rule), Remedy: remedyOf(rule),
+			Source: cmp.Or(rule.Source, fmt.Sprintf("%s, line %d", rule.File, rule.ID.Line)),
+		},
+		Requires: needs(inventory.Spec), Reads: rule.Needs(),
+		Run:         func(p *Pass) []Finding { return evaluate(p, rule) },
+		PassMessage: "The cluster meets the rule.",
+	}
+	if len(rule.Releases) > 0 || rule.Mentions("target") {
+		c.Target = UsesTarget
+	}
+	switch {
+	case len(rule.Services) == 0 && !rule.Mentions("service"):
+	case isVendorRule(rule):
+		c.Reads = append(c.Reads, inventory.ServiceVersion)
+	default:
+		c.Reads = append(c.Reads, inventory.ServiceVersion, inventory.Service)
+	}
+	return c
+}
+
+func remedyOf(rule *rules.Rule) string {
+	return cmp.Or(strings.TrimSpace(rule.Remedy), "Change the cluster so that it meets the rule, or waive it.")
+}
+
+func evidenceOf(rule *rules.Rule) string {
+	var parts []string
+	for i, spans := range []rules.Spans{rule.Releases, rule.Services} {
+		var words []string
+		for _, s := range spans {
+			words = append(words, s.String())
+		}
+		if words != nil {
+			parts = append(parts, []string{"For a target ", "On VKS "}[i]+strings.Join(words, ", or ")+".")
+		}
+	}
+	if rule.When.Text != "" {
+		parts = append(parts, "When: "+rule.When.Text+".")
+	}
+	if rule.Require.Text == "false" {
+		return strings.Join(append(parts, "It is a "+rule.Severity.Text+"."), " ")
+	}
+	return strings.Join(append(parts, "It is a "+rule.Severity.Text+" unless: "+rule.Require.Text+"."), " ")
+}
+
+var (
+	errNoTarget  = errors.New("there is no target")
+	errNoService = errors.New("the VKS version is not known")
+)
+
+func subjectOf(p *Pass, rule *rules.Rule) rules.Subject {
+	return rules.Subject{
+		View: p.View,
+		Target: func() (release.Version, error) {
+			if target, ok := p.Target(); ok {
+				return target.Version, nil
+			}
+			return release.Version{}, errNoTarget
+		},
+		Service: func() (release.Version, error) {
+			if version := cmp.Or(p.VKSVersion, Get(p, inventory.ServiceVersion)); !version.IsZero() {
+				return version, nil
+			}
+			if !isVendorRule(rule) {
+				Read(p, inventory.Service) // for its gap, which says how to get it
+			}
+			return release.Version{}, errNoService
+		},
+	}
+}
+
+func evaluate(p *Pass, rule *rules.Rule) []Finding {
+	subject, cluster := subjectOf(p, rule), new(Get(p, inventory.Spec).Object).Ref()
+	f := Finding{
+		Status: report.Status(rule.Severity.Text), Reason: "RuleBroken", Objects: []api.Ref{cluster},
+		Message: strings.TrimSpace(rule.Message), Remedy: remedyOf(rule), Command: p.On("edit", cluster),
+	}
+	if isVendorRule(rule) {
+		f.Reason = "KnownIssue"
+	}
+	applies, sure, err := narrow(&f, rule, subject)
+	outcome := rules.NotApplicable
+	if applies && err == nil {
+		outcome, err = rule.Evaluate(subject)
+	}
+	switch {
+	case p.View.Gaps().First(inventory.Unknown) != nil, p.View.Gaps().First(inventory.LeftOut) != nil:
+		return nil // it judged a blank, and the runner tells of the gap
+	case errors.Is(err, errNoTarget):
+		return noTarget()
+	case errors.Is(err, errNoService) && isVendorRule(rule), err == nil && outcome != rules.Broken && applies && !sure:
+		return skip("NoServiceVersion", "The VKS version is not known, and nothing else shows the issue.")
+	case err != nil:
+		return []Finding{{
+			Status: unknown, Reason: "RuleFailed", Objects: f.Objects, Message: fmt.Sprintf("The rule cannot be evaluated: %s.", err),
+			Remedy: fmt.Sprintf("Correct it in %s, at line %d. Test a key with 'in' before reading it, and give VKS's version with --vks-version.",
+				rule.File, rule.ID.Line),
+		}}
+	case outcome == rules.NotApplicable:
+		return skip("NotApplicable", "The rule does not apply to the cluster, its target or its VKS.")
+	case outcome == rules.Met:
+		return nil
+	}
+	if !rule.Mentions("cluster") {
+		f.Command = p.VKS("path")
+	}
+	return []Finding{f}
+}
+
+// narrow applies a rule's spans of versions, and has the finding name the fix. It is not sure if the VKS version is not known.
+func narrow(f *Finding, rule *rules.Rule, s rules.Subject) (applies, sure bool, err error) {
+	if len(rule.Releases) > 0 {
+		target, err := s.Target()
+		span, found, surely := rule.Releases.Find(target)
+		if err != nil || !found || !surely {
+			return false, true, err
+		}
+		if !span.Fixed.IsZero() {
+			f.Message += " It is fixed in " + span.Fixed.String() + "."
+		}
+	}
+	if len(rule.Services) == 0 {
+		return true, true, nil
+	}
+	service, err := s.Service()
+	span, found, sure := rule.Services.Find(service)
+	if err != nil && isVendorRule(rule) {
+		span, found, sure, err = rule.Services[0], true, false, nil
+	}
+	if !span.Fixed.IsZero() {
+		f.Message += " It is fixed in VKS " + span.Fixed.String() + "."
+	}
+	if !sure {
+		f.Status, f.Message = warning, f.Message+" It affects VKS "+span.String()+", and the exact version is not known."
+	}
+	return found, sure, err
+}

@@ -1,0 +1,102 @@
+package inventory
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/release"
+)
+
+const defaultOS = "os-name=photon"
+
+var (
+	newerClass  = Newer(Revised(OwnClass, 2, api.ClusterClasses))
+	newerImages = Newer(OSImages)
+)
+
+// OSSelectors has the selector of OS images for each of Spec's Pools: its own, or else its class's. One that is not known is "".
+var OSSelectors = Define(Definition{Name: "the pools' OS selectors", From: Needs{Spec, newerClass}}, func(v *View) []string {
+	spec := Partial(v, Spec)
+	// The vendor's classes are known to default to Photon, so they may go unread.
+	classes := v
+	if _, builtin := BuiltinVersion(spec.Cluster.Class.Name); builtin {
+		classes = v.inv.View(v.Cluster(), v.needs)
+	}
+	selectors := make([]string, len(spec.Pools))
+	for i, pool := range spec.Pools {
+		own := cmp.Or(pool.Annotations[api.OSImageAnnotation], spec.Object.Annotations[api.OSImageAnnotation])
+		if own != "" || !spec.Cluster.HasTopology() {
+			selectors[i] = cmp.Or(own, "os-name="+(&release.Release{Version: spec.Version}).LegacyOS())
+			continue
+		}
+		if class, whole := Read(classes, newerClass); whole || classes != v {
+			selectors[i] = cmp.Or(classSelector(class, pool), defaultOS)
+		}
+	}
+	return selectors
+})
+
+func classSelector(class *api.ClusterClass, pool PoolSpec) string {
+	if class == nil {
+		return ""
+	}
+	if pool.ControlPlane {
+		return class.Spec.ControlPlane.OSSelector()
+	}
+	for _, workers := range class.Spec.Workers.MachineDeployments {
+		if workers.Class == pool.Class {
+			return workers.OSSelector()
+		}
+	}
+	return ""
+}
+
+// ImagesOf returns a release's images that a selector matches.
+func ImagesOf(r *release.Release, images map[string]*api.Header, selector labels.Selector) []*api.Header {
+	var matches []*api.Header
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(r.OSImages))) {
+		if image := images[name]; image != nil && selector.Matches(labels.Set(image.Labels)) {
+			matches = append(matches, image)
+		}
+	}
+	return matches
+}
+
+// ReleaseNeeds is what admission asks of a release for the cluster. It only steers the choice
+// of a target, which the checks then judge, so it makes do with what was read.
+var ReleaseNeeds = Define(Definition{
+	Name: "what the cluster asks of a release", From: Needs{Spec, Releases, OSSelectors, newerImages, newerClass}, Speculative: true,
+}, func(v *View) (needs release.Needs) {
+	v = v.inv.View(v.Cluster(), v.needs)
+	spec := Partial(v, Spec)
+	text, own := spec.Cluster.Annotations[api.ReleaseAnnotation]
+	if class := Partial(v, newerClass); !own && class != nil {
+		text = class.Annotations[api.ReleaseAnnotation]
+	}
+	if selector, err := labels.Parse(text); err != nil {
+		needs.Selector = labels.Nothing()
+	} else if text != "" {
+		needs.Selector = selector
+	}
+	if running := Partial(v, Releases).Exact(spec.Version); running != nil && running.Legacy {
+		needs.LegacyOS = running.LegacyOS()
+	}
+	images, whole := Read(v, newerImages)
+	if !whole || !spec.Cluster.HasTopology() {
+		return needs
+	}
+	var selectors []labels.Selector
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(Partial(v, OSSelectors)))) {
+		if selector, err := labels.Parse(text); err == nil && text != "" {
+			selectors = append(selectors, selector)
+		}
+	}
+	needs.HasImages = func(r *release.Release) bool {
+		lacking := func(selector labels.Selector) bool { return len(ImagesOf(r, images, selector)) == 0 }
+		return len(r.OSImages) == 0 || !slices.ContainsFunc(selectors, lacking)
+	}
+	return needs
+})

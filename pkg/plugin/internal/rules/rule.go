@@ -1,0 +1,225 @@
+// Package rules evaluates conditions in CEL on a typed view of a cluster: the vendor's known issues, and a site's own policy.
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"kubectl-vks/pkg/plugin/internal/document"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
+)
+
+// The prefixes of ids.
+const (
+	SitePrefix   = "site/"
+	VendorPrefix = "vks/"
+)
+
+// The severities.
+const (
+	Blocker = "blocker"
+	Warning = "warning"
+)
+
+// Rule is a condition that every cluster to which it applies must meet.
+type Rule struct {
+	ID       document.Located `yaml:"id"`
+	When     document.Located `yaml:"when"`
+	Require  document.Located `yaml:"require"`
+	Severity document.Located `yaml:"severity"`
+	Message  string           `yaml:"message"`
+	Remedy   string           `yaml:"remedy"`
+	Source   string           `yaml:"source"`
+	// Releases and Services, if set, narrow it to some targets, and to some versions of VKS.
+	Releases Spans `yaml:"releases"`
+	Services Spans `yaml:"services"`
+	// Stalls is true of an issue that stops an upgrade, so that a route avoids its Releases.
+	Stalls bool `yaml:"stalls"`
+
+	// File is where it was read from.
+	File string
+	// compiled waits until the rule is needed, as a run needs few of the built-in ones.
+	compiled func() ([2]*Expression, error)
+}
+
+// Span is the versions from one up to, and without, another. Either may be left out.
+type Span struct {
+	From  release.Version `yaml:"from"`
+	Below release.Version `yaml:"below"`
+	// Fixed is the version that has the fix, if one is known.
+	Fixed release.Version `yaml:"fixed"`
+}
+
+func (s Span) String() string {
+	switch {
+	case s.From.IsZero():
+		return "below " + s.Below.String()
+	case s.Below.IsZero():
+		return "from " + s.From.String()
+	}
+	return "from " + s.From.String() + " and below " + s.Below.String()
+}
+
+// Spans is a list of spans.
+type Spans []Span
+
+// Find returns the span that holds a version. A minor alone is in one that holds any of its patches, and surely if all.
+func (spans Spans) Find(v release.Version) (span Span, found, surely bool) {
+	first, last := v.Bounds()
+	for _, s := range spans {
+		if last.Reaches(s.From) && (s.Below.IsZero() || !first.Reaches(s.Below)) {
+			return s, true, first.Reaches(s.From) && (s.Below.IsZero() || !last.Reaches(s.Below))
+		}
+	}
+	return Span{}, false, false
+}
+
+var idForm = regexp.MustCompile(`^[a-z0-9]+([._/-][a-z0-9]+)*$`)
+
+// Prepare checks all but the expressions of a file's rules, whose ids must have a prefix and differ from those before.
+func Prepare(all []Rule, file, prefix string, before []Rule) error {
+	for i := range all {
+		r := &all[i]
+		r.File, r.compiled = file, sync.OnceValues(r.compile)
+		if err := r.validate(prefix); err != nil {
+			return err
+		}
+		earlier := slices.Concat(before, all[:i])
+		if j := slices.IndexFunc(earlier, func(other Rule) bool { return other.ID.Text == r.ID.Text }); j >= 0 {
+			return fmt.Errorf("line %d: the id %s is also at %s:%d. Give each rule its own",
+				r.ID.Line, r.ID.Text, earlier[j].File, earlier[j].ID.Line)
+		}
+	}
+	return nil
+}
+
+func (r *Rule) validate(prefix string) error {
+	id := r.ID.Text
+	line := max(cmp.Or(r.ID.Line, r.Require.Line, r.When.Line, r.Severity.Line), 1)
+	switch {
+	case !strings.HasPrefix(id, prefix) || !idForm.MatchString(id):
+		return fmt.Errorf("line %d: the id is %q. Write one like %smy-rule, in lower case", line, id, prefix)
+	case r.Require.Text == "":
+		return fmt.Errorf("line %d: rule %s has no require. Add the condition that a cluster must meet", line, id)
+	case r.Severity.Text != Blocker && r.Severity.Text != Warning:
+		return fmt.Errorf("line %d: the severity of rule %s is %q. Write blocker or warning", cmp.Or(r.Severity.Line, line), id, r.Severity.Text)
+	case strings.TrimSpace(r.Message) == "":
+		return fmt.Errorf("line %d: rule %s has no message. Add one that says what is wrong", line, id)
+	}
+	return nil
+}
+
+func (r *Rule) compile() (both [2]*Expression, err error) {
+	for i, key := range []string{"when", "require"} {
+		source := []document.Located{r.When, r.Require}[i]
+		if source.Text == "" {
+			continue
+		}
+		if both[i], err = compile(source.Text); err != nil {
+			return both, fmt.Errorf("line %d: %s of rule %s: %w. Correct it; docs/rules.md lists the fields", source.Line, key, r.ID.Text, err)
+		}
+	}
+	return both, nil
+}
+
+// Compile type-checks some rules now, and not when they first run.
+func Compile(all []Rule) error {
+	for _, r := range all {
+		if _, err := r.compiled(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Mentions reports whether the rule may use a variable or a field.
+func (r *Rule) Mentions(name string) bool { return strings.Contains(r.When.Text+" "+r.Require.Text, name) }
+
+// Needs returns the inputs of the parts of cluster that the rule may use.
+func (r *Rule) Needs() inventory.Needs {
+	needs := inventory.Needs{inventory.Spec}
+	if r.Mentions("replicas") {
+		needs = append(needs, inventory.Pools)
+	}
+	for _, need := range Needs {
+		for field, own := range fieldNeeds {
+			if own == need && r.Mentions(field) && !slices.Contains(needs, need) {
+				needs = append(needs, need)
+			}
+		}
+	}
+	return needs
+}
+
+// Outcome is what a rule says of a cluster.
+type Outcome int
+
+// The outcomes.
+const (
+	Met Outcome = iota
+	Broken
+	NotApplicable
+)
+
+// Evaluate runs when, and then require.
+func (r *Rule) Evaluate(s Subject) (Outcome, error) {
+	both, err := r.compiled()
+	if err != nil {
+		return 0, err
+	}
+	if when := both[0]; when != nil {
+		if applies, err := when.holds(s); err != nil || !applies {
+			return NotApplicable, err
+		}
+	}
+	if met, err := both[1].holds(s); err != nil || !met {
+		return Broken, err
+	}
+	return Met, nil
+}
+
+// Load reads a site's rule files.
+func Load(files []string) ([]Rule, error) {
+	var all []Rule
+	for _, file := range files {
+		text, err := document.ReadFile(file)
+		if err == nil {
+			all, err = Parse(text, file, all)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the rules in %s: %w", file, err)
+		}
+	}
+	return all, nil
+}
+
+// Parse adds the rules of one of a site's files to those before.
+func Parse(text []byte, file string, before []Rule) ([]Rule, error) {
+	documents, err := document.Nodes(text)
+	if err == nil && len(documents) == 0 {
+		err = errors.New("it is empty. A rule file is: rules: [{id: site/NAME, require: CONDITION, severity: blocker, message: TEXT}]")
+	}
+	for _, node := range documents {
+		var own struct {
+			APIVersion string `yaml:"apiVersion"`
+			Rules      []Rule `yaml:"rules"`
+		}
+		if err := document.DecodeOwn(node, &own); err != nil {
+			return nil, err
+		}
+		if err := Prepare(own.Rules, file, SitePrefix, before); err != nil {
+			return nil, err
+		}
+		if err := Compile(own.Rules); err != nil {
+			return nil, err
+		}
+		before = append(before, own.Rules...)
+	}
+	return before, err
+}

@@ -1,0 +1,148 @@
+// Package vendordata holds what only the vendor's documents tell: VKS's versions, ends of support and known issues.
+package vendordata
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"kubectl-vks/pkg/plugin/internal/document"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/rules"
+)
+
+//go:embed vendor.yaml
+var embedded []byte
+
+// Data is one data file.
+type Data struct {
+	APIVersion string `yaml:"apiVersion"`
+	Date       Day    `yaml:"date"`
+	// Services are in order, oldest first.
+	Services []Service      `yaml:"services"`
+	Support  []Support      `yaml:"support"`
+	Webhooks []GatedWebhook `yaml:"gatedWebhooks"`
+	Rules    []rules.Rule   `yaml:"rules"`
+
+	// Text is the file.
+	Text []byte
+}
+
+// Service is one minor version of VKS. A limit that is not known is zero.
+type Service struct {
+	Version       release.Version `yaml:"version"`
+	OldestCluster release.Version `yaml:"oldestCluster"`
+	NewestCluster release.Version `yaml:"newestCluster"`
+	// From is the oldest version from which it can be reached, and Supervisor the oldest Kubernetes that it runs on.
+	From           release.Version `yaml:"from"`
+	Supervisor     release.Version `yaml:"supervisor"`
+	DropsTKC       bool            `yaml:"dropsTanzuKubernetesCluster"`
+	RemovedClasses []string        `yaml:"removedClasses"`
+	Source         string          `yaml:"source"`
+}
+
+// Support is when support for a Kubernetes minor ends.
+type Support struct {
+	Minor release.Version `yaml:"minor"`
+	Ends  Day             `yaml:"ends"`
+	// Basis says in a few words whose date it is.
+	Basis  string `yaml:"basis"`
+	Source string `yaml:"source"`
+}
+
+// GatedWebhook is a product whose validating webhooks close VKS's gate.
+type GatedWebhook struct {
+	Product string `yaml:"product"`
+	// NameHas are parts of its webhooks' names. Confirmed is true if such a name was seen refused.
+	NameHas   []string `yaml:"nameHas"`
+	Confirmed bool     `yaml:"confirmed"`
+	Source    string   `yaml:"source"`
+}
+
+// Day is a date.
+type Day struct{ time.Time }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Day) UnmarshalText(text []byte) (err error) {
+	if d.Time, err = time.Parse(time.DateOnly, string(text)); err != nil {
+		return fmt.Errorf("%q is not a day like 2027-01-31", text)
+	}
+	return nil
+}
+
+func (d Day) String() string { return d.Format(time.DateOnly) }
+
+// Builtin returns the data that comes with the tool. Its tests compile its rules, so a run need not.
+var Builtin = sync.OnceValue(func() *Data {
+	d, err := parse(embedded, "the built-in vendor data")
+	if err != nil {
+		panic(err)
+	}
+	return d
+})
+
+// Load reads a data file.
+func Load(file string) (*Data, error) {
+	text, err := document.ReadFile(file)
+	var d *Data
+	if err == nil {
+		d, err = parse(text, file)
+	}
+	if err == nil {
+		err = rules.Compile(d.Rules)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the vendor data in %s: %w", file, err)
+	}
+	return d, nil
+}
+
+func parse(text []byte, file string) (*Data, error) {
+	const start = "Start from what kubectl vks checks --print-vendor-data prints"
+	documents, err := document.Nodes(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(documents) != 1 {
+		return nil, errors.New("it must be one YAML document. " + start)
+	}
+	d := &Data{Text: text}
+	if err := document.DecodeOwn(documents[0], d); err != nil {
+		return nil, err
+	}
+	unnamed := slices.ContainsFunc(d.Services, func(s Service) bool { return s.Version.IsZero() }) ||
+		slices.ContainsFunc(d.Support, func(s Support) bool { return s.Minor.IsZero() || s.Ends.IsZero() })
+	// The rules come last, so a file that was cut off has none.
+	if d.Date.IsZero() || len(d.Services) == 0 || len(d.Rules) == 0 || unnamed {
+		return nil, fmt.Errorf("line %d: it lacks its date, services or rules, or a row's version. %s", documents[0].Line, start)
+	}
+	slices.SortFunc(d.Services, func(a, b Service) int { return a.Version.Compare(b.Version) })
+	return d, rules.Prepare(d.Rules, file, rules.VendorPrefix, nil)
+}
+
+// Service returns the row of a VKS version's minor, if there is one.
+func (d *Data) Service(v release.Version) (Service, bool) {
+	i := slices.IndexFunc(d.Services, func(s Service) bool { return !v.IsZero() && s.Version.MinorsAbove(v) == 0 })
+	if i < 0 {
+		return Service{}, false
+	}
+	return d.Services[i], true
+}
+
+// NotListed says that the data has no row for a VKS version.
+func (d *Data) NotListed(v release.Version) string {
+	return fmt.Sprintf("VKS %s is not in the vendor data of %s, which covers %s to %s.",
+		v.Short(), d.Date, d.Services[0].Version, d.Services[len(d.Services)-1].Version)
+}
+
+// SupportOf returns the row of a release's minor, if there is one.
+func (d *Data) SupportOf(v release.Version) (Support, bool) {
+	i := slices.IndexFunc(d.Support, func(s Support) bool { return !v.IsZero() && s.Minor.MinorsAbove(v) == 0 })
+	if i < 0 {
+		return Support{}, false
+	}
+	return d.Support[i], true
+}
