@@ -72,7 +72,7 @@ webhooks:
 		}
 		return nil
 	})
-	mustContain(t, r.of(t, "admission", "frozen").Message, "no move to v1.33.6+vmware.1-fips")
+	mustContain(t, r.of(t, "admission", "frozen").Message, "no move to v1.33.13+vmware.1-fips")
 	mustContain(t, r.of(t, "admission", "frozen-tkc").Message, "no move to v1.32.7---vmware.3-fips-vkr.1")
 	mustContain(t, r.of(t, "admission", "unanswered").Message, "failed calling webhook")
 	mustContain(t, r.of(t, "admission", "rebased").Message, "from class builtin-generic-v3.3.0 to builtin-generic-v3.4.0")

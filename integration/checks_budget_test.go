@@ -151,7 +151,7 @@ func checksEvict(t *testing.T, clients kubernetes.Interface, pod *unstructured.U
 func TestChecksRemovedAPIFromRealMetrics(t *testing.T) {
 	t.Parallel()
 	s := madeup.New(madeup.V1beta1, time.Now())
-	c := s.AddCluster("team-a", "shop", "v1.33.6")
+	c := s.AddCluster("team-a", "shop", "v1.33.13")
 	// Every API with a removal release is a beta one, and so off by default.
 	supervisor, workload := loadSupervisor(t, s), testbed.StartWorkload(t, "runtime-config=storage.k8s.io/v1beta1=true")
 	workload.Load(t, c.Inside.Items...)

@@ -133,7 +133,7 @@ func TestRunbook(t *testing.T) {
 	second := script.Start(t, "team-a", "shop", "1.33")
 	rolled = stand.serve(t, second, func(string) {})
 	finished := second.Wait(t).Expect(t, 0)
-	if diff := cmp.Diff([]string{"v1.31.7", "v1.32.3", "v1.33.6"}, rolled); diff != "" {
+	if diff := cmp.Diff([]string{"v1.31.7", "v1.32.3", "v1.33.13"}, rolled); diff != "" {
 		t.Fatalf("%s\n%s", diff, finished)
 	}
 

@@ -73,6 +73,8 @@ func (c *Cluster) Class() string {
 		return classes[0].Name
 	case c.Release.Before("v1.33"):
 		return classes[1].Name
+	case c.Supervisor.today:
+		return todaysClass.Name
 	}
 	return classes[2].Name
 }
@@ -114,6 +116,14 @@ metadata: {name: %s, namespace: %s, labels: {%s}, creationTimestamp: %[5]q}
 spec: {nodeName: %[4]s, containers: [{name: main, image: registry.example.com/app}]}
 status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: %[5]q}]}`,
 		name, namespace, labels, c.Name+"-"+machine, c.Supervisor.Ago("100h"))
+}
+
+// AddAddon adds a ClusterAddon whose Ready has had a status for an hour.
+func (c *Cluster) AddAddon(name, ready, message string) {
+	s := c.Supervisor
+	s.Add(`{apiVersion: addons.kubernetes.vmware.com/v1alpha1, kind: ClusterAddon, metadata: {name: %s-%s, namespace: %s}}`,
+		c.Name, name, c.Namespace)
+	s.SetCondition(c.Ref("ClusterAddon", "-"+name), s.Since("1h", "Ready", ready, "Reconciled", message))
 }
 
 // Desire changes the release that the cluster is meant to run, as admission does, and nothing else.

@@ -23,18 +23,24 @@ var releases = []Release{
 	{"v1.32.3+vmware.1-fips-vkr.2", "v1.32.3+vmware.1-fips", "2.2.0", "3.29.2", "0.55.0+vmware.1", "0.35.0"},
 	{"v1.32.7+vmware.3-fips-vkr.1", "v1.32.7+vmware.3-fips", "2.2.0", "3.29.2", "0.55.0+vmware.1", "0.39.0"},
 	{"v1.33.1+vmware.1-fips-vkr.2", "v1.33.1+vmware.1-fips", "2.3.0", "3.30.0", "0.56.1+vmware.1", "0.39.0"},
-	{"v1.33.6+vmware.1-fips-vkr.2", "v1.33.6+vmware.1-fips", "2.3.2", "3.30.3", "0.56.1+vmware.1", "0.39.0"},
+	{"v1.33.13+vmware.1-fips-vkr.2", "v1.33.13+vmware.1-fips", "2.3.2", "3.30.3", "0.56.1+vmware.1", "0.39.0"},
+	{"v1.36.4+vmware.2-vkr.3", "v1.36.4+vmware.2", "2.5.0", "3.31.0", "0.60.4+vmware.1", "0.46.0"},
+	{Version: "v1.37.1+vmware.4-vkr.1", Kubernetes: "v1.37.1+vmware.4"},
 }
 
-const legacyReleases = 3
+// The first releases are vSphere 7's, and the last VKS 3.8's.
+const legacyReleases, todaysReleases = 3, 2
 
 // Releases returns those that the Supervisor has: v1.21.6 to v1.23.8 on vSphere 7,
-// and v1.28.15 to v1.33.6 since.
+// v1.36.4 and v1.37.1 on VKS 3.8, and v1.28.15 to v1.33.13 in between.
 func (s *Supervisor) Releases() []Release {
 	if s.Legacy() {
 		return releases[:legacyReleases]
 	}
-	return releases[legacyReleases:]
+	if s.today {
+		return releases[len(releases)-todaysReleases:]
+	}
+	return releases[legacyReleases : len(releases)-todaysReleases]
 }
 
 // ReleaseOf returns a release by the start of its version, such as "v1.32.3".

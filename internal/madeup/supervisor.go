@@ -35,6 +35,8 @@ type Supervisor struct {
 
 	// Namespaces are its vSphere Namespaces.
 	Namespaces []string
+
+	today bool
 }
 
 //go:embed templates
@@ -61,6 +63,17 @@ func New(generation Generation, now time.Time) *Supervisor {
 	return s
 }
 
+// Today returns a Supervisor shaped like one of VKS 3.8, with the cluster team-a/shop on v1.36.4.
+func Today(now time.Time) *Supervisor {
+	s := &Supervisor{Generation: V1beta2, Now: now, today: true}
+	s.Add(render("releases", s))
+	s.addClasses("vmware-system-vks-public", []class{todaysClass})
+	s.AddService()
+	s.Patch("PackageInstall/svc-tkg.vsphere.vmware.com", `status: {version: 3.8.0+v1.37, lastAttemptedVersion: 3.8.0+v1.37}`)
+	s.AddCluster("team-a", "shop", "v1.36.4").AddAddon("antrea", "True", "")
+	return s
+}
+
 // Legacy is true for vSphere 7.
 func (s *Supervisor) Legacy() bool { return s.Generation == V1alpha3 }
 
@@ -84,6 +97,8 @@ var classes = []class{
 	{"builtin-generic-v3.3.0", "v1.32", "v1.32"},
 	{"builtin-generic-v3.4.0", "v1.33", "v1.33"},
 }
+
+var todaysClass = class{"builtin-generic-v3.8.0", "v1.34", "v1.37"}
 
 func (s *Supervisor) addClasses(namespace string, classes []class) {
 	s.Add(render("classes", struct {

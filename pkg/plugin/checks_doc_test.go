@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
 const checksIntroduction = `# Checks
@@ -26,7 +27,7 @@ None of them has been run against a real Supervisor.
 | ~waived~ | Accepted in a waiver file |
 
 A ~cluster~ check reads only the Supervisor. A ~workload~ check also reads inside the cluster, and needs a login there.
-A ~supervisor~ check runs once, for an upgrade of the VKS service.
+A ~supervisor~ check runs once, for an upgrade of the VKS service. Those named ~vks/~ are the vendor's known issues, as [rules](rules.md).
 
 | Check | Scope | Finds |
 |---|---|---|
@@ -38,12 +39,16 @@ var literal = regexp.MustCompile(`--[a-z-]+|[\w./*=:-]*[*/_][\w./*=-]*[\w*]|[\w-
 func TestChecksPageIsCurrent(t *testing.T) {
 	var page strings.Builder
 	page.WriteString(strings.ReplaceAll(checksIntroduction, "~", "`"))
-	for _, c := range checks.Builtin() {
-		fmt.Fprintf(&page, "| [`%s`](#%[1]s) | %s | %s |\n", c.ID, c.Scope(), c.Summary)
+	for _, c := range checks.Catalogue(vendordata.Builtin()) {
+		fmt.Fprintf(&page, "| [`%s`](#%s) | %s | %s |\n", c.ID, strings.ReplaceAll(c.ID, "/", ""), c.Scope(), c.Summary)
 	}
-	for _, c := range checks.Builtin() {
+	for _, c := range checks.Catalogue(vendordata.Builtin()) {
 		fmt.Fprintf(&page, "\n## %s\n\n%s.\n\n", c.ID, c.Summary)
 		for _, section := range c.Sections() {
+			if before, condition, ok := strings.Cut(section.Text, " unless: "); ok {
+				fmt.Fprintf(&page, "- **%s.** %s unless: `%s`.\n", section.Title, before, strings.TrimSuffix(condition, "."))
+				continue
+			}
 			fmt.Fprintf(&page, "- **%s.** %s\n", section.Title, literal.ReplaceAllStringFunc(section.Text, func(word string) string {
 				switch {
 				case strings.HasPrefix(word, "https://"):

@@ -40,10 +40,10 @@ func TestPath(t *testing.T) {
 		code     int
 		want     string
 	}{
-		{name: "as far as it goes", want: "v1.29.5 v1.30.14 v1.31.14 v1.32.7 v1.33.6"},
+		{name: "as far as it goes", want: "v1.29.5 v1.30.14 v1.31.14 v1.32.7 v1.33.13"},
 		{name: "to a patch", to: "v1.31.7", want: "v1.29.5 v1.30.14 v1.31.7"},
 		{name: "already there", to: "1.28"},
-		{name: "round a dead end", to: "1.33", edit: func(s *madeup.Supervisor) { s.Remove("*Release/v1.32.7*") }, want: "v1.29.5 v1.30.14 v1.31.7 v1.32.3 v1.33.6"},
+		{name: "round a dead end", to: "1.33", edit: func(s *madeup.Supervisor) { s.Remove("*Release/v1.32.7*") }, want: "v1.29.5 v1.30.14 v1.31.7 v1.32.3 v1.33.13"},
 		{name: "only a downgrade", to: "1.30", edit: func(s *madeup.Supervisor) { s.Remove("*Release/v1.29.5*") }, code: 3, want: "PackageDowngrade"},
 		{name: "a missing minor", to: "1.33", edit: func(s *madeup.Supervisor) { s.Remove("*Release/v1.30*") }, code: 3, want: "v1.29.5 NoRelease"},
 		{name: "VKS too old", to: "1.33", edit: incompatible, code: 3, want: "v1.29.5 v1.30.14 v1.31.14 NotCompatible"},

@@ -16,6 +16,7 @@ import (
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
 type preflightReport struct {
@@ -122,14 +123,14 @@ func TestEveryCheckHasAResult(t *testing.T) {
 	for _, result := range r.Results {
 		got = append(got, result.Check)
 	}
-	if diff := cmp.Diff(checks.Builtin().ForClusters().IDs(), plain.Sorted(got)); diff != "" || !r.Partial {
+	if diff := cmp.Diff(checks.Catalogue(vendordata.Builtin()).ForClusters().IDs(), plain.Sorted(got)); diff != "" || !r.Partial {
 		t.Errorf("partial is %t\n%s", r.Partial, diff)
 	}
 }
 
 func TestEverySpellingOfTheTarget(t *testing.T) {
 	for to, want := range map[string]string{
-		"1.33": "v1.33.6", "v1.33": "v1.33.6", "1.33.1": "v1.33.1", "v1.33.1+vmware.1-fips": "v1.33.1",
+		"1.33": "v1.33.13", "v1.33": "v1.33.13", "1.33.1": "v1.33.1", "v1.33.1+vmware.1-fips": "v1.33.1",
 		"v1.33.1+vmware.1-fips-vkr.2": "v1.33.1", "v1.33.1---vmware.1-fips-vkr.2": "v1.33.1",
 	} {
 		got := preflightJSON(t, 0, "docs", "-f", example, "--to", to).Clusters[0]
@@ -156,7 +157,6 @@ func TestBadUsage(t *testing.T) {
 		"preflight -f @ --server-check":                   "needs a live Supervisor",
 		"preflight -f @ --check admission":                "runs only with --server-check",
 		"preflight -f @ docs --check host-port":           "Add --supervisor",
-		"preflight -f @ docs --vks-version 3.5":           "Add --supervisor",
 		"preflight -f @ --check os-image --skip os-image": "no check is left",
 		"preflight --assume-complete":                     "is for files",
 		"preflight -f https://example.com/dump.yaml":      "does not fetch URLs",

@@ -14,6 +14,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
 // released holds what the first release printed and saved. It is never regenerated.
@@ -67,8 +68,11 @@ func fieldsKept(old, now any, path string) []string {
 }
 
 func TestReleasedSnapshotGivesTheReleasedReports(t *testing.T) {
+	// The first release knew of no stall in v1.33.6, and so did not steer round it.
+	facts := strings.ReplaceAll(run(t, 0, "checks", "--print-vendor-data").stdout, "stalls: true", "stalls: false")
+	vendor := writeFile(t, t.TempDir()+"/vendor.yaml", facts)
 	for _, command := range []string{"preflight", "path"} {
-		now := parse[any](t, run(t, 3, command, "-f", released+"snapshot", "-o", "json").stdout)
+		now := parse[any](t, run(t, 3, command, "-f", released+"snapshot", "--vendor-data", vendor, "-o", "json").stdout)
 		for _, lost := range fieldsKept(parse[any](t, readFile(t, released+command+".json")), now, command) {
 			t.Error(lost)
 		}
@@ -129,7 +133,7 @@ func TestReleasedRolesGrantAllThatIsNotMarkedAsAdded(t *testing.T) {
 			}
 		}
 	}
-	verify("kubectl-vks-", checks.Builtin())
+	verify("kubectl-vks-", checks.Catalogue(vendordata.Builtin()))
 	ids := 0
 	for _, c := range checks.Builtin() {
 		prefix := "kubectl-vks-" + c.ID + "-"

@@ -17,9 +17,11 @@ spec:
   version: {{$r.Version}}
   kubernetes: {version: {{$r.Kubernetes}}}
   osImages: [{name: photon-{{$r.Name}}}, {name: ubuntu-{{$r.Name}}}]
+  {{- if $r.Kapp}}
   bootstrapPackages:
   {{- range list "antrea" "calico" "kapp-controller" "pinniped"}}
   - name: {{$r.Ref .}}
+  {{- end}}
   {{- end}}
 status: {conditions: [{type: Ready, status: "True"}, {type: Compatible, status: "True"}]}
 {{- end}}

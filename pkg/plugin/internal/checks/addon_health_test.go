@@ -25,6 +25,11 @@ func TestAddonHealth(t *testing.T) {
 			failedInstall(kapp, "x"), condition(bootstrap, "2h", "Kapp-Controller-ReconcileFailed", "True", "", "x"), summary)},
 		{name: "a refused downgrade", want: "skipped ReportedElsewhere", says: []string{"package-downgrade"}, edit: all(
 			failedInstall(kapp, "x"), patch(kapp, `status: {lastAttemptedVersion: 0.99.0}`))},
+		{name: "a summary that is Unknown", want: "blocker AddonsNotReconciled", edit: condition(shop, "2h", "AddonsReconciled", "Unknown", "Pending", "")},
+		{name: "a ClusterAddon", want: "blocker ClusterAddonNotReady", edit: all(summary, addon("antrea", "False")), says: []string{"shop-antrea", "no such package"}},
+		{name: "one that the summary passes", generations: beta2, want: "warning ClusterAddonNotReady", edit: addon("antrea", "False")},
+		{name: "look-alike: a ready one", want: "pass", edit: addon("antrea", "True")},
+		{name: "look-alike: a ClusterBootstrap that lingers", want: "pass", edit: all(antrea("2h", "True"), desire("v1.37.1"))},
 		{name: "the summary alone", want: "blocker AddonsNotReconciled", edit: summary, says: []string{"antrea is not ready"}},
 		{name: "the summary, with no ClusterBootstrap", want: "blocker AddonsNotReconciled", edit: all(summary, remove(bootstrap))},
 		{name: "no ClusterBootstrap", want: "unknown NotFound", edit: remove(bootstrap)},

@@ -17,6 +17,6 @@ func TestAdmission(t *testing.T) {
 			says: []string{"from class builtin-generic-v3.3.0 to builtin-generic-v3.4.0", "--dry-run=server", "change it in git"},
 		},
 		{name: "no right", want: "unknown Forbidden", admission: &inventory.Admission{Forbidden: true}},
-		{name: "no target", release: "v1.33.6", want: "skipped NoTarget", admission: accepted},
+		{name: "no target", release: "v1.33.13", want: "skipped NoTarget", admission: accepted},
 	})
 }

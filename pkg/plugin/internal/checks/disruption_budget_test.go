@@ -2,6 +2,8 @@ package checks
 
 import (
 	"testing"
+
+	"kubectl-vks/internal/madeup"
 )
 
 // budget adds one over the pods with app=web, with the status that its controller would give it.
@@ -27,7 +29,11 @@ func TestDisruptionBudget(t *testing.T) {
 	shortFor := func(age string) edit {
 		return patchInside(pdb, `status: {conditions: [{type: DisruptionAllowed, status: "False", reason: InsufficientPods, lastTransitionTime: %q}]}`, ago(age))
 	}
+	notMadeAgain := all(app(madeup.App{Name: "db", On: []string{"np-1"}, MinAvailable: 1}), patchInside("ReplicaSet/db*", `
+spec: {replicas: 2}
+status: {conditions: [{type: ReplicaFailure, status: "True", message: no PriorityClass}]}`))
 	verify(t, "disruption-budget", []scene{
+		{name: "a pod that was not made again", want: "blocker BudgetShortOfPods", edit: notMadeAgain, says: []string{"no PriorityClass"}, omits: []string{"loosen"}},
 		{name: "healthy", generations: every, want: "pass", edit: all(two, budget("web", "minAvailable: 1", 2, 1, 2))},
 		{name: "never", generations: every, want: never, edit: heldPod, says: []string{"wants 1 of 1 pod", "web-1", "edit poddisruptionbudgets.policy web -n web --context shop"}},
 		{name: "never, beside a finished pod", want: never, says: []string{"1 of 1 pod"}, edit: all(
@@ -68,7 +74,7 @@ func TestDisruptionBudget(t *testing.T) {
 		{name: "a label that this drain does not know", generations: vSphere7, want: never, edit: all(heldPod, patchInside(web1, `metadata: {labels: {cluster.x-k8s.io/drain: skip}}`))},
 		{name: "look-alike: a node that is not drained", want: "pass", edit: all(heldPod, annotate(np1, "machine.cluster.x-k8s.io/exclude-node-draining", ""))},
 		{name: "look-alike: on a node that this upgrade made", want: "pass", edit: all(heldPod, upgrade("v1.33.1"), moved(np1, "v1.33.1"))},
-		{name: "which the next upgrade drains", to: "v1.33.6", want: never, edit: all(heldPod, upgrade("v1.33.1"), moved(np1, "v1.33.1"))},
+		{name: "which the next upgrade drains", to: "v1.33.13", want: never, edit: all(heldPod, upgrade("v1.33.1"), moved(np1, "v1.33.1"))},
 		{name: "no way in", want: "unknown NotInFiles", edit: noWayIn},
 	})
 }

@@ -194,3 +194,7 @@ func powerOn(_ *madeup.Supervisor, c *madeup.Cluster) { c.StallOnPowerOn("v1.33.
 func begun(age string) edit {
 	return func(_ *madeup.Supervisor, c *madeup.Cluster) { c.Begin("v1.33.1", age) }
 }
+
+func addon(name, ready string) edit {
+	return func(_ *madeup.Supervisor, c *madeup.Cluster) { c.AddAddon(name, ready, "no such package") }
+}

@@ -15,7 +15,10 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
+
+var everyCheck = Catalogue(vendordata.Builtin())
 
 var now = time.Date(2026, 3, 10, 14, 40, 0, 0, time.UTC)
 
@@ -69,7 +72,7 @@ func all(edits ...edit) edit {
 func verify(t *testing.T, id string, scenes []scene) {
 	t.Helper()
 	t.Parallel()
-	check, err := Builtin().Find(id)
+	check, err := everyCheck.Find(id)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +85,7 @@ func verify(t *testing.T, id string, scenes []scene) {
 			t.Run(sc.name+"/"+string(generation), func(t *testing.T) {
 				t.Parallel()
 				s := sc.build(generation)
-				results := sc.preflight(Builtin(), snapshottest.Of(s)).Results
+				results := sc.preflight(everyCheck, snapshottest.Of(s)).Results
 				if i := slices.IndexFunc(results, func(r report.Result) bool { return r.Reason == inventory.Undeclared }); i >= 0 {
 					t.Fatalf("%s: %s", results[i].Check, results[i].Message)
 				}
@@ -108,7 +111,7 @@ func verify(t *testing.T, id string, scenes []scene) {
 						t.Errorf("a finding lacks objects, a remedy or a command: %+v", r)
 					}
 				}
-				if generation == generations[len(generations)-1] || *randomLosses > 1 {
+				if (generation == generations[len(generations)-1] && !testing.Short()) || *randomLosses > 1 {
 					sc.verifyLosses(t, check, s)
 				}
 			})

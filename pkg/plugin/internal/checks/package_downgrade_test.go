@@ -11,7 +11,7 @@ func TestPackageDowngrade(t *testing.T) {
 	const downgrade = "blocker PackageDowngrade"
 	runs := func(ref string) edit { return patch(bootstrap, `spec: {cni: {refName: %q}}`, ref) }
 	ships := func(ref string) edit {
-		return patch(releaseOf("v1.33.6"), `spec: {bootstrapPackages: [{name: %q}]}`, ref)
+		return patch(releaseOf("v1.33.13"), `spec: {bootstrapPackages: [{name: %q}]}`, ref)
 	}
 	wildcard := patch(bootstrap, `spec: {kapp: {refName: "kapp-controller*"}}`)
 	verify(t, "package-downgrade", []scene{
@@ -32,13 +32,13 @@ func TestPackageDowngrade(t *testing.T) {
 		{name: "look-alike: a package that is dropped", want: "pass", edit: runs("flannel.example.com.9.0.0")},
 		{name: "look-alike: absent entries", want: "pass", edit: patch(bootstrap, `spec: {cni: null, additionalPackages: null}`)},
 		{name: "order in doubt", want: "warning PackageOrderInDoubt", edit: all(runs("antrea.tanzu.vmware.com.2.3.2+vmware.9-tkg.1"), ships("antrea.tanzu.vmware.com.2.3.2+vmware.10-tkg.1"))},
-		{name: "already refused", release: "v1.33.6", want: "blocker DowngradeRefused", edit: patch(kapp, `status: {lastAttemptedVersion: 0.56.1+vmware.2-tkg.1-vmware}`)},
+		{name: "already refused", release: "v1.33.13", want: "blocker DowngradeRefused", edit: patch(kapp, `status: {lastAttemptedVersion: 0.56.1+vmware.2-tkg.1-vmware}`)},
 		{name: "look-alike: an install that is behind", want: "pass", edit: patch(kapp, `status: {lastAttemptedVersion: 0.1.0}`)},
 		{name: "an installed version that cannot be read", want: "unknown MalformedObject", edit: runs("antrea.tanzu.vmware.com.2.x")},
 		{name: "a shipped version that cannot be read", want: "unknown MalformedObject", edit: ships("antrea.tanzu.vmware.com.2.x")},
-		{name: "a target with no packages", want: "unknown NoPackages", edit: patch(releaseOf("v1.33.6"), `spec: {bootstrapPackages: null}`)},
-		{name: "a legacy target", to: "v1.33.6", want: "skipped LegacyRelease", edit: label(releaseOf("v1.33.6"), api.LegacyLabel, "")},
+		{name: "a target with no packages", want: "unknown NoPackages", edit: patch(releaseOf("v1.33.13"), `spec: {bootstrapPackages: null}`)},
+		{name: "a legacy target", to: "v1.33.13", want: "skipped LegacyRelease", edit: label(releaseOf("v1.33.13"), api.LegacyLabel, "")},
 		{name: "no such target", to: "v1.33.9", want: "skipped NoSuchRelease"},
-		{name: "no target", release: "v1.33.6", want: "skipped NoTarget"},
+		{name: "no target", release: "v1.33.13", want: "skipped NoTarget"},
 	})
 }

@@ -22,7 +22,7 @@ func TestRemovedAPI(t *testing.T) {
 		{name: "look-alike: only deprecated", want: "pass", edit: called("", 1)},
 		{name: "look-alike: not called", want: "pass", edit: called("1.33", 0)},
 		{name: "look-alike: served past its removal", want: "pass", edit: called("1.32", 1)},
-		{name: "no target", release: "v1.33.6", want: "skipped NoTarget"},
+		{name: "no target", release: "v1.33.13", want: "skipped NoTarget"},
 		{name: "no way in", want: "unknown NotInFiles", edit: noWayIn},
 	})
 }

@@ -161,13 +161,13 @@ func TestDefaultTarget(t *testing.T) {
 		scene
 		target string
 	}{
-		"the newest of the next minor":     {scene{}, "v1.33.6"},
-		"the newest that is safe":          {scene{edit: deactivated(releaseOf("v1.33.6"))}, "v1.33.1"},
-		"the newest, if none is safe":      {scene{edit: deactivated("*Release/v1.33.*")}, "v1.33.6"},
+		"the newest of the next minor":     {scene{}, "v1.33.13"},
+		"the newest that is safe":          {scene{edit: deactivated(releaseOf("v1.33.13"))}, "v1.33.1"},
+		"the newest, if none is safe":      {scene{edit: deactivated("*Release/v1.33.*")}, "v1.33.13"},
 		"a patch, with no next minor":      {scene{edit: remove("*Release/v1.33.*")}, "v1.32.7"},
 		"the desired one, during a pause":  {scene{edit: pause("v1.33.1", "1m")}, "v1.33.1"},
 		"the desired one, during rollouts": {scene{edit: upgrade("v1.32.7")}, "v1.32.7"},
-		"none":                             {scene{release: "v1.33.6"}, ""},
+		"none":                             {scene{release: "v1.33.13"}, ""},
 	} {
 		for _, generation := range modern {
 			got := preflightOf(tc.snapshot(generation), Options{}).Clusters[0]

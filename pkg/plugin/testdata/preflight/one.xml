@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="kubectl vks preflight" tests="35" failures="2" errors="0" skipped="4">
-  <testsuite name="team-a/shop" tests="35" failures="2" errors="0" skipped="4" timestamp="2026-03-10T14:40:00">
+<testsuites name="kubectl vks preflight" tests="47" failures="2" errors="0" skipped="9">
+  <testsuite name="team-a/shop" tests="47" failures="2" errors="0" skipped="9" timestamp="2026-03-10T14:40:00">
     <testcase name="pinniped-drain" classname="team-a/shop">
       <failure message="Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction." type="DrainStuck">BLOCKER: Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction.&#xA;Add a drain rule that skips the agents.&#xA;kubectl vks drainrule pinniped shop -n team-a --context sv1&#xA;</failure>
     </testcase>
@@ -43,9 +43,31 @@
     <testcase name="system-checks" classname="team-a/shop">
       <skipped message="The cluster has no SystemChecksSucceeded condition, which came with VKS 3.5."></skipped>
     </testcase>
+    <testcase name="system-checks-next" classname="team-a/shop">
+      <skipped message="VKS&#39;s own gate is open, or came after this version of VKS."></skipped>
+    </testcase>
     <testcase name="target-release" classname="team-a/shop"></testcase>
     <testcase name="template-leak" classname="team-a/shop"></testcase>
     <testcase name="upgrade-hold" classname="team-a/shop"></testcase>
+    <testcase name="vks/containerd-volume" classname="team-a/shop"></testcase>
+    <testcase name="vks/csi-driver-missing" classname="team-a/shop">
+      <skipped message="The rule does not apply to the cluster, its target or its VKS."></skipped>
+    </testcase>
+    <testcase name="vks/etcd-volume" classname="team-a/shop"></testcase>
+    <testcase name="vks/max-pods" classname="team-a/shop">
+      <skipped message="The rule does not apply to the cluster, its target or its VKS."></skipped>
+    </testcase>
+    <testcase name="vks/node-label-refused" classname="team-a/shop"></testcase>
+    <testcase name="vks/proxy-percent" classname="team-a/shop"></testcase>
+    <testcase name="vks/runtime-extension-certificate" classname="team-a/shop"></testcase>
+    <testcase name="vks/stale-ca-bundle" classname="team-a/shop">
+      <skipped message="The rule does not apply to the cluster, its target or its VKS."></skipped>
+    </testcase>
+    <testcase name="vks/ubuntu-fips" classname="team-a/shop"></testcase>
+    <testcase name="vks/ubuntu-version" classname="team-a/shop"></testcase>
+    <testcase name="vks/vault-injector-windows" classname="team-a/shop">
+      <skipped message="The rule does not apply to the cluster, its target or its VKS."></skipped>
+    </testcase>
     <testcase name="vm-class" classname="team-a/shop"></testcase>
     <testcase name="volume-detach" classname="team-a/shop"></testcase>
     <system-out>blocked: The rollout has stalled in team-a/shop.</system-out>

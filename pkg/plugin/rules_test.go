@@ -1,0 +1,93 @@
+package plugin
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"kubectl-vks/internal/madeup"
+)
+
+const exampleRules = "../../examples/rules.yaml"
+
+func TestRulesAreChecks(t *testing.T) {
+	s := madeup.New(madeup.V1beta2, exampleTime)
+	s.AddCluster("team-a", "shop", "v1.32.3")
+	s.Patch("Cluster/shop", `metadata: {labels: {env: prod}}`)
+	s.Edit("Cluster/shop", `[{op: add, path: /spec/topology/variables/-, value: {name: osConfiguration, value: {systemProxy: {http: "http://me:SEKRET%21@proxy"}}}}]`)
+	dir := t.TempDir()
+	writeSnapshot(t, s, dir)
+	with := func(args ...string) []string {
+		return append([]string{"preflight", "shop", "-f", dir, "--rules", exampleRules}, args...)
+	}
+
+	mustContain(t, run(t, 3, with()...).stdout, "BLOCKER site/three-control-plane-nodes", "WARNING site/guaranteed", "WARNING vks/proxy-percent")
+	run(t, 0, with("--skip", "site/three-control-plane-nodes")...)
+	run(t, 3, with("--check", "site/guaranteed-vm-classes", "--fail-on", "site/guaranteed-vm-classes")...)
+	waivers := writeFile(t, filepath.Join(t.TempDir(), "w.yaml"), "waivers: [{check: site/three-control-plane-nodes, reason: known}]")
+	run(t, 0, with("--waivers", waivers)...)
+	run(t, 0, "status", "-f", dir, "--waivers", waivers)
+	mustContain(t, run(t, 0, "checks", "site/approved-versions", "--rules", exampleRules).stdout, "target.version.below")
+	if clusters := readFile(t, dir+"/supervisor/clusters.json"); strings.Contains(clusters, "SEKRET") {
+		t.Errorf("the snapshot has the proxy's password:\n%s", clusters)
+	}
+	if doc := readFile(t, "../../docs/rules.md"); !strings.Contains(doc, strings.SplitN(strings.Split(readFile(t, exampleRules), "\n\n")[0], "\n", 3)[2]) {
+		t.Error("docs/rules.md does not show the example's first rule")
+	}
+}
+
+func TestBadRules(t *testing.T) {
+	const head = "rules:\n  - id: site/x\n    severity: blocker\n    message: m\n"
+	for text, want := range map[string]string{
+		head + "    require: cluster.name ==":                        "line 5: require of rule site/x: Syntax error",
+		head + "    require: cluster.nmae == ''":                     "line 5: require of rule site/x: undefined field 'nmae'",
+		head + "    require: cluster.name":                           "line 5: require of rule site/x: it is not a condition",
+		head + "    require: target.version.atLeast('new')":          "line 5: require of rule site/x: \"new\" is not a version",
+		head + "    require: !cluster.pools.exists(p, true)":         "line 5",
+		head + "    requires: 'true'":                                `line 5: unknown key "requires". Did you mean "require"?`,
+		head + "    require: 'true'\n" + head[7:] + "    require: a": "line 6: the id site/x is also at",
+		head:                                  "line 2: rule site/x has no require",
+		strings.Replace(head, "site/", "", 1): "line 2: the id is \"x\"",
+		strings.Replace(head, "blocker", "error", 1) + "    require: true": "line 3: the severity",
+		"new: 1\napiVersion: kubectl-vks/v2":                               "line 2: its apiVersion",
+		"rules: 3":                                                         "line 1: rules must be a list",
+		"":                                                                 "it is empty",
+	} {
+		file := writeFile(t, filepath.Join(t.TempDir(), "r.yaml"), text)
+		mustContain(t, run(t, 1, "preflight", "-f", example, "--rules", file).stderr, file, want)
+	}
+}
+
+func TestVendorData(t *testing.T) {
+	data := run(t, 0, "checks", "--print-vendor-data").stdout
+	judge := func(code int, text string) outcome {
+		file := writeFile(t, filepath.Join(t.TempDir(), "v.yaml"), text)
+		return run(t, code, "preflight", "-f", example, "--supervisor", "--check", "service-target", "--vks-version", "3.9", "--vendor-data", file)
+	}
+	mustContain(t, judge(3, data).stdout, "VKS v3.9 is not in the vendor data")
+	newer := strings.Replace(data, "services:\n", "services:\n  - {version: 3.9, oldestCluster: 1.34}\n", 1)
+	mustContain(t, judge(3, newer).stdout, "needs every cluster on v1.34")
+	mustContain(t, judge(1, strings.Replace(data, "kubectl-vks/v1", "kubectl-vks/v2", 1)).stderr, "line 3", "Upgrade kubectl-vks")
+	mustContain(t, judge(1, data[:strings.Index(data, "\nrules:")]).stderr, "it lacks")
+}
+
+func TestPathOnTodaysReleases(t *testing.T) {
+	hops := func(edit func(*madeup.Supervisor), args ...string) string {
+		s := madeup.New(madeup.V1beta2, exampleTime)
+		s.AddCluster("team-a", "shop", "v1.32.7")
+		edit(s)
+		return run(t, 0, append([]string{"path", "-f", writeDump(t, s), "--assume-complete", "-o", "jsonpath={.clusters[0].hops[*]['version','note']}"}, args...)...).stdout
+	}
+	stalling := func(s *madeup.Supervisor) {
+		s.Patch("*Release/v1.33.13*", `spec: {version: v1.33.6+vmware.1-vkr.1, kubernetes: {version: v1.33.6+vmware.1}}`)
+	}
+	mustContain(t, hops(stalling, "--to", "1.33"), "v1.33.1+vmware.1-fips", "has a known stall, vks/stale-ca-bundle")
+	mustContain(t, hops(stalling, "--to", "1.33.6"), "v1.33.6+vmware.1")
+	mustContain(t, hops(func(s *madeup.Supervisor) { s.Remove("OSImage/photon-v1.33.13*") }), "v1.33.1+vmware.1-fips")
+	rebuilt := func(s *madeup.Supervisor) {
+		s.Patch("*Release/v1.33.13*", `spec: {version: v1.32.7+vmware.3-fips-vkr.4, kubernetes: {version: v1.32.7+vmware.3-fips}}`)
+	}
+	if got := hops(rebuilt, "--to", "1.32"); got != "v1.32.7+vmware.3-fips-vkr.4" {
+		t.Errorf("only the full version moves between two releases of one build, and the hop has %q", got)
+	}
+}
