@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -93,10 +94,10 @@ func BenchmarkFleet(b *testing.B) {
 	f := startFleet(b)
 	row := newFigures(b).row
 	whole := f.command(vks, 0, "preflight -A --no-workload")
-	fromSnapshot := func() func() cost {
+	fromSnapshot := func(args ...string) func() cost {
 		dir := filepath.Join(b.TempDir(), "snapshot")
 		testbed.Run(b, f.kubeconfig, "snapshot", "-A", "--no-workload", "--output-dir", dir).Expect(b, 0)
-		return f.command(vks, 0, "preflight -f "+dir)
+		return f.command(vks, 0, strings.Join(append([]string{"preflight -f", dir}, args...), " "))
 	}
 
 	f.grow(100)
@@ -106,6 +107,10 @@ func BenchmarkFleet(b *testing.B) {
 	one := compare(f.command(vks, 0, "preflight cluster-07 --no-workload"),
 		f.command(kubectl, 0, "get "+bigKinds+" -l cluster.x-k8s.io/cluster-name=cluster-07 -o json"))
 
+	proposed := compare(fromSnapshot("--proposed", f.manifests(100)), fromSnapshot())
+	const withoutRules = " --skip " + builtinRules
+	ruleless := compare(whole, f.command(vks, 0, "preflight -A --no-workload"+withoutRules),
+		f.command(vks, 0, "preflight cluster-07 --no-workload"), f.command(vks, 0, "preflight cluster-07 --no-workload"+withoutRules))
 	stuck := f.stuckCluster(vks, kubectl)
 
 	counted := f.AddUser(b, testbed.Read(""))
@@ -120,9 +125,28 @@ func BenchmarkFleet(b *testing.B) {
 	row("100 from a snapshot", small[1], "ten times the input takes %.1f times the time", big[1].seconds/small[1].seconds)
 	row("kubectl get, one cluster", one[1], "")
 	row("one cluster", one[0], "%.2f of kubectl", one[0].seconds/one[1].seconds)
+	row("100 manifests, on a snapshot", proposed[0], "%.2f of a plain run", proposed[0].seconds/proposed[1].seconds)
+	row("the fleet without the built-in rules", ruleless[1], "they add %.1f%%", 100*(ruleless[0].seconds/ruleless[1].seconds-1))
+	row("one cluster without them", ruleless[3], "they add %.0f ms", 1000*(ruleless[2].seconds-ruleless[3].seconds))
 	row("kubectl get, a stuck cluster", stuck[1], "")
 	row("status of that cluster", stuck[0], "%.2f of kubectl", stuck[0].seconds/stuck[1].seconds)
 	row("50 that never answer", f.deadWorkloads(vks), "")
+}
+
+const builtinRules = "vks/containerd-volume,vks/csi-driver-missing,vks/etcd-volume,vks/max-pods,vks/node-label-refused,vks/proxy-percent," +
+	"vks/runtime-extension-certificate,vks/stale-ca-bundle,vks/ubuntu-fips,vks/ubuntu-version,vks/vault-injector-windows"
+
+// manifests writes those of n clusters, each with the next version, and returns their directory.
+func (f *fleet) manifests(n int) string {
+	dir := f.b.TempDir()
+	for i := range n {
+		text := fmt.Sprintf(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: cluster-%02d, namespace: tenant-%02d},
+  spec: {topology: {version: v1.32.7, workers: {machineDeployments: [{name: np, class: node-pool}]}}}}`, i%clustersPerNamespace, i/clustersPerNamespace)
+		if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".yaml")), []byte(text), 0o600); err != nil {
+			f.b.Fatal(err)
+		}
+	}
+	return dir
 }
 
 // stuckCluster adds one whose new VM does not power on, and times status against one kubectl get of its objects.

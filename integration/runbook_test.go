@@ -89,6 +89,21 @@ func (r *roller) serve(t *testing.T, p *testbed.Process, rolled func(version str
 	return seen
 }
 
+// exampleScript is one of examples/, with kubectl and the plugin on its PATH.
+func exampleScript(t *testing.T, name, kubeconfig string) testbed.Command {
+	t.Helper()
+	bin := t.TempDir()
+	for name, target := range map[string]string{"kubectl": testbed.Program(t, "kubectl"), "kubectl-vks": testbed.Binary(t)} {
+		if err := os.Symlink(target, filepath.Join(bin, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return testbed.Command{
+		Program: testbed.Repository(t, "examples", name), Kubeconfig: kubeconfig,
+		Env: []string{"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH")},
+	}
+}
+
 func TestRunbook(t *testing.T) {
 	t.Parallel()
 	made := madeup.New(madeup.V1beta1, time.Now())
@@ -100,16 +115,7 @@ func TestRunbook(t *testing.T) {
 	sv, wc := loadSupervisor(t, made), loadWorkload(t, shop)
 	kubeconfig := testbed.Kubeconfig(t, sv.Admin.Context("sv1", "team-a"), wc.Admin.Context("shop", ""))
 
-	bin := t.TempDir()
-	for name, target := range map[string]string{"kubectl": testbed.Program(t, "kubectl"), "kubectl-vks": testbed.Binary(t)} {
-		if err := os.Symlink(target, filepath.Join(bin, name)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	script := testbed.Command{
-		Program: testbed.Repository(t, "examples", "upgrade.sh"), Kubeconfig: kubeconfig,
-		Env: []string{"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH")},
-	}
+	script := exampleScript(t, "upgrade.sh", kubeconfig)
 
 	// The control: the hop that the script must avoid is really a trap.
 	if got := preflight(t, kubeconfig, 3, "shop", "--to", "v1.29.4").of(t, "package-downgrade", "shop"); got.Status != "blocker" {

@@ -1,8 +1,6 @@
 package integration
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -10,7 +8,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/integration/rollout"
-	"kubectl-vks/integration/testbed"
 )
 
 // testWholeRunbook has examples/upgrade.sh take a sound cluster through a whole upgrade.
@@ -22,16 +19,7 @@ func testWholeRunbook(t *testing.T, supervisor *rollout.Supervisor) {
 		t.Fatalf("a sound cluster should be ready: %+v", report)
 	}
 
-	bin := t.TempDir()
-	for name, target := range map[string]string{"kubectl": testbed.Program(t, "kubectl"), "kubectl-vks": testbed.Binary(t)} {
-		if err := os.Symlink(target, filepath.Join(bin, name)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	script := testbed.Command{
-		Program: testbed.Repository(t, "examples", "upgrade.sh"), Kubeconfig: c.Kubeconfig,
-		Env: []string{"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH")},
-	}.Start(t, c.Namespace, rollout.ClusterName, "1.34")
+	script := exampleScript(t, "upgrade.sh", c.Kubeconfig).Start(t, c.Namespace, rollout.ClusterName, "1.34")
 	script.WaitForOutput(t, "patched")
 
 	outcome := c.Outcome(t, rollout.Watch{Meanwhile: func() {

@@ -40,7 +40,7 @@ type upgradeTest struct {
 // TestUpgrades upgrades clusters on the real controllers.
 func TestUpgrades(t *testing.T) {
 	t.Parallel()
-	runSideBySide(t, append([]upgradeTest{{"runbook", testWholeRunbook}}, sceneTests(false)...))
+	runSideBySide(t, append([]upgradeTest{{"proposals", testProposals}, {"runbook", testWholeRunbook}}, sceneTests(false)...))
 }
 
 func sceneTests(soak bool) []upgradeTest {
@@ -93,7 +93,12 @@ func (s upgradeScene) run(t *testing.T, supervisor *rollout.Supervisor) {
 		s.explain(t, c)
 		return
 	}
-	// The Cluster's own conditions come last.
+	awaitIdle(t, c)
+}
+
+// awaitIdle is for after a rollout, of which the Cluster's own conditions are the last to hear.
+func awaitIdle(t *testing.T, c *rollout.Cluster) {
+	t.Helper()
 	testbed.Eventually(t, "status to be idle", func() error {
 		if got := status(t, c.Kubeconfig, 0); got.State != "idle" {
 			return fmt.Errorf("%+v", got)

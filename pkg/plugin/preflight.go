@@ -3,11 +3,13 @@ package plugin
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/manifest"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
@@ -17,6 +19,7 @@ type preflightOptions struct {
 	output outputFlag
 	run    checks.Options
 	judge  judgeFlags
+	proposed []string
 }
 
 func (a *app) preflightCommand() *cobra.Command {
@@ -45,6 +48,9 @@ func (a *app) preflightCommand() *cobra.Command {
 			# Write a report for CI, accepting the findings in a waiver file
 			kubectl vks preflight -A --waivers waivers.yaml -o junit
 
+			# Check the manifests of a pull request, with no credentials
+			kubectl vks preflight --proposed clusters/ -f ./snapshot -o markdown
+
 			# Check a snapshot or a dump, with no access to the Supervisor
 			kubectl vks preflight -f ./snapshot`),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -68,6 +74,8 @@ func (a *app) preflightCommand() *cobra.Command {
 		"Also send the version change as a server dry run, to hear the Supervisor's own admission.")
 	flags.StringSliceVar(&o.run.Only, "check", nil, "Run only these checks.")
 	flags.StringSliceVar(&o.run.Skip, "skip", nil, "Leave these checks out.")
+	flags.StringArrayVar(&o.proposed, "proposed", nil,
+		"Judge the clusters as these manifests would make them: a file, a directory, or - for standard input. May be repeated.")
 	o.judge.addWaivers(cmd)
 	o.judge.addRules(cmd)
 	o.judge.addVendorData(cmd)
@@ -83,11 +91,28 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := o.loadProposed(); err != nil {
+		return err
+	}
 	o.run.Catalogue, o.run.Vendor, o.run.Waivers = judge.Catalogue, judge.Vendor, judge.Waivers
 	err = o.run.Validate()
 	if err == nil && !o.source.fromFiles() {
 		err = o.run.ValidateScope(o.source.request.WantsClusters(), o.source.request.Supervisor)
 	}
+	return err
+}
+
+func (o *preflightOptions) loadProposed() (err error) {
+	r := &o.source.request
+	switch {
+	case len(o.proposed) == 0:
+		return nil
+	case len(r.Names) > 0 || r.Selector != nil || !o.run.To.IsZero():
+		return errors.New("with --proposed, the manifests choose the clusters and the target. Leave out names, -l and --to")
+	case slices.Contains(o.proposed, "-") && slices.Contains(o.source.files.Paths, "-"):
+		return errors.New("-f and --proposed cannot both read standard input. Save one to a file")
+	}
+	r.Proposed, err = manifest.Load(o.proposed, o.In)
 	return err
 }
 

@@ -53,6 +53,7 @@ type Topology struct {
 type PoolTopology struct {
 	Name     string `json:"name,omitempty"`
 	Class string `json:"class,omitempty"`
+	Zone string `json:"failureDomain,omitempty"`
 	Replicas *int32 `json:"replicas,omitzero"`
 	RolloutSpec
 	Taints   []corev1.Taint `json:"taints,omitempty"`
@@ -168,6 +169,7 @@ type TKCPool struct {
 	Replicas     *int32            `json:"replicas,omitzero"`
 	Count        *int32            `json:"count,omitzero"` // v1alpha1
 	VMClass      string            `json:"vmClass,omitempty"`
+	Zone string `json:"failureDomain,omitempty"`
 	Class        string            `json:"class,omitempty"` // v1alpha1
 	StorageClass string            `json:"storageClass,omitempty"`
 	Volumes      []Volume          `json:"volumes,omitempty"`
@@ -176,4 +178,26 @@ type TKCPool struct {
 	TKR          struct {
 		Reference Name `json:"reference,omitzero"`
 	} `json:"tkr,omitzero"`
+}
+
+// VersionText is the version that a Cluster or a TanzuKubernetesCluster asks for, as it is spelled there.
+func VersionText(obj Object) string {
+	switch obj := obj.(type) {
+	case *Cluster:
+		if obj.Spec.Topology != nil {
+			return obj.Spec.Topology.Version
+		}
+	case *TKC:
+		d := obj.Spec.Distribution
+		return cmp.Or(obj.Spec.Topology.ControlPlane.TKR.Reference.Name, d.FullVersion, d.Version)
+	}
+	return ""
+}
+
+// SetNamespace is for a manifest, which may lack one.
+func SetNamespace(obj Object, namespace string) {
+	obj.Head().Namespace = namespace
+	if c, ok := obj.(*Cluster); ok {
+		c.Metadata.Namespace = namespace
+	}
 }

@@ -101,9 +101,9 @@ var (
 	VirtualMachines = declare[VirtualMachine](Kind{
 		Name: "VirtualMachine", Group: vmGroup, Resource: "virtualmachines", Versions: vmVersions, PerCluster: true, Essential: true,
 	})
-	VMClasses = declare[Header](Kind{
+	VMClasses = declare[VMClass](Kind{
 		Name: "VirtualMachineClass", Group: vmGroup, Resource: "virtualmachineclasses", Versions: vmVersions,
-		MetadataOnly: true, Essential: true, SinceVSphere8: true,
+		Revision: 2, AnyVersion: true, Essential: true, SinceVSphere8: true,
 	})
 	VMClassBindings = declare[VMClassBinding](Kind{
 		Name: "VirtualMachineClassBinding", Group: vmGroup, Resource: "virtualmachineclassbindings", Versions: v1alpha1, Essential: true,

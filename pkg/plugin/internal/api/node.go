@@ -24,6 +24,7 @@ type Node struct {
 	} `json:"spec"`
 	Status struct {
 		Conditioned
+		Capacity Resources `json:"capacity,omitempty"`
 		Allocatable     Resources `json:"allocatable,omitempty"`
 		VolumesAttached []Name    `json:"volumesAttached,omitempty"`
 		Info struct {

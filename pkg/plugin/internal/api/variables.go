@@ -22,6 +22,8 @@ type Variables struct {
 	ControlPlaneVolumes *[]Volume `json:"controlPlaneVolumes,omitzero"`
 
 	ClassVariables
+	// Digests are those of the variables that are not kept whole.
+	Digests Digests `json:"kubectl-vks/digests,omitempty"`
 }
 
 // ClassVariables are those that a custom class may well define otherwise. One that does not fit is left unset.
@@ -102,6 +104,15 @@ type variable struct {
 	Value jsontext.Value `json:"value"`
 }
 
+var (
+	// undigested are compared by value, or are admission's own.
+	undigested = []string{
+		"vmClass", "storageClass", "volumes", "nodePoolVolumes", "controlPlaneVolumes", "nodePoolLabels", "nodePoolTaints", "node",
+		"TKR_DATA", digestsVariable,
+	}
+	keptVariables = append([]string{"kubernetes", "osConfiguration", "podSecurityStandard"}, undigested...)
+)
+
 // variablesByName is Variables without its methods.
 type variablesByName Variables
 
@@ -111,8 +122,15 @@ func (vs *Variables) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if err := json.UnmarshalDecode(dec, &list); err != nil {
 		return err
 	}
+	digests := Digests{}
 	for _, v := range list {
 		if v.Value == nil {
+			continue
+		}
+		if !slices.Contains(undigested, v.Name) {
+			digests[v.Name] = digest(v.Value)
+		}
+		if !slices.Contains(keptVariables, v.Name) {
 			continue
 		}
 		raw := MustMarshal(map[string]jsontext.Value{v.Name: v.Value})
@@ -122,6 +140,10 @@ func (vs *Variables) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		} else if json.Unmarshal(raw, &ClassVariables{}, retyped) == nil {
 			return fmt.Errorf("variable %s has an unexpected type", v.Name)
 		}
+	}
+	// A saved cluster has the digests of its variables as they were.
+	if vs.Digests == nil && len(digests) > 0 {
+		vs.Digests = digests
 	}
 	return nil
 }
@@ -139,7 +161,14 @@ func (vs Variables) MarshalJSON() ([]byte, error) {
 
 // Overridden returns the variables that a pool gets. An override replaces a variable whole.
 func (vs Variables) Overridden(o Variables) Variables {
+	digests := vs.Digests
+	if len(o.Digests) > 0 {
+		digests = Digests{}
+		maps.Copy(digests, vs.Digests)
+		maps.Copy(digests, o.Digests)
+	}
 	return Variables{
+		Digests: digests,
 		VMClass: cmp.Or(o.VMClass, vs.VMClass), StorageClass: cmp.Or(o.StorageClass, vs.StorageClass),
 		Volumes: cmp.Or(o.Volumes, vs.Volumes), PoolVolumes: cmp.Or(o.PoolVolumes, vs.PoolVolumes),
 		ControlPlaneVolumes: cmp.Or(o.ControlPlaneVolumes, vs.ControlPlaneVolumes),

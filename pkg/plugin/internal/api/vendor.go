@@ -131,6 +131,17 @@ func (a *ClusterAddon) Trouble() (Condition, bool) {
 	return slices.MaxFunc(a.Status.Conditions, func(x, y Condition) int { return len(x.Message) - len(y.Message) }), true
 }
 
+// VMClass is a VirtualMachineClass.
+type VMClass struct {
+	Header
+	Spec struct {
+		Hardware struct {
+			CPUs   int64     `json:"cpus,omitzero"`
+			Memory *Quantity `json:"memory,omitzero"`
+		} `json:"hardware,omitzero"`
+	} `json:"spec,omitzero"`
+}
+
 // VMClassBinding grants a cluster-scoped VirtualMachineClass to a namespace.
 type VMClassBinding struct {
 	Header

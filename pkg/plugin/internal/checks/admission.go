@@ -15,24 +15,28 @@ var admission = &Check{
 	Doc: Doc{
 		Cause: "The vendor's webhooks have rules of their own, which change with each VKS version. " +
 			"The only way to know them all is to ask.",
-		Evidence: "With --server-check, the version change is sent as a server dry run, which changes nothing but needs the right to " +
+		Evidence: "With --server-check, the version change, or the manifest of --proposed, is sent as a server dry run, which changes nothing but needs the right to " +
 			"patch the cluster. " +
 			"A refusal is a blocker, and is quoted. A rebase to another class is a warning.",
 		Remedy: "Fix what the refusal names, or choose another target.",
 	},
+	Proposals: AnyManifest,
 	Stage:       Start,
 	Requires:    needs(inventory.Spec, inventory.Releases),
 	Target:      NeedsTarget,
 	OnlyWith:    ServerCheckFlag,
 	Reads:       needs(inventory.SyncTool),
 	Run:         reportAdmission,
-	PassMessage: "Admission accepts the version change, in a dry run.",
+	PassMessage: "Admission accepts the change, in a dry run.",
 }
 
 func reportAdmission(p *Pass) []Finding {
 	spec, answer := Get(p, inventory.Spec), p.Admission
 	target, _ := p.Target()
-	objects := []api.Ref{spec.Object.Ref()}
+	objects, change := []api.Ref{spec.Object.Ref()}, "the manifest"
+	if p.Proposal == nil && target.Release != nil {
+		change = "the change to " + target.Release.Kubernetes.String()
+	}
 	switch {
 	case answer == nil:
 		return skip("NothingToSend", "The target is already the desired release, or does not exist.")
@@ -51,10 +55,10 @@ func reportAdmission(p *Pass) []Finding {
 	case answer.Refusal != "":
 		return []Finding{{
 			Status: blocker, Reason: "Refused", Objects: objects,
-			Message: fmt.Sprintf("Admission refuses the change to %s: %s.", target.Release.Kubernetes, plain.Quote(answer.Refusal)),
+			Message: fmt.Sprintf("Admission refuses %s: %s.", change, plain.Quote(answer.Refusal)),
 			Remedy:  "Fix what the refusal names, or choose another target.", Command: p.VKS("path"),
 		}}
-	case answer.Class != "":
+	case answer.Class != "" && target.Release != nil:
 		patch := string(api.MustMarshal(spec.UpgradePatch(target.Release)))
 		return []Finding{{
 			Status: warning, Reason: "ClassRebase", Objects: objects,

@@ -29,6 +29,7 @@ type Check struct {
 	Target TargetUse
 	// FirstHopOnly checks compare the target with something that each hop changes.
 	FirstHopOnly bool
+	Proposals Applies
 	// Stalls is true of a known issue whose findings a route should avoid, where another release will do.
 	Stalls bool
 	// OnlyWith names the flag, if any, without which the check does not run.
@@ -69,6 +70,8 @@ const (
 	ControlPlaneRollout
 	// NewNode blockers stop any new node. They hold a rollout once a Machine's own trouble points to them.
 	NewNode
+	// Drain blockers stop the drain of some nodes.
+	Drain
 )
 
 // TargetUse is how a check depends on the target release.

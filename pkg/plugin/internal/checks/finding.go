@@ -88,7 +88,7 @@ func (f Finding) result(check string, cluster types.NamespacedName) report.Resul
 	r := report.Result{
 		Check: check, Status: f.Status, Reason: f.Reason, Transient: f.Transient && f.Status == blocker,
 		Namespace: plain.Line(cluster.Namespace), Cluster: plain.Line(cluster.Name), Later: f.Later,
-		Message: plain.Line(f.Message), Remedy: plain.Line(strings.TrimSpace(f.Remedy)), Command: f.Command,
+		Message: plain.Line(strings.TrimSpace(f.Message)), Remedy: plain.Line(strings.TrimSpace(f.Remedy)), Command: f.Command,
 	}
 	for _, obj := range f.Objects {
 		r.Objects = append(r.Objects, plainRef(obj))

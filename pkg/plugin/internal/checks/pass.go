@@ -25,6 +25,8 @@ type Pass struct {
 	// To is --to, and VKSVersion is --vks-version. Either may be zero.
 	To, VKSVersion release.Version
 	Vendor         *vendordata.Data
+	// Proposal is nil without --proposed.
+	Proposal *inventory.Proposal
 	// Admission is nil unless a dry run was sent.
 	Admission *inventory.Admission
 	// Supervisor and Inside are where commands go.
@@ -51,7 +53,12 @@ func (p *Pass) Replaces() func(*inventory.Machine) bool { return rollout.Replace
 func (p *Pass) UnderWay() bool { return rollout.UnderWay(p.View, p.To) }
 
 // ManagedBy names the tool that would undo an edit of the cluster. It reads SyncTool.
-func (p *Pass) ManagedBy() string { return Get(p, inventory.SyncTool) }
+func (p *Pass) ManagedBy() string {
+	if p.Proposal != nil {
+		return "" // the change is being made in git
+	}
+	return Get(p, inventory.SyncTool)
+}
 
 // Settling is Recent for a state that may have no date. It then reads LastChange.
 func (p *Pass) Settling(since time.Time) bool {

@@ -23,7 +23,11 @@ func Preflight(inv *inventory.Inventory, o *Options, toolVersion string) *report
 	targeted := slices.ContainsFunc(chosen, func(c *Check) bool { return c.Target != IgnoresTarget })
 	for _, cluster := range clusters {
 		line, results := describeCluster(inv.View(cluster, inventory.TargetNeeds), o, targeted), runner.Run(cluster, o)
-		line.State = report.StateOf(runner.Progress(cluster).Active, results)
+		if line.Proposal = describeProposal(inv.Proposal(cluster)); line.Proposal == nil {
+			line.State = report.StateOf(runner.Progress(cluster).Active, results)
+		} else if inv.Proposal(cluster).Version.IsZero() {
+			line.Target, line.TargetVersion = "", ""
+		}
 		r.Clusters, r.Results = append(r.Clusters, line), append(r.Results, results...)
 	}
 	if inv.Scope.Supervisor {

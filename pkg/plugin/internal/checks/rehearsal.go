@@ -24,6 +24,7 @@ var rehearsedRollout = &Check{
 		Remedy: "Remove what keeps the pod from coming back. The finding names it.",
 		Source: "Cluster API's documentation of rollouts, and Kubernetes' of eviction and scheduling",
 	},
+	Stage: Drain,
 	Requires:    rehearsal.Requires,
 	Reads:       rehearsal.Reads,
 	Target:      UsesTarget,
@@ -48,6 +49,13 @@ func rehearse(p *Pass) []Finding {
 			Status: warning, Reason: "BudgetNeedsNewNode", Objects: []api.Ref{b.Ref()}, Excuses: true,
 			Message: fmt.Sprintf("%s is short of pods that fit on no node today. The rollout's new nodes have room for them.", b.Ref()),
 			Remedy:  "Add a node, so that the budget has pods to spare.", Command: p.Inside.On("describe", b.Ref()),
+		})
+	}
+	if outcome.Unsized != "" {
+		findings = append(findings, Finding{
+			Status: warning, Reason: "NotRehearsed", Key: outcome.Unsized,
+			Message: "VM class " + outcome.Unsized + " states no hardware, so its nodes were played at the present size.",
+			Remedy:  "Check that the pods fit it.", Command: p.Kubectl("get", api.VMClasses.FullName(), outcome.Unsized),
 		})
 	}
 	if outcome.TooLarge {

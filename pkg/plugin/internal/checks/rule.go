@@ -33,7 +33,7 @@ func isVendorRule(rule *rules.Rule) bool { return strings.HasPrefix(rule.ID.Text
 func checkOf(rule *rules.Rule) *Check {
 	message := strings.TrimSpace(rule.Message)
 	c := &Check{
-		ID: rule.ID.Text, Summary: strings.TrimSuffix(message, "."), Stage: Start, Stalls: rule.Stalls,
+		ID: rule.ID.Text, Summary: strings.TrimSuffix(message, "."), Stage: Start, Proposals: AnyManifest, Stalls: rule.Stalls,
 		Doc: Doc{
 			Cause: message, Evidence: evidenceOf(rule), Remedy: remedyOf(rule),
 			Source: cmp.Or(rule.Source, fmt.Sprintf("%s, line %d", rule.File, rule.ID.Line)),

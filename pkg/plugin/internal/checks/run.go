@@ -35,7 +35,7 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
 		p := &Pass{
 			Cluster: cluster, View: r.inv.View(cluster, c.Needs()), Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
-			Vendor:     o.vendor(),
+			Vendor:     o.vendor(), Proposal: r.inv.Proposal(cluster),
 			Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
 		}
 		if answer, asked := o.Admissions[cluster]; asked {
@@ -75,7 +75,9 @@ func resultsOf(all []outcome) []report.Result {
 func (r *Runner) conclude(c *Check, p *Pass, o *Options) []outcome {
 	var outcomes []outcome
 	add := func(f Finding) {
+		doubtIfShrinking(c, p, &f)
 		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))
+		underProposal(c, p, f, &result)
 		result.OfService = c.Supervisor
 		o.Waivers.Apply(&result)
 		outcomes = append(outcomes, outcome{f, c.Stage, result})
@@ -111,6 +113,9 @@ func run(c *Check, p *Pass, o *Options) ([]Finding, inventory.Gaps) {
 		return skip("LeftOut", "Left out by --check or --skip."), nil
 	case !o.hasFlagFor(c):
 		return skip("NotAskedFor", "Runs only with "+c.OnlyWith+"."), nil
+	}
+	if findings := notForProposal(c, p.Proposal); findings != nil {
+		return findings, nil
 	}
 	if c.Skip != nil {
 		if findings := c.Skip(p); findings != nil {

@@ -24,6 +24,7 @@ var storageQuota = &Check{
 			"A StoragePolicyQuota also counts a boot disk, taken to be 20Gi; within 10Gi of that, it is a warning.",
 		Remedy: "Assign the storage policy to the vSphere Namespace again, or raise its limit.",
 	},
+	Proposals: AnyManifest,
 	Stage:       NewNode,
 	Requires:    needs(inventory.Spec, inventory.StorageQuotas),
 	Reads:       needs(surgingPools),
@@ -79,11 +80,12 @@ func findStorageFaults(p *Pass) []Finding {
 		}
 		for _, r := range rooms {
 			need := nodeSize(spec.Pools, class, r.bootDisks)
-			if r.free == nil || *r.free >= max(need, 1) {
+			nodes := nodesToAdd(p)
+			if need *= int64(nodes); r.free == nil || nodes == 0 || *r.free >= max(need, 1) {
 				continue
 			}
-			message := fmt.Sprintf("%s leaves %s on storage class %s, and one more node needs %s.",
-				r.quota, size(*r.free), class, size(need))
+			message := fmt.Sprintf("%s leaves %s on storage class %s, and %s %s.",
+				r.quota, size(*r.free), class, plain.Pick(nodes, "one more node needs", fmt.Sprint(nodes, " more nodes need")), size(need))
 			if need == 0 {
 				message = fmt.Sprintf("%s leaves no room on storage class %s.", r.quota, class)
 			}
@@ -102,6 +104,20 @@ func findStorageFaults(p *Pass) []Finding {
 	return findings
 }
 
+// nodesToAdd is the most that there will be at one time, beyond today's.
+func nodesToAdd(p *Pass) int {
+	if p.Proposal == nil {
+		return 1
+	}
+	nodes := min(len(p.Proposal.Replaced()), 1)
+	for _, pool := range Get(p, surgingPools) {
+		if nodes += pool.Growth(); p.Proposal.New {
+			nodes += pool.Wanted
+		}
+	}
+	return nodes
+}
+
 // stopsSurge reports whether a pool is sure to find no room for the node that it must add.
 func (r room) stopsSurge(p *Pass, class string) bool {
 	pools, whole := Read(p, surgingPools)
@@ -113,6 +129,9 @@ func (r room) stopsSurge(p *Pass, class string) bool {
 		need := nodeSize([]inventory.PoolSpec{pool.PoolSpec}, class, r.bootDisks)
 		if r.bootDisks && pool.StorageClass == class {
 			need -= bootDiskMargin
+		}
+		if p.Proposal != nil && !pool.Change.Replaced {
+			return *r.free < need*int64(max(pool.Growth(), pool.Missing()))
 		}
 		return pool.MustSurge() && need > 0 && *r.free < need
 	})

@@ -24,6 +24,7 @@ var systemChecksNext = &Check{
 		Remedy: "Save the webhook configuration or the budget, delete it, upgrade, and restore it.",
 		Source: article("433183"),
 	},
+	Proposals: VersionChange,
 	Stage:    Start,
 	Requires: needs(inventory.Cluster, inventory.Webhooks, inventory.PodDisruptionBudgets, inventory.BudgetedPods),
 	Reads:    needs(inventory.Machines, inventory.ServiceVersion),

@@ -121,6 +121,8 @@ type Write struct {
 	Method string
 	Object api.Ref
 	Body   []byte
+	// Apply makes a PATCH a forced server-side apply.
+	Apply bool
 	// Preconditions lock a DELETE, which has no Body.
 	Preconditions *metav1.Preconditions
 }
@@ -138,7 +140,9 @@ func (c *Client) Send(ctx context.Context, w Write, dryRun bool) ([]byte, error)
 	case http.MethodPost:
 		name = ""
 	case http.MethodPatch:
-		contentType = string(types.JSONPatchType)
+		if contentType = string(types.JSONPatchType); w.Apply {
+			contentType = string(types.ApplyYAMLPatchType)
+		}
 	case http.MethodDelete:
 		// With a body, the server ignores a dryRun in the URL.
 		options := metav1.DeleteOptions{Preconditions: w.Preconditions}
@@ -151,6 +155,9 @@ func (c *Client) Send(ctx context.Context, w Write, dryRun bool) ([]byte, error)
 		SetHeader("Content-Type", contentType).Body(w.Body)
 	if w.Method != http.MethodDelete {
 		req.Param("fieldManager", FieldManager)
+	}
+	if w.Apply {
+		req.Param("force", "true")
 	}
 	if dryRun {
 		req.Param("dryRun", metav1.DryRunAll)

@@ -38,7 +38,9 @@ var clusterSource = Source{Kind: api.Clusters}
 var Cluster = Define(Definition{Name: "the Cluster", Sources: []Source{clusterSource}}, func(v *View) ClusterObject {
 	obj := first(list[*api.Cluster](v, clusterSource))
 	v.expect(obj != nil, api.Clusters)
-	return NewCluster(obj)
+	c := NewCluster(obj)
+	v.subject.proposal.applyTo(&c)
+	return c
 })
 
 // NewCluster reads a Cluster, which may be nil.
@@ -92,6 +94,9 @@ func (c *ClusterObject) Step() release.Version {
 }
 
 func (s *subject) classNamespace() string {
+	if p := s.proposal; p != nil && p.class.Namespace != "" {
+		return p.class.Namespace
+	}
 	for _, obj := range s.objects[api.Clusters] {
 		return NewCluster(obj.(*api.Cluster)).Class.Namespace
 	}

@@ -38,10 +38,11 @@ type subject struct {
 	head      *api.Header
 	objects   map[*api.Kind][]api.Object
 	evaluated map[*Definition]evaluated
+	proposal *Proposal
 }
 
 func newSubject(name types.NamespacedName) *subject {
-	return &subject{name, &api.Header{}, map[*api.Kind][]api.Object{}, map[*Definition]evaluated{}}
+	return &subject{name: name, head: &api.Header{}, objects: map[*api.Kind][]api.Object{}, evaluated: map[*Definition]evaluated{}}
 }
 
 // ClusterKinds are those that make a cluster. A TanzuKubernetesCluster and the Cluster that it owns are one.
@@ -78,6 +79,10 @@ func New(snap *snapshot.Snapshot) *Inventory {
 	for i, d := range slices.Backward(set.Damaged) {
 		owner := inv.ClusterOf(api.KindNamed(d.Object.Kind), d.Object)
 		inv.damage[damageKey{d.Object.Kind, d.Object.Namespace, owner.Name}] = &set.Damaged[i]
+	}
+	inv.addNew(snap.Proposed)
+	for _, m := range snap.Proposed {
+		inv.propose(m)
 	}
 	return inv
 }

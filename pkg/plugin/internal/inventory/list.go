@@ -150,7 +150,7 @@ func (v *View) damageGap(set *snapshot.Set, source Source) *Gap {
 
 // expect notes that a cluster lacks a kind that every cluster has, unless a gap explains it.
 func (v *View) expect(found bool, kind *api.Kind) {
-	if !found && len(v.gaps) == 0 {
+	if isNew := v.subject.proposal != nil && v.subject.proposal.New; !found && !isNew && len(v.gaps) == 0 {
 		v.note(&Gap{Reason: NotFound, Kinds: []*api.Kind{kind}, Cluster: v.Cluster(), Objects: []api.Ref{v.subject.head.Ref()}})
 	}
 }

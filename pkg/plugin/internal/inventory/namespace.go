@@ -36,6 +36,20 @@ var VMClasses = Define(Definition{Name: "VM classes", Sources: vmClassSources}, 
 	return set
 })
 
+var vmSizeSource = Source{Kind: api.VMClasses, Revision: 2}
+
+// VMSizes are the VM classes by name, with their hardware. Only a proposal has a use for them.
+var VMSizes = Define(Definition{
+	Name: "the sizes of VM classes", Sources: []Source{vmSizeSource}, From: Needs{Spec},
+	When: func(v *View) bool { return Partial(v, Spec).Proposal != nil },
+}, func(v *View) map[string]*api.VMClass {
+	sizes := map[string]*api.VMClass{}
+	for _, class := range list[*api.VMClass](v, vmSizeSource) {
+		sizes[class.Name] = class
+	}
+	return sizes
+})
+
 // QuotaSet is the limits on a vSphere Namespace's storage.
 type QuotaSet struct {
 	// Kind is the one that assigns a storage class on this Supervisor.

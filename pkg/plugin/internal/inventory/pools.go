@@ -27,6 +27,8 @@ type Pool struct {
 
 	// ownerReplicas is the Owner's spec.replicas.
 	ownerReplicas *int32
+	// growth is by how many Machines a proposal raises Wanted.
+	growth int
 }
 
 var machineDeploymentSource = Source{Kind: api.MachineDeployments}
@@ -119,6 +121,12 @@ func (p *Pool) count(v *View) {
 	if p.Owner != nil && p.Owner.Deleting() {
 		p.Wanted = 0
 	}
+	if p.Change.Resized && p.Replicas != nil {
+		if p.growth = int(*p.Replicas); p.Owner != nil {
+			p.growth = max(p.growth-p.Wanted, 0)
+		}
+		p.Wanted = int(*p.Replicas)
+	}
 }
 
 // assign puts each Machine into its pool.
@@ -161,7 +169,10 @@ func (p *Pool) claims(m *Machine) bool {
 }
 
 // Missing is the number of Machines that the pool is short of.
-func (p *Pool) Missing() int { return max(p.Wanted-len(p.Machines), 0) }
+func (p *Pool) Missing() int { return max(p.Wanted-p.growth-len(p.Machines), 0) }
+
+// Growth is the number of Machines that a proposal adds to the pool.
+func (p *Pool) Growth() int { return p.growth }
 
 // Rolling reports whether the pool's owner says that its Machines are not up to date.
 func (p *Pool) Rolling() bool {

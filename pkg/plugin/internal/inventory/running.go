@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -140,6 +141,9 @@ func chooseTarget(v *View, to release.Version) (Target, bool) {
 		return Target{}, false
 	}
 	releases, haveReleases := Read(v, Releases)
+	if p := spec.Proposal; p != nil {
+		to = cmp.Or(p.Version, spec.Version)
+	}
 	// The usual --to needs nothing more, so a dump may lack the rest.
 	if !to.IsZero() && !to.Agrees(spec.Version) {
 		needs := Partial(v, ReleaseNeeds)

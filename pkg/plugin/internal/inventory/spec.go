@@ -28,6 +28,8 @@ type ClusterSpec struct {
 	Version release.Version
 	// Pools starts with the control plane.
 	Pools []PoolSpec
+	// Proposal is nil without --proposed.
+	Proposal *Proposal
 
 	tkc *api.TKC
 }
@@ -37,7 +39,7 @@ type PoolSpec struct {
 	Name         string
 	ControlPlane bool
 	// Class is the pool's, within the cluster's class.
-	Class string
+	Class, Zone string
 	// Replicas is nil if it is left to the autoscaler, or to a default.
 	Replicas              *int32
 	VMClass, StorageClass string
@@ -52,6 +54,10 @@ type PoolSpec struct {
 	SyncedLabels map[string]string
 	Kubernetes api.KubernetesVariable
 	OS api.OSVariable
+	// Change is zero without --proposed.
+	Change PoolChange
+
+	digests api.Digests
 }
 
 func (p PoolSpec) String() string {
@@ -59,6 +65,22 @@ func (p PoolSpec) String() string {
 		return "the control plane"
 	}
 	return "pool " + p.Name
+}
+
+// ControlPlaneTitle stands for the control plane among the names of pools.
+const ControlPlaneTitle = "control-plane"
+
+// Title is the pool's name in data.
+func (p PoolSpec) Title() string {
+	if p.ControlPlane {
+		return ControlPlaneTitle
+	}
+	return p.Name
+}
+
+// MayHave reports whether a Machine is the pool's. A worker that does not name its pool may be any one's.
+func (p PoolSpec) MayHave(m *Machine) bool {
+	return p.ControlPlane == m.ControlPlane && (m.ControlPlane || m.Pool() == p.Name || m.Pool() == "")
 }
 
 // Empty is true for a pool that is scaled to zero.
@@ -90,7 +112,13 @@ func readSpec(v *View) ClusterSpec {
 	}
 	// A TanzuKubernetesCluster is the whole spec, unless its Cluster is damaged.
 	v.gaps = slices.DeleteFunc(v.gaps, func(g *Gap) bool { return g.Effect() == Absent || (tkc != nil && g.Reason != Malformed) })
-	return newSpec(v.subject.head, cluster, tkc)
+	s := newSpec(v.subject.head, cluster, tkc)
+	if s.Proposal = v.subject.proposal; s.Proposal != nil && !s.Proposal.New {
+		s.Pools = s.Proposal.pools
+		s.Proposal.applyTo(&s.Cluster)
+		s.Proposal.applyMetadata(&s.Object.Meta)
+	}
+	return s
 }
 
 func ownedByTKC(c *api.Cluster) bool { return c.OwnerName(api.TKCs.Name) != "" }
@@ -115,8 +143,7 @@ func tkcVersion(tkc *api.TKC) release.Version {
 	if tkc == nil {
 		return release.Version{}
 	}
-	d := tkc.Spec.Distribution
-	return release.VersionOf(cmp.Or(tkc.Spec.Topology.ControlPlane.TKR.Reference.Name, d.FullVersion, d.Version))
+	return release.VersionOf(api.VersionText(tkc))
 }
 
 func topologyPools(t *api.Topology) []PoolSpec {
@@ -132,7 +159,7 @@ func topologyPool(t api.PoolTopology, defaults api.Variables, controlPlane bool)
 	p := PoolSpec{
 		Name: t.Name, ControlPlane: controlPlane, Replicas: t.Replicas, Annotations: t.Metadata.Annotations, Strategy: t.Strategy(),
 		VMClass: vs.VMClass, StorageClass: vs.StorageClass, NodeLabels: map[string]string{}, NodeTaints: t.Taints,
-		Class: t.Class, SyncedLabels: map[string]string{},
+		Class: t.Class, Zone: t.Zone, digests: vs.Digests, SyncedLabels: map[string]string{},
 		Kubernetes: ptr.Deref(vs.Kubernetes, api.KubernetesVariable{}), OS: ptr.Deref(vs.OS, api.OSVariable{}),
 	}
 	if controlPlane {
@@ -172,7 +199,7 @@ func tkcPools(tkc *api.TKC) []PoolSpec {
 		pools[i] = PoolSpec{
 			Name: cmp.Or(p.Name, "workers"), ControlPlane: i == 0, Replicas: cmp.Or(p.Replicas, p.Count),
 			VMClass: cmp.Or(p.VMClass, p.Class), StorageClass: p.StorageClass, Volumes: p.Volumes,
-			NodeLabels: p.Labels, NodeTaints: p.Taints,
+			Zone: p.Zone, NodeLabels: p.Labels, NodeTaints: p.Taints,
 		}
 	}
 	return pools

@@ -16,6 +16,7 @@ type group struct {
 	subjects distinct
 	messages distinct
 	commands distinct
+	places distinct
 	// concerned holds the subjects of each message.
 	concerned map[string]*distinct
 	// effects are the messages of the results that its findings explain.
@@ -63,6 +64,7 @@ func groupFindings(results []Result) []*group {
 		g.subjects.add(r.Subject())
 		g.messages.add(r.Message)
 		g.commands.add(r.Command)
+		g.places.add(r.place())
 		if g.concerned[r.Message] == nil {
 			g.concerned[r.Message] = &distinct{}
 		}

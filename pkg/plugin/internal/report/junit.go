@@ -33,6 +33,8 @@ type junitSuite struct {
 type junitCase struct {
 	Name      string     `xml:"name,attr"`
 	ClassName string     `xml:"classname,attr"`
+	File string `xml:"file,attr,omitempty"`
+	Line int `xml:"line,attr,omitempty"`
 	Failure   *junitNote `xml:"failure"`
 	Error     *junitNote `xml:"error"`
 	Skipped   *junitNote `xml:"skipped"`
@@ -88,7 +90,7 @@ func (p *Preflight) JUnit(w io.Writer) error {
 }
 
 func newCase(r *Result) *junitCase {
-	c := &junitCase{Name: r.Check, ClassName: r.Subject(), bearing: r.Bearing}
+	c := &junitCase{Name: r.Check, ClassName: r.Subject(), File: r.File, Line: r.Line, bearing: r.Bearing}
 	switch {
 	case r.Verdict() == Blocked:
 		c.Failure = &junitNote{Message: r.Message, Type: r.Reason}
@@ -106,7 +108,7 @@ func (c *junitCase) add(r *Result) {
 	if !r.Status.IsFinding() {
 		return
 	}
-	text := strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", r.label(), r.Message, r.Remedy, r.Command)) + "\n"
+	text := strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", strings.TrimSpace(r.place()+" "+r.label()), r.Message, r.Remedy, r.Command)) + "\n"
 	switch {
 	case c.Failure != nil:
 		c.Failure.Text += text

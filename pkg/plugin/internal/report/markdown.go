@@ -17,6 +17,7 @@ func (p *Preflight) Markdown(w io.Writer) error {
 	fmt.Fprintf(&b, "# VKS upgrade preflight: %s\n\n**%s**: %s\n\n%s. Results: %s.\n",
 		p.Verdict, strings.ToUpper(string(p.Verdict)), escape(p.conclusion(lines)), escape(p.source()), p.tally())
 
+	p.changesMarkdown(&b)
 	if all := causes(p.Results); len(p.Clusters) > 1 && len(all) > 0 {
 		fmt.Fprintf(&b, "\n## Overview\n\n%s.\n\n| Status | Check | Count | Clusters |\n|---|---|---|---|\n", census(lines))
 		for _, c := range all {
@@ -43,6 +44,9 @@ func (p *Preflight) Markdown(w io.Writer) error {
 		if g.first.Waiver != nil {
 			fmt.Fprintf(&b, "\nReason: %s\n", escape(g.first.waiverNote()))
 			continue
+		}
+		if g.places.items != nil {
+			fmt.Fprintf(&b, "\nAt: %s\n", escape(strings.Join(g.places.items, ", ")))
 		}
 		fmt.Fprintf(&b, "\nNext: %s\n", escape(g.first.Remedy))
 		if commands := strings.Join(g.commands.items, "\n"); commands != "" {

@@ -75,6 +75,9 @@ type Result struct {
 	Remedy  string    `json:"remedy,omitempty"`
 	Command string    `json:"command,omitempty"`
 	Waiver  *Waiver   `json:"waiver,omitzero"`
+	// File and Line are where in a manifest of --proposed a finding comes from.
+	File string `json:"file,omitempty"`
+	Line int `json:"line,omitzero"`
 	// CausedBy holds the ids of the results that explain this one.
 	CausedBy []string `json:"causedBy,omitempty"`
 	// OfService is true for a result about the service upgrade, even one that names a cluster.
@@ -137,6 +140,7 @@ type Cluster struct {
 	State State `json:"-"`
 	// NoUpgrade is true if the Supervisor is known to have no release to move to.
 	NoUpgrade bool `json:"noUpgradeAvailable,omitzero"`
+	Proposal *Proposal `json:"proposal,omitzero"`
 }
 
 // Header starts every document that the tool prints.

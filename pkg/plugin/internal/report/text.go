@@ -20,6 +20,7 @@ const (
 // Text lays the report out for a person.
 func (p *Preflight) Text(page *Page) {
 	page.Heading(Faint, p.source())
+	p.changesText(page)
 	lines := p.lines()
 	if all := causes(p.Results); len(p.Clusters) >= fleetSize && len(all) > 0 {
 		page.BlankLine()
@@ -115,6 +116,10 @@ func (c *Cluster) upgrade(full bool) string {
 	}
 	from = cmp.Or(from, "unknown")
 	switch {
+	case c.Proposal != nil && c.Proposal.State == Created:
+		return cmp.Or(to, from) + ", new"
+	case c.Proposal != nil && to == "":
+		return from + ", " + c.Proposal.State
 	case c.NoUpgrade:
 		return from + ", no upgrade available"
 	case to == "":
@@ -158,6 +163,9 @@ func Findings(page *Page, results []Result) {
 		if r.Waiver != nil {
 			page.Item(2, "Reason: ", Bold, r.waiverNote())
 			continue
+		}
+		if places := g.places.items; places != nil {
+			page.Item(2, "At: ", Bold, plain.ListOf(places, page.limit(len(places), shown)))
 		}
 		if r.Remedy != "" {
 			page.Item(2, "Next: ", Bold, r.Remedy)

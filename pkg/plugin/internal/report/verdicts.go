@@ -123,7 +123,9 @@ func (p *Preflight) refusal(lines []line) string {
 	if who := in(Progressing); who != "" {
 		sentences = append(sentences, "A rollout is under way in "+who+": start no other.")
 	}
-	if who := in(Idle); who != "" || sentences == nil {
+	if who := in(Idle); who != "" && p.proposed() {
+		sentences = append(sentences, "Do not apply the change to "+who+".")
+	} else if who != "" || sentences == nil {
 		sentences = append(sentences, "Do not upgrade "+strings.Replace(cmp.Or(who, "every cluster"), " and the ", ", nor the ", 1)+".")
 	}
 	return strings.Join(sentences, " ")

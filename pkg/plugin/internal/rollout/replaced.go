@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"slices"
+
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -12,11 +14,20 @@ func UnderWay(v *inventory.View, to release.Version) bool {
 	return len(inventory.Partial(v, inventory.Machines).Lagging(desired)) > 0 && (to.IsZero() || to.Agrees(desired))
 }
 
-// Replaces returns a test for the Machines that the upgrade to a release replaces: all, but
-// for those that it has made if it is under way. It reads Spec and Machines.
+// Replaces returns a test for the Machines that the upgrade to a release replaces: all, but for those that it
+// has made if it is under way. A proposal replaces those of the pools that it rolls or shrinks. It reads Spec and Machines.
 func Replaces(v *inventory.View, to release.Version) func(*inventory.Machine) bool {
-	desired, underWay := inventory.Partial(v, inventory.Spec).Version, UnderWay(v, to)
+	spec, underWay := inventory.Partial(v, inventory.Spec), UnderWay(v, to)
+	machines := inventory.Partial(v, inventory.Machines)
+	proposed := slices.DeleteFunc(slices.Clone(spec.Pools), func(pool inventory.PoolSpec) bool {
+		shrinks := pool.Change.Resized && pool.Replicas != nil && int(*pool.Replicas) < len(machines.Where(pool.MayHave))
+		return !pool.Change.Replaced && !shrinks
+	})
 	return func(m *inventory.Machine) bool {
-		return !underWay || m.OutOfDate() || m.Deleting() || !m.Version.Agrees(desired)
+		if spec.Proposal == nil && !underWay {
+			return true
+		}
+		inPool := func(pool inventory.PoolSpec) bool { return pool.MayHave(m) }
+		return m.OutOfDate() || m.Deleting() || !m.Version.Agrees(spec.Version) || slices.ContainsFunc(proposed, inPool)
 	}
 }

@@ -90,12 +90,18 @@ func clusterOf(v *inventory.View, names map[string]bool) *Cluster {
 		Name: v.Cluster().Name, Namespace: v.Cluster().Namespace, Labels: spec.Labels(),
 		Version: spec.Version.String(), Class: spec.Cluster.Class.Name,
 	}
+	if p := spec.Proposal; p != nil {
+		c.Version = cmp.Or(p.Version, spec.Version).String()
+	}
 	for name := range names {
 		if fieldNeeds[name] == newerSpec {
 			inventory.Read(v, newerSpec)
 		}
 	}
 	for i, pool := range spec.Pools {
+		if pool.Change.Removed {
+			continue
+		}
 		p := poolOf(pool)
 		if pool.Replicas == nil && names["replicas"] {
 			p.Replicas = inventory.Partial(v, inventory.Pools)[i].Wanted
@@ -122,12 +128,9 @@ func clusterOf(v *inventory.View, names map[string]bool) *Cluster {
 
 func poolOf(spec inventory.PoolSpec) Pool {
 	p := Pool{
-		Name: spec.Name, Replicas: int(ptr.Deref(spec.Replicas, 0)), VMClass: spec.VMClass, StorageClass: spec.StorageClass,
+		Name: spec.Title(), Replicas: int(ptr.Deref(spec.Replicas, 0)), VMClass: spec.VMClass, StorageClass: spec.StorageClass,
 		NodeLabels: spec.NodeLabels, MaxPods: spec.Kubernetes.Kubelet.MaxPods, EtcdSizeGiB: spec.Kubernetes.Etcd.SizeGiB,
 		FIPS: spec.OS.FIPS.Enabled, ProxyLoginEscape: spec.OS.Proxy.HTTP.HasPercent() || spec.OS.Proxy.HTTPS.HasPercent(),
-	}
-	if spec.ControlPlane {
-		p.Name = "control-plane"
 	}
 	for _, v := range spec.Volumes {
 		p.Volumes = append(p.Volumes, Volume{

@@ -15,6 +15,8 @@ type Snapshot struct {
 	Origin
 	Supervisor *Set
 	Workloads  map[types.NamespacedName]*Workload
+	// Proposed are the manifests of --proposed.
+	Proposed []*Manifest
 }
 
 // Medium is what a Snapshot was read from.
@@ -55,6 +57,8 @@ type Scope struct {
 	// Clusters are namespace/name.
 	Clusters   []string `json:"clusters"`
 	Supervisor bool     `json:"supervisor,omitzero"`
+	// Pruned is true if clusters that were read are left out.
+	Pruned bool `json:"pruned,omitzero"`
 	// Fallback lists the namespaces that stood in for all of them.
 	Fallback []string `json:"fallback,omitempty"`
 	// Unlisted are the failed lists that may hide further clusters.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,12 +16,13 @@ import (
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // Each dry run passes through all of the vendor's webhooks.
 const parallelDryRuns = 4
 
-// AskAdmission sends the version change of each cluster in scope as a server dry run.
+// AskAdmission sends the version change, or the manifest, of each cluster in scope as a server dry run.
 func (l Live) AskAdmission(ctx context.Context, inv *inventory.Inventory, to release.Version) map[types.NamespacedName]inventory.Admission {
 	l.Status.Set("Asking admission")
 	defer l.Status.Clear()
@@ -30,12 +33,20 @@ func (l Live) AskAdmission(ctx context.Context, inv *inventory.Inventory, to rel
 	for _, cluster := range inv.InScope() {
 		v := inv.View(cluster, inventory.TargetNeeds)
 		target, _ := inventory.ChooseTarget(v, to)
-		if target.Release == nil || target.Version == inventory.Partial(v, inventory.RunningRelease).Desired {
-			continue
-		}
 		spec := inventory.Partial(v, inventory.Spec)
+		var write connect.Write
+		switch proposal := inv.Proposal(cluster); {
+		case proposal.Unchanged():
+			continue
+		case proposal != nil:
+			write = connect.Write{Method: http.MethodPatch, Apply: true, Object: proposal.Object.Head().Ref(), Body: placed(proposal.Manifest)}
+		case target.Release == nil || target.Version == inventory.Partial(v, inventory.RunningRelease).Desired:
+			continue
+		case spec.UpgradePatch(target.Release) != nil:
+			write = connect.PatchOf(spec.Object.Ref(), spec.UpgradePatch(target.Release))
+		}
 		g.Go(func() error {
-			answer := l.dryRun(ctx, spec, spec.UpgradePatch(target.Release))
+			answer := l.dryRun(ctx, spec, write)
 			mu.Lock()
 			defer mu.Unlock()
 			answers[cluster] = answer
@@ -46,12 +57,26 @@ func (l Live) AskAdmission(ctx context.Context, inv *inventory.Inventory, to rel
 	return answers
 }
 
-func (l Live) dryRun(ctx context.Context, spec inventory.ClusterSpec, patch api.Patch) inventory.Admission {
-	if patch == nil {
+// placed is a manifest in its namespace, without what only a server writes, which one that was exported may have.
+func placed(m *snapshot.Manifest) []byte {
+	var fields, metadata map[string]jsontext.Value
+	_ = json.Unmarshal(m.JSON, &fields, api.Lenient) // it has been decoded before
+	_ = json.Unmarshal(fields["metadata"], &metadata, api.Lenient)
+	for _, key := range []string{"managedFields", "resourceVersion", "uid", "creationTimestamp"} {
+		delete(metadata, key)
+	}
+	delete(fields, "status")
+	metadata["namespace"] = api.MustMarshal(m.Name().Namespace)
+	fields["metadata"] = api.MustMarshal(metadata)
+	return api.MustMarshal(fields)
+}
+
+func (l Live) dryRun(ctx context.Context, spec inventory.ClusterSpec, write connect.Write) inventory.Admission {
+	if write.Body == nil {
 		return inventory.Admission{Failure: "the cluster has no version field that this tool knows how to change"}
 	}
 	const dryRun = true
-	raw, err := l.Send(ctx, connect.PatchOf(spec.Object.Ref(), patch), dryRun)
+	raw, err := l.Send(ctx, write, dryRun)
 	switch {
 	case err == nil:
 		return inventory.Admission{Class: newClass(raw, spec)}
@@ -67,6 +92,7 @@ func (l Live) dryRun(ctx context.Context, spec inventory.ClusterSpec, patch api.
 func isRefusal(err error) bool {
 	text := err.Error()
 	return (connect.StatusCode(err) == http.StatusUnprocessableEntity && strings.Contains(text, " is invalid")) ||
+		strings.Contains(text, "failed to create typed patch object") ||
 		strings.Contains(text, "denied the request") || strings.Contains(text, "denied request") ||
 		// A webhook that fails closed refuses the real change just the same.
 		strings.Contains(text, "failed calling webhook")

@@ -69,6 +69,8 @@ func (b *batch) add(raw []byte, e envelope) error {
 		return fmt.Errorf("a %s has no name, or is cut off. Copy or dump it again", kind.Name)
 	case h.Namespace == "" && kind == api.VMClasses:
 		return nil // of the time when bindings granted them
+	case h.Namespace == "" && slices.Contains(inventory.ClusterKinds, kind):
+		return fmt.Errorf("%s %s has no namespace, or is cut off. If it is a manifest, give it to --proposed", kind.Name, h.Name)
 	case h.Namespace == "" && !kind.ClusterScoped:
 		return fmt.Errorf("%s %s has no namespace, or is cut off. Dump it from the server with kubectl get", kind.Name, h.Name)
 	case b.inside && onlyOnSupervisor(kind):
@@ -87,7 +89,8 @@ var workloadKinds = sync.OnceValue(inventory.WorkloadKinds)
 
 func onlyOnSupervisor(kind *api.Kind) bool {
 	// Workload clusters have these too, though nothing reads them there.
-	return kind != api.PackageInstalls && kind != api.ResourceQuotas && kind != api.DeprecatedAPIs && kind != api.Events &&
+	return kind != api.PackageInstalls && kind != api.ResourceQuotas && kind != api.DeprecatedAPIs && kind != api.Events && kind != api.Packages &&
+
 		!slices.Contains(workloadKinds(), kind)
 }
 
@@ -112,7 +115,8 @@ func (d *dump) merge(key dumpKey, old, fresh dumpEntry) error {
 			d.entries[key] = fresh
 		}
 	default:
-		return fmt.Errorf("%s is also in %s, and differs. No resourceVersion tells which is later. Leave one out", b.Ref(), old.from.file)
+		return fmt.Errorf("%s is also in %s, and differs. No resourceVersion tells which is later. "+
+			"Leave one out, or give a manifest to --proposed", b.Ref(), old.from.file)
 	}
 	return nil
 }

@@ -121,7 +121,8 @@ func restore(l *loader, snap *snapshot.Snapshot) error {
 }
 
 func restoreSet(x *snapshot.Index, contents *snapshot.Contents, d *dump, set *snapshot.Set, whose string) error {
-	const mixed = "A snapshot is of one moment, and cannot be mixed with other files. Give -f the snapshot or the others"
+	const mixed = "A snapshot is of one moment, and cannot be mixed with other files. Give -f the snapshot or the others. " +
+		"To judge a manifest against it, give that to --proposed"
 	if d.superseded != "" {
 		return fmt.Errorf("%s, and the snapshot has it too. %s", d.superseded, mixed)
 	}
@@ -147,6 +148,14 @@ func narrow(snap *snapshot.Snapshot, r Request) error {
 		scope.Unlisted = slices.DeleteFunc(snap.Supervisor.Readings(), func(u snapshot.Reading) bool {
 			return u.State != snapshot.Failed || u.Clusters != nil || !slices.Contains(inventory.ClusterKinds, api.KindNamed(u.Kind))
 		})
+	}
+	if len(r.Proposed) > 0 {
+		snap.Scope, scope.Supervisor = scope, r.Supervisor
+		err := r.placeProposed(candidates)
+		if err == nil {
+			scopeProposed(snap, r, candidates)
+		}
+		return err
 	}
 	if len(candidates) == 0 && len(scope.Unlisted) > 0 {
 		return report.UnreadError(inv, report.GapOf(scope.Unlisted[0]))

@@ -44,6 +44,9 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	r.Namespace = l.Namespace
+	if err := r.placeProposed(nil); err != nil {
+		return nil, err
+	}
 	reach, err := l.reach(r)
 	if err != nil {
 		return nil, err
@@ -65,7 +68,10 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 		return snap, err
 	}
 	inv := inventory.New(snap)
-	if err := l.choose(ctx, inv, snap.Supervisor, r, reach); err != nil {
+	if len(r.Proposed) > 0 {
+		scopeProposed(snap, r, inv.Clusters())
+		inv = inventory.New(snap)
+	} else if err := l.choose(ctx, inv, snap.Supervisor, r, reach); err != nil {
 		return nil, err
 	}
 	if err := l.CheckWorkloadContexts(r.Workload, inv.Clusters()); err != nil {
@@ -73,6 +79,9 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 	}
 	workloads := &workloads{Live: l, options: r.Workload}
 	entered := slices.DeleteFunc(inv.InScope(), func(cluster types.NamespacedName) bool {
+		if p := inv.Proposal(cluster); p != nil && (p.New || p.Unchanged()) {
+			return true
+		}
 		return r.NoWorkload || !plan.Enters(inv, cluster) || (r.OnlyWhereStuck && !stuck(inv, cluster))
 	})
 	if len(entered) > 0 {
@@ -122,6 +131,9 @@ func (l Live) checkLogin(ctx context.Context, set *snapshot.Set) error {
 }
 
 func (l Live) reach(r Request) (inventory.Reach, error) {
+	if len(r.Proposed) > 0 && len(validation.IsDNS1123Label(r.Namespace)) == 0 {
+		return proposedReach(r), nil
+	}
 	reach := inventory.Reach{Supervisor: r.Supervisor, Everywhere: r.AllNamespaces}
 	if !r.WantsClusters() {
 		return reach, nil

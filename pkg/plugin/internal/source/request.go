@@ -44,6 +44,8 @@ type Request struct {
 	// Selector is nil when there is none.
 	Selector   labels.Selector
 	Supervisor bool
+	// Proposed, if there are any, choose the clusters in place of all that.
+	Proposed []*snapshot.Manifest
 
 	Needs      inventory.Needs
 	NoWorkload bool
@@ -75,7 +77,7 @@ func (r *Request) SetNames(args []string) error {
 
 // WantsClusters is false for --supervisor alone.
 func (r Request) WantsClusters() bool {
-	return !r.Supervisor || r.AllNamespaces || len(r.Names) > 0 || r.Selector != nil
+	return !r.Supervisor || r.AllNamespaces || len(r.Names) > 0 || r.Selector != nil || len(r.Proposed) > 0
 }
 
 // namespaceOf is where to look for a name. It is empty for anywhere.
@@ -179,6 +181,7 @@ func Prune(snap *snapshot.Snapshot) {
 	for _, cluster := range inv.InScope() {
 		chosen[cluster] = true
 	}
+	snap.Scope.Pruned = !snap.Scope.Supervisor && len(chosen) < len(inv.Clusters())
 	snap.Supervisor.Keep(func(kind *api.Kind, obj api.Object) bool {
 		if snap.Scope.Supervisor && kind != api.Events {
 			return true

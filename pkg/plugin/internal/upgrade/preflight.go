@@ -25,7 +25,7 @@ func Preflight(ctx context.Context, from source.Reader, r source.Request, o chec
 	if err != nil {
 		return nil, err
 	}
-	if err := o.ValidateScope(len(inv.Scope.Clusters) > 0, inv.Scope.Supervisor); err != nil {
+	if err := o.ValidateScope(len(inv.Scope.Clusters)+len(r.Proposed) > 0, inv.Scope.Supervisor); err != nil {
 		return nil, err
 	}
 	if o.AsksAdmission() {

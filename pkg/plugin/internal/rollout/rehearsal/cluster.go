@@ -14,6 +14,9 @@ import (
 
 // cluster is the start that all plays share. Each thing's id is its place in its list.
 type cluster struct {
+	// unsized is a proposed VM class whose hardware is not known.
+	unsized string
+
 	view  *inventory.View
 	to    release.Version
 	rules drain.Rules

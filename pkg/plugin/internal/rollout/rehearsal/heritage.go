@@ -95,6 +95,9 @@ func (h heritage) labels(model *node, name string, o outlook) (map[string]string
 		}
 		changed[key] = f
 	}
+	for _, key := range h.Change.DroppedLabels {
+		delete(set, key)
+	}
 	for key, value := range labels.Merge(h.SyncedLabels, h.NodeLabels) {
 		// Not every class gives the control plane the cluster's own.
 		if !h.ControlPlane || model.source.HasLabel(key) {

@@ -1,11 +1,13 @@
 package rehearsal
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -74,12 +76,17 @@ func (c *cluster) addNodes() map[string]*node {
 			continue // nothing replaces these Machines
 		}
 		p := &pool{Pool: spec}
+		// A pool that is only scaled down keeps some of its nodes.
+		going := len(spec.Machines)
+		if spec.Change.Resized && !spec.Change.Replaced {
+			going -= spec.Wanted
+		}
 		for _, m := range spec.Machines {
 			n := byName[m.Node]
 			if n == nil {
 				continue
 			}
-			if n.machine, n.outdated = m, replaced(m); n.outdated {
+			if n.machine, n.outdated = m, replaced(m) && len(p.outdated) < going; n.outdated {
 				p.outdated = append(p.outdated, n)
 				continue
 			}
@@ -103,11 +110,14 @@ func (c *cluster) addNode(name string, labels map[string]string, taints []corev1
 func (c *cluster) addSuccessors() {
 	for _, p := range c.pools {
 		models := slices.Concat(p.outdated, p.upToDate)
-		heritage := newHeritage(p.PoolSpec, models)
+		heritage, have := newHeritage(p.PoolSpec, models), len(models)
+		if have == 0 && p.Growth() > 0 {
+			models, heritage.Change.VMClassWas = c.otherWorker()
+		}
 		for _, n := range p.outdated {
 			n.next = c.addSuccessor(n, heritage)
 		}
-		for i := len(models); i > 0 && i < p.Wanted; i++ {
+		for i := have; len(models) > 0 && i < p.Wanted; i++ {
 			p.extra = append(p.extra, c.addSuccessor(models[i%len(models)], heritage))
 		}
 	}
@@ -116,6 +126,51 @@ func (c *cluster) addSuccessors() {
 		for _, p := range c.pools {
 			c.final[o] = append(c.final[o], p.successors(p.outdated, o)...)
 		}
+	}
+}
+
+// otherWorker returns a node to model those of a new pool on, if there is one, and its VM class.
+func (c *cluster) otherWorker() ([]*node, string) {
+	for _, p := range c.pools {
+		if nodes := slices.Concat(p.upToDate, p.outdated); !p.ControlPlane && len(nodes) > 0 {
+			return nodes[:1], cmp.Or(p.Change.VMClassWas, p.VMClass)
+		}
+	}
+	return nil, ""
+}
+
+// allocatable is that of a node like model, of the proposed VM class. The system is taken to reserve as much as before.
+func (c *cluster) allocatable(model *node, h heritage) amounts {
+	if h.Change.VMClassWas == "" || h.Change.VMClassWas == h.VMClass {
+		return model.allocatable
+	}
+	sizes := inventory.Partial(c.view, inventory.VMSizes)
+	next, was := hardwareOf(sizes[h.VMClass]), model.source.Status.Capacity.List()
+	// A guest sees a little less memory than its VM has.
+	if class := hardwareOf(sizes[h.Change.VMClassWas]); class != nil {
+		was = class
+	}
+	if next == nil && sizes[h.VMClass] != nil {
+		c.unsized = h.VMClass
+	}
+	list := model.source.Status.Allocatable.List()
+	for name, size := range next {
+		if before, known := was[name]; known {
+			size.Sub(before)
+			size.Add(list[name])
+		}
+		list[name] = size
+	}
+	return c.amountsOf(list)
+}
+
+func hardwareOf(class *api.VMClass) corev1.ResourceList {
+	if class == nil || class.Spec.Hardware.CPUs == 0 || class.Spec.Hardware.Memory == nil {
+		return nil
+	}
+	return corev1.ResourceList{
+		corev1.ResourceCPU:    *resource.NewQuantity(class.Spec.Hardware.CPUs, resource.DecimalSI),
+		corev1.ResourceMemory: *resource.NewQuantity(class.Spec.Hardware.Memory.Value(), resource.BinarySI),
 	}
 }
 
@@ -143,7 +198,7 @@ func (c *cluster) addSuccessor(model *node, h heritage) successor {
 			break
 		}
 		n := c.addNode(name, set, taints)
-		n.model, n.changed, n.allocatable = model, changed, model.allocatable
+		n.model, n.changed, n.allocatable = model, changed, c.allocatable(model, h)
 		for _, p := range model.pods {
 			if p.OfNode() && labels.SelectorFromValidatedSet(p.Spec.NodeSelector).Matches(labels.Set(set)) {
 				c.place(&pod{Pod: p.Pod, template: p.template}, n)

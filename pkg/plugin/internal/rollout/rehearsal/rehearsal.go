@@ -24,7 +24,7 @@ var Requires = inventory.Needs{
 // Reads are those that only some pods call for. What is unread is taken to be in no pod's way.
 var Reads = append(inventory.Needs{
 	inventory.ClusterDetails, inventory.Controllers, inventory.ServiceAccounts, inventory.PriorityClasses, inventory.RuntimeClasses,
-	inventory.Claims, inventory.PersistentVolumes,
+	inventory.Claims, inventory.PersistentVolumes, inventory.VMSizes,
 }, drain.Needs...)
 
 // Outcome is what the plays have in common.
@@ -36,6 +36,8 @@ type Outcome struct {
 	Relieved []*api.PodDisruptionBudget
 	// TooLarge is true if not even one play could be finished.
 	TooLarge bool
+	// Unsized is a proposed VM class that was played as the present one, as it states no hardware.
+	Unsized string
 }
 
 // Stall is a drain that a budget stops.
@@ -182,7 +184,7 @@ func (t *tally) certain(b *budget) bool {
 
 func (c *cluster) conclude(tallies []*tally) Outcome {
 	hope := tallies[0]
-	out := Outcome{TooLarge: slices.ContainsFunc(tallies, func(t *tally) bool { return t.plays == 0 })}
+	out := Outcome{Unsized: c.unsized, TooLarge: slices.ContainsFunc(tallies, func(t *tally) bool { return t.plays == 0 })}
 	stalls := map[*budget]bool{}
 	for _, b := range c.budgets {
 		if b.relievable && !out.TooLarge && (hope.stalls[b] == nil || hope.stalls[b].plays < hope.plays) {

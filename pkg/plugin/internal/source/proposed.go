@@ -1,0 +1,83 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+)
+
+// placeProposed gives each manifest a namespace: its own, that of -n, or that of the only cluster of its name.
+func (r Request) placeProposed(clusters []types.NamespacedName) error {
+	seen := map[types.NamespacedName]*snapshot.Manifest{}
+	for _, m := range r.Proposed {
+		name := m.Name()
+		if name.Namespace = cmp.Or(name.Namespace, r.Namespace); name.Namespace == "" {
+			named := slices.DeleteFunc(slices.Clone(clusters), func(c types.NamespacedName) bool { return c.Name != name.Name })
+			if len(named) != 1 {
+				return fmt.Errorf("reading %s: line %d: cluster %s has no namespace. Give it one with -n", m.File, m.Line, name.Name)
+			}
+			name = named[0]
+		}
+		if other := seen[name]; other != nil {
+			return fmt.Errorf("reading %s: line %d: cluster %s is also in %s, at line %d. Give --proposed only the one that is applied",
+				m.File, m.Line, name, other.File, other.Line)
+		}
+		seen[name] = m
+		api.SetNamespace(m.Object, name.Namespace)
+	}
+	return nil
+}
+
+// scopeProposed makes the manifests' clusters the scope. One that is not there is new only if it would have been read.
+func scopeProposed(snap *snapshot.Snapshot, r Request, present []types.NamespacedName) {
+	scope, exists := snap.Scope, map[types.NamespacedName]bool{}
+	for _, name := range present {
+		exists[name] = true
+	}
+	scope.Clusters, scope.Unlisted, scope.Fallback = nil, nil, nil
+	for _, m := range r.Proposed {
+		name := m.Name()
+		if unread, doubtful := wouldBeMissed(snap, m); !exists[name] && doubtful {
+			scope.Unlisted = append(scope.Unlisted, unread)
+			continue
+		}
+		snap.Proposed, scope.Clusters = append(snap.Proposed, m), append(scope.Clusters, name.String())
+	}
+	scope.Clusters = plain.Sorted(scope.Clusters)
+}
+
+func wouldBeMissed(snap *snapshot.Snapshot, m *snapshot.Manifest) (snapshot.Reading, bool) {
+	name, set := m.Name(), snap.Supervisor
+	reading := set.Reading(api.KindNamed(m.Object.Head().Kind), name.Namespace, name.Name)
+	reading.Namespace = name.Namespace
+	// A snapshot of some clusters has dropped the others.
+	dropped := snap.Medium == snapshot.Saved &&
+		(snap.Scope.Pruned || set.Reading(api.Machines, name.Namespace, name.Name).State == snapshot.Missing)
+	if reading.State == snapshot.Missing || (reading.State == snapshot.Read && dropped) {
+		reading.State = snapshot.Missing
+		reading.Message = fmt.Sprintf("The files do not show whether cluster %s, of %s, exists.", name, m.File)
+	}
+	return reading, reading.State != snapshot.Read
+}
+
+// proposedReach lists across namespaces where that takes fewer requests.
+func proposedReach(r Request) inventory.Reach {
+	reach := inventory.Reach{Supervisor: r.Supervisor}
+	for _, m := range r.Proposed {
+		reach.Namespaces, reach.Clusters = append(reach.Namespaces, m.Name().Namespace), append(reach.Clusters, m.Name().Name)
+	}
+	reach.Namespaces = plain.Sorted(reach.Namespaces)
+	reach.Everywhere = len(reach.Namespaces) > 1
+	// A selector of very many names would not fit in a URL.
+	if len(reach.Clusters) > 20 {
+		reach.Clusters = nil
+	}
+	return reach
+}
