@@ -88,10 +88,17 @@ var harmlessScenes = []upgradeScene{
 		},
 	},
 	{
-		name: "attachment-to-gone-node", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"csi-data"},
+		name: "attachment-to-gone-node", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"store/data"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.AddNamespace(t, appNamespace)
 			attachVolume(t, c, "long-gone", "")
+		},
+	},
+	{
+		// The controller takes the annotation off the MachineSet that it makes.
+		name: "machine-creation-disabled", soak: true, spec: oneWorker,
+		plant: func(t *testing.T, c *rollout.Cluster) {
+			annotateByHand(t, c, c.MachineDeployment(t, "np"), clusterv1.DisableMachineCreateAnnotation)
 		},
 	},
 	{

@@ -20,13 +20,6 @@ var newNodeScenes = []upgradeScene{
 		stall: []string{"AgentInstalled", "MachineDeployment RollingOut=True"},
 	},
 	{
-		name: "machine-creation-disabled", soak: true, foreseen: blocker, cause: []string{clusterv1.DisableMachineCreateAnnotation}, spec: oneWorker,
-		plant: func(t *testing.T, c *rollout.Cluster) {
-			annotateByHand(t, c, c.MachineDeployment(t, "np"), clusterv1.DisableMachineCreateAnnotation)
-		},
-		stall: []string{"MachineSet ScalingUp=True", "MachineDeployment RollingOut=True"},
-	},
-	{
 		name: "vm-class-gone", soak: true, spec: onePool(rollout.Pool{Replicas: 1, VMClass: rollout.Large}),
 		foreseen: blocker, cause: []string{string(rollout.Large)},
 		plant: func(t *testing.T, c *rollout.Cluster) {

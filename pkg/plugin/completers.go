@@ -25,6 +25,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 	clusters := ifQualified(offer(a.qualifiedClusterNames), offer(a.clusterNames))
 	flags := map[string]cobra.CompletionFunc{
 		"context":          contexts,
+		"contexts":         after(",", contexts),
 		"workload-context": after("=", contexts),
 		"user":             offer(inKubeconfig(a, func(c clientcmdapi.Config) map[string]*clientcmdapi.AuthInfo { return c.AuthInfos })),
 		"namespace":        offer(a.namespaceNames),
@@ -36,7 +37,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 		"fail-on":          after(",", offer(checkIDs(string(report.Warning)+"\tEvery warning"))),
 		"dry-run":          offer(fixed("client", "server", "none")),
 
-		"filename": files, "waivers": files, "rules": files, "vendor-data": files,
+		"filename": files, "waivers": files, "rules": files, "proposed": files, "baseline": files, "vendor-data": files,
 		"report": files, "output-dir": directories, "backup-dir": directories,
 		"kubeconfig": files, "certificate-authority": files, "client-certificate": files, "client-key": files,
 	}

@@ -84,7 +84,7 @@ func TestEveryExampleRuns(t *testing.T) {
 			}
 			streams, _, _, stderr := genericiooptions.NewTestIOStreams()
 			code := Run(t.Context(), args, streams)
-			if code != 0 && !regexp.MustCompile(`no current context|no such file`).Match(stderr.Bytes()) {
+			if code != 0 && !regexp.MustCompile(`no current context|has no context|no such file`).Match(stderr.Bytes()) {
 				t.Errorf("%q: exit %d: %s", args, code, stderr)
 			}
 		}

@@ -22,6 +22,9 @@ const (
 	formatGoTemplate = "go-template=..."
 	formatJUnit      = "junit"
 	formatMarkdown   = "markdown"
+	formatHTML       = "html"
+	formatCSV        = "csv"
+	formatPrometheus = "prometheus"
 	formatManifest   = "manifest"
 )
 
@@ -57,7 +60,7 @@ func (o *outputFlag) validate() error {
 
 func (o *outputFlag) isText() bool { return o.format == "" || o.format == formatWide }
 
-// print writes a document in the formats that all documents have.
+// print writes a document. A command offers only the formats that its document has.
 func (o *outputFlag) print(w io.Writer, doc report.Document) error {
 	switch {
 	case o.template != nil:
@@ -66,6 +69,15 @@ func (o *outputFlag) print(w io.Writer, doc report.Document) error {
 		return report.JSON(w, doc)
 	case o.format == formatYAML:
 		return report.YAML(w, doc)
+	}
+	if d, ok := doc.(report.Shareable); ok {
+		write := map[string]func(io.Writer) error{formatMarkdown: d.Markdown, formatHTML: d.HTML, formatCSV: d.CSV}
+		if p, ok := doc.(*report.Preflight); ok {
+			write[formatJUnit], write[formatPrometheus] = p.JUnit, p.Prometheus
+		}
+		if write[o.format] != nil {
+			return write[o.format](w)
+		}
 	}
 	page := newPage(w, o.format == formatWide)
 	doc.Text(page)

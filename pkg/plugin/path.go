@@ -40,11 +40,11 @@ func (a *app) pathCommand() *cobra.Command {
 			if o.Judge, err = judge.load(cmd); err != nil {
 				return err
 			}
-			from, err := source.reader(cmd.Context(), a)
+			sites, err := source.sites(a)
 			if err != nil {
 				return err
 			}
-			path, err := upgrade.Path(cmd.Context(), from, source.request, o, toolVersion())
+			path, err := upgrade.Path(cmd.Context(), sites, source.request, o, toolVersion())
 			if err != nil {
 				return err
 			}
@@ -55,6 +55,7 @@ func (a *app) pathCommand() *cobra.Command {
 		},
 	}
 	source.addScope(cmd)
+	source.addContexts(cmd)
 	source.addWorkload(cmd)
 	source.addFiles(cmd)
 	judge.addRules(cmd)

@@ -49,7 +49,7 @@ func TestPath(t *testing.T) {
 		{name: "VKS too old", to: "1.33", edit: incompatible, code: 3, want: "v1.29.5 v1.30.14 v1.31.14 NotCompatible"},
 		{name: "short, with no goal", edit: incompatible, want: "v1.29.5 v1.30.14 v1.31.14 NotCompatible"},
 		{name: "a TanzuKubernetesCluster", to: "1.33", option: madeup.AsTKC, code: 3, want: "v1.29.5 v1.30.14 v1.31.14 v1.32.7 TanzuKubernetesClusterUnsupported"},
-		{name: "backwards", to: "1.27", code: 3, want: "LowerVersion"},
+		{name: "already past it", to: "1.27"},
 		{name: "add-ons unread", edit: func(s *madeup.Supervisor) { s.Remove("ClusterBootstrap/*") }, code: 4, want: "NotInFiles"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

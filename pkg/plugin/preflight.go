@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,16 +11,19 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/manifest"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 type preflightOptions struct {
 	*app
-	source sourceFlags
-	output outputFlag
-	run    checks.Options
-	judge  judgeFlags
+	source   sourceFlags
+	output   outputFlag
+	run      checks.Options
+	judge    judgeFlags
 	proposed []string
+	baseline string
+	earlier  *report.Preflight
 }
 
 func (a *app) preflightCommand() *cobra.Command {
@@ -61,11 +65,13 @@ func (a *app) preflightCommand() *cobra.Command {
 		},
 	}
 	o.source.addScope(cmd)
+	o.source.addContexts(cmd)
 	o.source.addSupervisor(cmd)
 	o.source.addWorkload(cmd)
 	o.source.addFiles(cmd)
 	o.source.addStallAfter(cmd)
-	o.output.addTo(cmd, formatWide, formatJSON, formatYAML, formatJSONPath, formatGoTemplate, formatJUnit, formatMarkdown)
+	o.output.addTo(cmd, formatWide, formatJSON, formatYAML, formatJSONPath, formatGoTemplate, formatJUnit, formatMarkdown,
+		formatHTML, formatCSV, formatPrometheus)
 	flags := cmd.Flags()
 	flags.Var(versionFlag{&o.run.To}, "to", "The target, in any spelling. A prefix such as 1.33 means its newest usable release.")
 	flags.Var(versionFlag{&o.run.VKSVersion}, "vks-version",
@@ -76,6 +82,7 @@ func (a *app) preflightCommand() *cobra.Command {
 	flags.StringSliceVar(&o.run.Skip, "skip", nil, "Leave these checks out.")
 	flags.StringArrayVar(&o.proposed, "proposed", nil,
 		"Judge the clusters as these manifests would make them: a file, a directory, or - for standard input. May be repeated.")
+	flags.StringVar(&o.baseline, "baseline", "", "An earlier report in JSON, to mark what is new and list what is resolved.")
 	o.judge.addWaivers(cmd)
 	o.judge.addRules(cmd)
 	o.judge.addVendorData(cmd)
@@ -90,6 +97,14 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	judge, err := o.judge.load(cmd)
 	if err != nil {
 		return err
+	}
+	if o.run.ServerCheck && o.source.fromFiles() {
+		return errors.New("--server-check needs a live Supervisor. Leave out -f, or --server-check")
+	}
+	if cmd.Flags().Changed("baseline") {
+		if o.earlier, err = report.LoadBaseline(o.baseline); err != nil {
+			return err
+		}
 	}
 	if err := o.loadProposed(); err != nil {
 		return err
@@ -117,24 +132,16 @@ func (o *preflightOptions) loadProposed() (err error) {
 }
 
 func (o *preflightOptions) execute(ctx context.Context) error {
-	from, err := o.source.reader(ctx, o.app)
+	sites, err := o.source.sites(o.app)
 	if err != nil {
 		return err
 	}
-	r, err := upgrade.Preflight(ctx, from, o.source.request, o.run, toolVersion())
+	r, err := upgrade.Preflight(ctx, sites, o.source.request, o.run, toolVersion())
 	if err != nil {
 		return err
 	}
-	switch o.output.format {
-	case formatJUnit:
-		err = r.JUnit(o.Out)
-	case formatMarkdown:
-		err = r.Markdown(o.Out)
-	default:
-		err = o.output.print(o.Out, r)
+	if o.earlier != nil {
+		r.Compare(o.earlier)
 	}
-	if err != nil {
-		return err
-	}
-	return conclude(r.Verdict)
+	return cmp.Or(o.output.print(o.Out, r), conclude(r.Verdict))
 }

@@ -50,7 +50,8 @@ func (a *app) command() *cobra.Command {
 	root := group("kubectl-vks", "Check, fix and script upgrades of vSphere Kubernetes Service clusters",
 		a.completionCommand(), a.optionsCommand(), a.versionCommand())
 	addSection(root, "Commands that only read:",
-		a.preflightCommand(), a.statusCommand(), a.pathCommand(), a.waitCommand(), a.snapshotCommand(), a.checksCommand())
+		a.preflightCommand(), a.statusCommand(), a.pathCommand(), a.planCommand(),
+		a.waitCommand(), a.snapshotCommand(), a.checksCommand())
 	addSection(root, "Fixes, which show their plan and ask:",
 		a.drainRuleCommand(), a.managedFieldsCommand(), a.hostPortCommand())
 	root.Long = templates.LongDesc(`

@@ -22,6 +22,7 @@ import (
 type sourceFlags struct {
 	request  source.Request
 	selector string
+	contexts []string
 	files    source.Files
 }
 
@@ -29,6 +30,10 @@ func (f *sourceFlags) addScope(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.request.AllNamespaces, "all-namespaces", "A", false,
 		"Take the clusters of every namespace. If listing across namespaces is forbidden, those of the kubeconfig's contexts.")
 	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "Take the clusters that match this label selector.")
+}
+
+func (f *sourceFlags) addContexts(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "Read the Supervisors of these contexts side by side, into one report.")
 }
 
 func (f *sourceFlags) addSupervisor(cmd *cobra.Command) {
@@ -74,6 +79,8 @@ func (f *sourceFlags) complete(a *app, cmd *cobra.Command, names []string) error
 	case slices.Contains(names, ""), empty("selector"), empty("namespace"), empty("context"):
 		// An unset variable in a script must not choose something else.
 		return errors.New("a cluster's name, -l, -n or --context is empty. Give it a value, or leave it out")
+	case cmd.Flags().Changed("contexts") && (f.fromFiles() || len(f.contexts) == 0):
+		return errors.New("--contexts needs names, such as sv1,sv2, and does not go with -f. With files, give -f a snapshot of each")
 	case f.files.AssumeComplete && !f.fromFiles():
 		return errors.New("--assume-complete is for files. Add -f, or leave it out")
 	case !f.files.AsOf.IsZero() && !f.fromFiles():
@@ -101,6 +108,28 @@ func (f *sourceFlags) reader(ctx context.Context, a *app) (source.Reader, error)
 	}
 	sv, err := a.dial(ctx)
 	return source.Live{Supervisor: sv, Status: a.status}, err
+}
+
+// sites returns the Supervisors of --contexts, those of several snapshots, or else the one.
+func (f *sourceFlags) sites(a *app) (sites []source.Site, err error) {
+	if f.fromFiles() {
+		for _, files := range f.files.Split() {
+			sites = append(sites, source.Site{Open: func(context.Context) (source.Reader, error) { return fileReader{files, a.status}, nil }})
+		}
+		return sites, nil
+	}
+	if len(f.contexts) == 0 {
+		return []source.Site{{Open: func(ctx context.Context) (source.Reader, error) { return f.reader(ctx, a) }}}, nil
+	}
+	chosen, err := connect.Choose(a.config, f.contexts)
+	for _, one := range chosen {
+		sites = append(sites, source.Site{Context: *one.Flags.Context, Namespaces: one.Namespaces, Open: func(ctx context.Context) (source.Reader, error) {
+			a.status.Set("Connecting to the Supervisors")
+			sv, err := connect.Dial(ctx, one.Flags, a.console())
+			return source.Live{Supervisor: sv, Status: a.status}, err
+		}})
+	}
+	return sites, err
 }
 
 func (a *app) dial(ctx context.Context) (*connect.Supervisor, error) {

@@ -41,11 +41,11 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			from, err := scope.reader(cmd.Context(), a)
+			sites, err := scope.sites(a)
 			if err != nil {
 				return err
 			}
-			r, err := upgrade.Status(cmd.Context(), from, scope.request, judge, toolVersion())
+			r, err := upgrade.Status(cmd.Context(), sites, scope.request, judge, toolVersion())
 			if err != nil {
 				return err
 			}
@@ -53,6 +53,7 @@ func (a *app) statusCommand() *cobra.Command {
 		},
 	}
 	scope.addScope(cmd)
+	scope.addContexts(cmd)
 	scope.addWorkload(cmd)
 	scope.addFiles(cmd)
 	scope.addStallAfter(cmd)

@@ -76,7 +76,6 @@ var annotationPrefixesRead = []string{
 	tmcPrefix,
 	corev1.MirrorPodAnnotationKey,
 	clusterv1.PausedAnnotation,
-	clusterv1.DisableMachineCreateAnnotation,
 	clusterv1.ExcludeNodeDrainingAnnotation,
 	clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation,
 	clusterv1.ClusterTopologyDeferUpgradeAnnotation,

@@ -21,7 +21,7 @@ var addonHealth = &Check{
 		Remedy: "Fix what the add-on's error names, before changing the version.",
 		Source: article("429609"),
 	},
-	Proposals: VersionChange,
+	Proposals:   VersionChange,
 	Reads:       needs(inventory.Addons, inventory.Cluster, inventory.PackageInstalls, inventory.ClusterAddons, inventory.LastChange),
 	Skip:        noAddons,
 	Run:         addonFailures,

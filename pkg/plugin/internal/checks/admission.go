@@ -20,7 +20,7 @@ var admission = &Check{
 			"A refusal is a blocker, and is quoted. A rebase to another class is a warning.",
 		Remedy: "Fix what the refusal names, or choose another target.",
 	},
-	Proposals: AnyManifest,
+	Proposals:   AnyManifest,
 	Stage:       Start,
 	Requires:    needs(inventory.Spec, inventory.Releases),
 	Target:      NeedsTarget,

@@ -29,7 +29,7 @@ type Check struct {
 	Target TargetUse
 	// FirstHopOnly checks compare the target with something that each hop changes.
 	FirstHopOnly bool
-	Proposals Applies
+	Proposals    Applies
 	// Stalls is true of a known issue whose findings a route should avoid, where another release will do.
 	Stalls bool
 	// OnlyWith names the flag, if any, without which the check does not run.

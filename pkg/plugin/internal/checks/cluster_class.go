@@ -20,7 +20,7 @@ var clusterClass = &Check{
 		Remedy: "Restore or fix the class. Remove the annotation kubernetes.vmware.com/skip-auto-cc-rebase, or move to a newer class " +
 			"first.",
 	},
-	Proposals: AnyManifest,
+	Proposals:   AnyManifest,
 	Requires:    needs(inventory.Cluster, inventory.OwnClass),
 	Target:      UsesTarget,
 	Skip:        noTopology,

@@ -28,7 +28,7 @@ var disruptionBudget = &Check{
 		Remedy: "Fix the workload's unhealthy pods. If all are healthy, give it another replica, or loosen the budget for the upgrade.",
 		Source: article("345904"),
 	},
-	Stage: Drain,
+	Stage:       Drain,
 	Requires:    needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
 	Reads:       append(needs(inventory.Spec, inventory.Machines, inventory.LastChange, nodeNames, podMakers), drain.Needs...),
 	Run:         findRefusedEvictions,

@@ -146,7 +146,15 @@ func (sc scene) preflight(catalogue Set, snap *snapshot.Snapshot) *report.Prefli
 	if sc.admission != nil {
 		o.ServerCheck, o.Admissions = true, map[types.NamespacedName]inventory.Admission{shopName: *sc.admission}
 	}
-	return Preflight(inventory.New(snap), o, "test")
+	return judged(snap, o)
+}
+
+func judged(snap *snapshot.Snapshot, o *Options) *report.Preflight {
+	r := &report.Preflight{}
+	Preflight(r, inventory.New(snap), o)
+	r.Notes = append(r.Notes, o.Waivers.Notes()...)
+	r.Conclude()
+	return r
 }
 
 func summarize(results []report.Result) string {

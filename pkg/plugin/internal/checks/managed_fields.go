@@ -24,7 +24,7 @@ var managedFields = &Check{
 		Remedy: "kubectl vks managedfields clean fixes the ownership. The vendor's own fix is VKS 3.5.0.",
 		Source: titled("Steps to Perform Before Upgrading to ClusterClass 3.3.0 or KR 1.32.X to 1.33.X"),
 	},
-	Proposals: VersionChange,
+	Proposals:   VersionChange,
 	Stage:       ControlPlaneRollout,
 	Requires:    needs(inventory.Cluster, inventory.Ownership),
 	Reads:       needs(inventory.NewerClasses),

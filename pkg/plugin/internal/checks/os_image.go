@@ -24,7 +24,7 @@ var osImage = &Check{
 			"Anything but one match is a blocker.",
 		Remedy: "Change the selector together with the version, or import the missing image.",
 	},
-	Proposals: AnyManifest,
+	Proposals:   AnyManifest,
 	Stage:       Start,
 	Requires:    needs(inventory.Cluster, inventory.Releases, inventory.OSImages),
 	Target:      NeedsTarget,

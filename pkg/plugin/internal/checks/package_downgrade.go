@@ -26,7 +26,7 @@ var packageDowngrade = &Check{
 			"kubectl vks path finds one from which the rest of the route stays open.",
 		Source: titled(backInTimeArticle),
 	},
-	Proposals: VersionChange,
+	Proposals:    VersionChange,
 	Requires:     needs(inventory.Addons, inventory.Releases),
 	Reads:        needs(inventory.SyncTool, inventory.PackageInstalls),
 	Target:       UsesTarget,

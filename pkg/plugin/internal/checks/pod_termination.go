@@ -24,7 +24,7 @@ var podTermination = &Check{
 		Remedy: "Bring back the controller that owns the finalizer. Remove it by hand only if that controller is gone for good.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
-	Stage: Drain,
+	Stage:       Drain,
 	Requires:    needs(inventory.PodSpecs),
 	Reads:       append(needs(inventory.Spec, inventory.Machines, inventory.Nodes), drain.Needs...),
 	Run:         findLingeringPods,

@@ -8,21 +8,22 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
-// Preflight runs the checks over an inventory's scope.
-func Preflight(inv *inventory.Inventory, o *Options, toolVersion string) *report.Preflight {
+// Preflight runs the checks over an inventory's scope, and adds that to a report.
+func Preflight(r *report.Preflight, inv *inventory.Inventory, o *Options) {
 	clusters, runner := inv.InScope(), NewRunner(inv)
 	inScope := o.Catalogue.ForScope(len(clusters) > 0, inv.Scope.Supervisor)
 	chosen := inScope.Where(o.chose)
-	r := &report.Preflight{
-		Header:  report.NewHeader("PreflightReport", inv.Server, inv.Time, toolVersion),
-		Results: make([]report.Result, 0, (len(clusters)+1)*len(inScope)),
-	}
+	r.Results = slices.Grow(r.Results, (len(clusters)+1)*len(inScope))
 	targeted := slices.ContainsFunc(chosen, func(c *Check) bool { return c.Target != IgnoresTarget })
 	for _, cluster := range clusters {
 		line, results := describeCluster(inv.View(cluster, inventory.TargetNeeds), o, targeted), runner.Run(cluster, o)
+		line.Place = runner.place
+		AddSupport(&line, o.vendor())
 		if line.Proposal = describeProposal(inv.Proposal(cluster)); line.Proposal == nil {
 			line.State = report.StateOf(runner.Progress(cluster).Active, results)
 		} else if inv.Proposal(cluster).Version.IsZero() {
@@ -35,16 +36,22 @@ func Preflight(inv *inventory.Inventory, o *Options, toolVersion string) *report
 	}
 	r.Results = append(r.Results, ScopeResults(inv)...)
 
+	var leftOut []string
 	if n := len(inScope) - len(chosen); n > 0 {
-		r.LeftOut = append(r.LeftOut, plain.Count(n, "check")+" left out by --check or --skip")
+		leftOut = append(leftOut, plain.Count(n, "check")+" left out by --check or --skip")
 	}
-	r.LeftOut = append(r.LeftOut, runner.LeftOut(chosen)...)
+	leftOut = append(leftOut, runner.LeftOut(chosen)...)
 	if !o.VKSVersion.IsZero() && !inv.Scope.Supervisor {
-		r.LeftOut = append(r.LeftOut, "the upgrade of the service to --vks-version was not judged, for which add --supervisor")
+		leftOut = append(leftOut, "the upgrade of the service to --vks-version was not judged, for which add --supervisor")
 	}
-	r.Notes = slices.Concat(inv.Notes, o.Waivers.Notes(), unlistedService(inv, o))
-	r.Conclude()
-	return r
+	r.Remark(runner.place, leftOut, slices.Concat(inv.Notes, unlistedService(inv, o)))
+}
+
+// AddSupport gives a cluster the end of support of its release, if that is known.
+func AddSupport(c *report.Cluster, vendor *vendordata.Data) {
+	if support, ok := vendor.SupportOf(release.VersionOf(c.Release)); ok {
+		c.EndOfSupport, c.SupportBasis = support.Ends.String(), plain.Line(cmp.Or(support.Basis, "vendor"))
+	}
 }
 
 // unlistedService says so if the known issues cannot cover the VKS version.
@@ -91,6 +98,7 @@ func ScopeResults(inv *inventory.Inventory) []report.Result {
 	var all []outcome
 	add := func(f Finding, subject types.NamespacedName) {
 		all = append(all, outcome{finding: f, Result: f.result(report.ScopeCheck, subject)})
+		all[len(all)-1].Place = PlaceOf(inv)
 	}
 	for _, reading := range inv.Scope.Unlisted {
 		f := findingOf(report.Unread(inv, report.GapOf(reading)))

@@ -24,7 +24,7 @@ var rehearsedRollout = &Check{
 		Remedy: "Remove what keeps the pod from coming back. The finding names it.",
 		Source: "Cluster API's documentation of rollouts, and Kubernetes' of eviction and scheduling",
 	},
-	Stage: Drain,
+	Stage:       Drain,
 	Requires:    rehearsal.Requires,
 	Reads:       rehearsal.Reads,
 	Target:      UsesTarget,

@@ -20,7 +20,7 @@ var removedAPI = &Check{
 		Remedy: "Find the client in the audit log, by the annotation k8s.io/removed-release, and upgrade it first.",
 		Source: "https://kubernetes.io/docs/reference/using-api/deprecation-guide/",
 	},
-	Proposals: VersionChange,
+	Proposals:   VersionChange,
 	Stage:       Start,
 	Requires:    needs(inventory.DeprecatedAPIs),
 	Target:      NeedsTarget,

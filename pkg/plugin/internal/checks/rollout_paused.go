@@ -16,7 +16,7 @@ var rolloutPaused = &Check{
 	Doc: Doc{
 		Cause: "A controller leaves a paused object alone, so the upgrade waits there in silence.",
 		Evidence: "The annotation cluster.x-k8s.io/paused on the control plane, a MachineDeployment, a MachineSet or a Machine, " +
-			"spec.paused of a MachineDeployment or the ClusterBootstrap, and a MachineDeployment's annotation disable-machine-create. " +
+			"and spec.paused of a MachineDeployment or the ClusterBootstrap. " +
 			"It is a blocker, or a warning where the upgrade has no Machine to replace. The Cluster's own pause is left to cluster-paused.",
 		Remedy: "Find out who paused it and why, and have them undo that.",
 		Source: "Cluster API's reference of labels and annotations",
@@ -30,12 +30,9 @@ func findPausedParts(p *Pass) []Finding {
 	var findings []Finding
 	look := func(obj *api.Header, specPaused, inTheWay bool, machines ...*inventory.Machine) {
 		how := "spec.paused"
-		switch {
-		case obj.HasAnnotation(clusterv1.PausedAnnotation):
+		if obj.HasAnnotation(clusterv1.PausedAnnotation) {
 			how = "the annotation " + clusterv1.PausedAnnotation
-		case obj.Kind == api.MachineDeployments.Name && obj.HasAnnotation(clusterv1.DisableMachineCreateAnnotation):
-			how = "the annotation " + clusterv1.DisableMachineCreateAnnotation
-		case !specPaused:
+		} else if !specPaused {
 			return
 		}
 		f := Finding{

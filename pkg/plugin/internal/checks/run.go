@@ -7,19 +7,26 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // Runner runs checks on one Supervisor.
 type Runner struct {
-	inv *inventory.Inventory
+	inv   *inventory.Inventory
+	place report.Place
 	// newer are the gaps, met so far, in inputs that older snapshots, dumps and roles lack.
 	newer inventory.Gaps
 }
 
 // NewRunner returns a Runner for an inventory.
-func NewRunner(inv *inventory.Inventory) *Runner { return &Runner{inv: inv} }
+func NewRunner(inv *inventory.Inventory) *Runner { return &Runner{inv: inv, place: PlaceOf(inv)} }
+
+// PlaceOf names an inventory's Supervisor.
+func PlaceOf(inv *inventory.Inventory) report.Place {
+	return report.Place{Supervisor: plain.Line(inv.Name()), Qualified: inv.AmongOthers}
+}
 
 // outcome is a finding, and the result that was made of it.
 type outcome struct {
@@ -35,7 +42,7 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
 		p := &Pass{
 			Cluster: cluster, View: r.inv.View(cluster, c.Needs()), Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
-			Vendor:     o.vendor(), Proposal: r.inv.Proposal(cluster),
+			Vendor: o.vendor(), Proposal: r.inv.Proposal(cluster),
 			Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
 		}
 		if answer, asked := o.Admissions[cluster]; asked {
@@ -78,7 +85,7 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options) []outcome {
 		doubtIfShrinking(c, p, &f)
 		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))
 		underProposal(c, p, f, &result)
-		result.OfService = c.Supervisor
+		result.Place, result.OfService, result.Summary = r.place, c.Supervisor, c.Summary
 		o.Waivers.Apply(&result)
 		outcomes = append(outcomes, outcome{f, c.Stage, result})
 	}

@@ -9,7 +9,6 @@ import (
 
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
@@ -36,7 +35,7 @@ func noWorkload(snap *snapshot.Snapshot) { snap.NoWorkload, snap.Workloads = tru
 
 func preflightOf(snap *snapshot.Snapshot, o Options) *report.Preflight {
 	o.Catalogue = Builtin()
-	return Preflight(inventory.New(snap), &o, "test")
+	return judged(snap, &o)
 }
 
 func waivers(t *testing.T, text string) *waiver.List {

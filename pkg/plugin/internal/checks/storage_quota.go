@@ -24,7 +24,7 @@ var storageQuota = &Check{
 			"A StoragePolicyQuota also counts a boot disk, taken to be 20Gi; within 10Gi of that, it is a warning.",
 		Remedy: "Assign the storage policy to the vSphere Namespace again, or raise its limit.",
 	},
-	Proposals: AnyManifest,
+	Proposals:   AnyManifest,
 	Stage:       NewNode,
 	Requires:    needs(inventory.Spec, inventory.StorageQuotas),
 	Reads:       needs(surgingPools),

@@ -16,7 +16,7 @@ var systemChecks = &Check{
 		Remedy: "Fix what the condition names. system-checks-next lists the causes that it hides.",
 		Source: "The release notes of VKS 3.5",
 	},
-	Proposals: VersionChange,
+	Proposals:   VersionChange,
 	Stage:       Start,
 	Requires:    needs(inventory.Cluster),
 	Reads:       needs(inventory.SyncTool, inventory.Spec),

@@ -25,9 +25,9 @@ var systemChecksNext = &Check{
 		Source: article("433183"),
 	},
 	Proposals: VersionChange,
-	Stage:    Start,
-	Requires: needs(inventory.Cluster, inventory.Webhooks, inventory.PodDisruptionBudgets, inventory.BudgetedPods),
-	Reads:    needs(inventory.Machines, inventory.ServiceVersion),
+	Stage:     Start,
+	Requires:  needs(inventory.Cluster, inventory.Webhooks, inventory.PodDisruptionBudgets, inventory.BudgetedPods),
+	Reads:     needs(inventory.Machines, inventory.ServiceVersion),
 	Skip: func(p *Pass) []Finding {
 		if c, whole := Read(p, inventory.Cluster); whole && !c.Conditions.Get("SystemChecksSucceeded").NotTrue() {
 			return skip("GateNotClosed", "VKS's own gate is open, or came after this version of VKS.")

@@ -21,7 +21,7 @@ var targetRelease = &Check{
 		Remedy: "Take one of the targets that the finding names. kubectl vks path shows the whole route.",
 		Source: titled(skippedMinorArticle),
 	},
-	Proposals: AnyManifest,
+	Proposals:   AnyManifest,
 	Stage:       Choice,
 	Requires:    needs(inventory.Releases),
 	Target:      NeedsTarget,

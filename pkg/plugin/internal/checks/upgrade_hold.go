@@ -24,7 +24,7 @@ var upgradeHold = &Check{
 		Remedy: "Remove the annotation when whoever set it is ready.",
 		Source: "Cluster API's reference of labels and annotations",
 	},
-	Proposals: VersionChange,
+	Proposals:   VersionChange,
 	Requires:    needs(inventory.Cluster),
 	Reads:       needs(inventory.SyncTool, inventory.Spec, inventory.Machines),
 	Skip:        noTopology,

@@ -19,7 +19,7 @@ var vmClass = &Check{
 			"Supervisors, its bindings. A missing one is a blocker.",
 		Remedy: "Add the class to the vSphere Namespace again, or move the pool to one that is there.",
 	},
-	Proposals: AnyManifest,
+	Proposals:   AnyManifest,
 	Stage:       NewNode,
 	Requires:    needs(inventory.Spec, inventory.VMClasses),
 	Reads:       needs(inventory.SyncTool),

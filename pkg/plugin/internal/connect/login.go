@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +30,9 @@ type Console struct {
 	// Status is kept off the terminal while the plugin runs.
 	Status *progress.Line
 }
+
+// terminalInUse keeps the login plugins of several Supervisors from prompting at once.
+var terminalInUse sync.Mutex
 
 func (c Console) terminal() (fd int, ok bool) {
 	f, isFile := c.In.(*os.File)
@@ -163,6 +167,10 @@ func (l *login) run(ctx context.Context) ([]byte, error) {
 	info, err := l.execInfo(interactive)
 	if err != nil {
 		return nil, err
+	}
+	if interactive {
+		terminalInUse.Lock()
+		defer terminalInUse.Unlock()
 	}
 	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()

@@ -83,10 +83,10 @@ func Dial(ctx context.Context, flags *genericclioptions.ConfigFlags, console Con
 	wg.Wait()
 	// A server that is starting lists only some of its kinds, and the rest would be taken not to exist.
 	if s.readiness == starting {
-		return nil, s.NotReady()
+		return nil, &DialError{s.NotReady(), s.LoginCommand()}
 	}
 	if err != nil {
-		return nil, s.Explain(err)
+		return nil, &DialError{s.Explain(err), s.LoginCommand()}
 	}
 	return s, nil
 }

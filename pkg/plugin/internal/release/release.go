@@ -23,7 +23,7 @@ type Release struct {
 	// BadPackages holds the references that could not be parsed, by package name.
 	BadPackages map[string]string
 	OSImages    []string
-	Labels map[string]string
+	Labels      map[string]string
 	// SharesBuild is true if another release has the same Kubernetes, so that only the full version tells them apart.
 	SharesBuild bool
 	// Legacy releases were built for vSphere 7, and have no packages.
@@ -49,8 +49,8 @@ const (
 	NeedsCluster   = "TanzuKubernetesClusterUnsupported"
 	LegacyTarget   = "LegacyRelease"
 	LowersPackages = "PackageDowngrade"
-	NotSelected = "NotSelected"
-	OtherOS = "OtherOperatingSystem"
+	NotSelected    = "NotSelected"
+	OtherOS        = "OtherOperatingSystem"
 )
 
 // firstWithoutTKC is the first minor that a TanzuKubernetesCluster cannot run.

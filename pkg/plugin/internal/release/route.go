@@ -35,10 +35,7 @@ type step struct {
 // goal covers. With no goal, or one out of reach, it goes as far as it can.
 func (c Catalog) Route(from Position, goal Version) Route {
 	if o := from.RefusalOfVersion(goal); !goal.IsZero() && o != nil && o.Reason == Lower {
-		return Route{Stop: &Stop{
-			Reason: Lower, Message: fmt.Sprintf("%s %s.", goal, o.Detail),
-			Remedy: "A cluster cannot go back. Choose a later version.",
-		}}
+		return Route{} // it is past the goal
 	}
 	steps := c.explore(from)
 	if end := newest(steps, goal.Covers); end != nil {

@@ -18,6 +18,13 @@ type Document interface {
 	Text(*Page)
 }
 
+// Shareable is a Document with formats for people who do not run the tool.
+type Shareable interface {
+	Markdown(io.Writer) error
+	HTML(io.Writer) error
+	CSV(io.Writer) error
+}
+
 // JSON writes a document as JSON.
 func JSON(w io.Writer, doc Document) error {
 	if err := json.MarshalWrite(w, doc, api.Lenient, json.Deterministic(true), jsontext.WithIndent("  ")); err != nil {

@@ -16,7 +16,7 @@ type group struct {
 	subjects distinct
 	messages distinct
 	commands distinct
-	places distinct
+	places   distinct
 	// concerned holds the subjects of each message.
 	concerned map[string]*distinct
 	// effects are the messages of the results that its findings explain.
@@ -83,6 +83,9 @@ func groupFindings(results []Result) []*group {
 // label is the status, with what qualifies it.
 func (r *Result) label() string {
 	label := strings.ToUpper(string(r.Status))
+	if r.New {
+		label = "NEW " + label
+	}
 	switch {
 	case r.Waiver != nil:
 		return label + " (" + string(r.Waiver.Status) + ")"
@@ -110,7 +113,7 @@ func (r *Result) waiverNote() string {
 func (g *group) title() string {
 	who := g.subjects.items[0]
 	if n := len(g.subjects.items); n > 1 {
-		who = plain.Count(n, "cluster")
+		who = plain.Count(n, map[bool]string{true: "cluster", false: supervisorName}[g.first.Cluster != "" || g.first.Namespace != ""])
 	}
 	return strings.Join(plain.Sorted(g.checks.items), ", ") + " on " + who
 }

@@ -33,8 +33,8 @@ type junitSuite struct {
 type junitCase struct {
 	Name      string     `xml:"name,attr"`
 	ClassName string     `xml:"classname,attr"`
-	File string `xml:"file,attr,omitempty"`
-	Line int `xml:"line,attr,omitempty"`
+	File      string     `xml:"file,attr,omitempty"`
+	Line      int        `xml:"line,attr,omitempty"`
 	Failure   *junitNote `xml:"failure"`
 	Error     *junitNote `xml:"error"`
 	Skipped   *junitNote `xml:"skipped"`

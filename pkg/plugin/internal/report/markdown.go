@@ -30,41 +30,51 @@ func (p *Preflight) Markdown(w io.Writer) error {
 		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n",
 			escape(l.subject), l.verdict, escape(strings.Replace(l.cluster.upgrade(true), "->", "to", 1)), l.because)
 	}
-	for i, g := range groupFindings(p.Results) {
+	findingsMarkdown(&b, p.Results, p.Notes)
+	if p.Baseline != nil {
+		fmt.Fprintf(&b, "\n## Resolved\n\n%s\n\n", p.sinceBaseline())
+	}
+	for _, r := range p.Resolved {
+		fmt.Fprintf(&b, "- %s\n", escape(r.resolution()))
+	}
+	_, err := b.WriteTo(w)
+	return err
+}
+
+func findingsMarkdown(b *bytes.Buffer, results []Result, notes []string) {
+	for i, g := range groupFindings(results) {
 		if i == 0 {
 			b.WriteString("\n## Findings\n")
 		}
-		fmt.Fprintf(&b, "\n### %s: %s\n\n", g.first.label(), escape(g.title()))
+		fmt.Fprintf(b, "\n### %s: %s\n\n", g.first.label(), escape(g.title()))
 		for _, message := range g.messages.items {
-			fmt.Fprintf(&b, "- **%s**: %s\n", escape(strings.Join(g.concerned[message].items, ", ")), escape(message))
+			fmt.Fprintf(b, "- **%s**: %s\n", escape(strings.Join(g.concerned[message].items, ", ")), escape(message))
 		}
 		for _, effect := range g.effects.items {
-			fmt.Fprintf(&b, "  - So: %s\n", escape(effect))
+			fmt.Fprintf(b, "  - So: %s\n", escape(effect))
 		}
 		if g.first.Waiver != nil {
-			fmt.Fprintf(&b, "\nReason: %s\n", escape(g.first.waiverNote()))
+			fmt.Fprintf(b, "\nReason: %s\n", escape(g.first.waiverNote()))
 			continue
 		}
 		if g.places.items != nil {
-			fmt.Fprintf(&b, "\nAt: %s\n", escape(strings.Join(g.places.items, ", ")))
+			fmt.Fprintf(b, "\nAt: %s\n", escape(strings.Join(g.places.items, ", ")))
 		}
-		fmt.Fprintf(&b, "\nNext: %s\n", escape(g.first.Remedy))
+		fmt.Fprintf(b, "\nNext: %s\n", escape(g.first.Remedy))
 		if commands := strings.Join(g.commands.items, "\n"); commands != "" {
 			fence := "```"
 			for strings.Contains(commands, fence) {
 				fence += "`"
 			}
-			fmt.Fprintf(&b, "\n%ssh\n%s\n%[1]s\n", fence, commands)
+			fmt.Fprintf(b, "\n%ssh\n%s\n%[1]s\n", fence, commands)
 		}
 	}
-	for i, note := range p.Notes {
+	for i, note := range notes {
 		if i == 0 {
 			b.WriteString("\n## Notes\n\n")
 		}
-		fmt.Fprintf(&b, "- %s\n", escape(note))
+		fmt.Fprintf(b, "- %s\n", escape(note))
 	}
-	_, err := b.WriteTo(w)
-	return err
 }
 
 var (

@@ -11,17 +11,16 @@ import (
 // Path is the result of kubectl vks path.
 type Path struct {
 	Header
-	Verdict  Verdict  `json:"verdict"`
-	Partial  bool     `json:"partial"`
-	LeftOut  []string `json:"leftOut,omitempty"`
-	Notes    []string `json:"notes,omitempty"`
-	Clusters []Route  `json:"clusters"`
+	Verdict Verdict `json:"verdict"`
+	Remarks
+	Clusters []Route `json:"clusters"`
 	// Results are those of ScopeCheck.
 	Results []Result `json:"results,omitempty"`
 }
 
 // Route is one cluster's way to the goal.
 type Route struct {
+	Place
 	Namespace string  `json:"namespace"`
 	Name      string  `json:"name"`
 	Verdict   Verdict `json:"verdict"`
@@ -81,7 +80,7 @@ func drawRoute(page *Page, routes []*Route) {
 	r := routes[0]
 	names := make([]string, len(routes))
 	for i, other := range routes {
-		names[i] = other.Namespace + "/" + other.Name
+		names[i] = other.name(other.Namespace, other.Name)
 	}
 	page.BlankLine()
 	page.Heading(Bold, plain.ListOf(names, len(names))+": "+r.summary())

@@ -11,9 +11,9 @@ import (
 
 // The states of a Proposal.
 const (
-	Created       = "new"
-	Modified   = "changed"
-	Same = "unchanged"
+	Created  = "new"
+	Modified = "changed"
+	Same     = "unchanged"
 )
 
 // Proposal is what a cluster's manifest would do.

@@ -4,6 +4,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -63,7 +64,8 @@ type Result struct {
 	Check  string `json:"check"`
 	Status Status `json:"status"`
 	// Reason is a stable word for scripts.
-	Reason    string `json:"reason"`
+	Reason string `json:"reason"`
+	Place
 	Namespace string `json:"namespace,omitempty"`
 	Cluster   string `json:"cluster,omitempty"`
 	Message   string `json:"message"`
@@ -75,15 +77,19 @@ type Result struct {
 	Remedy  string    `json:"remedy,omitempty"`
 	Command string    `json:"command,omitempty"`
 	Waiver  *Waiver   `json:"waiver,omitzero"`
+	// New marks a finding that the baseline lacks.
+	New bool `json:"new,omitzero"`
 	// File and Line are where in a manifest of --proposed a finding comes from.
 	File string `json:"file,omitempty"`
-	Line int `json:"line,omitzero"`
+	Line int    `json:"line,omitzero"`
 	// CausedBy holds the ids of the results that explain this one.
 	CausedBy []string `json:"causedBy,omitempty"`
 	// OfService is true for a result about the service upgrade, even one that names a cluster.
 	OfService bool `json:"-"`
 	// Later marks a warning that bears on a later upgrade, and not on this one.
 	Later bool `json:"-"`
+	// Summary says in a line what its check finds.
+	Summary string `json:"-"`
 	// Bearing is set while a rollout is under way.
 	Bearing Bearing `json:"-"`
 	// Chain leads from the first object down to the one that says why, if the check followed any.
@@ -118,30 +124,36 @@ const supervisorName = "Supervisor"
 func (r *Result) Subject() string {
 	switch {
 	case r.Cluster != "":
-		return r.Namespace + "/" + r.Cluster
+		return r.name(r.Namespace, r.Cluster)
 	case r.Namespace != "":
-		return "namespace " + r.Namespace
+		return "namespace " + strings.TrimSuffix(r.name(r.Namespace, ""), "/")
 	}
-	return supervisorName
+	return r.itself()
 }
 
 // Cluster is one cluster's line in a report.
 type Cluster struct {
+	Place
 	Namespace string  `json:"namespace"`
 	Name      string  `json:"name"`
 	Verdict   Verdict `json:"verdict"`
 	// Release is the one that it runs, or comes from if Upgrading.
 	Release string `json:"release"`
 	Target  string `json:"target,omitempty"`
+	// EndOfSupport is a day, for the minor of Release. SupportBasis says whose date that is.
+	EndOfSupport string `json:"endOfSupport,omitempty"`
+	SupportBasis string `json:"endOfSupportBasis,omitempty"`
 	// TargetVersion is the string for spec.topology.version.
 	TargetVersion string `json:"targetVersion,omitempty"`
 	Upgrading     bool   `json:"upgrading,omitzero"`
 	// State is that of the rollout under way, if there is one.
 	State State `json:"-"`
 	// NoUpgrade is true if the Supervisor is known to have no release to move to.
-	NoUpgrade bool `json:"noUpgradeAvailable,omitzero"`
-	Proposal *Proposal `json:"proposal,omitzero"`
+	NoUpgrade bool      `json:"noUpgradeAvailable,omitzero"`
+	Proposal  *Proposal `json:"proposal,omitzero"`
 }
+
+func (c *Cluster) subject() string { return c.name(c.Namespace, c.Name) }
 
 // Header starts every document that the tool prints.
 type Header struct {
@@ -151,39 +163,40 @@ type Header struct {
 	Supervisor  string    `json:"supervisor"`
 	GeneratedAt time.Time `json:"generatedAt"`
 	ToolVersion string    `json:"toolVersion"`
+	// Supervisors are all that it is of. With several, Supervisor is empty.
+	Supervisors []Source `json:"supervisors,omitempty"`
 }
 
 // NewHeader returns the header of a document of a kind.
 func NewHeader(kind, supervisor string, at time.Time, toolVersion string) Header {
-	return Header{api.Own, kind, plain.Line(supervisor), at.UTC().Truncate(time.Second), toolVersion}
+	return Header{api.Own, kind, plain.Line(supervisor), at.UTC().Truncate(time.Second), toolVersion, nil}
 }
 
 // Preflight is the result of kubectl vks preflight.
 type Preflight struct {
 	Header
 	Verdict Verdict `json:"verdict"`
-	// Partial is true if something was left out on purpose. LeftOut says what.
-	Partial bool     `json:"partial"`
-	LeftOut []string `json:"leftOut,omitempty"`
-	// Notes tell of files that were passed over, and of expired and unused waivers.
-	Notes    []string  `json:"notes,omitempty"`
+	Remarks
 	Clusters []Cluster `json:"clusters"`
 	Results  []Result  `json:"results"`
+	// Baseline is the time of an earlier report, and Resolved are those of its findings that are gone.
+	Baseline *time.Time `json:"baseline,omitzero"`
+	Resolved []Result   `json:"resolved,omitzero"`
 }
 
 // Conclude puts the results in order, worst first, and derives the verdicts.
 func (p *Preflight) Conclude() {
 	SortResults(p.Results)
-	byCluster := map[[2]string]*Cluster{}
+	byCluster := map[[3]string]*Cluster{}
 	for i := range p.Clusters {
 		c := &p.Clusters[i]
-		c.Verdict, byCluster[[2]string{c.Namespace, c.Name}] = Ready, c
+		c.Verdict, byCluster[[3]string{c.Supervisor, c.Namespace, c.Name}] = Ready, c
 	}
 	p.Verdict, p.Partial = Ready, len(p.LeftOut) > 0
 	for i := range p.Results {
 		r := &p.Results[i]
 		p.Verdict = p.Verdict.Worse(r.Verdict())
-		if c := byCluster[[2]string{r.Namespace, r.Cluster}]; c != nil {
+		if c := byCluster[[3]string{r.Supervisor, r.Namespace, r.Cluster}]; c != nil {
 			c.Verdict = c.Verdict.Worse(r.Verdict())
 		}
 	}
@@ -193,7 +206,8 @@ func (p *Preflight) Conclude() {
 func SortResults(results []Result) []Result {
 	slices.SortStableFunc(results, func(a, b Result) int {
 		return cmp.Or(cmp.Compare(a.Verdict().rank(), b.Verdict().rank()), a.Status.compare(b.Status), a.compareCause(&b),
-			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Check, b.Check))
+			cmp.Compare(a.Supervisor, b.Supervisor), cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Check, b.Check))
 	})
 	return results
 }

@@ -40,9 +40,7 @@ func (s State) style() Style {
 // Rollouts is the result of kubectl vks status.
 type Rollouts struct {
 	Header
-	Partial  bool      `json:"partial"`
-	LeftOut  []string  `json:"leftOut,omitempty"`
-	Notes    []string  `json:"notes,omitempty"`
+	Remarks
 	Clusters []Rollout `json:"clusters"`
 	// Results say that the input as a whole is short.
 	Results []Result `json:"results,omitempty"`
@@ -50,11 +48,10 @@ type Rollouts struct {
 
 // Rollout is where one cluster's is.
 type Rollout struct {
-	// Supervisor is the context's name, else the address.
-	Supervisor string `json:"supervisor"`
-	Namespace  string `json:"namespace"`
-	Name       string `json:"name"`
-	State      State  `json:"state"`
+	Place
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	State     State  `json:"state"`
 	// Release is the one that it runs, or comes from if there is a Target.
 	Release      string         `json:"release"`
 	Target       string         `json:"target,omitempty"`
@@ -134,7 +131,7 @@ func (all *Rollouts) Text(page *Page) {
 		for _, r := range all.Clusters {
 			upToDate, wanted := r.Count()
 			rows = append(rows, []Cell{
-				{Text: r.Namespace + "/" + r.Name},
+				{Text: r.name(r.Namespace, r.Name)},
 				{string(r.State), r.State.style()},
 				{Text: fmt.Sprintf("%d/%d", upToDate, wanted)},
 				{Text: r.versions(page.Wide)},
@@ -180,7 +177,7 @@ func (r *Rollout) headline() string {
 
 // Outline lays out the state, and a gauge for each pool.
 func (r *Rollout) Outline(page *Page) {
-	page.Heading(cmp.Or(r.State.style(), Bold), r.Namespace+"/"+r.Name+": "+r.headline())
+	page.Heading(cmp.Or(r.State.style(), Bold), r.name(r.Namespace, r.Name)+": "+r.headline())
 	page.BlankLine()
 	const most = 10
 	rows := [][2]string{}

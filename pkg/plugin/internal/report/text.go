@@ -58,9 +58,13 @@ func (p *Preflight) Text(page *Page) {
 	if page.Wide {
 		p.passes(page)
 	}
+	page.BlankLine()
+	for _, r := range p.Resolved {
+		page.Item(0, "RESOLVED ", Green, r.resolution())
+	}
 	page.Notes(p.Notes)
 	page.BlankLine()
-	page.Heading(Faint, "Results: "+p.tally()+".")
+	page.Heading(Faint, "Results: "+p.tally()+". "+p.sinceBaseline())
 	page.Verdict(p.Verdict, p.conclusion(lines))
 }
 
@@ -75,14 +79,6 @@ func (p *Page) Notes(notes []string) {
 // Verdict lays out the line that ends a report.
 func (p *Page) Verdict(v Verdict, text string) {
 	p.Item(0, "Verdict: "+string(v)+". ", v.style(), text)
-}
-
-func (h Header) source() string {
-	source := "Files"
-	if h.Supervisor != "" {
-		source = "Supervisor " + h.Supervisor
-	}
-	return source + ", as of " + h.GeneratedAt.Format("2006-01-02 15:04 UTC")
 }
 
 func census(lines []line) string {

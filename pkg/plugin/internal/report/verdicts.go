@@ -22,22 +22,24 @@ type line struct {
 
 func (p *Preflight) lines() []line {
 	results := map[string][]*Result{}
+	var supervisors distinct
 	for i := range p.Results {
 		r := &p.Results[i]
 		if r.Cluster != "" && r.Status.IsFinding() {
 			results[r.Subject()] = append(results[r.Subject()], r)
 		}
 		if r.OfService {
-			results[supervisorName] = append(results[supervisorName], r)
+			supervisors.add(r.itself())
+			results[r.itself()] = append(results[r.itself()], r)
 		}
 	}
 	var lines []line
 	for i := range p.Clusters {
 		c := &p.Clusters[i]
-		lines = append(lines, line{subject: c.Namespace + "/" + c.Name, cluster: c})
+		lines = append(lines, line{subject: c.subject(), cluster: c})
 	}
-	if len(results[supervisorName]) > 0 {
-		lines = append(lines, line{subject: supervisorName})
+	for _, name := range plain.Sorted(supervisors.items) {
+		lines = append(lines, line{subject: name})
 	}
 	for i := range lines {
 		l := &lines[i]

@@ -44,6 +44,8 @@ type Origin struct {
 	NoWorkload bool `json:"noWorkload,omitzero"`
 
 	Medium Medium `json:"-"`
+	// AmongOthers is true in a run of several Supervisors, and ByAddress if its context's name does not tell it from them.
+	AmongOthers, ByAddress bool `json:"-"`
 	// AssumeComplete is true if what a dump lacks is taken not to exist.
 	AssumeComplete bool `json:"-"`
 	// StallAfter is --stall-after, or zero. It decides what counts as stuck, and so what is read.
@@ -51,6 +53,17 @@ type Origin struct {
 	// Notes tell of files that were passed over.
 	Notes []string `json:"-"`
 }
+
+// Name is the Supervisor's in a report: the context's, else the address.
+func (o Origin) Name() string {
+	if o.ByAddress || o.Destination.Context == "" {
+		return o.Server
+	}
+	return o.Destination.Context
+}
+
+// FromFiles reports whether it was not read live.
+func (o Origin) FromFiles() bool { return o.Medium != Live }
 
 // Scope is what is to be judged.
 type Scope struct {

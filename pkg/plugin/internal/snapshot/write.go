@@ -13,6 +13,9 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 )
 
+// IndexFile makes a directory a snapshot.
+const IndexFile = "index.json"
+
 // WorkloadDir holds a directory NAMESPACE/CLUSTER for each workload cluster.
 const WorkloadDir = "workload"
 
@@ -54,7 +57,7 @@ func (s *Snapshot) Write(dir, toolVersion string) error {
 		x.Workloads[cluster.String()] = entry
 	}
 	// The index goes first: its counts expose a snapshot that was cut short.
-	if err := writeJSON(dir, "index.json", x); err != nil {
+	if err := writeJSON(dir, IndexFile, x); err != nil {
 		return err
 	}
 	for directory, set := range directories {

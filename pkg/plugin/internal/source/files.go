@@ -51,7 +51,9 @@ func (f Files) Read(_ context.Context, r Request) (*snapshot.Snapshot, error) {
 	if !f.AsOf.IsZero() {
 		snap.Time = f.AsOf
 	}
-	if f.Destination.Context != "" {
+	if f.Destination.Context != "" && r.amongOthers {
+		return nil, errors.New("--context names one Supervisor, and the snapshots are of several. Leave it out")
+	} else if f.Destination.Context != "" {
 		snap.Destination = f.Destination
 	}
 	if n := len(l.skipped); n > 0 {
@@ -168,7 +170,7 @@ func narrow(snap *snapshot.Snapshot, r Request) error {
 	whole := scope.Supervisor && !narrowed
 	scope.Supervisor, scope.Clusters, snap.Scope = r.Supervisor || whole, nil, scope
 	switch {
-	case !r.WantsClusters(), len(candidates) == 0 && whole:
+	case !r.WantsClusters(), len(candidates) == 0 && (whole || r.amongOthers):
 		return nil
 	case len(candidates) == 0:
 		return errors.New(strings.Join(append(slices.Concat(snap.Supervisor.Errors, snap.Notes), noClusters), "\n"))

@@ -74,7 +74,7 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 	} else if err := l.choose(ctx, inv, snap.Supervisor, r, reach); err != nil {
 		return nil, err
 	}
-	if err := l.CheckWorkloadContexts(r.Workload, inv.Clusters()); err != nil {
+	if err := l.CheckWorkloadContexts(r.Workload, inv.Clusters()); err != nil && !r.amongOthers {
 		return nil, err
 	}
 	workloads := &workloads{Live: l, options: r.Workload}
@@ -179,7 +179,7 @@ func (l Live) choose(ctx context.Context, inv *inventory.Inventory, set *snapsho
 	if scope.Clusters, missing = r.choose(inv, inv.Clusters(), where); missing != nil {
 		return l.explainMissing(ctx, inv, missing)
 	}
-	if len(r.Names) > 0 && !r.AllNamespaces {
+	if len(r.Names) > 0 && !r.AllNamespaces && len(scope.Clusters) >= len(r.Names) {
 		scope.Unlisted = nil // nothing that was asked for is missing
 	}
 	return nil

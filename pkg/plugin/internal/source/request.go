@@ -31,6 +31,7 @@ func Inventory(ctx context.Context, from Reader, r Request) (*inventory.Inventor
 	if err != nil {
 		return nil, err
 	}
+	snap.AmongOthers = r.amongOthers
 	return inventory.New(snap), nil
 }
 
@@ -54,6 +55,11 @@ type Request struct {
 	OnlyWhereStuck bool
 	// StallAfter is zero for the default.
 	StallAfter time.Duration
+
+	// amongOthers is true if what is not on this Supervisor may be on another.
+	amongOthers bool
+	// moreNamespaces are those of the Supervisor's further contexts.
+	moreNamespaces []string
 }
 
 // SetNames takes arguments such as shop or team-a/shop.
@@ -88,12 +94,16 @@ func (r Request) namespaceOf(name types.NamespacedName) string {
 	return r.Namespace
 }
 
-// wanted is Names, or else one name that stands for every cluster.
+// wanted is Names, or else for each namespace one name that stands for every cluster.
 func (r Request) wanted() []types.NamespacedName {
-	if len(r.Names) == 0 {
-		return []types.NamespacedName{{}}
+	if len(r.Names) > 0 {
+		return r.Names
 	}
-	return r.Names
+	all := []types.NamespacedName{{}}
+	for _, namespace := range r.moreNamespaces {
+		all = append(all, types.NamespacedName{Namespace: namespace})
+	}
+	return all
 }
 
 // ErrNoSuchCluster marks the error for a cluster that is known not to be there.
@@ -151,11 +161,11 @@ func (r Request) choose(inv *inventory.Inventory, candidates []types.NamespacedN
 				chosen = append(chosen, c.String())
 			}
 		}
-		if wanted.Name != "" && !slices.Contains(missing.Neighbours, wanted.Name) {
+		if wanted.Name != "" && !slices.Contains(missing.Neighbours, wanted.Name) && !r.amongOthers {
 			return nil, missing
 		}
 	}
-	if len(chosen) == 0 {
+	if len(chosen) == 0 && !r.amongOthers {
 		missing.Wanted.Name, missing.Elsewhere = "", nil
 		return nil, missing
 	}

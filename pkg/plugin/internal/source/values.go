@@ -91,7 +91,7 @@ func (l *loader) items(into *batch, list envelope, depth int, decode func(*itemS
 
 func (l *loader) setIndex(raw []byte, apiVersion string) (err error) {
 	if l.index != nil {
-		return errors.New("this is the index of a second snapshot. Give -f one snapshot at a time")
+		return errors.New("this is the index of a second snapshot. Give -f each snapshot's own directory, and no other files")
 	}
 	l.index, err = snapshot.ParseIndex(raw, apiVersion)
 	return err

@@ -3,7 +3,6 @@ package upgrade
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -30,33 +29,28 @@ func (o PathOptions) alongRoute() checks.Set {
 }
 
 // Path plans the route of each cluster.
-func Path(ctx context.Context, from source.Reader, r source.Request, o PathOptions, toolVersion string) (*report.Path, error) {
+func Path(ctx context.Context, sites []source.Site, r source.Request, o PathOptions, toolVersion string) (*report.Path, error) {
 	r.Needs = slices.Concat(o.alongRoute().Needs(), inventory.TargetNeeds)
-	inv, err := source.Inventory(ctx, from, r)
+	answers, err := readClusters(ctx, sites, r)
 	if err != nil {
 		return nil, err
 	}
-	if len(inv.Scope.Clusters) == 0 {
-		return nil, errors.New("the files hold no cluster to find a route for. Take a snapshot with clusters' names, or with -A")
-	}
-	inv.Scope.Supervisor = false
-	p := &report.Path{
-		Header:  report.NewHeader("PathReport", inv.Server, inv.Time, toolVersion),
-		Verdict: report.Ready, Results: checks.ScopeResults(inv), Notes: inv.Notes,
-	}
-	router := router{o, inv, checks.NewRunner(inv)}
-	for _, cluster := range inv.InScope() {
-		route := router.route(cluster)
-		if len(inv.DumpErrors(cluster)) > 0 {
-			route.Verdict = route.Verdict.Worse(report.Incomplete)
+	p := &report.Path{Verdict: report.Ready}
+	p.Header, p.Results = begin("PathReport", answers, toolVersion)
+	for _, answer := range answers.Read {
+		inv := answer.Inventory
+		router := router{o, inv, checks.NewRunner(inv)}
+		for _, cluster := range inv.InScope() {
+			route, hops := router.find(cluster)
+			router.markFindings(cluster, hops, &route)
+			p.Clusters, p.Verdict = append(p.Clusters, route), p.Verdict.Worse(route.Verdict)
 		}
-		p.Clusters, p.Verdict = append(p.Clusters, route), p.Verdict.Worse(route.Verdict)
+		p.Results = append(p.Results, checks.ScopeResults(inv)...)
+		p.Remark(checks.PlaceOf(inv), router.runner.LeftOut(o.alongRoute()), inv.Notes)
 	}
 	if len(p.Results) > 0 {
 		p.Verdict = p.Verdict.Worse(report.Incomplete)
 	}
-	p.LeftOut = router.runner.LeftOut(o.alongRoute())
-	p.Partial = len(p.LeftOut) > 0
 	return p, nil
 }
 
@@ -66,19 +60,24 @@ type router struct {
 	runner *checks.Runner
 }
 
-func (r router) route(cluster types.NamespacedName) report.Route {
+// find returns a cluster's route, without its findings, and the releases on it.
+func (r router) find(cluster types.NamespacedName) (report.Route, []*release.Release) {
 	v := r.inv.View(cluster, inventory.TargetNeeds)
 	spec, releases := inventory.Partial(v, inventory.Spec), inventory.Partial(v, inventory.Releases)
 	state, from := inventory.Partial(v, inventory.RunningRelease), inventory.Partial(v, inventory.Position)
 	route := report.Route{
-		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), Verdict: report.Ready, Release: state.Running.String(),
+		Place: checks.PlaceOf(r.inv), Verdict: report.Ready,
+		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), Release: state.Running.String(),
+	}
+	if len(r.inv.DumpErrors(cluster)) > 0 {
+		route.Verdict = report.Incomplete
 	}
 	// A route from inputs that were not read could lead into a downgrade.
 	if g := v.Gaps().First(inventory.Unknown); g != nil {
 		why := report.Unread(r.inv, g)
 		route.Verdict = report.Incomplete
 		route.Stop = &release.Stop{Reason: why.Reason, Message: plain.Line(why.Message), Remedy: why.Remedy, Command: why.Command}
-		return route
+		return route, nil
 	}
 
 	at := from
@@ -91,7 +90,7 @@ func (r router) route(cluster types.NamespacedName) report.Route {
 		}
 		if route.Stop = r.stuck(cluster, start, state.Desired, target); route.Stop != nil {
 			route.Verdict = report.Blocked
-			return route
+			return route, nil
 		}
 		hops, from = append(hops, target), from.After(target)
 	}
@@ -111,8 +110,7 @@ func (r router) route(cluster types.NamespacedName) report.Route {
 		}
 		route.Hops, at = append(route.Hops, h), at.After(hop)
 	}
-	r.markFindings(cluster, hops, &route)
-	return route
+	return route, hops
 }
 
 // stuck says why the upgrade under way cannot be the route's first hop, or returns nil.

@@ -1,10 +1,11 @@
-// Package upgrade does what the commands that only read are for: preflight, the
-// route to a version, the wait between two hops, and a snapshot.
+// Package upgrade does what the commands that only read are for: preflight, status, the
+// route to a version, a fleet's plan, the wait between two hops, and a snapshot.
 package upgrade
 
 import (
 	"context"
 	"errors"
+	"time"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -12,27 +13,55 @@ import (
 )
 
 // Preflight reads what the chosen checks need, and runs them.
-func Preflight(ctx context.Context, from source.Reader, r source.Request, o checks.Options, toolVersion string) (*report.Preflight, error) {
-	live, isLive := from.(source.Live)
-	if o.ServerCheck && !isLive {
-		return nil, errors.New("--server-check needs a live Supervisor. Leave out -f, or --server-check")
-	}
+func Preflight(ctx context.Context, sites []source.Site, r source.Request, o checks.Options, toolVersion string) (*report.Preflight, error) {
 	r.Needs = o.Running().Needs()
 	if !r.WantsClusters() {
 		r.Needs = o.Running().ForSupervisor().Needs()
 	}
-	inv, err := source.Inventory(ctx, from, r)
+	answers, err := source.ReadAll(ctx, sites, r)
 	if err != nil {
 		return nil, err
 	}
-	if err := o.ValidateScope(len(inv.Scope.Clusters)+len(r.Proposed) > 0, inv.Scope.Supervisor); err != nil {
+	clusters, supervisor := len(r.Proposed)+len(answers.Unread) > 0, r.Supervisor
+	for _, answer := range answers.Read {
+		clusters, supervisor = clusters || len(answer.Scope.Clusters)+len(answer.Scope.Unlisted) > 0, supervisor || answer.Scope.Supervisor
+	}
+	if err := o.ValidateScope(clusters, supervisor); err != nil {
 		return nil, err
 	}
-	if o.AsksAdmission() {
-		o.Admissions = live.AskAdmission(ctx, inv, o.To)
+	p := &report.Preflight{}
+	p.Header, p.Results = begin("PreflightReport", answers, toolVersion)
+	for _, answer := range answers.Read {
+		if live, isLive := answer.Reader.(source.Live); isLive && o.AsksAdmission() {
+			o.Admissions = live.AskAdmission(ctx, answer.Inventory, o.To)
+		}
+		checks.Preflight(p, answer.Inventory, &o)
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	p.Notes = append(p.Notes, o.Waivers.Notes()...)
+	p.Conclude()
+	return p, ctx.Err()
+}
+
+// begin returns a document's header, and the results that stand for the Supervisors that were not read.
+func begin(kind string, answers source.Answers, toolVersion string) (report.Header, []report.Result) {
+	h := report.NewHeader(kind, "", time.Now(), toolVersion)
+	for _, answer := range answers.Read {
+		h.Add(report.Source{Name: answer.Name(), Address: answer.Server, ReadAt: answer.Time})
 	}
-	return checks.Preflight(inv, &o, toolVersion), nil
+	for i, result := range answers.Unread {
+		h.Add(report.Source{Name: result.Supervisor})
+		answers.Unread[i].Qualified = answers.Several()
+	}
+	return h, answers.Unread
+}
+
+// readClusters is for the commands that have nothing to say of a Supervisor alone.
+func readClusters(ctx context.Context, sites []source.Site, r source.Request) (source.Answers, error) {
+	answers, err := source.ReadAll(ctx, sites, r)
+	for _, answer := range answers.Read {
+		if answer.Scope.Supervisor = false; len(answer.Scope.Clusters) == 0 && !answers.Several() {
+			return answers, errors.New("the files hold no cluster. Take a snapshot with clusters' names, or with -A")
+		}
+	}
+	return answers, err
 }

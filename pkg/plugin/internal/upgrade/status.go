@@ -1,9 +1,7 @@
 package upgrade
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -23,7 +21,7 @@ import (
 // Judge is what a command judges with.
 type Judge struct {
 	Catalogue checks.Set
-	Vendor *vendordata.Data
+	Vendor    *vendordata.Data
 	Waivers   *waiver.List
 }
 
@@ -48,31 +46,30 @@ func (j Judge) diagnose(runner *checks.Runner, cluster types.NamespacedName, pen
 }
 
 // Status tells where the rollout of each cluster in scope is.
-func Status(ctx context.Context, from source.Reader, r source.Request, j Judge, toolVersion string) (*report.Rollouts, error) {
+func Status(ctx context.Context, sites []source.Site, r source.Request, j Judge, toolVersion string) (*report.Rollouts, error) {
 	r.Needs, r.OnlyWhereStuck = j.needs(), true
-	inv, err := source.Inventory(ctx, from, r)
+	answers, err := readClusters(ctx, sites, r)
 	if err != nil {
 		return nil, err
 	}
-	if len(inv.Scope.Clusters) == 0 {
-		return nil, errors.New("the files hold no cluster. Take a snapshot with clusters' names, or with -A")
-	}
-	inv.Scope.Supervisor = false
-	all := &report.Rollouts{Header: report.NewHeader("StatusReport", inv.Server, inv.Time, toolVersion), Results: checks.ScopeResults(inv)}
-	runner := checks.NewRunner(inv)
-	for _, cluster := range inv.InScope() {
-		one := outline(inv, runner, cluster)
-		if one.State != report.Idle {
-			one.Diagnose(j.diagnose(runner, cluster, release.Version{}))
+	all := &report.Rollouts{}
+	all.Header, all.Results = begin("StatusReport", answers, toolVersion)
+	for _, answer := range answers.Read {
+		inv, runner := answer.Inventory, checks.NewRunner(answer.Inventory)
+		// This is before any check has run, as a chain tells what its diagnosis went without.
+		all.Remark(checks.PlaceOf(inv), runner.LeftOut(nil), inv.Notes)
+		all.Results = append(all.Results, checks.ScopeResults(inv)...)
+		for _, cluster := range inv.InScope() {
+			one := outline(inv, runner, cluster)
+			if one.State != report.Idle {
+				one.Diagnose(j.diagnose(runner, cluster, release.Version{}))
+			}
+			if len(inv.DumpErrors(cluster)) > 0 && one.State != report.Stalled {
+				one.State = report.Undetermined
+			}
+			all.Clusters = append(all.Clusters, one)
 		}
-		if lines := inv.DumpErrors(cluster); len(lines) > 0 && one.State != report.Stalled {
-			one.State = report.Undetermined
-		}
-		all.Clusters = append(all.Clusters, one)
 	}
-	// What a diagnosis went without, its chain tells.
-	all.LeftOut = checks.NewRunner(inv).LeftOut(nil)
-	all.Partial, all.Notes = len(all.LeftOut) > 0, inv.Notes
 	return all, ctx.Err()
 }
 
@@ -81,7 +78,7 @@ func outline(inv *inventory.Inventory, runner *checks.Runner, cluster types.Name
 	state := inventory.Partial(inv.View(cluster, inventory.TargetNeeds), inventory.RunningRelease)
 	p := runner.Progress(cluster)
 	r := report.Rollout{
-		Supervisor: plain.Line(cmp.Or(inv.Destination.Context, inv.Server)), Now: inv.Time,
+		Place: checks.PlaceOf(inv), Now: inv.Time,
 		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), State: report.StateOf(p.Active, nil),
 		Release: state.Running.String(), Since: p.Since.UTC().Truncate(time.Second), LastProgress: p.Last.UTC().Truncate(time.Second),
 		AwaitsAddons: p.AwaitsAddons,

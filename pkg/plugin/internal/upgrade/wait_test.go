@@ -65,19 +65,19 @@ func TestWait(t *testing.T) {
 		polls polls
 		want  string
 	}{
-		"it finishes":               {polls{before, done}, "ready: team-a/shop runs v1.33.1"},
-		"one poll is not enough":    {polls{done, before}, "blocked: Timed out after 1m0s, waiting for the change"},
-		"nor is one blocker":        {polls{stuck, done}, "ready"},
-		"a lasting blocker":         {polls{stuck}, "blocked: Waiting will not clear this"},
+		"it finishes":                {polls{before, done}, "ready: team-a/shop runs v1.33.1"},
+		"one poll is not enough":     {polls{done, before}, "blocked: Timed out after 1m0s, waiting for the change"},
+		"nor is one blocker":         {polls{stuck, done}, "ready"},
+		"a lasting blocker":          {polls{stuck}, "blocked: Waiting will not clear this"},
 		"a node that stays NotReady": {polls{notReady}, "blocked: Timed out after 1m0s, waiting for Machine shop-np-3 to be ready"},
-		"no workers":                {polls{without("Machine/shop-np-*")}, "blocked: Timed out after 1m0s, waiting for 2 more Machines in pool np"},
-		"no control plane":          {polls{without("Machine/shop-cp-*")}, "blocked: Timed out after 1m0s, waiting for 1 more Machine in the control"},
-		"the workers come":          {polls{without("Machine/shop-np-*"), without("Machine/shop-np-*"), done}, "ready"},
-		"no right":                  {polls{blind}, "incomplete: This login may not list machines"},
-		"an outage":                 {polls{before, down, down, done}, "ready"},
-		"a Supervisor that starts":  {polls{failing(connect.Retryable(errors.New("starting"))), done}, "ready"},
-		"a wrong address":           {polls{down, done}, "no route"},
-		"the cluster is gone again": {polls{before, failing(source.ErrNoSuchCluster)}, "there is no cluster"},
+		"no workers":                 {polls{without("Machine/shop-np-*")}, "blocked: Timed out after 1m0s, waiting for 2 more Machines in pool np"},
+		"no control plane":           {polls{without("Machine/shop-cp-*")}, "blocked: Timed out after 1m0s, waiting for 1 more Machine in the control"},
+		"the workers come":           {polls{without("Machine/shop-np-*"), without("Machine/shop-np-*"), done}, "ready"},
+		"no right":                   {polls{blind}, "incomplete: This login may not list machines"},
+		"an outage":                  {polls{before, down, down, done}, "ready"},
+		"a Supervisor that starts":   {polls{failing(connect.Retryable(errors.New("starting"))), done}, "ready"},
+		"a wrong address":            {polls{down, done}, "no route"},
+		"the cluster is gone again":  {polls{before, failing(source.ErrNoSuchCluster)}, "there is no cluster"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			dial := func(context.Context) (source.Reader, error) { return &tc.polls, nil }

@@ -27,6 +27,7 @@ var globForms = map[string]*regexp.Regexp{
 	"namespace": regexp.MustCompile(`^` + nameGlob + `$`),
 	"cluster":   regexp.MustCompile(`^(` + nameGlob + `/)?` + nameGlob + `$`),
 	"object":    regexp.MustCompile(`.`),
+	"supervisor":    regexp.MustCompile(`.`),
 }
 
 // Load reads a waiver file, in which only the given checks may be named.
@@ -93,7 +94,7 @@ func (p *parser) waiver(n *yaml.Node) error {
 	w := &Waiver{place: fmt.Sprintf("%s:%d", p.file, n.Line)}
 	fields := map[string]*string{
 		"check": &w.Check, "reason": &w.Reason, "expires": &w.Expires,
-		"namespace": &w.Namespace, "cluster": &w.Cluster, "object": &w.Object,
+		"supervisor": &w.Supervisor, "namespace": &w.Namespace, "cluster": &w.Cluster, "object": &w.Object,
 	}
 	var given map[string]yaml.Node
 	if err := n.Decode(&given); err != nil {
@@ -139,7 +140,7 @@ func (p *parser) validate(w *Waiver, key, value string) error {
 		} else if w.end, err = time.Parse(time.RFC3339, value); err != nil {
 			return fmt.Errorf("expires is %q. Write a day like 2027-01-31, or a time like 2027-01-31T18:00:00Z", value)
 		}
-	case "namespace", "cluster", "object":
+	case "supervisor", "namespace", "cluster", "object":
 		// An empty value, as from an unset variable, would widen the waiver to everything.
 		if _, err := path.Match(value, ""); err != nil || !globForms[key].MatchString(value) {
 			return fmt.Errorf("%s is %q, which is not a name or a glob of one. Correct it, or leave the key out", key, value)
