@@ -103,7 +103,8 @@ func (c *Cluster) choosePeers(d dice, a *App, affinity *corev1.Affinity) {
 		return []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: podsOf(app)}}
 	}
 	if d.chance(22) {
-		affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: term(oneOf(d, a.Name, a.Name, peer))}
+		apart := term(oneOf(d, a.Name, a.Name, peer))
+		affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: apart}
 	}
 	if d.chance(12) {
 		affinity.PodAffinity = &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: term(peer)}
@@ -158,7 +159,10 @@ func (a App) workload() client.Object {
 	name := metav1.ObjectMeta{Namespace: appNamespace, Name: a.Name}
 	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: podsOf(a.Name).MatchLabels}, Spec: *a.Pod.DeepCopy()}
 	if a.StatefulSet == "" {
-		return &appsv1.Deployment{ObjectMeta: name, Spec: appsv1.DeploymentSpec{Replicas: &a.Replicas, Selector: podsOf(a.Name), Template: template}}
+		return &appsv1.Deployment{
+			ObjectMeta: name,
+			Spec:       appsv1.DeploymentSpec{Replicas: &a.Replicas, Selector: podsOf(a.Name), Template: template},
+		}
 	}
 	return &appsv1.StatefulSet{ObjectMeta: name, Spec: appsv1.StatefulSetSpec{
 		Replicas: &a.Replicas, Selector: podsOf(a.Name), Template: template, PodManagementPolicy: a.StatefulSet,

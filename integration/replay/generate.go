@@ -78,7 +78,16 @@ func generatePool(d dice, index int) rollout.Pool {
 		p.Zone = oneOf(d, rollout.Zones...)
 	}
 	if d.chance(70) {
-		limits := oneOf(d, [][2]string{{"0", "1"}, {"0", "1"}, {"0", "1"}, {"0", "2"}, {"0", "50%"}, {"1", "1"}, {"2", "0"}, {"25%", "25%"}}...)
+		limits := oneOf(d, [][2]string{
+			{"0", "1"},
+			{"0", "1"},
+			{"0", "1"},
+			{"0", "2"},
+			{"0", "50%"},
+			{"1", "1"},
+			{"2", "0"},
+			{"25%", "25%"},
+		}...)
 		p.Strategy = rollout.Rolling(limits[0], limits[1])
 	}
 	if d.chance(35) {
@@ -86,7 +95,8 @@ func generatePool(d dice, index int) rollout.Pool {
 	}
 	// The first pool is for everyone.
 	if index > 0 && d.chance(35) {
-		effect := oneOf(d, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
+		effect := oneOf(d, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule,
+			corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
 		p.Taints = []corev1.Taint{{Key: dedicatedTaint, Value: p.Name, Effect: effect}}
 	}
 	return p

@@ -84,7 +84,8 @@ func (s *Stage) cordon(t testing.TB, name string) {
 	t.Helper()
 	s.patchNode(t, name, asClusterAPI, func(node *corev1.Node) { node.Spec.Unschedulable = true })
 	s.waitUntil(t, "the cordon of "+name, func(c *rollout.Contents) bool {
-		return slices.ContainsFunc(findNode(c, name).Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable })
+		return slices.ContainsFunc(findNode(c, name).Spec.Taints,
+			func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable })
 	})
 }
 

@@ -43,8 +43,9 @@ func breakTiesByName() string {
 	var preferences []string
 	for pool := range maxPools {
 		for serial := 1; serial <= 2*maxReplicas; serial++ {
-			preferences = append(preferences, fmt.Sprintf("{weight: %d, preference: {matchExpressions: [{key: %s, operator: In, values: [%s]}]}}",
-				len(preferences)+1, corev1.LabelHostname, nodeName(poolName(pool), serial)))
+			preferences = append(preferences,
+				fmt.Sprintf("{weight: %d, preference: {matchExpressions: [{key: %s, operator: In, values: [%s]}]}}",
+					len(preferences)+1, corev1.LabelHostname, nodeName(poolName(pool), serial)))
 		}
 	}
 	return `profiles:
@@ -102,7 +103,8 @@ func (s *Stage) deploy(t testing.TB, a *App) {
 	a.shrink(ready)
 	scale := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, ready))
 	must(t, s.inside.Client.Patch(t.Context(), workload, scale), "scaling "+a.Name)
-	s.waitUntil(t, a.Name+" to shrink", func(c *rollout.Contents) bool { return len(c.Selected(appNamespace, podsOf(a.Name))) <= int(ready) })
+	s.waitUntil(t, a.Name+" to shrink",
+		func(c *rollout.Contents) bool { return len(c.Selected(appNamespace, podsOf(a.Name))) <= int(ready) })
 }
 
 func (s *Stage) clear(t testing.TB) {
@@ -114,13 +116,15 @@ func (s *Stage) clear(t testing.TB) {
 	testbed.Eventually(t, "the stage to be empty", func() error {
 		var errs []error
 		for _, kind := range []client.Object{
-			&policyv1.PodDisruptionBudget{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.ReplicaSet{}, &appsv1.ControllerRevision{},
+			&policyv1.PodDisruptionBudget{}, &appsv1.Deployment{}, &appsv1.StatefulSet{},
+			&appsv1.ReplicaSet{}, &appsv1.ControllerRevision{},
 		} {
 			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), kind, client.InNamespace(appNamespace)))
 		}
 		errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Node{}))
 		for _, namespace := range []string{appNamespace, "kube-system"} {
-			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace(namespace), client.GracePeriodSeconds(0)))
+			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Pod{},
+				client.InNamespace(namespace), client.GracePeriodSeconds(0)))
 		}
 		time.Sleep(50 * time.Millisecond)
 		left, err := s.inside.Read(t.Context(), s.inside.Cached())
@@ -137,13 +141,14 @@ func (s *Stage) waitUntil(t testing.TB, what string, reached func(*rollout.Conte
 	var c *rollout.Contents
 	var busy error
 	// The pauses of testbed.Eventually grow, which would add up over hundreds of steps.
-	err := wait.PollUntilContextTimeout(t.Context(), 5*time.Millisecond, testbed.Patience, true, func(ctx context.Context) (_ bool, err error) {
-		if c, err = s.inside.Read(ctx, s.inside.Cached()); err != nil {
-			return false, err
-		}
-		busy = c.Busy()
-		return busy == nil && reached(c), nil
-	})
+	err := wait.PollUntilContextTimeout(t.Context(), 5*time.Millisecond,
+		testbed.Patience, true, func(ctx context.Context) (_ bool, err error) {
+			if c, err = s.inside.Read(ctx, s.inside.Cached()); err != nil {
+				return false, err
+			}
+			busy = c.Busy()
+			return busy == nil && reached(c), nil
+		})
 	must(t, errors.Join(err, busy), "waiting for "+what)
 	return c
 }

@@ -91,7 +91,8 @@ func (c VMClass) resources(reservedMilliCPU, reservedMiB int64) corev1.ResourceL
 // Catalog returns what a Supervisor has before its first cluster: releases, OS images and the class.
 func Catalog(t testing.TB) []*unstructured.Unstructured {
 	t.Helper()
-	return slices.Concat(render(t, "releases.yaml", releases), render(t, "class.yaml", values{"namespace": classNamespace, "name": className}))
+	return slices.Concat(render(t, "releases.yaml", releases),
+		render(t, "class.yaml", values{"namespace": classNamespace, "name": className}))
 }
 
 //go:embed objects

@@ -75,8 +75,11 @@ func (g Guest) node() *corev1.Node {
 		Status: corev1.NodeStatus{
 			Capacity: g.VMClass.capacity(), Allocatable: g.VMClass.Allocatable(),
 			Conditions: nodeConditions(NoNetwork),
-			Addresses:  []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: g.Address}, {Type: corev1.NodeHostName, Address: g.Name}},
-			NodeInfo:   corev1.NodeSystemInfo{KubeletVersion: g.Version, OperatingSystem: "linux", Architecture: "amd64"},
+			Addresses: []corev1.NodeAddress{
+				{Type: corev1.NodeInternalIP, Address: g.Address},
+				{Type: corev1.NodeHostName, Address: g.Name},
+			},
+			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: g.Version, OperatingSystem: "linux", Architecture: "amd64"},
 		},
 	}
 }
@@ -85,9 +88,12 @@ func mirrorPod(component string, node *corev1.Node) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: metav1.NamespaceSystem, Name: component + "-" + node.Name,
-			Labels:          map[string]string{"tier": "control-plane", "component": component},
-			Annotations:     map[string]string{corev1.MirrorPodAnnotationKey: "made-up"},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID, Controller: new(true)}},
+			Labels:      map[string]string{"tier": "control-plane", "component": component},
+			Annotations: map[string]string{corev1.MirrorPodAnnotationKey: "made-up"},
+			OwnerReferences: []metav1.OwnerReference{{
+				APIVersion: "v1", Kind: "Node",
+				Name: node.Name, UID: node.UID, Controller: new(true),
+			}},
 		},
 		Spec: corev1.PodSpec{
 			NodeName: node.Name, HostNetwork: true, PriorityClassName: "system-node-critical",

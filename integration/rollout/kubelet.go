@@ -131,7 +131,10 @@ func (in *Inside) report(ctx context.Context, pod *corev1.Pod, ready bool, state
 	for _, c := range pod.Spec.Containers {
 		container := corev1.ContainerStatus{Name: c.Name, Image: c.Image, Ready: ready, State: state}
 		if state.Waiting != nil {
-			container.RestartCount, container.LastTerminationState.Terminated = 6, &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error"}
+			container.RestartCount, container.LastTerminationState.Terminated = 6, &corev1.ContainerStateTerminated{
+				ExitCode: 1,
+				Reason:   "Error",
+			}
 		}
 		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, container)
 	}

@@ -32,7 +32,10 @@ type objects struct {
 
 // read goes from owners to what they own, so that a live read never has an owner that is ahead of the rest.
 func (c *Cluster) read(ctx context.Context, from client.Reader) (*objects, error) {
-	o := &objects{bootstrap: c.Bootstrap(), vsphereMachines: listOf(providerVersion, "VSphereMachine"), vms: listOf(vmVersion, "VirtualMachine")}
+	o := &objects{
+		bootstrap: c.Bootstrap(), vsphereMachines: listOf(providerVersion, "VSphereMachine"),
+		vms: listOf(vmVersion, "VirtualMachine"),
+	}
 	errs := []error{from.Get(ctx, c.key(), &o.cluster), from.Get(ctx, c.key(), o.bootstrap)}
 	for _, list := range []client.ObjectList{
 		&o.controlPlanes, &o.deployments, &o.sets, &o.machines, &o.healthChecks, o.vsphereMachines, o.vms, &o.events,

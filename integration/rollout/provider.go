@@ -132,7 +132,8 @@ func (p *provider) syncMachine(ctx context.Context, infra *unstructured.Unstruct
 		}
 		if int64(len(p.vms)+1)*BootDiskGiB<<30 > limit {
 			return p.wait(ctx, infra, "NotProvisioned", `failed to create or update VirtualMachine: admission webhook `+
-				`"validate-quota-on-create.k8s.io" denied the request: Operation denied due to insufficient storage quota for storage class `+storageClass)
+				`"validate-quota-on-create.k8s.io" denied the request: `+
+				`Operation denied due to insufficient storage quota for storage class `+storageClass)
 		}
 		if err := p.create(ctx, infra, m); err != nil {
 			return err
@@ -223,7 +224,8 @@ func (p *provider) syncQuota(ctx context.Context) error {
 func met(types ...string) []metav1.Condition {
 	var conditions []metav1.Condition
 	for _, name := range types {
-		conditions = append(conditions, metav1.Condition{Type: name, Status: metav1.ConditionTrue, Reason: "Ready", LastTransitionTime: metav1.Now()})
+		conditions = append(conditions,
+			metav1.Condition{Type: name, Status: metav1.ConditionTrue, Reason: "Ready", LastTransitionTime: metav1.Now()})
 	}
 	return conditions
 }

@@ -61,9 +61,14 @@ func Start(t testing.TB) *Supervisor {
 
 	// Loaded first, since the webhooks would refuse everything until they are up.
 	s.Load(t, Catalog(t)...)
-	for manager, directory := range map[string]string{"core": "core", "controlplane": "controlplane/kubeadm", "bootstrap": "bootstrap/kubeadm"} {
+	for manager, directory := range map[string]string{
+		"core":         "core",
+		"controlplane": "controlplane/kubeadm",
+"bootstrap": "bootstrap/kubeadm",
+	} {
 		webhooks := s.installWebhooks(t, manager, filepath.Join(clusterAPISource(t), directory, "config", "webhook", "manifests.yaml"))
-		s.StartController(t, program, "-webhook-port", strconv.Itoa(webhooks.LocalServingPort), "-webhook-certs", webhooks.LocalServingCertDir, manager)
+		s.StartController(t, program, "-webhook-port", strconv.Itoa(webhooks.LocalServingPort),
+			"-webhook-certs", webhooks.LocalServingCertDir, manager)
 	}
 	s.waitForManagers(t)
 	return s

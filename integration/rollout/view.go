@@ -21,7 +21,8 @@ import (
 var scheme = runtime.NewScheme()
 
 func init() {
-	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, controlplanev1.AddToScheme, bootstrapv1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme,
+		controlplanev1.AddToScheme, bootstrapv1.AddToScheme)
 	utilruntime.Must(kinds.AddToScheme(scheme))
 }
 

@@ -110,7 +110,8 @@ func (p *provider) enter(ctx context.Context, v *vm, stage string, status values
 			InvolvedObject: corev1.ObjectReference{
 				APIVersion: vmVersion, Kind: "VirtualMachine", Namespace: p.namespace, Name: v.object.GetName(), UID: v.object.GetUID(),
 			},
-			Type: corev1.EventTypeWarning, Reason: reason, Message: message, Count: 1, FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
+			Type: corev1.EventTypeWarning, Reason: reason, Message: message, Count: 1,
+			FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
 		}
 		if err := p.writer.Create(ctx, event); err != nil {
 			return err

@@ -1,8 +1,8 @@
 package madeup
 
 import (
-"fmt"
-"time"
+	"fmt"
+	"time"
 )
 
 // AddAgents adds two Pinniped agents on the first control plane node.

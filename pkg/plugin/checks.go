@@ -65,7 +65,8 @@ func (a *app) checksCommand() *cobra.Command {
 	}
 	flags.addRules(cmd)
 	flags.addVendorData(cmd)
-	cmd.Flags().BoolVar(&printData, "print-vendor-data", false, "Print the file of VKS's versions and known issues, to edit for --vendor-data.")
+	cmd.Flags().BoolVar(&printData, "print-vendor-data", false,
+		"Print the file of VKS's versions and known issues, to edit for --vendor-data.")
 	cmd.Flags().BoolVar(&roles, "rbac", false, "Print the roles that preflight needs, as YAML for kubectl apply.")
 	cmd.Flags().BoolVar(&optIn.ServerCheck, "server-check", false,
 		"With --rbac, add the role for preflight's flag of this name. It can change clusters.")

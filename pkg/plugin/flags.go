@@ -57,7 +57,8 @@ type judgeFlags struct {
 }
 
 func (f *judgeFlags) addVendorData(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.vendorData, "vendor-data", "", "A newer file of VKS's versions and known issues, in place of the built-in one.")
+	cmd.Flags().StringVar(&f.vendorData, "vendor-data", "",
+		"A newer file of VKS's versions and known issues, in place of the built-in one.")
 }
 
 func (f *judgeFlags) addRules(cmd *cobra.Command) {

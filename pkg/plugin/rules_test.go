@@ -68,7 +68,8 @@ func TestVendorData(t *testing.T) {
 	newer := strings.Replace(data, "services:\n", "services:\n  - {version: 3.9, oldestCluster: 1.34}\n", 1)
 	mustContain(t, judge(3, newer).stdout, "needs every cluster on v1.34")
 	mustContain(t, judge(1, strings.Replace(data, "kubectl-vks/v1", "kubectl-vks/v2", 1)).stderr, "line 3", "Upgrade kubectl-vks")
-	mustContain(t, judge(1, data[:strings.Index(data, "\nrules:")]).stderr, "it lacks")
+	withoutRules, _, _ := strings.Cut(data, "\nrules:")
+	mustContain(t, judge(1, withoutRules).stderr, "it lacks")
 }
 
 func TestPathOnTodaysReleases(t *testing.T) {

@@ -114,7 +114,8 @@ func (f *sourceFlags) reader(ctx context.Context, a *app) (source.Reader, error)
 func (f *sourceFlags) sites(a *app) (sites []source.Site, err error) {
 	if f.fromFiles() {
 		for _, files := range f.files.Split() {
-			sites = append(sites, source.Site{Open: func(context.Context) (source.Reader, error) { return fileReader{files, a.status}, nil }})
+			open := func(context.Context) (source.Reader, error) { return fileReader{files, a.status}, nil }
+			sites = append(sites, source.Site{Open: open})
 		}
 		return sites, nil
 	}
@@ -123,11 +124,14 @@ func (f *sourceFlags) sites(a *app) (sites []source.Site, err error) {
 	}
 	chosen, err := connect.Choose(a.config, f.contexts)
 	for _, one := range chosen {
-		sites = append(sites, source.Site{Context: *one.Flags.Context, Namespaces: one.Namespaces, Open: func(ctx context.Context) (source.Reader, error) {
-			a.status.Set("Connecting to the Supervisors")
-			sv, err := connect.Dial(ctx, one.Flags, a.console())
-			return source.Live{Supervisor: sv, Status: a.status}, err
-		}})
+		sites = append(sites, source.Site{
+			Context: *one.Flags.Context, Namespaces: one.Namespaces,
+			Open: func(ctx context.Context) (source.Reader, error) {
+				a.status.Set("Connecting to the Supervisors")
+				sv, err := connect.Dial(ctx, one.Flags, a.console())
+				return source.Live{Supervisor: sv, Status: a.status}, err
+			},
+		})
 	}
 	return sites, err
 }

@@ -94,7 +94,8 @@ func main() {
 func run(ctx context.Context, name string) error {
 	program, known := programs[name]
 	if !known || flag.NArg() != 1 || program.webhooks != (*webhookPort > 0) {
-		return errors.New("usage: capi114 machine|topology, or capi114 -webhook-port PORT -webhook-certs DIRECTORY core|controlplane|bootstrap")
+		return errors.New("usage: capi114 machine|topology, " +
+			"or capi114 -webhook-port PORT -webhook-certs DIRECTORY core|controlplane|bootstrap")
 	}
 	if err := feature.MutableGates.Set(program.gates); err != nil {
 		return err

@@ -52,8 +52,8 @@ type Topology struct {
 // PoolTopology is the control plane, or one pool of workers.
 type PoolTopology struct {
 	Name     string `json:"name,omitempty"`
-	Class string `json:"class,omitempty"`
-	Zone string `json:"failureDomain,omitempty"`
+	Class    string `json:"class,omitempty"`
+	Zone     string `json:"failureDomain,omitempty"`
 	Replicas *int32 `json:"replicas,omitzero"`
 	RolloutSpec
 	Taints   []corev1.Taint `json:"taints,omitempty"`
@@ -116,7 +116,7 @@ type ClusterClass struct {
 	Header
 	Spec struct {
 		ControlPlane PoolClass `json:"controlPlane,omitzero"`
-		Workers struct {
+		Workers      struct {
 			MachineDeployments []PoolClass `json:"machineDeployments,omitempty"`
 		} `json:"workers,omitzero"`
 	} `json:"spec,omitzero"`
@@ -169,7 +169,7 @@ type TKCPool struct {
 	Replicas     *int32            `json:"replicas,omitzero"`
 	Count        *int32            `json:"count,omitzero"` // v1alpha1
 	VMClass      string            `json:"vmClass,omitempty"`
-	Zone string `json:"failureDomain,omitempty"`
+	Zone         string            `json:"failureDomain,omitempty"`
 	Class        string            `json:"class,omitempty"` // v1alpha1
 	StorageClass string            `json:"storageClass,omitempty"`
 	Volumes      []Volume          `json:"volumes,omitempty"`

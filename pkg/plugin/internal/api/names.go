@@ -23,14 +23,14 @@ const (
 const (
 	UpgradePauseAnnotation = "tkg.tanzu.vmware.com/paused"
 	OSImageAnnotation      = "run.tanzu.vmware.com/resolve-os-image"
-	ReleaseAnnotation = "run.tanzu.vmware.com/resolve-tkr"
+	ReleaseAnnotation      = "run.tanzu.vmware.com/resolve-tkr"
 	// SourceVersionsAnnotation, on the VKS service's Package, says from which versions it can be reached.
 	SourceVersionsAnnotation = "appplatform.vmware.com/source-version-upgrade-constraints"
 	// Either of these exempts a webhook configuration from VKS's gate.
 	ManagedWebhookAnnotation = "vksm.broadcom.com/managed"
-	SafeWebhookAnnotation = "kubernetes.vmware.com/verified-safe-to-exclude"
-	SkipRebaseAnnotation   = "kubernetes.vmware.com/skip-auto-cc-rebase"
-	SkipChecksAnnotation   = "kubernetes.vmware.com/dangerous-skip-misconfigured-software-check-for-update"
+	SafeWebhookAnnotation    = "kubernetes.vmware.com/verified-safe-to-exclude"
+	SkipRebaseAnnotation     = "kubernetes.vmware.com/skip-auto-cc-rebase"
+	SkipChecksAnnotation     = "kubernetes.vmware.com/dangerous-skip-misconfigured-software-check-for-update"
 	// ReplicasMark holds the replica count of a Deployment that we scaled to zero.
 	ReplicasMark = "kubectl-vks/restore-replicas"
 )

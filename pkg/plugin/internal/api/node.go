@@ -24,10 +24,10 @@ type Node struct {
 	} `json:"spec"`
 	Status struct {
 		Conditioned
-		Capacity Resources `json:"capacity,omitempty"`
+		Capacity        Resources `json:"capacity,omitempty"`
 		Allocatable     Resources `json:"allocatable,omitempty"`
 		VolumesAttached []Name    `json:"volumesAttached,omitempty"`
-		Info struct {
+		Info            struct {
 			KubeletVersion string `json:"kubeletVersion,omitempty"`
 		} `json:"nodeInfo,omitzero"`
 	} `json:"status,omitzero"`

@@ -30,7 +30,7 @@ type Variables struct {
 type ClassVariables struct {
 	Node       *NodeVariable       `json:"node,omitzero"`
 	Kubernetes *KubernetesVariable `json:"kubernetes,omitzero"`
-	OS *OSVariable `json:"osConfiguration,omitzero"`
+	OS         *OSVariable         `json:"osConfiguration,omitzero"`
 	// The rest are of classes up to v3.1.0.
 	PoolLabels  *[]Label             `json:"nodePoolLabels,omitzero"`
 	PoolTaints  *[]corev1.Taint      `json:"nodePoolTaints,omitzero"`
@@ -182,8 +182,8 @@ func (vs Variables) Overridden(o Variables) Variables {
 
 // Volume is an extra disk of every node in a pool.
 type Volume struct {
-	Name string `json:"name,omitempty"`
-	MountPath string `json:"mountPath,omitempty"`
+	Name         string   `json:"name,omitempty"`
+	MountPath    string   `json:"mountPath,omitempty"`
 	StorageClass string   `json:"storageClass,omitempty"`
 	Capacity     Capacity `json:"capacity"`
 }

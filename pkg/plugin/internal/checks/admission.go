@@ -15,7 +15,8 @@ var admission = &Check{
 	Doc: Doc{
 		Cause: "The vendor's webhooks have rules of their own, which change with each VKS version. " +
 			"The only way to know them all is to ask.",
-		Evidence: "With --server-check, the version change, or the manifest of --proposed, is sent as a server dry run, which changes nothing but needs the right to " +
+		Evidence: "With --server-check, the version change, or the manifest of --proposed, is sent as a server dry run, " +
+			"which changes nothing but needs the right to " +
 			"patch the cluster. " +
 			"A refusal is a blocker, and is quoted. A rebase to another class is a warning.",
 		Remedy: "Fix what the refusal names, or choose another target.",

@@ -94,7 +94,10 @@ func (f Finding) result(check string, cluster types.NamespacedName) report.Resul
 		r.Objects = append(r.Objects, plainRef(obj))
 	}
 	for _, step := range f.Chain {
-		r.Chain = append(r.Chain, report.Step{Object: plainRef(step.Object), Label: plain.Line(step.Label), Message: plain.Line(step.Message)})
+		r.Chain = append(r.Chain, report.Step{
+			Object: plainRef(step.Object),
+			Label:  plain.Line(step.Label), Message: plain.Line(step.Message),
+		})
 	}
 	return r
 }

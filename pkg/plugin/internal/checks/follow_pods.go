@@ -28,7 +28,8 @@ func followNode(p *Pass, f *Finding, m *inventory.Machine) {
 		return
 	}
 	hasRange := func(n *api.Node) bool { return n.Spec.PodCIDR != "" }
-	if node := nodes.Find(func(n *api.Node) bool { return n.Name == m.Node }); node != nil && !hasRange(node) && nodes.Find(hasRange) != nil {
+	node := nodes.Find(func(n *api.Node) bool { return n.Name == m.Node })
+	if node != nil && !hasRange(node) && nodes.Find(hasRange) != nil {
 		f.Message += " The Node has no pod range."
 		f.Remedy = "Free a range: remove a Node that has no Machine, or scale a pool down by one."
 		f.follow(ref, "has no pod range")

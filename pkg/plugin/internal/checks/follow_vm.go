@@ -33,7 +33,10 @@ func vmAdvice() []advice {
 		{when(`storage quota|storagepolicyquota`), "Raise the vSphere Namespace's storage limit, or free some storage.", storageQuota},
 		{when(`exceeded quota`), "Raise that quota in the vSphere Namespace.", nil},
 		{when(`ReconcilePaused`), "Find out who paused the VM, and have them undo that.", nil},
-		{when(`ClassReady|virtualmachineclass`), "Add the VM class to the vSphere Namespace again, or change to one that is there.", vmClass},
+		{
+			when(`ClassReady|virtualmachineclass`),
+			"Add the VM class to the vSphere Namespace again, or change to one that is there.", vmClass,
+		},
 		{when(`Image(Cache)?Ready|virtualmachineimage|library`), "Check that the content library is synced, and holds the image.", nil},
 		{when(`failed calling webhook`), "Check that the Supervisor's pods behind that webhook run.", nil},
 		{when(`admission webhook`), "Change what the webhook refuses, in the Cluster or in the vSphere Namespace.", nil},
@@ -49,7 +52,10 @@ func vmAdvice() []advice {
 			when(`sufficient|resource pool|reservation|admission control`),
 			"Raise the vSphere Namespace's CPU or memory limit, free capacity on the hosts, or use a best-effort VM class.", nil,
 		},
-		{when(`Placement|ZoneMismatch|compatible host`), "Check that the zone has a host that fits the VM class and the storage policy.", nil},
+		{
+			when(`Placement|ZoneMismatch|compatible host`),
+			"Check that the zone has a host that fits the VM class and the storage policy.", nil,
+		},
 		{
 			when(`ToolsNotRunning|NetworkAddress|GuestCustomization|GuestBootstrap`),
 			"Open the VM's console. Check that it has booted, and that its network gives it an address.", nil,

@@ -105,7 +105,8 @@ func deletionStage(p *Pass, m *inventory.Machine) Finding {
 		return drainStage(p, m, c)
 	}
 	deleting := m.Conditions.Get(clusterv1.DeletingCondition)
-	if held := foreignHolds(m.Finalizers); len(held) > 0 && deleting.Reason != clusterv1.MachineDeletingWaitingForInfrastructureDeletionReason {
+	if held := foreignHolds(m.Finalizers); len(held) > 0 &&
+		deleting.Reason != clusterv1.MachineDeletingWaitingForInfrastructureDeletionReason {
 		return stage("WaitingForFinalizer", "the "+plain.Named("finalizer", held),
 			"Find out why the controller that owns the finalizer has not removed it.")
 	}

@@ -73,7 +73,8 @@ func stalledMachine(p *Pass, m *inventory.Machine) []Finding {
 	case m.Phase == string(clusterv1.MachinePhaseUpdating) && !updating.Since.IsZero() && !p.Recent(updating.Since):
 		state := "updating in place for " + plain.Age(p.Age(updating.Since))
 		f := Finding{
-			Reason: "UpdateStuck", Message: fmt.Sprintf("Machine %s has been %s. Its in-place update says: %s.", m.Name, state, updating.Why()),
+			Reason: "UpdateStuck", Message: fmt.Sprintf("Machine %s has been %s. Its in-place update says: %s.",
+				m.Name, state, updating.Why()),
 			Remedy: "Do not delete the Machine. Open a support case, and attach a snapshot.", Command: p.SnapshotCommand(),
 		}
 		f.follow(m.Ref(), "its update says: "+updating.Why())
@@ -81,7 +82,10 @@ func stalledMachine(p *Pass, m *inventory.Machine) []Finding {
 	case m.ControlPlane && trouble.Type == clusterv1.ReadyCondition: // that is one of its components
 	case m.Running() && troubled && p.Age(m.Created) > p.StallAfter && !p.Recent(trouble.Since):
 		state := "not ready for " + plain.Age(p.Age(cmp.Or(trouble.Since, m.Created)))
-		f := Finding{Reason: "NodeNotReady", Message: fmt.Sprintf("Machine %s has a node, and has been %s: %s.", m.Name, state, trouble.Why())}
+		f := Finding{
+			Reason:  "NodeNotReady",
+			Message: fmt.Sprintf("Machine %s has a node, and has been %s: %s.", m.Name, state, trouble.Why()),
+		}
 		followNode(p, &f, m)
 		return []Finding{stuckMachine(p, f, m, state)}
 	}
@@ -126,7 +130,8 @@ func endlessRoll(p *Pass, pool *rollout.Pool) Finding {
 		Status: blocker, Reason: "EndlessRollout", Symptom: Stuck, Objects: []api.Ref{owner},
 		Message: fmt.Sprintf("The rollout of %s began %s ago and does not end: it is replacing Machines that it made itself.",
 			pool, plain.Age(p.Age(pool.Since))),
-		Remedy:  "Find what keeps changing its spec or templates, such as a git sync, a webhook or a variable. Take a snapshot for support.",
+		Remedy: "Find what keeps changing its spec or templates, such as a git sync, a webhook or a variable. " +
+			"Take a snapshot for support.",
 		Command: p.SnapshotCommand(),
 	}
 	f.follow(owner, "keeps replacing Machines that it made itself")

@@ -78,7 +78,10 @@ func describeProposal(p *inventory.Proposal) *report.Proposal {
 	if p == nil {
 		return nil
 	}
-	described := &report.Proposal{File: plain.Line(p.File), Line: p.Line, State: report.Modified, Changes: []inventory.Change{}, Replaces: []string{}}
+	described := &report.Proposal{
+		File: plain.Line(p.File), Line: p.Line,
+		State: report.Modified, Changes: []inventory.Change{}, Replaces: []string{},
+	}
 	if p.New {
 		described.State = report.Created
 	} else if p.Unchanged() {

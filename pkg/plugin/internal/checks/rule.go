@@ -129,7 +129,8 @@ func evaluate(p *Pass, rule *rules.Rule) []Finding {
 	case err != nil:
 		return []Finding{{
 			Status: unknown, Reason: "RuleFailed", Objects: f.Objects, Message: fmt.Sprintf("The rule cannot be evaluated: %s.", err),
-			Remedy: fmt.Sprintf("Correct it in %s, at line %d. Test a key with 'in' before reading it, and give VKS's version with --vks-version.",
+			Remedy: fmt.Sprintf("Correct it in %s, at line %d. Test a key with 'in' before reading it, "+
+				"and give VKS's version with --vks-version.",
 				rule.File, rule.ID.Line),
 		}}
 	case outcome == rules.NotApplicable:

@@ -134,7 +134,8 @@ func inTheWay(p *Pass, c inventory.FleetCluster, lim vendordata.Service, target 
 	if class := c.Spec.Cluster.Class.Name; slices.Contains(lim.RemovedClasses, class) {
 		findings = append(findings, Finding{
 			Status: blocker, Reason: "ClassRemoved", Message: target + " removes the cluster's class, " + class + "." + fromTable,
-			Remedy:  "Move the cluster to a newer class first. An upgrade does that, unless the annotation " + api.SkipRebaseAnnotation + " is set.",
+			Remedy: "Move the cluster to a newer class first. An upgrade does that, unless the annotation " +
+				api.SkipRebaseAnnotation + " is set.",
 			Command: p.On("edit", c.Spec.Object.Ref()), ManagedBy: c.Spec.ManagedBy(),
 		})
 	}

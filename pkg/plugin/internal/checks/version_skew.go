@@ -61,7 +61,8 @@ func findUnfinishedRollout(p *Pass) []Finding {
 	}
 	f := Finding{
 		Status: blocker, Transient: true, Symptom: Unfinished,
-		Remedy: "Start no other upgrade. This waits for the end, or says what holds it.", Command: p.VKS("wait", "--for", spec.Version.String()),
+		Remedy:  "Start no other upgrade. This waits for the end, or says what holds it.",
+		Command: p.VKS("wait", "--for", spec.Version.String()),
 	}
 	if lagging := machines.Lagging(spec.Version); len(lagging) > 0 {
 		var versions []string

@@ -27,7 +27,8 @@ type Chosen struct {
 // Choose returns the flags that reach each Supervisor among some contexts, once each.
 func Choose(flags *genericclioptions.ConfigFlags, contexts []string) ([]Chosen, error) {
 	// These are one server's, and a token must not go to another.
-	own := cmp.Or(*flags.Context, *flags.ClusterName, *flags.AuthInfoName, *flags.APIServer, *flags.BearerToken, *flags.CertFile, *flags.KeyFile)
+	own := cmp.Or(*flags.Context, *flags.ClusterName, *flags.AuthInfoName,
+		*flags.APIServer, *flags.BearerToken, *flags.CertFile, *flags.KeyFile)
 	if own != "" {
 		return nil, errors.New("--contexts does not go with --context, --cluster, --user, --server or credentials. Leave those out")
 	}
@@ -54,7 +55,8 @@ func Choose(flags *genericclioptions.ConfigFlags, contexts []string) ([]Chosen, 
 		one := genericclioptions.NewConfigFlags(false)
 		one.Context, one.KubeConfig, one.Namespace, one.Timeout = &name, flags.KubeConfig, flags.Namespace, flags.Timeout
 		one.Impersonate, one.ImpersonateUID, one.ImpersonateGroup = flags.Impersonate, flags.ImpersonateUID, flags.ImpersonateGroup
-		one.CAFile, one.Insecure, one.TLSServerName, one.DisableCompression = flags.CAFile, flags.Insecure, flags.TLSServerName, flags.DisableCompression
+		one.CAFile, one.Insecure, one.TLSServerName = flags.CAFile, flags.Insecure, flags.TLSServerName
+		one.DisableCompression = flags.DisableCompression
 		byServer[s.serverOf(name)], all = len(all), append(all, Chosen{Flags: one})
 	}
 	return all, nil

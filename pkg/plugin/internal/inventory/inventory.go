@@ -38,7 +38,7 @@ type subject struct {
 	head      *api.Header
 	objects   map[*api.Kind][]api.Object
 	evaluated map[*Definition]evaluated
-	proposal *Proposal
+	proposal  *Proposal
 }
 
 func newSubject(name types.NamespacedName) *subject {

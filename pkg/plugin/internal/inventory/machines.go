@@ -126,7 +126,8 @@ func (m *Machine) ComingSince() time.Time {
 	if m.Node == "" || m.Running() {
 		return m.Created
 	}
-	return cmp.Or(m.Conditions.Get(clusterv1.MachineUpdatingCondition).Since, m.Conditions.Get(clusterv1.InfrastructureReadyCondition).Since)
+	return cmp.Or(m.Conditions.Get(clusterv1.MachineUpdatingCondition).Since,
+		m.Conditions.Get(clusterv1.InfrastructureReadyCondition).Since)
 }
 
 // OutOfDate reports whether the Machine's owner says that it must be replaced or updated.

@@ -72,7 +72,8 @@ func (p Plan) AlwaysEnters() bool {
 
 // Enters reports whether a workload cluster is read.
 func (p Plan) Enters(inv *Inventory, cluster types.NamespacedName) bool {
-	return slices.ContainsFunc(p.definitions, func(d *Definition) bool { return d.inside() && (d.When == nil || d.When(inv.View(cluster, d.From))) })
+	return slices.ContainsFunc(p.definitions,
+		func(d *Definition) bool { return d.inside() && (d.When == nil || d.When(inv.View(cluster, d.From))) })
 }
 
 func (d *Definition) inside() bool {

@@ -59,7 +59,9 @@ func (p *Proposal) Replaced() []PoolSpec {
 }
 
 // Proposal returns that of a cluster, or nil.
-func (inv *Inventory) Proposal(cluster types.NamespacedName) *Proposal { return inv.subjectNamed(cluster).proposal }
+func (inv *Inventory) Proposal(cluster types.NamespacedName) *Proposal {
+	return inv.subjectNamed(cluster).proposal
+}
 
 // addNew makes a cluster of each manifest that has none yet.
 func (inv *Inventory) addNew(manifests []*snapshot.Manifest) {
@@ -96,7 +98,8 @@ func (inv *Inventory) propose(m *snapshot.Manifest) {
 	before := present.Pools
 	if tkc != nil && present.tkc != nil {
 		before = tkcPools(present.tkc)
-	} else if stored := first(list[*api.Cluster](inv.View(s.name, nil), clusterSource)); cluster != nil && stored != nil && stored.Spec.Topology != nil {
+	} else if stored := first(list[*api.Cluster](inv.View(s.name, nil), clusterSource)); cluster != nil &&
+		stored != nil && stored.Spec.Topology != nil {
 		// What the manifest leaves out, admission has filled in.
 		filled := *cluster.Spec.Topology
 		filled.Variables = stored.Spec.Topology.Variables.Overridden(filled.Variables)

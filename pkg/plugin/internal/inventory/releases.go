@@ -46,7 +46,7 @@ func newRelease(obj *api.Release) *release.Release {
 		Version:    cmp.Or(release.VersionOf(obj.Spec.Version), release.VersionOf(obj.Name)),
 		Kubernetes: release.VersionOf(cmp.Or(obj.Spec.Kubernetes.Version, obj.Spec.KubernetesVersion)),
 		Legacy:     obj.HasLabel(api.LegacyLabel), Labels: obj.Labels,
-		Unusable:   unusable(obj),
+		Unusable: unusable(obj),
 	}
 	r.Kubernetes = cmp.Or(r.Kubernetes, r.Version)
 	for _, ref := range obj.Spec.BootstrapPackages {

@@ -78,7 +78,8 @@ func readBootstrap(v *View) *api.ClusterBootstrap {
 	spec := readSpec(v.inv.View(v.Cluster(), nil))
 	left := spec.Version.AtLeast(release.FirstWithoutBootstrap) && !addonRelease(bootstrap).AtLeast(release.FirstWithoutBootstrap)
 	// It is not certain with which version the last add-on leaves.
-	wentEarly := bootstrap == nil && own.gaps.First(Unknown) == nil && spec.Version.AtLeast(firstWithAddonCNI) && usesFramework(spec.Cluster)
+	wentEarly := bootstrap == nil && own.gaps.First(Unknown) == nil &&
+		spec.Version.AtLeast(firstWithAddonCNI) && usesFramework(spec.Cluster)
 	if left || wentEarly {
 		v.note(&Gap{Reason: AddonFramework})
 		return nil
@@ -147,7 +148,8 @@ func chooseTarget(v *View, to release.Version) (Target, bool) {
 	// The usual --to needs nothing more, so a dump may lack the rest.
 	if !to.IsZero() && !to.Agrees(spec.Version) {
 		needs := Partial(v, ReleaseNeeds)
-		if r := releases.Resolve(to, release.Position{Needs: needs}); r == releases.Resolve(to, release.Position{Needs: needs, Packaged: true}) {
+		r := releases.Resolve(to, release.Position{Needs: needs})
+		if r == releases.Resolve(to, release.Position{Needs: needs, Packaged: true}) {
 			return targetOr(r, to), true
 		}
 	}

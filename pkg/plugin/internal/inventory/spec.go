@@ -52,8 +52,8 @@ type PoolSpec struct {
 	NodeTaints []corev1.Taint
 	// SyncedLabels are given to a node by Cluster API, once it has joined.
 	SyncedLabels map[string]string
-	Kubernetes api.KubernetesVariable
-	OS api.OSVariable
+	Kubernetes   api.KubernetesVariable
+	OS           api.OSVariable
 	// Change is zero without --proposed.
 	Change PoolChange
 

@@ -48,7 +48,10 @@ var ServiceVersion = Define(Definition{Name: "the VKS version", Sources: []Sourc
 var packageSource = Source{Kind: api.Packages, Place: ServicesNamespace, Added: true}
 
 // ServicePackages are the versions of VKS that the Supervisor has been given. The vendor data stands in for them, so they have no gaps.
-var ServicePackages = Define(Definition{Name: "the VKS service's Packages", Sources: []Source{packageSource}, Shared: true, Speculative: true},
+var ServicePackages = Define(Definition{
+	Name:    "the VKS service's Packages",
+	Sources: []Source{packageSource}, Shared: true, Speculative: true,
+},
 	func(v *View) []*api.Package {
 		return slices.DeleteFunc(list[*api.Package](v.inv.View(v.Cluster(), nil), packageSource), func(p *api.Package) bool {
 			return p.Spec.RefName != api.ServicePackage && !strings.HasPrefix(p.Name, api.ServicePackage+".")

@@ -36,7 +36,8 @@ func Load(paths []string, stdin io.Reader) ([]*snapshot.Manifest, error) {
 		}
 	}
 	if len(l.all) == 0 {
-		return nil, fmt.Errorf("%s: there is no Cluster or TanzuKubernetesCluster, from line 1 to the end. Check the path given to --proposed",
+		return nil, fmt.Errorf("%s: there is no Cluster or TanzuKubernetesCluster, from line 1 to the end. "+
+			"Check the path given to --proposed",
 			strings.Join(paths, ", "))
 	}
 	return l.all, nil
@@ -128,7 +129,8 @@ func (l *loader) kustomization(file, namespace string) error {
 	dir, before := filepath.Dir(file), len(l.all)
 	refuse := func(word string) error {
 		line := (&snapshot.Manifest{Line: 1, Lines: strings.Split(string(text), "\n")}).LineOf(word)
-		return fmt.Errorf("reading %s: line %d: only kustomize can apply %s. Pipe kustomize build %s into --proposed -", file, line, word, dir)
+		return fmt.Errorf("reading %s: line %d: only kustomize can apply %s. Pipe kustomize build %s into --proposed -",
+			file, line, word, dir)
 	}
 	for _, resource := range k.Resources {
 		path := filepath.Join(dir, resource)

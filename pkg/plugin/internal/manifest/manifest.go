@@ -78,7 +78,8 @@ func decode(m *snapshot.Manifest) error {
 		return err
 	}
 	if !kind.Decodes(e.APIVersion) {
-		return fmt.Errorf("line %d: this version of kubectl-vks does not know %s. Correct it, or upgrade", m.LineOf("apiVersion"), e.APIVersion)
+		return fmt.Errorf("line %d: this version of kubectl-vks does not know %s. Correct it, or upgrade",
+			m.LineOf("apiVersion"), e.APIVersion)
 	}
 	obj, err := kind.Decode(m.JSON, e.APIVersion)
 	if err != nil {
@@ -88,7 +89,8 @@ func decode(m *snapshot.Manifest) error {
 		return fmt.Errorf("line %d: the %s cannot be read: %w. Correct it", m.Line, kind.Name, err)
 	}
 	m.Object = obj
-	if h := obj.Head(); len(validation.IsDNS1123Subdomain(h.Name)) > 0 || (h.Namespace != "" && len(validation.IsDNS1123Label(h.Namespace)) > 0) {
+	if h := obj.Head(); len(validation.IsDNS1123Subdomain(h.Name)) > 0 ||
+		(h.Namespace != "" && len(validation.IsDNS1123Label(h.Namespace)) > 0) {
 		return fmt.Errorf("line %d: %q is not a cluster's name. Correct it", m.LineOf("metadata"), h.Key())
 	}
 	version := api.VersionText(obj)

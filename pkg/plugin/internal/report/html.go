@@ -99,7 +99,10 @@ func (p *Preflight) HTML(w io.Writer) error {
 	var rows []clusterRow
 	for i := range p.Clusters {
 		c := &p.Clusters[i]
-		row := clusterRow{Cluster: c, Team: strings.TrimSuffix(c.name(c.Namespace, ""), "/"), Subject: c.Name, results: bySubject[c.subject()]}
+		row := clusterRow{
+			Cluster: c, Team: strings.TrimSuffix(c.name(c.Namespace, ""), "/"),
+			Subject: c.Name, results: bySubject[c.subject()],
+		}
 		if c.Proposal != nil && c.Proposal.State != Same {
 			row.Work = strings.Join(c.Proposal.sentences(), "; ")
 		}
@@ -121,7 +124,8 @@ func (p *Plan) HTML(w io.Writer) error {
 	hops, nodes, _ := p.totals()
 	o := &overview{
 		Title: "VKS upgrade plan", Verdict: p.Verdict, Summary: p.conclusion(), Steps: p.Steps, General: findingRows(p.Results, true),
-		Figures: []share{{Name: "upgrades", N: hops}, {Name: "node replacements", N: nodes}}, Notes: append([]string{p.datesNote()}, p.Notes...),
+		Figures: []share{{Name: "upgrades", N: hops}, {Name: "node replacements", N: nodes}},
+		Notes:   append([]string{p.datesNote()}, p.Notes...),
 	}
 	var rows []clusterRow
 	names, members := p.groups()
@@ -197,7 +201,8 @@ func (o *overview) addVersions(rows []clusterRow, now time.Time) {
 	first, last, most := now, now, 0
 	for _, group := range groups {
 		if end, err := time.Parse(time.DateOnly, group[0].EndOfSupport); err == nil {
-			first, last = slices.MinFunc([]time.Time{first, end}, time.Time.Compare), slices.MaxFunc([]time.Time{last, end}, time.Time.Compare)
+			first = slices.MinFunc([]time.Time{first, end}, time.Time.Compare)
+			last = slices.MaxFunc([]time.Time{last, end}, time.Time.Compare)
 		}
 		most = max(most, len(group))
 	}
@@ -236,7 +241,8 @@ func (o *overview) addCauses(rows []clusterRow) {
 		}
 	}
 	const most = 5
-	for _, c := range slices.SortedFunc(maps.Values(byCheck), func(a, b *causeRow) int { return cmp.Or(b.N-a.N, cmp.Compare(a.Name, b.Name)) }) {
+	commonestFirst := func(a, b *causeRow) int { return cmp.Or(b.N-a.N, cmp.Compare(a.Name, b.Name)) }
+	for _, c := range slices.SortedFunc(maps.Values(byCheck), commonestFirst) {
 		if o.Causes = append(o.Causes, *c); len(o.Causes) == most {
 			break
 		}

@@ -108,7 +108,8 @@ func (c *junitCase) add(r *Result) {
 	if !r.Status.IsFinding() {
 		return
 	}
-	text := strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", strings.TrimSpace(r.place()+" "+r.label()), r.Message, r.Remedy, r.Command)) + "\n"
+	text := strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s",
+		strings.TrimSpace(r.place()+" "+r.label()), r.Message, r.Remedy, r.Command)) + "\n"
 	switch {
 	case c.Failure != nil:
 		c.Failure.Text += text

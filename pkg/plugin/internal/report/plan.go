@@ -184,7 +184,8 @@ func (p *Plan) Markdown(w io.Writer) error {
 	}
 	names, members := p.groups()
 	for _, name := range names {
-		fmt.Fprintf(&b, "\n## %s\n\n| %s |\n|%s\n", escape(name), strings.Join(planHeadings, " | "), strings.Repeat("---|", len(planHeadings)))
+		fmt.Fprintf(&b, "\n## %s\n\n| %s |\n|%s\n", escape(name),
+			strings.Join(planHeadings, " | "), strings.Repeat("---|", len(planHeadings)))
 		for _, c := range members[name] {
 			for _, text := range c.cells() {
 				fmt.Fprintf(&b, "| %s ", escape(text))

@@ -41,8 +41,10 @@ func (p *Preflight) Prometheus(w io.Writer) error {
 	ran := newGauge("vks_preflight_timestamp_seconds", "When the oldest of the Supervisors was read.")
 	up := newGauge("vks_preflight_supervisor_up", "1 if the Supervisor could be read.", "supervisor")
 	partial := newGauge("vks_preflight_partial", "1 if the run left something out.")
-	verdict := newGauge("vks_preflight_verdict", "1 for the cluster's verdict, and 0 for the others.", slices.Concat(cluster, []string{"verdict"})...)
-	findings := newGauge("vks_preflight_findings", "The number of a check's findings.", slices.Concat(cluster, []string{"check", "status"})...)
+	verdict := newGauge("vks_preflight_verdict", "1 for the cluster's verdict, and 0 for the others.",
+		slices.Concat(cluster, []string{"verdict"})...)
+	findings := newGauge("vks_preflight_findings", "The number of a check's findings.",
+		slices.Concat(cluster, []string{"check", "status"})...)
 	support := newGauge("vks_cluster_end_of_support_timestamp_seconds", "When support for the cluster's minor version ends.", cluster...)
 
 	ran.add(float64(p.GeneratedAt.Unix()))

@@ -71,7 +71,8 @@ func UnreadSupervisor(name string, err error, login string) Result {
 	// The error's own last line is its command.
 	problem, _, _ := strings.Cut(err.Error(), "\n")
 	r := Result{
-		Place: Place{Supervisor: plain.Line(name)}, ID: "unread-" + plain.Line(name), Check: ScopeCheck, Status: Unknown, Reason: "Unreachable",
+		Place: Place{Supervisor: plain.Line(name)}, ID: "unread-" + plain.Line(name),
+		Check: ScopeCheck, Status: Unknown, Reason: "Unreachable",
 		OfService: true, Command: login, Remedy: "Check the way to it, or log in again. None of its clusters was judged.",
 		Message: plain.Line(plain.Capital(strings.TrimRight(strings.TrimSuffix(problem, " Log in again:"), ".:"))) + ".",
 	}

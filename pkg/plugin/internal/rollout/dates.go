@@ -73,7 +73,7 @@ func (p *Progress) date(v *inventory.View, cluster inventory.ClusterObject) {
 	if p.Since = cmp.Or(starts.first(), traces.first(), cluster.VersionSet); p.Since.IsZero() {
 		return
 	}
-	p.Last = times(slices.Concat(starts, steps, times{p.Since})).last()
+	p.Last = slices.Concat(starts, steps, times{p.Since}).last()
 	if p.Front != nil {
 		// Each hop of a chained upgrade replaces all the Machines, so its start dates no pool's.
 		if busy := len(p.Front.Busy()) > 0; busy && !cluster.Chained() {
@@ -111,7 +111,7 @@ func (p *Progress) dateFront(v *inventory.View) {
 			events.Insist(v) // only they could show that it is not the first
 		}
 		// A Machine that went leaves no time behind, but the next one's creation.
-		p.Last = times(slices.Concat(went, made, times{p.Last})).last()
+		p.Last = slices.Concat(went, made, times{p.Last}).last()
 	}
 }
 

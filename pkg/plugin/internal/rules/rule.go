@@ -108,7 +108,8 @@ func (r *Rule) validate(prefix string) error {
 	case r.Require.Text == "":
 		return fmt.Errorf("line %d: rule %s has no require. Add the condition that a cluster must meet", line, id)
 	case r.Severity.Text != Blocker && r.Severity.Text != Warning:
-		return fmt.Errorf("line %d: the severity of rule %s is %q. Write blocker or warning", cmp.Or(r.Severity.Line, line), id, r.Severity.Text)
+		return fmt.Errorf("line %d: the severity of rule %s is %q. Write blocker or warning",
+			cmp.Or(r.Severity.Line, line), id, r.Severity.Text)
 	case strings.TrimSpace(r.Message) == "":
 		return fmt.Errorf("line %d: rule %s has no message. Add one that says what is wrong", line, id)
 	}
@@ -122,7 +123,8 @@ func (r *Rule) compile() (both [2]*Expression, err error) {
 			continue
 		}
 		if both[i], err = compile(source.Text); err != nil {
-			return both, fmt.Errorf("line %d: %s of rule %s: %w. Correct it; docs/rules.md lists the fields", source.Line, key, r.ID.Text, err)
+			return both, fmt.Errorf("line %d: %s of rule %s: %w. Correct it; docs/rules.md lists the fields",
+				source.Line, key, r.ID.Text, err)
 		}
 	}
 	return both, nil
@@ -139,7 +141,9 @@ func Compile(all []Rule) error {
 }
 
 // Mentions reports whether the rule may use a variable or a field.
-func (r *Rule) Mentions(name string) bool { return strings.Contains(r.When.Text+" "+r.Require.Text, name) }
+func (r *Rule) Mentions(name string) bool {
+	return strings.Contains(r.When.Text+" "+r.Require.Text, name)
+}
 
 // Needs returns the inputs of the parts of cluster that the rule may use.
 func (r *Rule) Needs() inventory.Needs {

@@ -115,7 +115,8 @@ func clusterOf(v *inventory.View, names map[string]bool) *Cluster {
 		c.ControlPlane, c.Pools = c.AllPools[0], c.AllPools[1:]
 	}
 	for _, condition := range spec.Cluster.Conditions {
-		c.Conditions = append(c.Conditions, Condition{condition.Type, string(condition.Status), condition.Reason, string(condition.Message)})
+		c.Conditions = append(c.Conditions,
+			Condition{condition.Type, string(condition.Status), condition.Reason, string(condition.Message)})
 	}
 	if names["addons"] {
 		for _, addon := range inventory.Partial(v, inventory.ClusterAddons) {

@@ -39,7 +39,10 @@ func (l Live) AskAdmission(ctx context.Context, inv *inventory.Inventory, to rel
 		case proposal.Unchanged():
 			continue
 		case proposal != nil:
-			write = connect.Write{Method: http.MethodPatch, Apply: true, Object: proposal.Object.Head().Ref(), Body: placed(proposal.Manifest)}
+			write = connect.Write{
+				Method: http.MethodPatch, Apply: true,
+				Object: proposal.Object.Head().Ref(), Body: placed(proposal.Manifest),
+			}
 		case target.Release == nil || target.Version == inventory.Partial(v, inventory.RunningRelease).Desired:
 			continue
 		case spec.UpgradePatch(target.Release) != nil:

@@ -93,7 +93,8 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 
 func stuck(inv *inventory.Inventory, cluster types.NamespacedName) bool {
 	v := inv.View(cluster, inventory.Needs{inventory.Machines, inventory.Lingering})
-	return inventory.Partial(v, inventory.Lingering) || slices.ContainsFunc(inventory.Partial(v, inventory.Machines), (*inventory.Machine).Draining)
+	return inventory.Partial(v, inventory.Lingering) ||
+		slices.ContainsFunc(inventory.Partial(v, inventory.Machines), (*inventory.Machine).Draining)
 }
 
 // follow reads what the objects so far point to, until they point to nothing new.

@@ -33,7 +33,8 @@ type gate struct {
 func (g gate) open() bool { return !g.release.IsZero() }
 
 var gateNeeds = inventory.Needs{
-	inventory.Spec, inventory.Cluster, inventory.Machines, inventory.Pools, inventory.Addons, inventory.PackageInstalls, inventory.ClusterAddons,
+	inventory.Spec, inventory.Cluster, inventory.Machines, inventory.Pools,
+	inventory.Addons, inventory.PackageInstalls, inventory.ClusterAddons,
 }
 
 // gateOf looks at the one cluster in scope, which is to reach a version.

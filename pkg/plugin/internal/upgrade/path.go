@@ -97,7 +97,8 @@ func (r router) find(cluster types.NamespacedName) (report.Route, []*release.Rel
 	// The upgrade under way may get there by itself.
 	if !state.Upgrading || !r.Goal.Covers(state.Desired) {
 		lacksImages := func(hop *release.Release) bool { return !from.Fits(hop) }
-		rest := releases.RouteAvoiding(from, r.Goal, lacksImages, func(hop *release.Release) bool { return r.knownStall(cluster, hop) != "" })
+		rest := releases.RouteAvoiding(from, r.Goal, lacksImages,
+			func(hop *release.Release) bool { return r.knownStall(cluster, hop) != "" })
 		hops, route.Stop = append(hops, rest.Hops...), rest.Stop
 	}
 	if route.Stop != nil && !r.Goal.IsZero() {

@@ -41,7 +41,8 @@ func Plan(ctx context.Context, sites []source.Site, r source.Request, o PlanOpti
 		p := planner{PlanOptions: o, plan: plan, inv: inv, runner: checks.NewRunner(inv)}
 		p.supervisor()
 		leftOut := p.runner.LeftOut(o.alongRoute())
-		wholeFleet := len(r.Names) == 0 && r.Selector == nil && !inv.Scope.Pruned && (r.AllNamespaces || r.Namespace == "" && answer.FromFiles())
+		wholeFleet := len(r.Names) == 0 && r.Selector == nil && !inv.Scope.Pruned &&
+			(r.AllNamespaces || r.Namespace == "" && answer.FromFiles())
 		if !o.Service.IsZero() && !wholeFleet {
 			leftOut = append(leftOut, "the service's steps count only the chosen clusters, so add -A before taking one")
 		}
@@ -159,12 +160,19 @@ func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, 
 		t.hops, reached = append(t.hops, hop.Version), hop.Version
 	}
 	if later := p.laterHops(route.Stop, reached, router.Goal, spec.TKC); later != nil {
+		// The route ended on the newest patch for want of a higher minor. On the way to one, that hop is wasted.
+		if reached.MinorsAbove(running) == 0 && !t.underWay {
+			t.hops, hops = nil, nil
+		}
 		t.hops, route.Stop, route.Verdict = append(t.hops, later...), nil, report.Ready
 	}
 
 	planned := report.PlannedCluster{
-		Cluster: report.Cluster{Place: route.Place, Namespace: route.Namespace, Name: route.Name, Release: route.Release, Verdict: route.Verdict},
-		Group:   plain.Line(spec.Labels()[p.GroupBy]), Hops: len(t.hops), Stop: route.Stop,
+		Cluster: report.Cluster{
+			Place: route.Place, Namespace: route.Namespace,
+			Name: route.Name, Release: route.Release, Verdict: route.Verdict,
+		},
+		Group: plain.Line(spec.Labels()[p.GroupBy]), Hops: len(t.hops), Stop: route.Stop,
 		NodeReplacements: len(inventory.Partial(v, inventory.Machines)),
 	}
 	checks.AddSupport(&planned.Cluster, p.Vendor)

@@ -13,7 +13,9 @@ import (
 )
 
 // Preflight reads what the chosen checks need, and runs them.
-func Preflight(ctx context.Context, sites []source.Site, r source.Request, o checks.Options, toolVersion string) (*report.Preflight, error) {
+func Preflight(
+	ctx context.Context, sites []source.Site, r source.Request, o checks.Options, toolVersion string,
+) (*report.Preflight, error) {
 	r.Needs = o.Running().Needs()
 	if !r.WantsClusters() {
 		r.Needs = o.Running().ForSupervisor().Needs()

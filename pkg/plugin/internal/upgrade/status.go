@@ -87,7 +87,10 @@ func outline(inv *inventory.Inventory, runner *checks.Runner, cluster types.Name
 		r.Target = state.Desired.String()
 	}
 	for _, pool := range p.Pools {
-		line := report.PoolProgress{Name: plain.Line(pool.Title()), ControlPlane: pool.ControlPlane, Wanted: pool.Wanted, UpToDate: pool.UpToDate()}
+		line := report.PoolProgress{
+			Name: plain.Line(pool.Title()), ControlPlane: pool.ControlPlane,
+			Wanted: pool.Wanted, UpToDate: pool.UpToDate(),
+		}
 		if m := pool.Awaited(); m != nil {
 			line.WaitingFor = plain.Line(m.Name)
 		}

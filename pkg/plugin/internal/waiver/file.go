@@ -24,10 +24,10 @@ const shape = "A waiver file is: waivers: [{check: ID, reason: TEXT}]"
 const nameGlob = `[a-z0-9.*?\[\]^-]*[a-z0-9*?\]]`
 
 var globForms = map[string]*regexp.Regexp{
-	"namespace": regexp.MustCompile(`^` + nameGlob + `$`),
-	"cluster":   regexp.MustCompile(`^(` + nameGlob + `/)?` + nameGlob + `$`),
-	"object":    regexp.MustCompile(`.`),
-	"supervisor":    regexp.MustCompile(`.`),
+	"namespace":  regexp.MustCompile(`^` + nameGlob + `$`),
+	"cluster":    regexp.MustCompile(`^(` + nameGlob + `/)?` + nameGlob + `$`),
+	"object":     regexp.MustCompile(`.`),
+	"supervisor": regexp.MustCompile(`.`),
 }
 
 // Load reads a waiver file, in which only the given checks may be named.

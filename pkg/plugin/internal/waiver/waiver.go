@@ -14,7 +14,7 @@ import (
 
 // Waiver accepts the findings of one check. Empty globs match anything.
 type Waiver struct {
-	Check, Reason              string
+	Check, Reason                          string
 	Supervisor, Namespace, Cluster, Object string
 	// Expires is as written, and end is the first instant at which it no longer holds.
 	Expires string
@@ -69,7 +69,8 @@ func (l *List) expired(w *Waiver) bool { return !w.end.IsZero() && !l.now.Before
 
 func (w *Waiver) covers(r *report.Result) bool {
 	// An address has marks of a glob in it.
-	return w.Check == r.Check && (w.Supervisor == r.Supervisor || matches(w.Supervisor, r.Supervisor)) && matches(w.Namespace, r.Namespace) &&
+	return w.Check == r.Check && (w.Supervisor == r.Supervisor || matches(w.Supervisor, r.Supervisor)) &&
+		matches(w.Namespace, r.Namespace) &&
 		(matches(w.Cluster, r.Cluster) || matches(w.Cluster, r.Namespace+"/"+r.Cluster)) &&
 		(w.Object == "" || slices.ContainsFunc(r.Objects, func(o api.Ref) bool {
 			return matches(w.Object, o.Name) || matches(w.Object, o.Key()) || matches(w.Object, o.Kind+"/"+o.Key())
