@@ -83,13 +83,15 @@ func TestCampaign(t *testing.T) {
 	})
 	t.Run("a failed request changes no answer in silence", func(t *testing.T) {
 		for command, code := range map[string]int{"plan --to 1.35 --vks-version 3.7 --no-workload": 0, "status": 0} {
-			args := command + " -A --contexts east,flaky -o jsonpath={.verdict}{.partial}{.steps}{.clusters[*].blockers}{.clusters[*].pools}"
+			args := command + " -A --contexts east,flaky -o jsonpath={.clusters[*].unjudged}{.verdict}{.partial}{.steps}{.clusters[*].blockers}{.clusters[*].pools}"
 			flaky.Reset()
 			truth := vks(t, code, args).Stdout
 			for _, request := range flaky.Requests() {
 				flaky.Reset()
 				flaky.Always(sameRequest(request), testbed.Status(http.StatusInternalServerError))
-				if got := testbed.Run(t, kubeconfig, strings.Fields(args)...); got.Code != 4 && got.Stdout != truth {
+				got := testbed.Run(t, kubeconfig, strings.Fields(args)...)
+				namesUnjudged := got.Code == 0 && strings.HasPrefix(got.Stdout, `["`)
+				if got.Code != 4 && got.Stdout != truth && !namesUnjudged {
 					t.Errorf("%s, without %s: %s\nwant %s", command, request, got, truth)
 				}
 			}

@@ -108,6 +108,9 @@ func BenchmarkFleet(b *testing.B) {
 		f.command(kubectl, 0, "get "+bigKinds+" -l cluster.x-k8s.io/cluster-name=cluster-07 -o json"))
 
 	proposed := compare(fromSnapshot("--proposed", f.manifests(100)), fromSnapshot())
+	dir := filepath.Join(b.TempDir(), "snapshot")
+	testbed.Run(b, f.kubeconfig, "snapshot", "-A", "--no-workload", "--output-dir", dir).Expect(b, 0)
+	planned := compare(f.command(vks, 0, "plan --to 1.33 -f "+dir), f.command(vks, 0, "preflight -f "+dir))
 	const withoutRules = " --skip " + builtinRules
 	ruleless := compare(whole, f.command(vks, 0, "preflight -A --no-workload"+withoutRules),
 		f.command(vks, 0, "preflight cluster-07 --no-workload"), f.command(vks, 0, "preflight cluster-07 --no-workload"+withoutRules))
@@ -126,6 +129,7 @@ func BenchmarkFleet(b *testing.B) {
 	row("kubectl get, one cluster", one[1], "")
 	row("one cluster", one[0], "%.2f of kubectl", one[0].seconds/one[1].seconds)
 	row("100 manifests, on a snapshot", proposed[0], "%.2f of a plain run", proposed[0].seconds/proposed[1].seconds)
+	row("plan, on a snapshot", planned[0], "%.2f of preflight", planned[0].seconds/planned[1].seconds)
 	row("the fleet without the built-in rules", ruleless[1], "they add %.1f%%", 100*(ruleless[0].seconds/ruleless[1].seconds-1))
 	row("one cluster without them", ruleless[3], "they add %.0f ms", 1000*(ruleless[2].seconds-ruleless[3].seconds))
 	row("kubectl get, a stuck cluster", stuck[1], "")

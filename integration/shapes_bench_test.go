@@ -2,7 +2,9 @@ package integration
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,6 +23,14 @@ type shape struct {
 
 var shapes = []shape{
 	{"rehearsal: nodes, each with 25 pods and a budget", 200, madeup.Crowded, "preflight shop --check rehearsal", 0},
+	{"budgets, each over 25 pods", 200, madeup.Crowded, "preflight shop --check disruption-budget", 0},
+	{"clusters, each in its own namespace", 300, madeup.Scattered, "preflight --no-workload", 0},
+	{"clusters, each with a waiver", 300, madeup.Damaged, "preflight --no-workload --waivers WAIVERS", 4},
+	{"clusters with damaged Machines", 300, madeup.Damaged, "preflight --no-workload", 4},
+	{"releases in path", 200, madeup.ManyReleases, "path shop --to 1.33 --no-workload", 0},
+	{"clusters, each with a drain rule", 100, madeup.ManyDrainRules, "preflight --check pinniped-drain", 0},
+	{"Deployments on host ports", 300, madeup.ManyHostPorts, "preflight --supervisor --check host-port", 0},
+	{"webhooks", 200, madeup.ManyWebhooks, "preflight shop --check admission-webhook", 0},
 }
 
 // BenchmarkShapes prints the figures of growth in docs/performance.md.
@@ -34,10 +44,22 @@ func BenchmarkShapes(b *testing.B) {
 			if err := s.make(size, time.Now()).WriteDump(dir); err != nil {
 				b.Fatal(err)
 			}
-			runs = append(runs, measure.command(vks, s.code, s.args+" --assume-complete -f "+dir))
+			args := strings.Replace(s.args, "WAIVERS", writeWaivers(b, size), 1)
+			runs = append(runs, measure.command(vks, s.code, args+" --assume-complete -f "+dir))
 		}
 		costs := compare(runs...)
 		table.row(fmt.Sprintf("%s, %d", s.name, s.size), costs[0], "")
 		table.row(fmt.Sprintf("the same, %d", 10*s.size), costs[1], "%.1f times the processor time", costs[1].processor/costs[0].processor)
 	}
+}
+
+func writeWaivers(b *testing.B, clusters int) string {
+	text, file := []byte("waivers:\n"), filepath.Join(b.TempDir(), "waivers.yaml")
+	for i := range clusters {
+		text = fmt.Appendf(text, "- {check: version-skew, cluster: shop-%d, object: Machine/*/none, reason: Made up}\n", i)
+	}
+	if err := os.WriteFile(file, text, 0o600); err != nil {
+		b.Fatal(err)
+	}
+	return file
 }

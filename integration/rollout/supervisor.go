@@ -64,7 +64,7 @@ func Start(t testing.TB) *Supervisor {
 	for manager, directory := range map[string]string{
 		"core":         "core",
 		"controlplane": "controlplane/kubeadm",
-"bootstrap": "bootstrap/kubeadm",
+		"bootstrap":    "bootstrap/kubeadm",
 	} {
 		webhooks := s.installWebhooks(t, manager, filepath.Join(clusterAPISource(t), directory, "config", "webhook", "manifests.yaml"))
 		s.StartController(t, program, "-webhook-port", strconv.Itoa(webhooks.LocalServingPort),

@@ -32,7 +32,10 @@ func (c *Cluster) AddApp(app App) {
 }
 
 func (c *Cluster) addNamespace(name string) {
-	if !slices.ContainsFunc(c.Inside.Items, func(obj *unstructured.Unstructured) bool { return matches("Namespace/"+name, obj) }) {
+	isIt := func(obj *unstructured.Unstructured) bool {
+		return obj.GetKind() == "Namespace" && obj.GetName() == name
+	}
+	if !slices.ContainsFunc(c.Inside.Items, isIt) {
 		c.Inside.Add(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, name)
 	}
 }

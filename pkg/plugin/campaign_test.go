@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -50,17 +49,9 @@ func twoSupervisors(t *testing.T) (east, west string) {
 	return filepath.Join(parent, "east"), filepath.Join(parent, "west")
 }
 
-func fromJSON[T any](t *testing.T, text string) (v T) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(text), &v); err != nil {
-		t.Fatalf("%v:\n%s", err, text)
-	}
-	return v
-}
-
 func TestNamesakesNeverMix(t *testing.T) {
 	east, west := twoSupervisors(t)
-	got := fromJSON[report.Preflight](t, run(t, 3, "preflight", "-f", east, "-f", west, "shop", "-o", "json").stdout)
+	got := parse[report.Preflight](t, run(t, 3, "preflight", "-f", east, "-f", west, "shop", "-o", "json").stdout)
 	var verdicts []string
 	for _, c := range got.Clusters {
 		verdicts = append(verdicts, c.Supervisor+" "+string(c.Verdict))
@@ -88,7 +79,7 @@ func TestPlanInterleavesTheService(t *testing.T) {
 	east, west := twoSupervisors(t)
 	args := []string{"plan", "-f", east, "-f", west, "--to", "1.35", "--vks-version", "3.7", "--group-by", "team"}
 	golden(t, "testdata/campaign/plan.txt", run(t, 0, args...).stdout)
-	plan := fromJSON[report.Plan](t, run(t, 0, append(args, "-o", "json")...).stdout)
+	plan := parse[report.Plan](t, run(t, 0, append(args, "-o", "json")...).stdout)
 	var steps []string
 	for _, step := range plan.Steps {
 		if step.Supervisor == "east" {
@@ -179,10 +170,10 @@ func TestPrometheusReadsTheMetrics(t *testing.T) {
 		}
 	}
 	for key, want := range map[string]float64{
-		"vks_preflight_timestamp_seconds":                                    float64(exampleTime.Unix()),
-		"vks_preflight_verdict SUPERVISOR team-a shop blocked":               1,
-		"vks_preflight_verdict SUPERVISOR team-a shop ready":                 0,
-		"vks_preflight_verdict SUPERVISOR team-a docs ready":                 1,
+		"vks_preflight_timestamp_seconds":                                      float64(exampleTime.Unix()),
+		"vks_preflight_verdict SUPERVISOR team-a shop blocked":                 1,
+		"vks_preflight_verdict SUPERVISOR team-a shop ready":                   0,
+		"vks_preflight_verdict SUPERVISOR team-a docs ready":                   1,
 		"vks_preflight_findings SUPERVISOR team-a shop managed-fields blocker": 1,
 	} {
 		if got, ok := samples[key]; !ok || got != want {
@@ -204,7 +195,7 @@ func TestBaseline(t *testing.T) {
 	earlier, now := run(t, 3, "preflight", "-f", with("shop"), "-o", "json").stdout, with("docs")
 	file := filepath.Join(t.TempDir(), "earlier.json")
 	for _, text := range []string{earlier, utf16(unicode.LittleEndian, unicode.UseBOM, earlier)} {
-		got := fromJSON[report.Preflight](t, run(t, 3, "preflight", "-f", now, "--baseline", writeFile(t, file, text), "-o", "json").stdout)
+		got := parse[report.Preflight](t, run(t, 3, "preflight", "-f", now, "--baseline", writeFile(t, file, text), "-o", "json").stdout)
 		fresh := slices.DeleteFunc(got.Results, func(r report.Result) bool { return !r.New })
 		if len(fresh) != 1 || fresh[0].Cluster != "docs" || len(got.Resolved) != 1 || got.Resolved[0].Cluster != "shop" {
 			t.Errorf("new: %+v\nresolved: %+v", fresh, got.Resolved)

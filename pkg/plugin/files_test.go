@@ -91,7 +91,7 @@ func TestBadFiles(t *testing.T) {
 		"only one page":                  `{"apiVersion": "v1", "kind": "PodList", "metadata": {"continue": "abc"}, "items": []}`,
 		"hold no Cluster":                "{apiVersion: v1, kind: List, items: []}",
 		"Nodes of workload cluster":      string(s.Cluster("shop").Inside.YAML()),
-		"it is compressed":               "\x1f\x8b\x08",
+		"the archive is cut off":         "\x1f\x8b\x08",
 		"it is not text":                 "\x7fELF\x02\x01\x00",
 		"aliases expand":                 bomb,
 		"levels deep":                    "a: &a [*a]",

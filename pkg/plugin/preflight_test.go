@@ -95,7 +95,7 @@ func TestReadmeShowsTheDemo(t *testing.T) {
 	if !ok {
 		t.Fatal("the README has no demo section")
 	}
-	golden(t, "../../README.md", before+open+run(t, 3, "preflight", "-f", example).stdout+end+after)
+	golden(t, "../../README.md", before+open+run(t, 3, "preflight", "ledger", "-f", example).stdout+end+after)
 }
 
 func TestFormatsAgree(t *testing.T) {

@@ -39,13 +39,14 @@ var admissionWebhook = &Check{
 
 func findWebhooks(p *Pass) []Finding {
 	var findings []Finding
+	system := where(slices.Sorted(maps.Keys(Get(p, inventory.Namespaces))), isSystemNamespace)
 	for _, config := range Get(p, inventory.Webhooks) {
 		for _, hook := range config.Webhooks {
 			service := hook.ClientConfig.Service
 			if service == nil || hook.FailurePolicy == admissionv1.Ignore || isVendors(hook) {
 				continue
 			}
-			covered := coverage(p, hook)
+			covered := coverage(p, hook, system)
 			if covered == "" {
 				continue
 			}
@@ -121,13 +122,13 @@ func listed[T ~string](list []T, values ...T) bool {
 }
 
 // coverage words what a webhook covers of the things that a new node needs.
-func coverage(p *Pass, hook api.Webhook) string {
+func coverage(p *Pass, hook api.Webhook, systemNamespaces []string) string {
 	unlabelled := api.Admits(hook.ObjectSelector, nil)
 	carvel := unlabelled && slices.ContainsFunc(carvelRequests, func(r request) bool { return r.sentTo(hook) })
 	var what, namespaces []string
 	labels := Get(p, inventory.Namespaces)
-	for _, ns := range slices.Sorted(maps.Keys(labels)) {
-		if !isSystemNamespace(ns) || !api.Admits(hook.NamespaceSelector, labels[ns]) {
+	for _, ns := range systemNamespaces {
+		if !api.Admits(hook.NamespaceSelector, labels[ns]) {
 			continue
 		}
 		// A webhook that pods opt in to covers system pods only if one has.

@@ -29,6 +29,8 @@ type Pass struct {
 	Proposal *inventory.Proposal
 	// Admission is nil unless a dry run was sent.
 	Admission *inventory.Admission
+	// Moved is true if the objects were saved by clusterctl move.
+	Moved bool
 	// Supervisor and Inside are where commands go.
 	Supervisor, Inside command.Destination
 }

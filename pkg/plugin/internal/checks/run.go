@@ -42,7 +42,7 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
 		p := &Pass{
 			Cluster: cluster, View: r.inv.View(cluster, c.Needs()), Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
-			Vendor: o.vendor(), Proposal: r.inv.Proposal(cluster),
+			Vendor: o.vendor(), Proposal: r.inv.Proposal(cluster), Moved: r.inv.Moved,
 			Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
 		}
 		if answer, asked := o.Admissions[cluster]; asked {

@@ -20,18 +20,21 @@ func splitLists(text []byte, firstLine int) []piece {
 	if len(text) <= 4*pieceSize {
 		return []piece{{text, firstLine}}
 	}
-	pieces := []piece{{line: firstLine}}
+	pieces, outermost := []piece{{line: firstLine}}, len(text)-len(bytes.TrimLeft(text, " "))
 	start, at, number := -1, 0, firstLine // start is that of the sequence being cut
-	afterKey := false
+	afterKey, margin := false, 0          // margin is the indentation of its dashes
 	for line := range bytes.Lines(text) {
-		opensItem := bytes.HasPrefix(line, []byte("- "))
+		content := bytes.TrimLeft(line, " ")
+		indent, isItem := len(line)-len(content), bytes.HasPrefix(content, []byte("- "))
 		switch {
-		case opensItem && (afterKey || start >= 0 && at-start >= pieceSize):
-			start, pieces = at, append(pieces, piece{line: number})
-		case !opensItem && !bytes.ContainsAny(line[:1], " #\n"):
+		case isItem && (afterKey || start >= 0 && indent == margin && at-start >= pieceSize):
+			start, margin, pieces = at, indent, append(pieces, piece{line: number})
+		case indent > margin || isItem && indent == margin || len(bytes.TrimSpace(content)) == 0 || content[0] == '#':
+		default:
 			start = -1
 		}
-		at, number, afterKey = at+len(line), number+1, string(line) == "items:\n"
+		at, number = at+len(line), number+1
+		afterKey = start < 0 && indent == outermost && string(bytes.TrimSpace(content)) == "items:"
 		if start >= 0 {
 			pieces[len(pieces)-1].text, line = text[start:at], []byte("\n")
 		}

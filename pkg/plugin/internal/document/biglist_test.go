@@ -42,6 +42,11 @@ func TestALargeListIsReadInPieces(t *testing.T) {
 		t.Errorf("%d items in %d pieces, of %d lists: %v", items, pieces, lists, err)
 	}
 
+	indented := strings.NewReplacer("\n- ", "\n  - ", "\n  ", "\n    ").Replace(list.String() + list.String())
+	if pieces := splitLists([]byte(indented), 1); len(pieces) < 5 || len(pieces[0].text) > len(indented)/100 {
+		t.Errorf("with indented items there are %d pieces, and %d bytes are left", len(pieces), len(pieces[0].text))
+	}
+
 	for bad, want := range map[string]string{"  n: 1\n": "line 30006: the key", "  a: b: c\n": "line 30006: mapping values"} {
 		text := list.String() + strings.TrimSuffix(list.String(), "kind: List\n") + bad + "kind: List\n"
 		if err := Each([]byte(text), func(int, []byte) error { return nil }); err == nil || !strings.Contains(err.Error(), want) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"regexp"
+	"slices"
 )
 
 // Line is one line of a file.
@@ -18,30 +19,38 @@ var (
 		`The connection to the server |E\d{4} \d\d:\d\d:\d\d\.)`)
 	// Discovery's complaints are about APIs that nobody asked for.
 	kubectlRemark = regexp.MustCompile(`^(Warning: |No resources found|[IW]\d{4} \d\d:\d\d:\d\d\.|E\d{4} .* memcache\.go:)`)
+	klogLine      = regexp.MustCompile(`^E\d{4} `)
+	// The prompts of PowerShell, cmd and Unix shells, and a command that was copied without one.
+	prompt = regexp.MustCompile(`^(\([\w.-]+\) )?(PS [^>]*>|[A-Z]:\\[^>]*>|\[?[\w.-]+@[\w.-]+\b.*[$#%>]|` +
+		`([\w~/.-]* ?[$%>❯➜]|[\w~/.-]+ ?#)(\s|$)|kubectl(\.exe)? [a-z-])`)
 )
 
-// StripConsole blanks, in place, the lines that kubectl wrote to standard error
+// StripConsole blanks, in place, the shell's prompts and the lines that kubectl wrote to standard error
 // while a dump was made. It returns those that are errors.
 func StripConsole(text []byte) []Line {
 	var failures []Line
 	// A paste may be indented as a whole. What is indented further is part of a value.
-	margin, number := -1, 0
+	margin, number, continued := -1, 0, false
 	for line := range bytes.Lines(text) {
 		number++
 		content := bytes.TrimLeft(line, " ")
 		indent := len(line) - len(content)
-		if content = bytes.TrimSpace(content); len(content) == 0 || (margin >= 0 && indent > margin) {
+		if content = bytes.TrimSpace(content); len(content) == 0 || (margin >= 0 && indent > margin && !continued) {
 			continue
 		}
-		margin = indent
-		remark := kubectlRemark.Match(content)
-		if !remark && !kubectlError.Match(content) {
-			continue
+		if !continued {
+			margin = indent
 		}
-		if !remark {
+		switch {
+		case kubectlRemark.Match(content):
+		case kubectlError.Match(content):
 			failures = append(failures, Line{number, string(content)})
+		case continued || prompt.Match(content):
+			continued = bytes.HasSuffix(content, []byte(`\`))
+		default:
+			continue
 		}
-		copy(content, bytes.Repeat([]byte(" "), len(content)))
+		blank(content)
 	}
 	return failures
 }
@@ -73,6 +82,7 @@ func StartsLikeDump(fsys fs.FS, name string) bool {
 	if err != nil {
 		return false
 	}
-	failed := len(StripConsole(text)) > 0
+	// A controller's log has klog's lines too, but kubectl ends with one in plain words.
+	failed := slices.ContainsFunc(StripConsole(text), func(l Line) bool { return !klogLine.MatchString(l.Text) })
 	return opensObject.Match(text) || (failed && len(bytes.TrimSpace(text)) == 0)
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -19,8 +18,6 @@ const (
 	MaxSize  = 1 << 30
 	MaxDepth = 1000
 )
-
-var fence = regexp.MustCompile("(?m)^```.*$")
 
 var errTooLarge = fmt.Errorf("it is larger than %d GiB. Dump one namespace or one kind to each file", MaxSize>>30)
 
@@ -41,24 +38,26 @@ func readOpened(f fs.File, err error) ([]byte, error) {
 	if err != nil {
 		return nil, withoutPath(err)
 	}
-	return read(f, info.Size())
+	if !info.Mode().IsRegular() {
+		return Read(f)
+	}
+	if info.Size() > MaxSize {
+		return nil, errTooLarge
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := buf.ReadFrom(io.LimitReader(f, MaxSize)); err != nil {
+		return nil, withoutPath(err)
+	}
+	return Normalize(buf.Bytes())
 }
 
 // Read is ReadFile for a stream.
-func Read(r io.Reader) ([]byte, error) { return read(r, 0) }
-
-func read(r io.Reader, size int64) ([]byte, error) {
-	if size > MaxSize {
-		return nil, errTooLarge
+func Read(r io.Reader) ([]byte, error) {
+	data, err := Drain(r)
+	if err != nil {
+		return nil, err
 	}
-	buf := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err := buf.ReadFrom(io.LimitReader(r, MaxSize+1)); err != nil {
-		return nil, withoutPath(err)
-	}
-	if buf.Len() > MaxSize {
-		return nil, errTooLarge
-	}
-	return normalize(buf.Bytes())
+	return Normalize(data)
 }
 
 // withoutPath spares the caller's message from naming the file twice.
@@ -69,7 +68,8 @@ func withoutPath(err error) error {
 	return err
 }
 
-func normalize(data []byte) ([]byte, error) {
+// Normalize returns a file's bytes as clean UTF-8 text. It may change them in place.
+func Normalize(data []byte) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte("\x1f\x8b")) || bytes.HasPrefix(data, []byte("PK\x03\x04")) {
 		return nil, errors.New("it is compressed. Unpack it first")
 	}
@@ -89,9 +89,7 @@ func normalize(data []byte) ([]byte, error) {
 			data = bytes.ReplaceAll(data, []byte(swap[0]), []byte(swap[1]))
 		}
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")) {
-		data = fence.ReplaceAll(data, nil)
-	}
+	unfence(data)
 	// Ctrl-Z is how Windows' copy command ends a file.
 	return bytes.TrimSuffix(data, []byte("\x1a")), nil
 }

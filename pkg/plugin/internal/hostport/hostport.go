@@ -70,22 +70,25 @@ func Read(v *inventory.View) Supervisor {
 
 // Stalls returns the Supervisor's stalls, present and to come.
 func (sv Supervisor) Stalls() []Stall {
-	var bound []*api.Pod
+	byPort := map[int32][]*api.Pod{}
 	for _, pod := range sv.Pods {
-		if pod.Spec.NodeName != "" && !pod.Finished() && len(pod.Spec.HostPorts()) > 0 {
-			bound = append(bound, pod)
+		if pod.Spec.NodeName == "" || pod.Finished() {
+			continue
+		}
+		for _, port := range pod.Spec.HostPorts() {
+			byPort[port.Number] = append(byPort[port.Number], pod)
 		}
 	}
 	var stalls []Stall
 	for _, d := range sv.Deployments {
-		if s, stalled := diagnose(sv, d, bound); stalled {
+		if s, stalled := diagnose(sv, d, byPort); stalled {
 			stalls = append(stalls, s)
 		}
 	}
 	return stalls
 }
 
-func diagnose(sv Supervisor, d *api.Workload, bound []*api.Pod) (Stall, bool) {
+func diagnose(sv Supervisor, d *api.Workload, byPort map[int32][]*api.Pod) (Stall, bool) {
 	wanted := d.Spec.Template.Spec.HostPorts()
 	if len(wanted) == 0 || d.Replicas() == 0 || d.Deleting() {
 		return Stall{}, false
@@ -93,7 +96,14 @@ func diagnose(sv Supervisor, d *api.Workload, bound []*api.Pod) (Stall, bool) {
 	eligible := eligibleNodes(d.Spec.Template, sv.Nodes)
 	s := Stall{Deployment: d, Eligible: len(eligible), Needed: nodesNeeded(d), taken: map[string][]*Holder{}}
 	occupied := map[string]bool{}
-	for _, pod := range bound {
+	var rivals []*api.Pod
+	for _, port := range wanted {
+		rivals = append(rivals, byPort[port.Number]...)
+	}
+	slices.SortFunc(rivals, func(a, b *api.Pod) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	for _, pod := range slices.Compact(rivals) {
 		shared := conflicts(wanted, pod.Spec.HostPorts())
 		if len(shared) == 0 || !eligible[pod.Spec.NodeName] {
 			continue

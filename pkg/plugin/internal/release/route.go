@@ -79,13 +79,16 @@ func (c Catalog) RouteAvoiding(from Position, goal Version, bads ...func(*Releas
 
 // without drops the bad releases that another of their minor can stand in for.
 func (c Catalog) without(bad func(*Release) bool, from Position, goal Version) Catalog {
-	good := slices.DeleteFunc(slices.Clone(c), func(r *Release) bool {
-		return r.Version.Compare(from.Version) <= 0 || r.Unusable != nil || from.refusal(r) != nil || bad(r)
-	})
+	good, standIn, standInAtGoal := map[*Release]bool{}, map[Version]bool{}, map[Version]bool{}
+	for _, r := range c {
+		if r.Version.Compare(from.Version) > 0 && r.Unusable == nil && from.refusal(r) == nil && !bad(r) {
+			minor := r.Version.ToMinor()
+			good[r], standIn[minor], standInAtGoal[minor] = true, true, standInAtGoal[minor] || goal.Covers(r.Version)
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(c), func(r *Release) bool {
-		return !slices.Contains(good, r) && slices.ContainsFunc(good, func(other *Release) bool {
-			return other.Version.MinorsAbove(r.Version) == 0 && (!goal.Covers(r.Version) || goal.Covers(other.Version))
-		})
+		minor := r.Version.ToMinor()
+		return !good[r] && standIn[minor] && (!goal.Covers(r.Version) || standInAtGoal[minor])
 	})
 }
 
@@ -95,23 +98,34 @@ func (c Catalog) without(bad func(*Release) bool, from Position, goal Version) C
 func (c Catalog) explore(from Position) []*step {
 	steps := []*step{{Position: from}}
 	seen := map[string]bool{}
+	// From positions with the same packages a release leads to the same position, so it is taken once for them all.
+	untaken := map[string]Catalog{}
 	for i := 0; i < len(steps); i++ {
-		for _, r := range c.Safe(steps[i].Position) {
+		packages := steps[i].packageKey()
+		if _, begun := untaken[packages]; !begun {
+			untaken[packages] = slices.Clone(c)
+		}
+		taken := map[*Release]bool{}
+		for _, r := range untaken[packages].Safe(steps[i].Position) {
 			next := steps[i].After(r)
-			if key := next.key(); !seen[key] {
+			if key := next.Version.String() + next.packageKey(); !seen[key] {
 				seen[key] = true
 				steps = append(steps, &step{next, r, steps[i]})
 			}
+			taken[r] = true
+		}
+		if len(taken) > 0 {
+			untaken[packages] = slices.DeleteFunc(untaken[packages], func(r *Release) bool { return taken[r] })
 		}
 	}
 	return steps
 }
 
-// key tells positions apart. The release fixes the packages' versions, but
+// packageKey tells apart positions on one release. The release fixes the packages' versions, but
 // which of them are installed depends on the route.
-func (p Position) key() string {
+func (p Position) packageKey() string {
 	var b strings.Builder
-	b.WriteString(p.Version.String())
+	fmt.Fprint(&b, " ", p.Packaged)
 	for _, pkg := range p.Packages {
 		b.WriteByte(' ')
 		b.WriteString(pkg.Name)

@@ -44,7 +44,7 @@ func (p *Preflight) CSV(w io.Writer) error {
 func (p *Plan) CSV(w io.Writer) error {
 	rows := [][]string{{
 		"supervisor", "namespace", "name", "group", "release", "endOfSupport", "endOfSupportBasis", "target",
-		"hops", "nodeReplacements", "blockers", "verdict", "stop",
+		"hops", "nodeReplacements", "blockers", "verdict", "stop", "unjudged",
 	}}
 	for _, c := range p.Clusters {
 		stop := ""
@@ -54,10 +54,11 @@ func (p *Plan) CSV(w io.Writer) error {
 		rows = append(rows, []string{
 			c.Supervisor, c.Namespace, c.Name, c.Group, c.Release, c.EndOfSupport, c.SupportBasis, c.Target,
 			strconv.Itoa(c.Hops), strconv.Itoa(c.NodeReplacements), strconv.Itoa(c.Blockers), string(c.Verdict), stop,
+			strings.Join(c.Unjudged, " "),
 		})
 	}
 	for _, r := range p.Results {
-		rows = append(rows, []string{r.Supervisor, r.Namespace, r.Cluster, 11: string(r.Verdict()), r.Message})
+		rows = append(rows, []string{r.Supervisor, r.Namespace, r.Cluster, 11: string(r.Verdict()), r.Message, ""})
 	}
 	return writeCSV(w, rows)
 }

@@ -34,6 +34,8 @@ type PlannedCluster struct {
 	NodeReplacements int           `json:"nodeReplacements"`
 	Blockers         int           `json:"blockers"`
 	Stop             *release.Stop `json:"stop,omitzero"`
+	// Unjudged are the checks that could not look, so Blockers may be too low.
+	Unjudged []string `json:"unjudged,omitempty"`
 	// Findings are preflight's, for its first hop.
 	Findings []Result `json:"findings,omitempty"`
 }
@@ -80,6 +82,13 @@ func (p *Plan) conclusion() string {
 		plain.Count(nodes, "node replacement"), plain.Count(len(p.Steps), "step"),
 		blocked, plain.Count(len(p.Clusters), "cluster"), plain.Pick(blocked, "has", "have"))
 	text = map[Verdict]string{Blocked: "The goal is out of reach for some. ", Incomplete: "Not everything was read. "}[p.Verdict] + text
+	unjudged := 0
+	for _, c := range p.Clusters {
+		unjudged += min(len(c.Unjudged), 1)
+	}
+	if unjudged > 0 {
+		text += fmt.Sprintf(" Of %d, not every check could look: preflight says why.", unjudged)
+	}
 	if p.Partial {
 		text += " Partial: " + strings.Join(p.LeftOut, "; ") + "."
 	}
@@ -110,9 +119,16 @@ func (c *PlannedCluster) cells() []string {
 		support += " " + c.SupportBasis
 	}
 	return []string{
-		c.subject(), release.VersionOf(c.Release).Short(), fmt.Sprint(c.Hops), fmt.Sprint(c.NodeReplacements), fmt.Sprint(c.Blockers),
+		c.subject(), release.VersionOf(c.Release).Short(), fmt.Sprint(c.Hops), fmt.Sprint(c.NodeReplacements), c.blockers(),
 		cmp.Or(support, "not known"),
 	}
+}
+
+func (c *PlannedCluster) blockers() string {
+	if len(c.Unjudged) > 0 {
+		return fmt.Sprint(c.Blockers, " or more")
+	}
+	return fmt.Sprint(c.Blockers)
 }
 
 var planHeadings = []string{"Cluster", "Release", "Hops", "Nodes", "Blockers", "Support ends"}

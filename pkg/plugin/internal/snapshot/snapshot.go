@@ -48,6 +48,8 @@ type Origin struct {
 	AmongOthers, ByAddress bool `json:"-"`
 	// AssumeComplete is true if what a dump lacks is taken not to exist.
 	AssumeComplete bool `json:"-"`
+	// Moved is true for the files of clusterctl move, which pauses each Cluster before it saves it.
+	Moved bool `json:"-"`
 	// StallAfter is --stall-after, or zero. It decides what counts as stuck, and so what is read.
 	StallAfter time.Duration `json:"-"`
 	// Notes tell of files that were passed over.

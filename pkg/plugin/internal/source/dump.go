@@ -91,7 +91,6 @@ func onlyOnSupervisor(kind *api.Kind) bool {
 	// Workload clusters have these too, though nothing reads them there.
 	return kind != api.PackageInstalls && kind != api.ResourceQuotas &&
 		kind != api.DeprecatedAPIs && kind != api.Events && kind != api.Packages &&
-
 		!slices.Contains(workloadKinds(), kind)
 }
 

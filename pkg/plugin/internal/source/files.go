@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -64,6 +65,9 @@ func (f Files) Read(_ context.Context, r Request) (*snapshot.Snapshot, error) {
 	return snap, narrow(snap, r)
 }
 
+// movedCluster is how clusterctl move --to-directory names a Cluster's file.
+var movedCluster = regexp.MustCompile(`(^|[/\\])Cluster_[^_/]+_[^_/]+\.yaml$`)
+
 func (f Files) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error) {
 	snap := &snapshot.Snapshot{
 		Origin:     snapshot.Origin{Time: time.Now(), Medium: snapshot.Dump, AssumeComplete: f.AssumeComplete},
@@ -75,6 +79,9 @@ func (f Files) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error) 
 	}
 	if l.index == nil {
 		guessSupervisor(l.supervisor, snap)
+		clusterFiles := l.supervisor.filesOf(api.Clusters.Name)
+		snap.Moved = clusterFiles != nil &&
+			!slices.ContainsFunc(clusterFiles, func(name string) bool { return !movedCluster.MatchString(name) })
 	} else if err := restore(l, snap); err != nil {
 		return nil, err
 	}

@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/connect"
@@ -25,14 +20,11 @@ import (
 )
 
 const (
-	pageSize = 1000
 	// parallelLists bounds the load on a Supervisor that is short of memory.
 	parallelLists = 12
 	// attempts is how often a list starts over after an expired continue token
 	// or a dropped connection.
 	attempts = 3
-
-	metadataOnly = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 )
 
 // Server is what List needs of a client.
@@ -46,9 +38,18 @@ type Server interface {
 func List(ctx context.Context, server Server, queries []inventory.Query, counted func(objects int)) *snapshot.Set {
 	l := &lister{server: server, counted: counted, set: snapshot.NewSet(), slots: make(chan struct{}, parallelLists)}
 	var wg sync.WaitGroup
+	// The lists of clusters start first, as others may wait for them.
 	for _, q := range queries {
-		wg.Go(func() { l.query(ctx, q) })
+		if slices.Contains(inventory.ClusterKinds, q.Kind) {
+			l.clusterLists.Go(func() { l.query(ctx, q) })
+		}
 	}
+	for _, q := range queries {
+		if !slices.Contains(inventory.ClusterKinds, q.Kind) {
+			wg.Go(func() { l.query(ctx, q) })
+		}
+	}
+	l.clusterLists.Wait()
 	wg.Wait()
 	l.set.Sort()
 	return l.set
@@ -58,6 +59,8 @@ type lister struct {
 	server  Server
 	counted func(int)
 	slots   chan struct{}
+
+	clusterLists sync.WaitGroup
 
 	mu  sync.Mutex
 	set *snapshot.Set
@@ -98,8 +101,6 @@ func (l *lister) query(ctx context.Context, q inventory.Query) {
 }
 
 func (l *lister) list(ctx context.Context, what listing, versions []string) snapshot.State {
-	l.slots <- struct{}{}
-	defer func() { <-l.slots }()
 	var firstErr error
 	for _, apiVersion := range versions {
 		part, err := l.listVersion(ctx, what, apiVersion)
@@ -126,9 +127,13 @@ func (l *lister) listVersion(ctx context.Context, what listing, apiVersion strin
 	for range attempts {
 		part = snapshot.NewSet()
 		if what.kind == api.DeprecatedAPIs {
-			err = l.server.Stream(ctx, "/metrics", nil, "text/plain", func(body io.Reader) error { return AddMetrics(part, body) })
+			err = l.stream(ctx, "/metrics", nil, "text/plain", func(body io.Reader) error { return AddMetrics(part, body) })
 		} else {
-			err = l.pages(ctx, part, what, apiVersion)
+			var all []decoded
+			all, err = l.pages(ctx, what, apiVersion)
+			for _, d := range all {
+				part.Add(what.kind, d.Object, d.problem)
+			}
 		}
 		if !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			break
@@ -137,81 +142,10 @@ func (l *lister) listVersion(ctx context.Context, what listing, apiVersion strin
 	return part, err
 }
 
-func (l *lister) pages(ctx context.Context, part *snapshot.Set, what listing, apiVersion string) error {
-	kind, params := what.kind, url.Values{"limit": {strconv.Itoa(pageSize)}}
-	if what.clusters != nil {
-		params.Set("labelSelector", fmt.Sprintf("%s in (%s)", clusterv1.ClusterNameLabel, strings.Join(what.clusters, ",")))
-	}
-	if what.fieldSelector != "" {
-		params.Set("fieldSelector", what.fieldSelector)
-	}
-	var decoder api.Decoder
-	accept := "application/json"
-	if kind.MetadataOnly {
-		accept = metadataOnly
-	}
-	for {
-		var next string
-		objects := 0
-		err := l.server.Stream(ctx, kind.Path(apiVersion, what.namespace, ""), params, accept, func(body io.Reader) (err error) {
-			next, err = readPage(body, func(raw []byte) {
-				obj, problem := decoder.Decode(kind, raw, apiVersion)
-				part.Add(kind, obj, problem)
-				objects++
-			})
-			return err
-		})
-		if l.counted != nil {
-			l.counted(objects)
-		}
-		if err != nil || next == "" {
-			return err
-		}
-		if next == params.Get("continue") {
-			return errors.New("the server sent the same page twice")
-		}
-		params.Set("continue", next)
-	}
-}
-
-// readPage decodes one item at a time, so that a page is never in memory whole.
-func readPage(body io.Reader, item func(raw []byte)) (next string, err error) {
-	page := struct {
-		Kind     string `json:"kind"`
-		Metadata struct {
-			Continue string `json:"continue"`
-		} `json:"metadata"`
-		Items itemStream `json:"items"`
-	}{Items: itemStream{item}}
-	if err := json.UnmarshalRead(body, &page, api.Lenient); err != nil {
-		return "", fmt.Errorf("the answer is cut off or is not JSON: %w", err)
-	}
-	if !strings.HasSuffix(page.Kind, "List") {
-		return "", errors.New("the answer is not a Kubernetes list")
-	}
-	return page.Metadata.Continue, nil
-}
-
-// itemStream hands over each element of an array as it is read.
-type itemStream struct{ each func(raw []byte) }
-
-func (s *itemStream) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	open, err := dec.ReadToken()
-	if err != nil || open.Kind() == 'n' {
-		return err
-	}
-	if open.Kind() != '[' {
-		return errors.New("items is not a list")
-	}
-	for dec.PeekKind() != ']' {
-		raw, err := dec.ReadValue()
-		if err != nil {
-			return err
-		}
-		s.each(raw)
-	}
-	_, err = dec.ReadToken()
-	return err
+func (l *lister) stream(ctx context.Context, path string, params url.Values, accept string, read func(io.Reader) error) error {
+	l.slots <- struct{}{}
+	defer func() { <-l.slots }()
+	return l.server.Stream(ctx, path, params, accept, read)
 }
 
 func (l *lister) record(r snapshot.Reading, part *snapshot.Set) {

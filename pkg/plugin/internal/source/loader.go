@@ -8,11 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubectl-vks/pkg/plugin/internal/archive"
 	"kubectl-vks/pkg/plugin/internal/document"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
@@ -20,12 +22,13 @@ import (
 
 // loader finds the files, and tells from each one's place whose objects it holds.
 type loader struct {
-	fsys       fs.FS
+	fsys       *archive.Mounts
 	supervisor *dump
 	workloads  map[types.NamespacedName]*dump
 	index      *snapshot.Index
 	// skipped names the files that were not read, each with the reason.
 	skipped []string
+	read    int
 }
 
 // hostFS takes paths as the command line has them, which fs.FS itself would refuse.
@@ -38,7 +41,7 @@ func newLoader(fsys fs.FS) *loader {
 	if fsys == nil {
 		fsys = hostFS{}
 	}
-	return &loader{fsys: fsys, supervisor: newDump(false), workloads: map[types.NamespacedName]*dump{}}
+	return &loader{fsys: archive.Over(fsys), supervisor: newDump(false), workloads: map[types.NamespacedName]*dump{}}
 }
 
 func (l *loader) skip(name, why string) { l.skipped = append(l.skipped, name+" ("+why+")") }
@@ -52,11 +55,10 @@ func (l *loader) dumpOf(cluster types.NamespacedName) *dump {
 
 func (l *loader) path(name string, stdin io.Reader) error {
 	if name == "-" {
-		text, err := document.Read(stdin)
-		if err == nil {
-			err = l.text("standard input", text, l.supervisor)
-		}
-		return reading("standard input", err)
+		return l.pipe("standard input", stdin)
+	}
+	if _, err := l.fsys.Mount(name); err != nil {
+		return reading(name, err)
 	}
 	info, err := fs.Stat(l.fsys, name)
 	switch {
@@ -68,42 +70,85 @@ func (l *loader) path(name string, stdin io.Reader) error {
 		return err
 	case info.IsDir():
 		return l.directory(name)
+	case !info.Mode().IsRegular():
+		f, err := l.fsys.Open(name)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = f.Close() }() // it was only read
+		return l.pipe(name, f)
 	}
 	text, err := document.ReadFS(l.fsys, name)
 	if err == nil {
-		err = l.text(name, text, l.supervisor)
+		err = l.text(name, text, document.StripConsole(text), l.supervisor)
+	}
+	return reading(name, err)
+}
+
+func (l *loader) pipe(name string, r io.Reader) error {
+	data, err := document.Drain(r)
+	if err == nil && archive.Is(data) {
+		if err = l.fsys.MountData(name, data); err == nil {
+			return l.directory(name)
+		}
+	}
+	if err == nil {
+		data, err = document.Normalize(data)
+	}
+	if err == nil {
+		err = l.text(name, data, document.StripConsole(data), l.supervisor)
 	}
 	return reading(name, err)
 }
 
 func (l *loader) directory(root string) error {
-	read := 0
-	var visit func(within []string) error
-	visit = func(within []string) error {
-		dir := path.Join(root, path.Join(within...))
-		entries, err := fs.ReadDir(l.fsys, dir)
-		for _, entry := range entries {
-			name := path.Join(dir, entry.Name())
-			switch {
-			case err != nil:
-				return err
-			// Archivers and editors leave hidden files that end in .yaml too.
-			case strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX":
-				l.skip(name, "hidden")
-			case entry.IsDir():
-				err = visit(append(slices.Clone(within), entry.Name()))
-			default:
-				skipped := len(l.skipped)
+	before := l.read
+	if err := l.visit(root, nil); err != nil || l.read > before {
+		return err
+	}
+	return fmt.Errorf("reading %s: it has no file of Kubernetes objects. Dump them with kubectl get ... -o yaml", root)
+}
+
+// visit reads a directory or an archive. Within are the names of the directories that lead to it.
+func (l *loader) visit(dir string, within []string) error {
+	entries, err := fs.ReadDir(l.fsys, dir)
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		switch {
+		case err != nil:
+			return err
+		case isHidden(entry.Name()):
+			l.skip(name, "hidden")
+		case entry.IsDir():
+			err = l.visit(name, append(slices.Clone(within), entry.Name()))
+		case unpackedBeside(l.fsys, name):
+			l.skip(name, "unpacked beside it")
+		default:
+			var packed bool
+			if packed, err = l.fsys.Mount(name); err != nil {
+				err = reading(name, err)
+			} else if packed {
+				err = l.visit(name, within)
+			} else {
 				err = reading(name, l.entry(name, within))
-				read += 1 + skipped - len(l.skipped)
 			}
 		}
-		return err
 	}
-	if err := visit(nil); err != nil || read > 0 {
-		return err
+	return err
+}
+
+// isHidden is true of what archivers and editors leave, which may end in .yaml too.
+func isHidden(base string) bool { return strings.HasPrefix(base, ".") || base == "__MACOSX" }
+
+var archiveExtension = regexp.MustCompile(`\.(tar\.gz|tgz|tar|zip)$`)
+
+func unpackedBeside(fsys fs.FS, name string) bool {
+	dir := archiveExtension.ReplaceAllString(name, "")
+	if dir == name {
+		return false
 	}
-	return fmt.Errorf("reading %s: the directory has no file of Kubernetes objects. Dump them with kubectl get ... -o yaml", root)
+	info, err := fs.Stat(fsys, dir)
+	return err == nil && info.IsDir()
 }
 
 // entry reads a file that was found in a directory, if it is a dump.
@@ -123,17 +168,24 @@ func (l *loader) entry(name string, within []string) error {
 	case err != nil:
 		return err
 	case isMetrics:
+		l.read++
 		return l.dumpOf(cluster).addMetrics(name, text)
 	case !document.LooksLikeDump(text):
+		l.skip(name, notADump)
+		return nil
+	}
+	failures, named := document.StripConsole(text), hasDumpExtension(name)
+	switch {
+	case (failures == nil || !named) && isForeign(text, named):
 		l.skip(name, notADump)
 		return nil
 	case misplaced:
 		return errors.New("a workload cluster's files belong in workload/NAMESPACE/CLUSTER/, and the Supervisor's outside workload/. " +
 			"Move it")
 	case cluster.Name != "":
-		return l.text(name, text, l.dumpOf(cluster))
+		return l.text(name, text, failures, l.dumpOf(cluster))
 	}
-	return l.text(name, text, l.supervisor)
+	return l.text(name, text, failures, l.supervisor)
 }
 
 const notADump = "no Kubernetes objects"
@@ -151,9 +203,11 @@ func clusterAt(within []string) (cluster types.NamespacedName, misplaced bool) {
 	return types.NamespacedName{Namespace: within[i+1], Name: within[i+2]}, false
 }
 
-func (l *loader) text(name string, text []byte, into *dump) error {
+// text adds a file's objects, and the errors of kubectl's that were taken out of it.
+func (l *loader) text(name string, text []byte, failures []document.Line, into *dump) error {
+	l.read++
 	into.files = append(into.files, name)
-	values := into.takeErrors(name, text)
+	values := into.addErrors(name, failures)
 	err := document.Each(text, func(line int, value []byte) error {
 		values++
 		if err := l.value(value, &batch{dump: into, file: name}); err != nil {
@@ -167,9 +221,8 @@ func (l *loader) text(name string, text []byte, into *dump) error {
 	return err
 }
 
-// takeErrors moves kubectl's errors out of a text, and returns their number.
-func (d *dump) takeErrors(name string, text []byte) int {
-	failures := document.StripConsole(text)
+// addErrors returns their number.
+func (d *dump) addErrors(name string, failures []document.Line) int {
 	for _, failure := range failures {
 		d.errors = append(d.errors, fmt.Sprintf("%s, line %d: %s", name, failure.Number, plain.Quote(failure.Text)))
 	}
@@ -178,7 +231,7 @@ func (d *dump) takeErrors(name string, text []byte) int {
 
 func (d *dump) addMetrics(name string, text []byte) error {
 	d.files = append(d.files, name)
-	if d.takeErrors(name, text) > 0 {
+	if d.addErrors(name, document.StripConsole(text)) > 0 {
 		return nil
 	}
 	d.hasMetrics = true

@@ -3,18 +3,19 @@ package source
 import (
 	"io/fs"
 	"path"
-	"strings"
 
+	"kubectl-vks/pkg/plugin/internal/archive"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // Split returns a Files for each snapshot, if the paths are several snapshots and nothing else. Otherwise it returns f.
 func (f Files) Split() []Files {
 	fsys := newLoader(f.FS).fsys
+	f.FS = fsys // so that an archive is unpacked once
 	var each []Files
 	for _, name := range f.Paths {
-		roots := snapshotsIn(fsys, name)
-		if len(roots) == 0 {
+		roots, only := snapshotsIn(fsys, name)
+		if !only || len(roots) == 0 {
 			return []Files{f}
 		}
 		for _, root := range roots {
@@ -29,22 +30,30 @@ func (f Files) Split() []Files {
 	return each
 }
 
-// snapshotsIn returns a directory if it is a snapshot, or those in it if they all are.
-func snapshotsIn(fsys fs.FS, dir string) []string {
-	if isSnapshot(fsys, dir) {
-		return []string{dir}
+// snapshotsIn returns the snapshots at or under a path, and whether nothing else there is named as a dump.
+func snapshotsIn(fsys *archive.Mounts, name string) (roots []string, only bool) {
+	if _, err := fsys.Mount(name); err != nil {
+		return nil, false // reading it reports the error
 	}
-	entries, _ := fs.ReadDir(fsys, dir) // reading it reports the error
-	var roots []string
+	if info, err := fsys.Stat(name); err != nil || !info.IsDir() {
+		return nil, !hasDumpExtension(name)
+	}
+	if isSnapshot(fsys, name) {
+		return []string{name}, true
+	}
+	entries, err := fs.ReadDir(fsys, name)
 	for _, entry := range entries {
-		switch name := path.Join(dir, entry.Name()); {
-		case isSnapshot(fsys, name):
-			roots = append(roots, name)
-		case (entry.IsDir() || hasDumpExtension(name)) && !strings.HasPrefix(entry.Name(), "."):
-			return nil
+		inner := path.Join(name, entry.Name())
+		if isHidden(entry.Name()) || unpackedBeside(fsys, inner) || entry.Type()&fs.ModeSymlink != 0 && !isSnapshot(fsys, inner) {
+			continue
 		}
+		more, only := snapshotsIn(fsys, inner)
+		if !only {
+			return nil, false
+		}
+		roots = append(roots, more...)
 	}
-	return roots
+	return roots, err == nil
 }
 
 func isSnapshot(fsys fs.FS, dir string) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/document"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
@@ -95,4 +96,33 @@ func (l *loader) setIndex(raw []byte, apiVersion string) (err error) {
 	}
 	l.index, err = snapshot.ParseIndex(raw, apiVersion)
 	return err
+}
+
+// isForeign reports whether a file in a directory only mentions objects, as a log or a list of APIs does.
+// One that is named as a dump must also be sound throughout, lest it be one that was cut off.
+func isForeign(text []byte, namedAsDump bool) bool {
+	errStop, foreign := errors.New("stop"), false
+	err := document.Each(text, func(_ int, value []byte) error {
+		if foreign = !holdsObject(value); !foreign || !namedAsDump {
+			return errStop
+		}
+		return nil
+	})
+	return foreign && (err == nil || errors.Is(err, errStop))
+}
+
+func holdsObject(value []byte) (holds bool) {
+	if jsontext.Value(value).Kind() == '[' {
+		_ = json.Unmarshal(value, &itemStream{func(item []byte) { holds = holds || holdsObject(item) }}, api.Lenient) // it is an array
+		return holds
+	}
+	var keys struct {
+		Kind     string   `json:"kind"`
+		Version  hasValue `json:"apiVersion"`
+		Metadata hasValue `json:"metadata"`
+		Items    hasValue `json:"items"`
+	}
+	_ = json.Unmarshal(value, &keys, api.Lenient) // what is no mapping has no keys
+	isDiscovery := strings.HasPrefix(keys.Kind, "API") && !bool(keys.Metadata)
+	return !isDiscovery && (bool(keys.Metadata || keys.Items) || bool(keys.Version) && keys.Kind != "")
 }

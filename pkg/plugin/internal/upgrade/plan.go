@@ -80,14 +80,19 @@ func (p *planner) supervisor() {
 		p.plan.Clusters, c.clusters = append(p.plan.Clusters, planned), append(c.clusters, t)
 	}
 	reached := c.order(p.installed, p.Service, p.newest)
+	// A route that is only unread may well lead far enough.
+	status, verdict := report.Blocker, report.Blocked
+	if planned := p.plan.Clusters[first:]; anyIs(planned, report.Incomplete) && !anyIs(planned, report.Blocked) {
+		status, verdict = report.Unknown, report.Incomplete
+	}
 	if !reached.IsZero() && !reached.Reaches(p.Service) {
-		p.result(report.Blocker, "ServiceOutOfReach", fmt.Sprintf("The service gets no further than %s, short of %s.", reached, p.Service),
+		p.result(status, "ServiceOutOfReach", fmt.Sprintf("The service gets no further than %s, short of %s.", reached, p.Service),
 			"Clear what stops the clusters' routes, so that they can rise to the next version's minimum.")
 	}
 	for i, t := range c.clusters {
 		planned := &p.plan.Clusters[first+i]
 		if planned.Hops -= len(t.hops); len(t.hops) > 0 && planned.Stop == nil {
-			planned.Verdict, planned.Stop = report.Blocked, &release.Stop{
+			planned.Verdict, planned.Stop = verdict, &release.Stop{
 				Reason: release.NotCompatible, Message: fmt.Sprintf("%s is beyond VKS %s.", t.hops[0].ToMinor(), reached),
 				Remedy: "Take the service further.",
 			}
@@ -102,6 +107,10 @@ func (p *planner) supervisor() {
 		}
 		p.plan.Steps = append(p.plan.Steps, step)
 	}
+}
+
+func anyIs(clusters []report.PlannedCluster, v report.Verdict) bool {
+	return slices.ContainsFunc(clusters, func(c report.PlannedCluster) bool { return c.Verdict == v })
 }
 
 func (p *planner) result(status report.Status, reason, message, remedy string) {
@@ -166,6 +175,9 @@ func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, 
 		}
 		t.hops, route.Stop, route.Verdict = append(t.hops, later...), nil, report.Ready
 	}
+	if serviceUnknown := !p.Service.IsZero() && p.installed.IsZero(); serviceUnknown && wantsRelease(route.Stop) {
+		route.Verdict = report.Incomplete
+	}
 
 	planned := report.PlannedCluster{
 		Cluster: report.Cluster{
@@ -183,6 +195,8 @@ func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, 
 	for _, result := range report.SortResults(p.runner.Run(cluster, p.options(p.alongRoute(), next))) {
 		if result.Status == report.Blocker {
 			planned.Blockers++
+		} else if result.Status == report.Unknown {
+			planned.Unjudged = plain.Sorted(append(planned.Unjudged, result.Check))
 		}
 		if result.Status.IsFinding() {
 			planned.Findings = append(planned.Findings, result)
@@ -191,10 +205,14 @@ func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, 
 	return planned, t
 }
 
+// wantsRelease is true of a stop that a later VKS may lift.
+func wantsRelease(stop *release.Stop) bool {
+	return stop != nil && (stop.Reason == release.NoRelease || stop.Reason == release.NotCompatible)
+}
+
 // laterHops are those that only a later VKS can offer, each given by its minor, if they lead to the goal.
 func (p *planner) laterHops(stop *release.Stop, reached, goal release.Version, tkc bool) []release.Version {
-	offeredLater := stop != nil && (stop.Reason == release.NoRelease || stop.Reason == release.NotCompatible)
-	if !offeredLater || p.newest.IsZero() || !reached.AtLeast(p.newest) || !p.last.NewestCluster.AtLeast(goal) {
+	if !wantsRelease(stop) || p.newest.IsZero() || !reached.AtLeast(p.newest) || !p.last.NewestCluster.AtLeast(goal) {
 		return nil
 	}
 	var hops []release.Version

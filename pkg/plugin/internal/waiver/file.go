@@ -40,7 +40,7 @@ func Load(file string, checks []string, now time.Time) (*List, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the waivers in %s: %w", file, err)
 	}
-	return &List{p.waivers, now}, nil
+	return newList(p.waivers, now), nil
 }
 
 // parser walks YAML nodes, because only they know their lines.

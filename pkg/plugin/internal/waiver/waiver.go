@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -28,6 +29,20 @@ type Waiver struct {
 type List struct {
 	waivers []*Waiver
 	now     time.Time
+	// byCluster has the waivers' positions under the one cluster that each names, else under "".
+	byCluster map[string][]int
+}
+
+func newList(waivers []*Waiver, now time.Time) *List {
+	l := &List{waivers, now, map[string][]int{}}
+	for i, w := range waivers {
+		name := w.Cluster
+		if strings.ContainsAny(name, `*?[\`) {
+			name = ""
+		}
+		l.byCluster[name] = append(l.byCluster[name], i)
+	}
+	return l
 }
 
 // Apply waives a finding if a waiver that is in force covers it.
@@ -35,7 +50,10 @@ func (l *List) Apply(r *report.Result) {
 	if l == nil || !r.Status.IsFinding() {
 		return
 	}
-	for _, w := range l.waivers {
+	candidates := slices.Concat(l.byCluster[""], l.byCluster[r.Cluster], l.byCluster[r.Namespace+"/"+r.Cluster])
+	slices.Sort(candidates) // the first in the file gives the reason
+	for _, i := range candidates {
+		w := l.waivers[i]
 		if l.expired(w) || !w.covers(r) {
 			continue
 		}

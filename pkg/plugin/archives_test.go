@@ -1,0 +1,181 @@
+package plugin
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"kubectl-vks/internal/madeup"
+)
+
+// The writers below cannot fail: they write to memory.
+
+func gzipped(text string) string {
+	var out strings.Builder
+	w := gzip.NewWriter(&out)
+	_, _ = io.WriteString(w, text)
+	_ = w.Close()
+	return out.String()
+}
+
+func tarred(files map[string]string) string {
+	var out strings.Builder
+	w := tar.NewWriter(&out)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		_ = w.WriteHeader(&tar.Header{Name: "./sent/" + name, Size: int64(len(files[name])), Mode: 0o600})
+		_, _ = io.WriteString(w, files[name])
+	}
+	_ = w.Close()
+	return out.String()
+}
+
+// zipped writes names as Windows PowerShell does.
+func zipped(files map[string]string) string {
+	var out strings.Builder
+	w := zip.NewWriter(&out)
+	_, _ = w.Create(`sent\`)
+	for name, text := range files {
+		f, _ := w.Create(strings.ReplaceAll("sent/"+name, "/", `\`))
+		_, _ = io.WriteString(f, text)
+	}
+	_ = w.Close()
+	return out.String()
+}
+
+func TestArchivesAreReadInPlace(t *testing.T) {
+	files, want := readTree(t, example), run(t, 3, "preflight", "-f", example).stdout
+	for name, content := range map[string]string{
+		"a.tar.gz": gzipped(tarred(files)), "a.tgz.txt": gzipped(tarred(files)), "a.tar": tarred(files), "a.zip": zipped(files),
+		"nested.zip": zipped(map[string]string{"a.tgz": gzipped(tarred(files))}),
+	} {
+		file := writeFile(t, filepath.Join(t.TempDir(), name), content)
+		for _, got := range []outcome{
+			run(t, 3, "preflight", "-f", file), run(t, 3, "preflight", "-f", filepath.Dir(file)), runWithInput(t, content, 3, "preflight", "-f", "-"),
+		} {
+			if got.stdout != want {
+				t.Errorf("%s:\n%s", name, got.stdout)
+			}
+		}
+	}
+	east, _ := twoSupervisors(t)
+	both := writeFile(t, filepath.Join(t.TempDir(), "both.zip"), zipped(readTree(t, filepath.Dir(east))))
+	mustContain(t, run(t, 3, "preflight", "-f", both).stdout, "Supervisors east and west")
+}
+
+func TestArchivesThatAreRefused(t *testing.T) {
+	var huge strings.Builder
+	_ = tar.NewWriter(&huge).WriteHeader(&tar.Header{Name: "a.yaml", Size: 2 << 30})
+	many := map[string]string{}
+	for i := range 50_001 {
+		many[fmt.Sprint(i, "/")] = ""
+	}
+	whole := gzipped(tarred(readTree(t, example)))
+	for want, content := range map[string]string{
+		"unpacks to more than 1 GiB": gzipped(huge.String()),
+		"more than 50000 entries":    zipped(many),
+		"nested more than 3 deep":    gzipped(gzipped(gzipped(gzipped("x")))),
+		"cut off or damaged":         whole[:len(whole)-3],
+		"twice":                      zipped(map[string]string{"a.yaml": "", "./a.yaml": ""}),
+		"no file of Kubernetes":      zipped(map[string]string{"notes.txt": "hello"}),
+	} {
+		mustContain(t, run(t, 1, "preflight", "-f", writeFile(t, filepath.Join(t.TempDir(), "a.gz"), content)).stderr, "a.gz", want)
+	}
+}
+
+func oneCluster() *madeup.Supervisor {
+	s := madeup.New(madeup.V1beta1, exampleTime)
+	s.AddCluster("team-a", "shop", "v1.32.3")
+	return s
+}
+
+func TestWhatSurroundsADumpIsPassedOver(t *testing.T) {
+	dump := string(oneCluster().YAML())
+	judge := func(code int, text string) outcome {
+		return runWithInput(t, text, code, "preflight", "-f", "-", "--check", "version-skew", "--as-of", "2026-03-10T14:40:00Z")
+	}
+	want := judge(0, dump).stdout
+	for _, frame := range []string{
+		"root@sv [ ~ ]# kubectl get cluster -o yaml\nDUMProot@sv [ ~ ]# ", "$ kubectl get cluster \\\n    -o yaml\nDUMP$ ",
+		"PS C:\\Users\\ops> kubectl get cluster -o yaml\r\nDUMPPS C:\\Users\\ops>", "[ops@jump ~]$ k get cluster -o yaml\nDUMP",
+		"Hello: it's stuck.\n\n```sh\nkubectl get cluster -o yaml\n```\ngives:\n```yaml\nDUMP```\nThanks, [ops]\n", "See\n{code:yaml}\nDUMP{code}\n",
+	} {
+		if got := judge(0, strings.Replace(frame, "DUMP", dump, 1)).stdout; got != want {
+			t.Errorf("%q:\n%s", frame, got)
+		}
+	}
+	if got := judge(0, gzipped(dump)).stdout; got != want {
+		t.Errorf("compressed:\n%s", got)
+	}
+	mustContain(t, judge(4, "```\n"+dump+"```\nError from server (Forbidden): machines is forbidden\n").stdout, "machines is forbidden")
+	mustContain(t, judge(1, "$ kubectl get cluster -o yaml\n"+dump[:strings.LastIndex(dump, "\n- ")+1]+"$ ").stderr, "cut off")
+}
+
+func TestOtherFilesInADirectoryAreCounted(t *testing.T) {
+	dir := writeDump(t, oneCluster())
+	for name, text := range map[string]string{
+		"notes.md": "# Stuck\nThe apiVersion and kind: are fine.", "waivers.yaml": "apiVersion: kubectl-vks/v1\nwaivers: [{check: vm-class, reason: 'kind: x'}]",
+		"resources.json":     `[{"kind": "APIResourceList", "groupVersion": "v1"}, {"kind": "APIResourceList", "apiVersion": "v1"}]`,
+		"scheduler/logs.txt": "I0310 14:00:00.000000 1 a.go:1] up\nE0310 14:00:01.000000 1 a.go:2] down\n",
+		"manager/logs.txt":   `{"msg": "reconciling", "object": {"apiVersion": "v1", "kind": "Pod"}}` + "\npanic: cut",
+	} {
+		writeFile(t, filepath.Join(dir, name), text)
+	}
+	mustContain(t, run(t, 0, "preflight", "-f", dir, "--check", "version-skew").stdout, "Skipped 5 files")
+	writeFile(t, filepath.Join(dir, "more.json"), `{"apiVersion": "v1", "items": [{"kind": "Machine"`)
+	mustContain(t, run(t, 1, "preflight", "-f", dir).stderr, "more.json", "cut off")
+}
+
+func TestClusterctlMovePausesTheCluster(t *testing.T) {
+	s, dir := oneCluster(), t.TempDir()
+	s.Patch("Cluster/shop", `spec: {paused: true}`)
+	for _, obj := range s.Items {
+		text, _ := obj.MarshalJSON()
+		writeFile(t, filepath.Join(dir, obj.GetKind()+"_"+obj.GetNamespace()+"_"+obj.GetName()+".yaml"), string(text))
+	}
+	mustContain(t, run(t, 0, "preflight", "-f", dir, "--check", "cluster-paused").stdout, "the move itself paused the Cluster")
+	mustContain(t, run(t, 3, "preflight", "-f", writeDump(t, s), "--check", "cluster-paused").stdout, "A person or a tool paused")
+}
+
+// fuzzInput runs a command on standard input. Whatever that is, there is a report or an error, and no escape sequence.
+func fuzzInput(f *testing.F, args string, seeds ...string) {
+	for _, seed := range seeds {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var stdout, stderr bytes.Buffer
+		line := args
+		if strings.Contains(args, "FILE") {
+			line = strings.Replace(args, "FILE", writeFile(t, filepath.Join(t.TempDir(), "input"), string(text)), 1)
+		}
+		code := Run(t.Context(), strings.Fields(line), genericiooptions.IOStreams{In: bytes.NewReader(text), Out: &stdout, ErrOut: &stderr})
+		if (code == exitError) != (stderr.Len() > 0) || strings.ContainsRune(stdout.String()+stderr.String(), '\x1b') {
+			t.Errorf("exit %d\n%s%s", code, &stdout, &stderr)
+		}
+	})
+}
+
+func FuzzArchives(f *testing.F) {
+	files := map[string]string{"a.yaml": "{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {name: a, namespace: b}}", "../x": ""}
+	fuzzInput(f, "preflight -f -", tarred(files), zipped(files), gzipped(tarred(files)), gzipped(files["a.yaml"]), "\x1f\x8b", "PK\x03\x04")
+}
+
+func FuzzRules(f *testing.F) {
+	fuzzInput(f, "checks --rules FILE", "", "rules: [1]", "rules: &a [*a]",
+		"apiVersion: kubectl-vks/v1\nrules: [{id: site/a, when: 'true', require: cluster.name != 'x', severity: blocker, message: m, remedy: r}]")
+}
+
+func FuzzManifests(f *testing.F) {
+	fuzzInput(f, "preflight --no-workload -f "+example+" --proposed -", "", "kind: Cluster\nspec: {{ .Values }}",
+		"{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {name: docs, namespace: team-a}, spec: {topology: {version: v1.33.1}}}",
+		"{apiVersion: run.tanzu.vmware.com/v1alpha3, kind: TanzuKubernetesCluster, metadata: {name: docs}, spec: {topology: {nodePools: [{}]}}}")
+}

@@ -1,0 +1,187 @@
+// Package archive reads zip, tar and gzip files as directories, without writing to disk.
+package archive
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"compress/flate"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// Limits on one archive, together with those in it.
+const (
+	MaxSize    = 1 << 30
+	MaxEntries = 50_000
+	MaxDepth   = 3
+)
+
+// limitError is a refusal of an archive that is sound.
+type limitError string
+
+func (e limitError) Error() string {
+	return string(e) + ". Unpack it, and give -f the files that matter"
+}
+
+var (
+	errTooLarge = limitError(fmt.Sprintf("it unpacks to more than %d GiB", MaxSize>>30))
+	errTooMany  = limitError(fmt.Sprintf("it has more than %d entries", MaxEntries))
+	errTooDeep  = limitError(fmt.Sprintf("archives are nested more than %d deep", MaxDepth))
+)
+
+// headSize reaches past the mark in a tar header.
+const headSize = 512
+
+func isGzip(head []byte) bool { return bytes.HasPrefix(head, []byte("\x1f\x8b")) }
+func isZip(head []byte) bool  { return bytes.HasPrefix(head, []byte("PK\x03\x04")) }
+
+func isTar(head []byte) bool {
+	mark := head[min(len(head), 257):]
+	return bytes.HasPrefix(mark, []byte("ustar\x00")) || bytes.HasPrefix(mark, []byte("ustar  \x00"))
+}
+
+// Is tells an archive by its first bytes, as mail systems rename files.
+func Is(head []byte) bool { return isGzip(head) || isZip(head) || isTar(head) }
+
+// usage is what an archive and those in it have unpacked to.
+type usage struct{ bytes, entries int64 }
+
+func (u *usage) add(size int64) error {
+	u.entries++
+	switch {
+	case size < 0 || size > MaxSize-u.bytes:
+		return errTooLarge
+	case u.entries > MaxEntries:
+		return errTooMany
+	}
+	u.bytes += size
+	return nil
+}
+
+// repacker turns any format into a zip in memory, which stays small and can be read in any order.
+type repacker struct {
+	*zip.Writer
+	used  *usage
+	names map[string]bool
+}
+
+func open(name string, data *io.SectionReader, used *usage) (fs.FS, error) {
+	var packed bytes.Buffer
+	r := repacker{zip.NewWriter(&packed), used, map[string]bool{}}
+	fast, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+	r.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		fast.Reset(w)
+		return fast, nil
+	})
+	err := errors.Join(r.unpack(name, data), r.Close())
+	if _, sound := errors.AsType[limitError](err); sound {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("the archive is cut off or damaged (%w). Copy it again", err)
+	}
+	return zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
+}
+
+func (r repacker) unpack(name string, data *io.SectionReader) error {
+	stream := bufio.NewReader(data)
+	head, _ := stream.Peek(headSize) // reading on reports the error
+	if isZip(head) {
+		return r.zip(data)
+	}
+	if isGzip(head) {
+		inflated, err := gzip.NewReader(stream)
+		if err != nil {
+			return err
+		}
+		stream = bufio.NewReader(inflated)
+		head, _ = stream.Peek(headSize)
+	}
+	if isTar(head) {
+		return r.tar(stream)
+	}
+	return r.single(strings.TrimSuffix(path.Base(clean(name)), ".gz"), stream)
+}
+
+func clean(name string) string { return path.Clean("/" + strings.ReplaceAll(name, `\`, "/"))[1:] }
+
+// admit counts an entry, and returns its name within the archive, or "" for a directory.
+func (r repacker) admit(name string, isDir bool, size int64) (string, error) {
+	if err := r.used.add(size); err != nil || isDir {
+		return "", err
+	}
+	if name = clean(name); r.names[name] {
+		return "", limitError(fmt.Sprintf("it holds %q twice", name))
+	}
+	r.names[name] = true
+	return name, nil
+}
+
+func (r repacker) write(name string, mode fs.FileMode, content io.Reader) (int64, error) {
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+	header.SetMode(mode)
+	w, err := r.CreateHeader(header)
+	if err != nil {
+		return 0, err
+	}
+	return io.Copy(w, content)
+}
+
+func (r repacker) single(name string, content io.Reader) error {
+	size, err := r.write(name, 0, io.LimitReader(content, MaxSize-r.used.bytes+1))
+	if err != nil {
+		return err
+	}
+	return r.used.add(size)
+}
+
+func (r repacker) zip(data *io.SectionReader) error {
+	all, err := zip.NewReader(data, data.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return err
+	}
+	for _, f := range all.File {
+		if encrypted := f.Flags&1 != 0; encrypted {
+			return limitError("it needs a password")
+		}
+		// The reader fails on an entry that is larger than it says.
+		isDir := f.Mode().IsDir() || strings.HasSuffix(f.Name, `\`)
+		if f.Name, err = r.admit(f.Name, isDir, int64(f.UncompressedSize64)); f.Name != "" {
+			err = r.Copy(f)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r repacker) tar(stream io.Reader) error {
+	for entries := tar.NewReader(stream); ; {
+		h, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			// gzip's checksum comes after the padding.
+			_, err = io.Copy(io.Discard, io.LimitReader(stream, MaxSize))
+			return err
+		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+			return err
+		}
+		name, err := r.admit(h.Name, h.Typeflag == tar.TypeDir || h.Typeflag == tar.TypeXGlobalHeader, h.Size)
+		mode := h.FileInfo().Mode()
+		if h.Typeflag == tar.TypeLink {
+			mode = fs.ModeSymlink
+		}
+		if name != "" {
+			_, err = r.write(name, mode, entries)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,50 @@
+package document
+
+import (
+	"bytes"
+	"regexp"
+)
+
+var (
+	// A fence is Markdown's or Jira's. One in a YAML value would be indented.
+	fence      = regexp.MustCompile("^(```|~~~|\\{code[:}]|\\{noformat\\})")
+	apiVersion = regexp.MustCompile(`(?m)^[\s{\[-]*"?apiVersion"?:`)
+)
+
+// unfence blanks, in place, code fences and the prose round them. Objects and kubectl's errors count wherever they stand.
+func unfence(text []byte) {
+	start, at, fences := 0, 0, 0
+	for line := range bytes.Lines(text) {
+		if bytes.ContainsAny(line[:1], "`~{") && fence.Match(line) {
+			if fences++; fences%2 == 1 {
+				blankProse(text[start:at])
+			}
+			blank(line)
+			start = at
+		}
+		at += len(line)
+	}
+	if fences > 0 && fences%2 == 0 {
+		blankProse(text[start:])
+	}
+}
+
+func blankProse(text []byte) {
+	if apiVersion.Match(text) {
+		return
+	}
+	for line := range bytes.Lines(text) {
+		if !kubectlError.Match(line) {
+			blank(line)
+		}
+	}
+}
+
+// blank keeps a line's break, so that line numbers hold.
+func blank(line []byte) {
+	for i, c := range line {
+		if c != '\n' {
+			line[i] = ' '
+		}
+	}
+}
