@@ -80,7 +80,7 @@ func (c *Cluster) chooseNodes(d dice, a *App, affinity *corev1.Affinity) {
 	switch {
 	case d.chance(25):
 		a.Pod.NodeSelector = map[string]string{key: labels[key]}
-	case d.chance(25):
+	case d.chance(25): //nolint:gocritic // each call is a new draw
 		requirement := corev1.NodeSelectorRequirement{Key: key, Operator: oneOf(d,
 			corev1.NodeSelectorOpIn, corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn, corev1.NodeSelectorOpExists)}
 		if requirement.Operator != corev1.NodeSelectorOpExists {

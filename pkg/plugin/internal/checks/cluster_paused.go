@@ -41,16 +41,17 @@ func findPauses(p *Pass) []Finding {
 	}
 	var findings []Finding
 	var byHand []string
-	if c.PausedByUpgrade() {
+	switch {
+	case c.PausedByUpgrade():
 		findings = append(findings, upgradePause(p))
-	} else if c.Paused && p.Moved {
+	case c.Paused && p.Moved:
 		findings = append(findings, Finding{
 			Status: warning, Reason: "PausedByMove", Objects: []api.Ref{c.Ref()},
 			Message: "These files are of clusterctl move, and the move itself paused the Cluster. " +
 				"They cannot show whether it was paused before.",
 			Remedy: "Check that it is not paused now.", Command: p.On("get", c.Ref(), "-o", "jsonpath={.spec.paused}"),
 		})
-	} else if c.Paused {
+	case c.Paused:
 		byHand = append(byHand, "spec.paused")
 	}
 	// The add-on manager lifts its own pause, and never this one.

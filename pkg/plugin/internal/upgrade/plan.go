@@ -193,9 +193,10 @@ func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, 
 		next = hops[0].Version
 	}
 	for _, result := range report.SortResults(p.runner.Run(cluster, p.options(p.alongRoute(), next))) {
-		if result.Status == report.Blocker {
+		switch result.Status {
+		case report.Blocker:
 			planned.Blockers++
-		} else if result.Status == report.Unknown {
+		case report.Unknown:
 			planned.Unjudged = plain.Sorted(append(planned.Unjudged, result.Check))
 		}
 		if result.Status.IsFinding() {
