@@ -34,12 +34,12 @@ type fleet struct {
 	namespaces int
 }
 
-func startFleet(b *testing.B) *fleet {
+func startFleet(b *testing.B, flags ...string) *fleet {
 	made := madeup.New(madeup.V1beta2, time.Now())
 	for i := range clustersPerNamespace {
 		made.AddCluster("tenant-00", fmt.Sprintf("cluster-%02d", i), "v1.31.7", madeup.Sized(3, 7)).AddTemplates(5)
 	}
-	f := &fleet{Server: loadSupervisor(b, made), meter: meter{b: b, home: b.TempDir()}, namespaces: 1}
+	f := &fleet{Server: loadSupervisor(b, made, testbed.WithTuning(nil, flags...)), meter: meter{b: b, home: b.TempDir()}, namespaces: 1}
 	f.kubeconfig = testbed.Kubeconfig(b, f.Admin.Context("sv1", "tenant-00"))
 	return f
 }
@@ -87,7 +87,7 @@ func (f *fleet) floor() cost {
 	return cost{seconds: time.Since(start).Seconds()}
 }
 
-// BenchmarkFleet prints the figures of docs/performance.md. Run it with make bench.
+// BenchmarkFleet prints the figures of docs/performance.md that do not turn on the server's version.
 func BenchmarkFleet(b *testing.B) {
 	vks, kubectl := testbed.Build(b, "cmd/kubectl-vks"), testbed.Program(b, "kubectl")
 	b.Setenv("VKS_BINARY", vks) // in place of the one with the race detector
@@ -103,10 +103,7 @@ func BenchmarkFleet(b *testing.B) {
 	f.grow(100)
 	small := compare(whole, fromSnapshot())
 	f.grow(1000)
-	big := compare(whole, fromSnapshot(), f.floor, f.command(kubectl, 0, "get "+bigKinds+" -A -o json"))
-	one := compare(f.command(vks, 0, "preflight cluster-07 --no-workload"),
-		f.command(kubectl, 0, "get "+bigKinds+" -l cluster.x-k8s.io/cluster-name=cluster-07 -o json"))
-
+	big := compare(whole, fromSnapshot())
 	proposed := compare(fromSnapshot("--proposed", f.manifests(100)), fromSnapshot())
 	dir := filepath.Join(b.TempDir(), "snapshot")
 	testbed.Run(b, f.kubeconfig, "snapshot", "-A", "--no-workload", "--output-dir", dir).Expect(b, 0)
@@ -116,18 +113,10 @@ func BenchmarkFleet(b *testing.B) {
 		f.command(vks, 0, "preflight cluster-07 --no-workload"), f.command(vks, 0, "preflight cluster-07 --no-workload"+withoutRules))
 	stuck := f.stuckCluster(vks, kubectl)
 
-	counted := f.AddUser(b, testbed.Read(""))
-	testbed.Run(b, testbed.Kubeconfig(b, counted.Context("sv1", "")), "preflight", "-A", "--no-workload", "-l", "!stuck").Expect(b, 0)
-
-	row("floor", big[2], "")
-	row("kubectl get, five kinds", big[3], "")
-	row("1,000 clusters", big[0], "%.2f of the floor, %.1f times as fast as kubectl, %d requests",
-		big[0].seconds/big[2].seconds, big[3].seconds/big[0].seconds, len(counted.Requests(b)))
+	row("1,000 clusters", big[0], "")
 	row("100 clusters", small[0], "ten times the input takes %.1f times the time", big[0].seconds/small[0].seconds)
 	row("1,000 from a snapshot", big[1], "")
 	row("100 from a snapshot", small[1], "ten times the input takes %.1f times the time", big[1].seconds/small[1].seconds)
-	row("kubectl get, one cluster", one[1], "")
-	row("one cluster", one[0], "%.2f of kubectl", one[0].seconds/one[1].seconds)
 	row("100 manifests, on a snapshot", proposed[0], "%.2f of a plain run", proposed[0].seconds/proposed[1].seconds)
 	row("plan, on a snapshot", planned[0], "%.2f of preflight", planned[0].seconds/planned[1].seconds)
 	row("the fleet without the built-in rules", ruleless[1], "they add %.1f%%", 100*(ruleless[0].seconds/ruleless[1].seconds-1))
