@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
 )
 
@@ -20,8 +21,11 @@ func TestOSImage(t *testing.T) {
 		{name: "vSphere 7", generations: vSphere7, want: "skipped NoTopology"},
 		{name: "look-alike: an older patch has the image", to: "1.33", want: "pass", edit: remove("OSImage/photon-v1.33.13*")},
 		{name: "a deactivated image", to: "v1.33.13", want: "blocker NoOSImage", edit: label("OSImage/photon-v1.33.13*", "deactivated", "")},
-		{name: "the class's default", generations: beta2, want: "blocker NoOSImage", says: []string{"os-name=windows"}, edit: patch("ClusterClass/*",
-			`spec: {workers: {machineDeployments: [{class: node-pool, metadata: {annotations: {%s: os-name=windows}}}]}}`, api.OSImageAnnotation)},
+		{name: "the class's default", generations: beta2, want: "blocker NoOSImage", says: []string{"os-name=windows"}, edit: func(s *madeup.Supervisor, _ *madeup.Cluster) {
+			s.Add(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: ClusterClass, metadata: {name: own, namespace: team-a},
+  spec: {workers: {machineDeployments: [{class: node-pool, metadata: {annotations: {%s: os-name=windows}}}]}}}`, api.OSImageAnnotation)
+			s.Patch(shop, `spec: {topology: {classRef: {name: own, namespace: team-a}}}`)
+		}},
 		{name: "the default is not imported", to: "v1.33.13", want: "blocker NoOSImage", edit: remove("OSImage/photon-v1.33.13*"), says: []string{"the control plane and pool np", "ubuntu 22.04"}},
 		{name: "a dropped version", want: "blocker NoOSImage", edit: all(selects(workers, "os-name=ubuntu,os-version=20.04"), fromArgo), says: []string{"pool np", "change it in git"}, omits: []string{"control plane"}},
 		{name: "two match", want: "blocker AmbiguousOSImage", edit: all(secondUbuntu, selects("controlPlane", "os-name=ubuntu")), says: []string{"noble"}},

@@ -28,6 +28,8 @@ func Catalogue(vendor *vendordata.Data, site ...rules.Rule) Set {
 // RuleNeeds are all that any rule may read, and so what a snapshot holds for them.
 var RuleNeeds = append(slices.Clone(rules.Needs), inventory.ServiceVersion)
 
+var newerService = inventory.Newer(inventory.Service)
+
 func isVendorRule(rule *rules.Rule) bool { return strings.HasPrefix(rule.ID.Text, rules.VendorPrefix) }
 
 func checkOf(rule *rules.Rule) *Check {
@@ -48,7 +50,7 @@ func checkOf(rule *rules.Rule) *Check {
 	switch {
 	case len(rule.Services) == 0 && !rule.Mentions("service"):
 	case isVendorRule(rule):
-		c.Reads = append(c.Reads, inventory.ServiceVersion)
+		c.Reads = append(c.Reads, inventory.ServiceVersion, newerService)
 	default:
 		c.Reads = append(c.Reads, inventory.ServiceVersion, inventory.Service)
 	}
@@ -137,6 +139,9 @@ func evaluate(p *Pass, rule *rules.Rule) []Finding {
 		return skip("NotApplicable", "The rule does not apply to the cluster, its target or its VKS.")
 	case outcome == rules.Met:
 		return nil
+	}
+	if !sure && rule.Severity.Text == string(blocker) && isVendorRule(rule) {
+		Read(p, newerService) // if that is why it is only a warning, its gap makes the report partial
 	}
 	if !rule.Mentions("cluster") {
 		f.Command = p.VKS("path")

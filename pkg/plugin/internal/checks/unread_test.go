@@ -86,14 +86,17 @@ func lossesOf(check *Check, s *madeup.Supervisor) []loss {
 			losses = append(losses, l)
 		}
 	}
-	for _, source := range inventory.PlanOf(check.Needs()).Sources() {
+	sources := inventory.PlanOf(check.Needs()).Sources()
+	for _, source := range sources {
 		add(loss{Source: source})
 	}
 	place := inventory.ClusterNamespace
 	for _, objects := range []*madeup.Objects{&s.Objects, s.Cluster("shop").Inside} {
 		for i := 0; objects != nil && i < len(objects.Items); i++ {
 			if namespace := objects.Items[i].GetNamespace(); namespace != "" {
-				add(loss{inventory.Source{Place: place}, namespace})
+				l := loss{inventory.Source{Place: place}, namespace}
+				l.Added = l.takesOnlyAdded(objects, sources)
+				add(l)
 			}
 		}
 		if place = inventory.InsideCluster; !check.ReadsWorkload() {
@@ -101,6 +104,14 @@ func lossesOf(check *Check, s *madeup.Supervisor) []loss {
 		}
 	}
 	return losses
+}
+
+// takesOnlyAdded reports whether all that the check loses is newer than the first release.
+func (l loss) takesOnlyAdded(objects *madeup.Objects, sources []inventory.Source) bool {
+	return !slices.ContainsFunc(sources, func(source inventory.Source) bool {
+		isTaken := func(obj *unstructured.Unstructured) bool { return obj.GetKind() == source.Kind.Name && l.takes(obj) }
+		return !source.Added && slices.ContainsFunc(objects.Items, isTaken)
+	})
 }
 
 // withoutRights returns nil for a login that would not find the cluster at all.

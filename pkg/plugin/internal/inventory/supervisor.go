@@ -8,6 +8,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 func everywhere[T api.Object](name string, kind *api.Kind) Input[[]T] {
@@ -47,13 +48,19 @@ var ServiceVersion = Define(Definition{Name: "the VKS version", Sources: []Sourc
 
 var packageSource = Source{Kind: api.Packages, Place: ServicesNamespace, Added: true}
 
-// ServicePackages are the versions of VKS that the Supervisor has been given. The vendor data stands in for them, so they have no gaps.
-var ServicePackages = Define(Definition{
-	Name:    "the VKS service's Packages",
-	Sources: []Source{packageSource}, Shared: true, Speculative: true,
-},
+// ServicePackages are the versions of VKS that the Supervisor has been given. The vendor data stands in for them,
+// so their only gap is that they are there and forbidden.
+var ServicePackages = Define(
+	Definition{Name: "the VKS service's Packages", Sources: []Source{packageSource}, Shared: true, Speculative: true},
 	func(v *View) []*api.Package {
-		return slices.DeleteFunc(list[*api.Package](v.inv.View(v.Cluster(), nil), packageSource), func(p *api.Package) bool {
+		aside := v.inv.View(v.Cluster(), nil)
+		packages := list[*api.Package](aside, packageSource)
+		for _, g := range aside.gaps {
+			if g.Reason == string(snapshot.Forbidden) {
+				v.note(g)
+			}
+		}
+		return slices.DeleteFunc(packages, func(p *api.Package) bool {
 			return p.Spec.RefName != api.ServicePackage && !strings.HasPrefix(p.Name, api.ServicePackage+".")
 		})
 	})
