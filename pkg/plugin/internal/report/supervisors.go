@@ -35,8 +35,8 @@ func (p Place) itself() string {
 type Source struct {
 	Name    string `json:"name"`
 	Address string `json:"address,omitempty"`
-	// ReadAt is zero if it could not be read.
-	ReadAt time.Time `json:"readAt,omitzero"`
+	// ReadAt is zero if it could not be read. It stays out of JSON, where only generatedAt differs between two runs.
+	ReadAt time.Time `json:"-"`
 }
 
 // Add notes a Supervisor. The document is as old as the oldest.

@@ -70,9 +70,10 @@ func gateOf(inv *inventory.Inventory, o WaitOptions) gate {
 
 func waitingFor(v *inventory.View, version, desired release.Version) string {
 	inventory.Read(v, inventory.Spec) // which desired rests on
-	cluster, pools := inventory.Partial(v, inventory.Cluster), inventory.Partial(v, inventory.Pools)
+	cluster, machines := inventory.Partial(v, inventory.Cluster), inventory.Partial(v, inventory.Machines)
+	pools := inventory.Partial(v, inventory.Pools)
 	signs, _ := rollout.Signs(cluster, pools)
-	behind := inventory.Partial(v, inventory.Machines).Where(func(m *inventory.Machine) bool { return !m.Version.Agrees(desired) })
+	behind := machines.Where(func(m *inventory.Machine) bool { return !m.Version.Agrees(desired) })
 	starting := inventory.Partial(v, inventory.Machines).Where((*inventory.Machine).NeverReady)
 	short := slices.IndexFunc(pools, func(p *inventory.Pool) bool { return p.Missing() > 0 })
 	switch {
