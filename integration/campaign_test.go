@@ -34,9 +34,11 @@ func TestCampaign(t *testing.T) {
 	kubeconfig := testbed.Kubeconfig(t, east.Admin.Context("east", ""), east.Admin.Context("team-a", "team-a"), west.Admin.Context("west", ""),
 		testbed.Context{Name: "dead", Config: &rest.Config{Host: closedPort(t), BearerToken: "made-up"}},
 		west.UserWithToken("stale").Context("expired", ""), flaky.Context("flaky", ""))
+	// No other test has so much running side by side.
+	racing := testbed.Command{Kubeconfig: kubeconfig, Program: testbed.Build(t, "cmd/kubectl-vks", "-race")}
 	vks := func(t *testing.T, code int, args string) testbed.Result {
 		t.Helper()
-		return testbed.Run(t, kubeconfig, strings.Fields(args)...).Expect(t, code)
+		return racing.Run(t, strings.Fields(args)...).Expect(t, code)
 	}
 	judge := func(t *testing.T, code int, args string, want ...string) campaignReport {
 		t.Helper()

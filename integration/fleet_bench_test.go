@@ -90,7 +90,6 @@ func (f *fleet) floor() cost {
 // BenchmarkFleet prints the figures of docs/performance.md that do not turn on the server's version.
 func BenchmarkFleet(b *testing.B) {
 	vks, kubectl := testbed.Build(b, "cmd/kubectl-vks"), testbed.Program(b, "kubectl")
-	b.Setenv("VKS_BINARY", vks) // in place of the one with the race detector
 	f := startFleet(b)
 	row := newFigures(b).row
 	whole := f.command(vks, 0, "preflight -A --no-workload")

@@ -24,7 +24,6 @@ func BenchmarkServers(b *testing.B) {
 		b.Run(server.name, func(b *testing.B) {
 			b.Setenv("VKS_KUBERNETES", server.version)
 			vks, kubectl := testbed.Build(b, "cmd/kubectl-vks"), testbed.Program(b, "kubectl")
-			b.Setenv("VKS_BINARY", vks)
 			f := startFleet(b, server.flags...)
 			f.grow(1000)
 			whole := f.command(vks, 0, "preflight -A --no-workload")

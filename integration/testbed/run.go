@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// Binary returns the plugin: the file that VKS_BINARY names, or else a build of this checkout
-// with the race detector.
+// Binary returns the plugin: the file that VKS_BINARY names, or else a build of this checkout.
+// With VKS_RACE set it has the race detector, which makes each run several times slower.
 // Go's test cache sees neither, so run these tests with -count=1.
 func Binary(t testing.TB) string {
 	t.Helper()
@@ -23,7 +23,10 @@ func Binary(t testing.TB) string {
 		must(t, err, "resolving VKS_BINARY")
 		return path
 	}
-	return Build(t, "cmd/kubectl-vks", "-race")
+	if os.Getenv("VKS_RACE") != "" {
+		return Build(t, "cmd/kubectl-vks", "-race")
+	}
+	return Build(t, "cmd/kubectl-vks")
 }
 
 // Command is how to run the plugin. Of the caller's environment, only PATH is passed on.
