@@ -64,7 +64,7 @@ func newClient(config *rest.Config, timeout time.Duration) (*Client, error) {
 		return nil, err
 	}
 	c.http = &http.Client{
-		Transport: c.clock,
+		Transport: impatient{c.clock},
 		// The transport would hand the credentials to wherever a redirect points.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("the server answered with a redirect") },
 	}

@@ -112,7 +112,7 @@ func (l *lister) list(ctx context.Context, what listing, versions []string) snap
 		// Only a version other than the stored one needs the conversion webhook,
 		// which may be what is broken. An older server lacks the newer version.
 		// A cache that cannot fill for that reason answers with Too Many Requests.
-		unconverted := apierrors.IsTooManyRequests(err) && strings.Contains(err.Error(), "conversion webhook")
+		unconverted := apierrors.IsTooManyRequests(err) && strings.Contains(err.Error(), connect.Unconverted)
 		if !connect.IsServerError(err) && !apierrors.IsNotFound(err) && !unconverted {
 			break
 		}
