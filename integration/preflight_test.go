@@ -46,7 +46,12 @@ func TestPreflightOnEachGeneration(t *testing.T) {
 					t.Errorf("false alarms: %v", warnings)
 				}
 				for _, c := range r.Clusters {
-					if want := map[bool]string{true: "ready", false: "blocked"}[c.Name == "docs"]; c.Verdict != want {
+					// What blocks ledger is inside it, and only docs has a context.
+					want, special := map[string]string{"docs": "ready", "ledger": "incomplete"}[c.Name]
+					if !special {
+						want = "blocked"
+					}
+					if c.Verdict != want {
 						t.Errorf("%s is %s, want %s", c.Name, c.Verdict, want)
 					}
 				}

@@ -39,7 +39,7 @@ type upgradeTest struct {
 
 // TestUpgrades upgrades clusters on the real controllers.
 func TestUpgrades(t *testing.T) {
-	t.Parallel()
+	// Not parallel: beside the other tests, its controllers starve on two cores.
 	runSideBySide(t, append([]upgradeTest{{"proposals", testProposals}, {"runbook", testWholeRunbook}}, sceneTests(false)...))
 }
 
