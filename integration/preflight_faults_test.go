@@ -37,9 +37,17 @@ func honest(t *testing.T, what string, truth preflightReport, got testbed.Result
 	}
 	r := decode[preflightReport](t, got.Stdout)
 	want, have := truth.statuses(), r.statuses()
+	// A login that lacks only newer rights gets a partial report, and a known issue that does not show needs no VKS version.
+	excused := map[string]bool{}
+	for _, result := range r.Results {
+		key := result.Cluster + " " + result.Check
+		if result.Status == "skipped" && (result.Reason == "NewerInput" && r.Partial || result.Reason == "NoServiceVersion" && want[key] == "pass") {
+			excused[key] = true
+		}
+	}
 	for key, status := range have {
 		// With its cause unread, a stuck Machine is reported in its own right.
-		if status != want[key] && status != "unknown" && key != "shop machine-stuck" {
+		if status != want[key] && status != "unknown" && !excused[key] && key != "shop machine-stuck" {
 			t.Errorf("%s: %s is %s, and truly %s", what, key, status, want[key])
 		}
 	}
