@@ -30,7 +30,7 @@ var shapes = []shape{
 	{"releases in path", 200, madeup.ManyReleases, "path shop --to 1.33 --no-workload", 0},
 	{"clusters, each with a drain rule", 100, madeup.ManyDrainRules, "preflight --check pinniped-drain", 0},
 	{"Deployments on host ports", 300, madeup.ManyHostPorts, "preflight --supervisor --check host-port", 0},
-	{"webhooks", 200, madeup.ManyWebhooks, "preflight shop --check admission-webhook", 0},
+	{"webhooks", 200, madeup.ManyWebhooks, "preflight shop --check admission-webhook", 3},
 }
 
 // BenchmarkShapes prints the figures of growth in docs/performance.md.

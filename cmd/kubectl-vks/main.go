@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -14,7 +15,13 @@ import (
 	"kubectl-vks/pkg/plugin"
 )
 
+// gcPercent is below Go's 100, as most of a fleet's heap stays live: it saves a fifth of that memory.
+const gcPercent = 60
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	ctx := interrupt.Watch(context.Background(), signals, func() { os.Exit(1) })

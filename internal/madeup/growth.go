@@ -55,19 +55,19 @@ func ManyDrainRules(n int, now time.Time) *Supervisor {
 	return s
 }
 
-// ManyHostPorts has n Deployments on the Supervisor, each with a pod on a host port of its own.
+// ManyHostPorts has n Deployments on the Supervisor, in pairs that share a host port.
 func ManyHostPorts(n int, now time.Time) *Supervisor {
 	s := New(V1beta2, now)
 	s.AddService()
 	for i := range n {
-		pod := fmt.Sprintf(`hostNetwork: true, containers: [{name: c, image: x, ports: [{containerPort: %d, hostPort: %[1]d}]}]`, 20000+i)
+		pod := fmt.Sprintf(`hostNetwork: true, containers: [{name: c, image: x, ports: [{containerPort: %d, hostPort: %[1]d}]}]`, 20000+i/2)
 		s.Add(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: app-%d, namespace: apps}, spec: {replicas: 1,
   selector: {matchLabels: {app: app-%[1]d}}, template: {metadata: {labels: {app: app-%[1]d}}, spec: {%s}}},
   status: {replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: app-%[1]d-a-a, namespace: apps, labels: {app: app-%[1]d},
   ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: app-%[1]d-a, controller: true}]},
-  spec: {nodeName: supervisor-3, %[2]s}, status: {phase: Running}}`, i, pod)
+  spec: {nodeName: supervisor-%[3]d, %[2]s}, status: {phase: Running}}`, i, pod, 2+i%2)
 	}
 	return s
 }
@@ -81,7 +81,7 @@ func ManyWebhooks(n int, now time.Time) *Supervisor {
 		c.AddApp(App{Namespace: name, Name: "hook", On: []string{"np-1", "np-2"}})
 		c.Inside.Add(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %s},
   webhooks: [{name: check.example.com, clientConfig: {service: {namespace: %[1]s, name: hook}},
-    namespaceSelector: {matchLabels: {guarded-by: %[1]s}},
+    objectSelector: {matchExpressions: [{key: unguarded, operator: DoesNotExist}]},
     rules: [{apiGroups: [""], apiVersions: ["*"], resources: [pods], operations: [CREATE]}]}]}`, name)
 	}
 	return s

@@ -110,6 +110,7 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	o.run.Catalogue, o.run.Vendor, o.run.Waivers = judge.Catalogue, judge.Vendor, judge.Waivers
+	o.run.CountPasses = o.output.format == "" && o.earlier == nil
 	err = o.run.Validate()
 	if err == nil && !o.source.fromFiles() {
 		err = o.run.ValidateScope(o.source.request.WantsClusters(), o.source.request.Supervisor)

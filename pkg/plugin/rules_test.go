@@ -92,3 +92,31 @@ func TestPathOnTodaysReleases(t *testing.T) {
 		t.Errorf("only the full version moves between two releases of one build, and the hop has %q", got)
 	}
 }
+
+// Clusters that look alike to a rule share its answer, and no others may.
+func TestRulesTellClustersApart(t *testing.T) {
+	s := madeup.New(madeup.V1beta2, exampleTime)
+	s.AddCluster("team-a", "first", "v1.32.3")
+	s.AddCluster("team-b", "odd", "v1.31.7", madeup.Sized(3, 5))
+	s.AddCluster("team-c", "last", "v1.32.3")
+	s.AddCluster("team-d", "twin", "v1.32.3")
+	s.Patch("Cluster/twin", `{metadata: {labels: {env: prod}}, status: {conditions: [{type: Odd, status: "True"}]}}`)
+	dir := t.TempDir()
+	writeSnapshot(t, s, dir)
+	for rule, want := range map[string]string{
+		"cluster.version.atLeast('1.32')":                "odd",
+		"cluster.controlPlane.replicas == 1":             "odd",
+		"cluster.pools.all(p, p.replicas < 5)":           "odd",
+		"cluster.name != 'twin'":                         "twin",
+		"cluster.namespace != 'team-d'":                  "twin",
+		"!('env' in cluster.labels)":                     "twin",
+		"!cluster.conditions.exists(c, c.type == 'Odd')": "twin",
+		"dyn(cluster)['name'] != 'twin'":                 "twin",
+	} {
+		file := writeFile(t, filepath.Join(t.TempDir(), "rules.yaml"), `rules: [{id: site/x, severity: blocker, message: No., require: "`+rule+`"}]`)
+		got := run(t, 3, "preflight", "-f", dir, "--rules", file, "--check", "site/x", "-o", `jsonpath={.results[?(@.status=="blocker")].cluster}`)
+		if strings.TrimSpace(got.stdout) != want {
+			t.Errorf("%s blocks %q, want %s", rule, got.stdout, want)
+		}
+	}
+}

@@ -1,7 +1,9 @@
 package api
 
 import (
+	"iter"
 	"slices"
+	"sort"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -28,6 +30,24 @@ func Admits(selector *metav1.LabelSelector, set map[string]string) bool {
 	return selector == nil || Selects(selector, set)
 }
 
+// RequiredLabels gives each key that must have one of some values for a selector to match.
+func RequiredLabels(selector labels.Selector) iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		requirements, _ := selector.Requirements()
+		for _, r := range requirements {
+			if op := r.Operator(); (op == selection.Equals || op == selection.In) && !yield(r.Key(), r.Values().List()) {
+				return
+			}
+		}
+	}
+}
+
+// InNamespace returns a namespace's part of objects that are in order, as every input's are.
+func InNamespace[T Object](objects []T, namespace string) []T {
+	objects = objects[sort.Search(len(objects), func(i int) bool { return objects[i].Head().Namespace >= namespace }):]
+	return objects[:sort.Search(len(objects), func(i int) bool { return objects[i].Head().Namespace > namespace })]
+}
+
 // Index finds the objects that a selector matches without trying them all.
 type Index[T Object] struct {
 	byNamespace map[string][]T
@@ -46,20 +66,16 @@ func NewIndex[T Object](objects []T) *Index[T] {
 
 // Select returns the objects of a namespace that a selector matches.
 func (x *Index[T]) Select(namespace string, selector labels.Selector) []T {
-	requirements, selectable := selector.Requirements()
-	if !selectable {
+	if _, selectable := selector.Requirements(); !selectable {
 		return nil
 	}
 	candidates := [][]T{x.byNamespace[namespace]}
 	fewest := len(candidates[0])
-	for _, r := range requirements {
-		if op := r.Operator(); op != selection.Equals && op != selection.In {
-			continue
-		}
+	for key, values := range RequiredLabels(selector) {
 		var lists [][]T
 		n := 0
-		for _, value := range r.Values().List() {
-			lists = append(lists, x.withLabel(namespace, r.Key())[value])
+		for _, value := range values {
+			lists = append(lists, x.withLabel(namespace, key)[value])
 			n += len(lists[len(lists)-1])
 		}
 		if n < fewest {

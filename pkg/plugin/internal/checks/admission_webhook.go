@@ -10,6 +10,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -126,15 +127,14 @@ func coverage(p *Pass, hook api.Webhook, systemNamespaces []string) string {
 	unlabelled := api.Admits(hook.ObjectSelector, nil)
 	carvel := unlabelled && slices.ContainsFunc(carvelRequests, func(r request) bool { return r.sentTo(hook) })
 	var what, namespaces []string
-	labels := Get(p, inventory.Namespaces)
+	objects, namespaceLabels := api.Selector(hook.ObjectSelector), Get(p, inventory.Namespaces)
+	optedIn := func(pod *api.Pod) bool { return objects.Matches(labels.Set(pod.Labels)) }
 	for _, ns := range systemNamespaces {
-		if !api.Admits(hook.NamespaceSelector, labels[ns]) {
+		if !api.Admits(hook.NamespaceSelector, namespaceLabels[ns]) {
 			continue
 		}
 		// A webhook that pods opt in to covers system pods only if one has.
-		pods := podRequest.sentTo(hook) && (unlabelled || slices.ContainsFunc(Get(p, inventory.Pods), func(pod *api.Pod) bool {
-			return pod.Namespace == ns && api.Admits(hook.ObjectSelector, pod.Labels)
-		}))
+		pods := podRequest.sentTo(hook) && (unlabelled || slices.ContainsFunc(api.InNamespace(Get(p, inventory.Pods), ns), optedIn))
 		if pods {
 			what = append(what, "pods")
 		}
@@ -162,12 +162,13 @@ func isDown(p *Pass, namespace, name string) bool {
 	if !haveServices || !haveSlices {
 		return false
 	}
-	i := slices.IndexFunc(services, func(s *api.Service) bool { return s.Namespace == namespace && s.Name == name })
+	services = api.InNamespace(services, namespace)
+	i := slices.IndexFunc(services, func(s *api.Service) bool { return s.Name == name })
 	if i < 0 || services[i].Spec.Type == string(corev1.ServiceTypeExternalName) {
 		return i < 0
 	}
-	for _, slice := range endpointSlices {
-		if slice.Namespace != namespace || slice.Labels[discoveryv1.LabelServiceName] != name {
+	for _, slice := range api.InNamespace(endpointSlices, namespace) {
+		if slice.Labels[discoveryv1.LabelServiceName] != name {
 			continue
 		}
 		for _, e := range slice.Endpoints {

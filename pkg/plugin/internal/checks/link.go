@@ -13,10 +13,13 @@ import (
 )
 
 // identify gives each result an id from what it is about, and not from its wording.
-func identify(supervisor string, all []outcome) {
+func identify(supervisor string, all []outcome, findingsOnly bool) {
 	taken := map[string]bool{}
 	for i := range all {
 		o := &all[i]
+		if findingsOnly && !o.Status.IsFinding() {
+			continue
+		}
 		parts := []string{supervisor, o.Namespace, o.Cluster, o.Check, o.Reason, o.finding.Key}
 		if len(o.Objects) > 0 {
 			parts = append(parts, o.Objects[0].String())

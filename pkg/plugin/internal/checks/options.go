@@ -29,6 +29,9 @@ type Options struct {
 	Waivers     *waiver.List
 	// FailOn holds the ids of checks whose warnings block, or "warning" for all.
 	FailOn []string
+	// CountPasses leaves a cluster's passed and skipped checks out of a report, and counts them.
+	// They would take a third of the memory for a fleet.
+	CountPasses bool
 }
 
 func (o *Options) vendor() *vendordata.Data {

@@ -41,7 +41,7 @@ func findPinnipedAgents(p *Pass) []Finding {
 	rules, machines := drain.RulesOf(p.View), Get(p, inventory.Machines)
 	draining := machines.Where((*inventory.Machine).Draining)
 	var findings []Finding
-	for _, bad := range rules.Invalid() {
+	for _, bad := range rules.Invalid {
 		findings = append(findings, Finding{
 			Status: blocker, Reason: "InvalidDrainRule", Objects: append([]api.Ref{bad.Rule.Ref()}, refsOf(draining)...),
 			Covers:  blockingPods(draining, func(drain.BlockingPod) bool { return true }),

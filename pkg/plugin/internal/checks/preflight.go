@@ -18,7 +18,9 @@ func Preflight(r *report.Preflight, inv *inventory.Inventory, o *Options) {
 	clusters, runner := inv.InScope(), NewRunner(inv)
 	inScope := o.Catalogue.ForScope(len(clusters) > 0, inv.Scope.Supervisor)
 	chosen := inScope.Where(o.chose)
-	r.Results = slices.Grow(r.Results, (len(clusters)+1)*len(inScope))
+	if !o.CountPasses {
+		r.Results = slices.Grow(r.Results, (len(clusters)+1)*len(inScope))
+	}
 	targeted := slices.ContainsFunc(chosen, func(c *Check) bool { return c.Target != IgnoresTarget })
 	for _, cluster := range clusters {
 		line, results := describeCluster(inv.View(cluster, inventory.TargetNeeds), o, targeted), runner.Run(cluster, o)
@@ -29,7 +31,11 @@ func Preflight(r *report.Preflight, inv *inventory.Inventory, o *Options) {
 		} else if inv.Proposal(cluster).Version.IsZero() {
 			line.Target, line.TargetVersion = "", ""
 		}
+		if o.CountPasses {
+			results = r.CountPasses(results)
+		}
 		r.Clusters, r.Results = append(r.Clusters, line), append(r.Results, results...)
+		inv.Forget(cluster)
 	}
 	if inv.Scope.Supervisor {
 		r.Results = append(r.Results, runner.Run(types.NamespacedName{}, o)...)
@@ -119,7 +125,7 @@ func ScopeResults(inv *inventory.Inventory) []report.Result {
 			all[len(all)-1].OfService = subject.Name == ""
 		}
 	}
-	identify(inv.Server, all)
+	identify(inv.Server, all, false)
 	return resultsOf(all)
 }
 

@@ -111,7 +111,7 @@ func evaluate(p *Pass, rule *rules.Rule) []Finding {
 	subject, cluster := subjectOf(p, rule), new(Get(p, inventory.Spec).Object).Ref()
 	f := Finding{
 		Status: report.Status(rule.Severity.Text), Reason: "RuleBroken", Objects: []api.Ref{cluster},
-		Message: strings.TrimSpace(rule.Message), Remedy: remedyOf(rule), Command: p.On("edit", cluster),
+		Message: strings.TrimSpace(rule.Message), Remedy: remedyOf(rule),
 	}
 	if isVendorRule(rule) {
 		f.Reason = "KnownIssue"
@@ -143,8 +143,8 @@ func evaluate(p *Pass, rule *rules.Rule) []Finding {
 	if !sure && rule.Severity.Text == string(blocker) && isVendorRule(rule) {
 		Read(p, newerService) // if that is why it is only a warning, its gap makes the report partial
 	}
-	if !rule.Mentions("cluster") {
-		f.Command = p.VKS("path")
+	if f.Command = p.VKS("path"); rule.Mentions("cluster") {
+		f.Command = p.On("edit", cluster)
 	}
 	return []Finding{f}
 }

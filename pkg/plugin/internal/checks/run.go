@@ -18,10 +18,15 @@ type Runner struct {
 	place report.Place
 	// newer are the gaps, met so far, in inputs that older snapshots, dumps and roles lack.
 	newer inventory.Gaps
+	// needs and scratch are kept from one cluster to the next, as a fleet has a thousand.
+	needs   map[*Check]inventory.Needs
+	scratch []outcome
 }
 
 // NewRunner returns a Runner for an inventory.
-func NewRunner(inv *inventory.Inventory) *Runner { return &Runner{inv: inv, place: PlaceOf(inv)} }
+func NewRunner(inv *inventory.Inventory) *Runner {
+	return &Runner{inv: inv, place: PlaceOf(inv), needs: map[*Check]inventory.Needs{}}
+}
 
 // PlaceOf names an inventory's Supervisor.
 func PlaceOf(inv *inventory.Inventory) report.Place {
@@ -38,19 +43,24 @@ type outcome struct {
 // Run returns at least one result for each check of o's Catalogue that is for a
 // cluster, or for the Supervisor if the name is zero.
 func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
-	var all []outcome
-	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
-		p := &Pass{
-			Cluster: cluster, View: r.inv.View(cluster, c.Needs()), Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
-			Vendor: o.vendor(), Proposal: r.inv.Proposal(cluster), Moved: r.inv.Moved,
-			Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
-		}
-		if answer, asked := o.Admissions[cluster]; asked {
-			p.Admission = &answer
-		}
-		all = append(all, r.conclude(c, p, o)...)
+	p := &Pass{
+		Cluster: cluster, Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
+		Vendor: o.vendor(), Proposal: r.inv.Proposal(cluster), Moved: r.inv.Moved,
+		Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
 	}
-	identify(r.inv.Server, all)
+	if answer, asked := o.Admissions[cluster]; asked {
+		p.Admission = &answer
+	}
+	all := r.scratch[:0]
+	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
+		if r.needs[c] == nil {
+			r.needs[c] = c.Needs()
+		}
+		p.View = r.inv.View(cluster, r.needs[c])
+		all = append(all, r.conclude(c, p, o, all[len(all):])...)
+	}
+	r.scratch = all
+	identify(r.inv.Server, all, o.CountPasses)
 	promoteSuspects(all)
 	linkCauses(all)
 	diagnose(r.Progress(cluster), all)
@@ -78,9 +88,8 @@ func resultsOf(all []outcome) []report.Result {
 	return results
 }
 
-// conclude weighs a check's findings against the gaps in what it read.
-func (r *Runner) conclude(c *Check, p *Pass, o *Options) []outcome {
-	var outcomes []outcome
+// conclude weighs a check's findings against the gaps in what it read. It appends to outcomes, which is empty.
+func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []outcome {
 	add := func(f Finding) {
 		doubtIfShrinking(c, p, &f)
 		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))

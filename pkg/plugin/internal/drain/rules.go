@@ -36,19 +36,24 @@ type Decision struct {
 
 // Rules are a namespace's drain rules, as they bear on one cluster.
 type Rules struct {
-	view  *inventory.View
-	rules []*api.DrainRule
+	inventory.DrainRuleSet
+
+	view      *inventory.View
+	byMachine map[*inventory.Machine][]*api.DrainRule
 	// served is false for a Cluster API from before the rules, and the label that came with them.
 	served bool
 }
 
 // RulesOf returns the rules that are in force for a cluster.
-func RulesOf(v *inventory.View) Rules { return NewRules(v, inventory.Partial(v, inventory.DrainRules)) }
+func RulesOf(v *inventory.View) Rules { return rulesIn(v, inventory.Partial(v, inventory.DrainRules)) }
 
-// NewRules puts rules in the order in which Cluster API tries them.
-func NewRules(v *inventory.View, rules []*api.DrainRule) Rules {
-	rules = slices.SortedFunc(slices.Values(rules), func(a, b *api.DrainRule) int { return strings.Compare(a.Name, b.Name) })
-	return Rules{v, rules, !v.Absent(inventory.DrainRules)}
+// NewRules returns rules as they would bear on a cluster.
+func NewRules(v *inventory.View, rules ...*api.DrainRule) Rules {
+	return rulesIn(v, inventory.NewDrainRuleSet(rules))
+}
+
+func rulesIn(v *inventory.View, set inventory.DrainRuleSet) Rules {
+	return Rules{set, v, map[*inventory.Machine][]*api.DrainRule{}, !v.Absent(inventory.DrainRules)}
 }
 
 // Decide returns what the drain of Machine m does with a pod. A nil m stands for
@@ -65,10 +70,7 @@ func (r Rules) Decide(pod *api.Pod, m *inventory.Machine) Decision {
 	case strings.EqualFold(strings.Replace(label, "-", "", 1), string(Wait)):
 		return Decision{Behavior: Wait}
 	}
-	for _, rule := range r.rules {
-		if !r.SelectsMachine(rule, m) {
-			continue
-		}
+	for _, rule := range r.Selecting(m) {
 		if selected, known := r.selectsPod(rule, pod); selected {
 			return Decision{Behavior: rule.Spec.Drain.Behavior, Rule: rule}
 		} else if !known {
@@ -78,17 +80,18 @@ func (r Rules) Decide(pod *api.Pod, m *inventory.Machine) Decision {
 	return Decision{Behavior: Evict}
 }
 
-// SelectsMachine reports whether a rule applies to the drain of m.
-func (r Rules) SelectsMachine(rule *api.DrainRule, m *inventory.Machine) bool {
-	var labels map[string]string
+// Selecting returns the rules that apply to the drain of m, in order.
+func (r Rules) Selecting(m *inventory.Machine) []*api.DrainRule {
+	rules, known := r.byMachine[m]
+	if known || len(r.All) == 0 {
+		return rules
+	}
+	labels := map[string]string{clusterv1.ClusterNameLabel: r.view.Cluster().Name, clusterv1.MachineControlPlaneLabel: ""}
 	if m != nil {
 		labels = m.Labels
-	} else {
-		labels = map[string]string{clusterv1.ClusterNameLabel: r.view.Cluster().Name, clusterv1.MachineControlPlaneLabel: ""}
 	}
-	return len(rule.Spec.Machines) == 0 || slices.ContainsFunc(rule.Spec.Machines, func(e clusterv1.MachineDrainRuleMachineSelector) bool {
-		return api.Admits(e.Selector, labels) && api.Admits(e.ClusterSelector, inventory.Partial(r.view, inventory.Cluster).Labels)
-	})
+	r.byMachine[m] = r.For(labels, inventory.Partial(r.view, inventory.Cluster).Labels)
+	return r.byMachine[m]
 }
 
 func (r Rules) selectsPod(rule *api.DrainRule, pod *api.Pod) (selected, known bool) {
@@ -119,32 +122,4 @@ func goesByName(selector *metav1.LabelSelector) bool {
 		keys = append(keys, e.Key)
 	}
 	return !slices.ContainsFunc(keys, func(key string) bool { return key != corev1.LabelMetadataName })
-}
-
-// Invalid is a rule with a selector that does not parse. One such rule fails
-// every drain in its namespace, whichever Machines it selects.
-type Invalid struct {
-	Rule *api.DrainRule
-	Err  error
-}
-
-// Invalid returns the rules that Cluster API cannot parse.
-func (r Rules) Invalid() []Invalid {
-	var invalid []Invalid
-	for _, rule := range r.rules {
-		var selectors []*metav1.LabelSelector
-		for _, e := range rule.Spec.Machines {
-			selectors = append(selectors, e.Selector, e.ClusterSelector)
-		}
-		for _, e := range rule.Spec.Pods {
-			selectors = append(selectors, e.Selector, e.NamespaceSelector)
-		}
-		for _, s := range selectors {
-			if _, err := metav1.LabelSelectorAsSelector(s); err != nil {
-				invalid = append(invalid, Invalid{rule, err})
-				break
-			}
-		}
-	}
-	return invalid
 }

@@ -85,7 +85,7 @@ func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
 	if err := c.require(inventory.Cluster, inventory.Machines, inventory.DrainRules); err != nil {
 		return p, err
 	}
-	existing := inventory.Partial(v, inventory.DrainRules)
+	existing := inventory.Partial(v, inventory.DrainRules).All
 	agents, note := t.agents()
 	if len(drain.RulesOf(v).Uncovered(agents)) == 0 {
 		p.Message = strings.TrimSpace(note + " Every Pinniped agent is skipped already.")
@@ -106,7 +106,7 @@ func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
 	}
 	p.Message = note
 	isNew := rule == nil
-	if !isNew && (rule.Spec.Drain.Behavior != drain.Skip || !drain.RulesOf(v).SelectsMachine(rule, nil)) {
+	if !isNew && (rule.Spec.Drain.Behavior != drain.Skip || len(drain.NewRules(v, rule).Selecting(nil)) == 0) {
 		return p, fmt.Errorf("%s is not the rule that this command writes: it does not skip pods on this cluster's Machines. "+
 			"Rename it, or remove it by hand", p.Object)
 	}
@@ -119,7 +119,7 @@ func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
 		// The agent's own drain label is no concern of the rule's.
 		probe := drain.AssumedAgent(a.Pod.Namespace, "", nil).Pod
 		probe.Labels[drain.AgentLabel] = a.Pod.Labels[drain.AgentLabel]
-		if isNew || drain.NewRules(v, []*api.DrainRule{rule}).Decide(probe, nil).Behavior != drain.Skip {
+		if isNew || drain.NewRules(v, rule).Decide(probe, nil).Behavior != drain.Skip {
 			missing = append(missing, a.Pod.Namespace)
 		}
 	}
@@ -205,10 +205,10 @@ func agentsIn(namespace string) clusterv1.MachineDrainRulePodSelector {
 func (t *addDrainRule) assess(p *Plan, all []*api.DrainRule) {
 	const next = " Log in to the cluster and run this again, or add --wait to see the drain end."
 	v := t.cluster.view()
-	rules := drain.NewRules(v, all)
+	rules := drain.NewRules(v, all...)
 	var remains []string
 	p.Command, p.Unknown = "", ""
-	for _, bad := range rules.Invalid() {
+	for _, bad := range rules.Invalid {
 		remains = append(remains, fmt.Sprintf("%s has an invalid selector, which fails every drain in its namespace.", bad.Rule.Ref()))
 		p.Command = t.kubectl("edit", bad.Rule.Ref())
 	}
@@ -244,7 +244,7 @@ func (t *addDrainRule) Verify(ctx context.Context, p *Plan) error {
 		if err != nil {
 			return fmt.Errorf("the rule was written, but not verified: %w", err)
 		}
-		if t.assess(p, inventory.Partial(now, inventory.DrainRules)); p.Remains == "" && p.Unknown == "" {
+		if t.assess(p, inventory.Partial(now, inventory.DrainRules).All); p.Remains == "" && p.Unknown == "" {
 			p.Outcome = "Drains skip the agents from their next pass."
 		}
 	}

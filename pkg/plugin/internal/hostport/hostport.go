@@ -68,37 +68,58 @@ func Read(v *inventory.View) Supervisor {
 	}
 }
 
-// Stalls returns the Supervisor's stalls, present and to come.
-func (sv Supervisor) Stalls() []Stall {
-	byPort := map[int32][]*api.Pod{}
+// placement is a Supervisor with its pods indexed.
+type placement struct {
+	Supervisor
+	byPort map[int32][]*api.Pod
+	podsOf map[*api.Workload][]*api.Pod
+	owner  map[*api.Pod]*api.Workload
+}
+
+func (sv Supervisor) index() placement {
+	x := placement{sv, map[int32][]*api.Pod{}, map[*api.Workload][]*api.Pod{}, map[*api.Pod]*api.Workload{}}
 	for _, pod := range sv.Pods {
 		if pod.Spec.NodeName == "" || pod.Finished() {
 			continue
 		}
 		for _, port := range pod.Spec.HostPorts() {
-			byPort[port.Number] = append(byPort[port.Number], pod)
+			x.byPort[port.Number] = append(x.byPort[port.Number], pod)
 		}
 	}
-	var stalls []Stall
+	pods := api.NewIndex(sv.Pods)
 	for _, d := range sv.Deployments {
-		if s, stalled := diagnose(sv, d, byPort); stalled {
+		for _, pod := range pods.Select(d.Namespace, api.Selector(d.Spec.Selector)) {
+			if owns(d, pod) {
+				x.podsOf[d], x.owner[pod] = append(x.podsOf[d], pod), cmp.Or(x.owner[pod], d)
+			}
+		}
+	}
+	return x
+}
+
+// Stalls returns the Supervisor's stalls, present and to come.
+func (sv Supervisor) Stalls() []Stall {
+	var stalls []Stall
+	x := sv.index()
+	for _, d := range sv.Deployments {
+		if s, stalled := x.diagnose(d); stalled {
 			stalls = append(stalls, s)
 		}
 	}
 	return stalls
 }
 
-func diagnose(sv Supervisor, d *api.Workload, byPort map[int32][]*api.Pod) (Stall, bool) {
+func (x placement) diagnose(d *api.Workload) (Stall, bool) {
 	wanted := d.Spec.Template.Spec.HostPorts()
 	if len(wanted) == 0 || d.Replicas() == 0 || d.Deleting() {
 		return Stall{}, false
 	}
-	eligible := eligibleNodes(d.Spec.Template, sv.Nodes)
+	eligible := eligibleNodes(d.Spec.Template, x.Nodes)
 	s := Stall{Deployment: d, Eligible: len(eligible), Needed: nodesNeeded(d), taken: map[string][]*Holder{}}
 	occupied := map[string]bool{}
 	var rivals []*api.Pod
 	for _, port := range wanted {
-		rivals = append(rivals, byPort[port.Number]...)
+		rivals = append(rivals, x.byPort[port.Number]...)
 	}
 	slices.SortFunc(rivals, func(a, b *api.Pod) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
@@ -111,7 +132,7 @@ func diagnose(sv Supervisor, d *api.Workload, byPort map[int32][]*api.Pod) (Stal
 		occupied[pod.Spec.NodeName] = true
 		if !owns(d, pod) {
 			s.Ports = append(s.Ports, shared...)
-			s.taken[pod.Spec.NodeName] = append(s.taken[pod.Spec.NodeName], s.holder(sv, pod))
+			s.taken[pod.Spec.NodeName] = append(s.taken[pod.Spec.NodeName], s.holder(pod, x.owner[pod]))
 		}
 	}
 	s.Free = s.Eligible - len(s.taken)
@@ -126,8 +147,8 @@ func diagnose(sv Supervisor, d *api.Workload, byPort map[int32][]*api.Pod) (Stal
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Protocol, b.Protocol))
 	})
 	s.Ports = slices.Compact(s.Ports)
-	for _, pod := range sv.Pods {
-		if len(occupied) == s.Eligible && pod.Spec.NodeName == "" && !pod.Deleting() && !pod.Finished() && owns(d, pod) {
+	for _, pod := range x.podsOf[d] {
+		if len(occupied) == s.Eligible && pod.Spec.NodeName == "" && !pod.Deleting() && !pod.Finished() {
 			s.Pending = pod
 			break
 		}
@@ -135,10 +156,10 @@ func diagnose(sv Supervisor, d *api.Workload, byPort map[int32][]*api.Pod) (Stal
 	return s, true
 }
 
-func (s *Stall) holder(sv Supervisor, pod *api.Pod) *Holder {
+func (s *Stall) holder(pod *api.Pod, owner *api.Workload) *Holder {
 	h := &Holder{Ref: pod.Ref(), Leaving: true}
-	if i := slices.IndexFunc(sv.Deployments, func(d *api.Workload) bool { return owns(d, pod) }); i >= 0 {
-		h.Ref, h.Deployment = sv.Deployments[i].Ref(), sv.Deployments[i]
+	if owner != nil {
+		h.Ref, h.Deployment = owner.Ref(), owner
 	}
 	if i := slices.IndexFunc(s.Holders, func(other *Holder) bool { return other.Ref == h.Ref }); i >= 0 {
 		h = s.Holders[i]

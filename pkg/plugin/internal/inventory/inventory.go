@@ -14,6 +14,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
@@ -27,7 +28,11 @@ type Inventory struct {
 	damage     map[damageKey]*snapshot.Damage
 	// vms are the VirtualMachines, whose names need not tell their clusters.
 	vms map[types.NamespacedName]api.Object
+	// perNamespace has the values of the inputs that a namespace's clusters share.
+	perNamespace map[namespaceKey]any
 }
+
+type namespaceKey struct{ input, namespace string }
 
 type damageKey struct{ kind, namespace, cluster string }
 
@@ -38,12 +43,23 @@ type subject struct {
 	head      *api.Header
 	objects   map[*api.Kind][]api.Object
 	evaluated map[*Definition]evaluated
-	proposal  *Proposal
+	// targets has the answers of ChooseTarget, which many checks ask for.
+	targets  map[release.Version]chosenTarget
+	proposal *Proposal
 }
 
 func newSubject(name types.NamespacedName) *subject {
-	return &subject{name: name, head: &api.Header{}, objects: map[*api.Kind][]api.Object{}, evaluated: map[*Definition]evaluated{}}
+	s := &subject{name: name, head: &api.Header{}, objects: map[*api.Kind][]api.Object{}}
+	s.forget()
+	return s
 }
+
+func (s *subject) forget() {
+	s.evaluated, s.targets = map[*Definition]evaluated{}, map[release.Version]chosenTarget{}
+}
+
+// Forget frees the inputs that were worked out for a cluster. They are worked out again if they are read.
+func (inv *Inventory) Forget(cluster types.NamespacedName) { inv.subjectNamed(cluster).forget() }
 
 // ClusterKinds are those that make a cluster. A TanzuKubernetesCluster and the Cluster that it owns are one.
 var ClusterKinds = []*api.Kind{api.Clusters, api.TKCs}
@@ -54,6 +70,7 @@ func New(snap *snapshot.Snapshot) *Inventory {
 	inv := &Inventory{
 		Origin: snap.Origin, snap: snap, supervisor: newSubject(types.NamespacedName{}),
 		clusters: map[types.NamespacedName]*subject{}, damage: map[damageKey]*snapshot.Damage{},
+		perNamespace: map[namespaceKey]any{},
 	}
 	for _, kind := range ClusterKinds {
 		for _, d := range set.Damaged {

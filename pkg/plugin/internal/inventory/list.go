@@ -3,16 +3,37 @@ package inventory
 import (
 	"cmp"
 	"slices"
-	"sort"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
-// list returns the objects of some sources, and notes whatever of them was not
-// read. It is the one place where objects leave a snapshot.
+// list returns the objects of some sources, and notes whatever of them was not read.
 func list[T api.Object](v *View, sources ...Source) []T {
 	var objects []T
+	for _, part := range v.open(sources...) {
+		objects = append(objects, snapshot.As[T](part)...)
+	}
+	return objects
+}
+
+// perNamespace declares an input that is made of a kind's objects in the cluster's namespace.
+// Its clusters share one value, and each has its own gaps.
+func perNamespace[T api.Object, V any](name string, kind *api.Kind, build func([]T) V) Input[V] {
+	return Define(Definition{Name: name, Sources: at(ClusterNamespace, kind)}, func(v *View) V {
+		parts, key := v.open(Source{Kind: kind}), namespaceKey{name, v.Cluster().Namespace}
+		value, built := v.inv.perNamespace[key].(V)
+		if !built {
+			value = build(snapshot.As[T](slices.Concat(parts...)))
+			v.inv.perNamespace[key] = value
+		}
+		return value
+	})
+}
+
+// open is the one place where objects leave a snapshot.
+func (v *View) open(sources ...Source) [][]api.Object {
+	var objects [][]api.Object
 	var gaps Gaps
 	for _, source := range sources {
 		set, gap := v.setOf(source)
@@ -20,7 +41,7 @@ func list[T api.Object](v *View, sources ...Source) []T {
 			v.note(gap)
 			return nil
 		}
-		objects = append(objects, snapshot.As[T](v.objects(set, source))...)
+		objects = append(objects, v.objects(set, source))
 		if gap := cmp.Or(v.readingGap(set, source), v.damageGap(set, source)); gap != nil {
 			gaps = append(gaps, gap)
 		}
@@ -94,8 +115,7 @@ func (v *View) objects(set *snapshot.Set, source Source) []api.Object {
 	if namespace == "" {
 		return all
 	}
-	all = all[sort.Search(len(all), func(i int) bool { return all[i].Head().Namespace >= namespace }):]
-	return all[:sort.Search(len(all), func(i int) bool { return all[i].Head().Namespace > namespace })]
+	return api.InNamespace(all, namespace)
 }
 
 // reading returns how a source was read, or nil if its server was not.

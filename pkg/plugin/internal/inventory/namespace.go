@@ -6,9 +6,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 )
 
-// DrainRules are those of the cluster's namespace, in the order in which Cluster API tries them.
-var DrainRules = objectsOf[*api.DrainRule](Definition{Name: "MachineDrainRules", Sources: at(ClusterNamespace, api.DrainRules)})
-
 // MachineTemplates are the cluster's own, without those of its class.
 var MachineTemplates = objectsOf[*api.MachineTemplate](Definition{
 	Name: "machine templates", Sources: at(ClusterNamespace, api.VSphereTemplates, api.WCPTemplates),

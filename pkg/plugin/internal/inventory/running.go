@@ -125,15 +125,32 @@ var TargetNeeds = Needs{Spec, Releases, RunningRelease, Position, ReleaseNeeds}
 // ChooseTarget resolves --to for a cluster, or chooses the default if to is zero.
 // It returns false if too little was read even for a guess.
 func ChooseTarget(v *View, to release.Version) (Target, bool) {
-	own := v.inv.View(v.Cluster(), v.needs)
-	target, known := chooseTarget(own, to)
-	for _, g := range own.gaps {
+	for _, need := range TargetNeeds {
+		if gap := v.undeclared(need.definition()); gap != nil {
+			v.note(gap)
+			return Target{}, false
+		}
+	}
+	chosen, done := v.subject.targets[to]
+	if !done {
+		own := v.inv.View(v.Cluster(), TargetNeeds)
+		chosen.Target, chosen.known = chooseTarget(own, to)
+		chosen.gaps = own.gaps
+		v.subject.targets[to] = chosen
+	}
+	for _, g := range chosen.gaps {
 		// What a cluster is known to lack does not make the choice uncertain.
 		if g.Reason != NotFound {
 			v.note(g)
 		}
 	}
-	return target, known
+	return chosen.Target, chosen.known
+}
+
+type chosenTarget struct {
+	Target
+	known bool
+	gaps  Gaps
 }
 
 func chooseTarget(v *View, to release.Version) (Target, bool) {

@@ -75,9 +75,16 @@ type evaluated struct {
 	gaps  Gaps
 }
 
+func (v *View) undeclared(d *Definition) *Gap {
+	if slices.ContainsFunc(v.needs, func(need Need) bool { return need.definition() == d }) {
+		return nil
+	}
+	return &Gap{Reason: Undeclared, Detail: d.Name}
+}
+
 func (v *View) evaluate(d *Definition) evaluated {
-	if !slices.ContainsFunc(v.needs, func(need Need) bool { return need.definition() == d }) {
-		return evaluated{gaps: Gaps{{Reason: Undeclared, Detail: d.Name}}}
+	if gap := v.undeclared(d); gap != nil {
+		return evaluated{gaps: Gaps{gap}}
 	}
 	s := v.subject
 	if d.Shared {

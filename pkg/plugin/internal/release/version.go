@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -21,27 +20,49 @@ type Version struct {
 	parts int
 }
 
-var versionForm = regexp.MustCompile(`^[vV]?(\d{1,6})\.(\d{1,6})(?:\.(\d{1,6})([+-][0-9A-Za-z][0-9A-Za-z.+-]*)?)?$`)
-
 // ParseVersion reads any spelling of a version, including a release's name.
+// It runs for every Machine of a fleet, which a regular expression is too slow for.
 func ParseVersion(s string) (Version, error) {
-	m := versionForm.FindStringSubmatch(strings.Replace(strings.TrimSpace(s), "---", "+", 1))
-	if m == nil || strings.Contains(m[4], "---") {
-		return Version{}, fmt.Errorf("%q is not a version like 1.33, v1.33.1 or v1.33.1+vmware.1-fips-vkr.2", s)
+	var v Version
+	numbers := strings.Replace(strings.TrimSpace(s), "---", "+", 1)
+	if strings.HasPrefix(numbers, "v") || strings.HasPrefix(numbers, "V") {
+		numbers = numbers[1:]
 	}
-	v := Version{Suffix: m[4], parts: 2}
-	v.Major, _ = strconv.Atoi(m[1])
-	v.Minor, _ = strconv.Atoi(m[2])
-	if m[3] != "" {
-		v.Patch, _ = strconv.Atoi(m[3])
-		v.parts = 3
+	if i := strings.IndexAny(numbers, "+-"); i >= 0 {
+		numbers, v.Suffix = numbers[:i], numbers[i:]
 	}
+	var parts [3]int
+	for part := range strings.SplitSeq(numbers, ".") {
+		n, err := strconv.Atoi(part)
+		if err != nil || len(part) > 6 || v.parts == len(parts) {
+			return Version{}, notAVersion(s)
+		}
+		parts[v.parts] = n
+		v.parts++
+	}
+	if v.parts < 2 || v.Suffix != "" && (v.parts < 3 || !isSuffix(v.Suffix)) {
+		return Version{}, notAVersion(s)
+	}
+	v.Major, v.Minor, v.Patch = parts[0], parts[1], parts[2]
 	return v, nil
+}
+
+func notAVersion(s string) error {
+	return fmt.Errorf("%q is not a version like 1.33, v1.33.1 or v1.33.1+vmware.1-fips-vkr.2", s)
+}
+
+func isSuffix(s string) bool {
+	isMark := func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }
+	isForeign := func(r rune) bool { return isMark(r) && r != '.' && r != '+' && r != '-' }
+	return len(s) > 1 && !isMark(rune(s[1])) && !strings.ContainsFunc(s, isForeign) && !strings.Contains(s, "---")
 }
 
 // VersionOf is ParseVersion for a field that may be empty or malformed, which
 // gives the zero Version.
 func VersionOf(s string) Version {
+	if s == "" {
+		return Version{}
+	}
 	v, _ := ParseVersion(s)
 	return v
 }

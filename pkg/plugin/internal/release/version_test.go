@@ -1,6 +1,7 @@
 package release
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -85,8 +86,16 @@ func FuzzParseVersion(f *testing.F) {
 	for _, seed := range []string{"1.33", "v1.33.1---vmware.1-fips-vkr.2", "3.6.3-embedded+v1.35", "v01.02.03+00", "1.2.3------a", "1.2.3-a+b"} {
 		f.Add(seed)
 	}
+	for _, seed := range []string{"", "v", "1", "1.", "1.2.3.4", "1.2+a", "1.2.3+", "1.2.3+.a", "1.2.3+a_b", "1.2345678", "vv1.2", "1_0.2"} {
+		f.Add(seed)
+	}
+	form := regexp.MustCompile(`^[vV]?\d{1,6}\.\d{1,6}(\.\d{1,6}([+-][0-9A-Za-z][0-9A-Za-z.+-]*)?)?$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		v, err := ParseVersion(text)
+		spelled := strings.Replace(strings.TrimSpace(text), "---", "+", 1)
+		if valid := form.MatchString(spelled) && !strings.Contains(spelled, "---"); valid != (err == nil) {
+			t.Errorf("%q: valid is %t, and the error is %v", text, valid, err)
+		}
 		if err == nil && (VersionOf(v.String()) != v || !v.Covers(v) || v.Compare(VersionOf(text)) != 0 || !v.ToMinor().Covers(v)) {
 			t.Errorf("%q is not stable as %#v", text, v)
 		}

@@ -182,6 +182,23 @@ type Preflight struct {
 	// Baseline is the time of an earlier report, and Resolved are those of its findings that are gone.
 	Baseline *time.Time `json:"baseline,omitzero"`
 	Resolved []Result   `json:"resolved,omitzero"`
+
+	// counted are the numbers of the results that CountPasses left out.
+	counted map[Status]int
+}
+
+// CountPasses counts the results that only show in the tally of a plain text report, and returns the others.
+func (p *Preflight) CountPasses(results []Result) []Result {
+	if p.counted == nil {
+		p.counted = map[Status]int{}
+	}
+	return slices.DeleteFunc(results, func(r Result) bool {
+		if r.Status.IsFinding() || len(r.CausedBy) > 0 {
+			return false
+		}
+		p.counted[r.Status]++
+		return true
+	})
 }
 
 // Conclude puts the results in order, worst first, and derives the verdicts.

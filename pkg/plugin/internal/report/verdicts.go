@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -91,6 +92,7 @@ func tally(count map[Status]int, statuses ...Status) string {
 
 func (p *Preflight) tally() string {
 	count := map[Status]int{}
+	maps.Copy(count, p.counted)
 	for i := range p.Results {
 		count[p.Results[i].Status]++
 	}

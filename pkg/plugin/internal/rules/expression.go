@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
@@ -48,6 +49,10 @@ type Expression struct {
 	program cel.Program
 	// names are those of the variables and fields that it mentions.
 	names map[string]bool
+	// dynamic is true if it may reach a field without naming it.
+	dynamic bool
+	// answers are kept by the view that they were for. A fleet has few that differ, and CEL is slow.
+	answers sync.Map
 }
 
 func compile(text string) (*Expression, error) {
@@ -66,6 +71,7 @@ func compile(text string) (*Expression, error) {
 	}
 	e := &Expression{names: map[string]bool{}}
 	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(node ast.Expr) {
+		e.dynamic = e.dynamic || checked.NativeRep().GetType(node.ID()).IsExactType(cel.DynType)
 		switch node.Kind() {
 		case ast.IdentKind:
 			e.names[node.AsIdent()] = true
@@ -78,7 +84,7 @@ func compile(text string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.program, err = env.Program(checked, cel.CostLimit(costLimit))
+	e.program, err = env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
 	return e, err
 }
 
@@ -123,7 +129,27 @@ func (a *activation) ResolveName(name string) (any, bool) {
 }
 
 func (e *Expression) holds(s Subject) (bool, error) {
-	value, _, err := e.program.Eval(&activation{Subject: s, names: e.names})
+	a := &activation{Subject: s, names: e.names}
+	if e.dynamic || !e.names["cluster"] || e.names["target"] || e.names["service"] {
+		return e.evaluate(a)
+	}
+	a.cluster = clusterOf(s.View, e.names)
+	view, err := json.Marshal(a.cluster.only(e.names), json.Deterministic(true), json.OmitZeroStructFields(true))
+	if err != nil {
+		return e.evaluate(a)
+	}
+	if answer, known := e.answers.Load(string(view)); known {
+		return answer == true, nil
+	}
+	answer, err := e.evaluate(a)
+	if err == nil {
+		e.answers.Store(string(view), answer)
+	}
+	return answer, err
+}
+
+func (e *Expression) evaluate(a *activation) (bool, error) {
+	value, _, err := e.program.Eval(a)
 	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled {
 		err = errors.New("it is over its cost limit")
 	}

@@ -142,7 +142,7 @@ func Compile(all []Rule) error {
 
 // Mentions reports whether the rule may use a variable or a field.
 func (r *Rule) Mentions(name string) bool {
-	return strings.Contains(r.When.Text+" "+r.Require.Text, name)
+	return strings.Contains(r.When.Text, name) || strings.Contains(r.Require.Text, name)
 }
 
 // Needs returns the inputs of the parts of cluster that the rule may use.

@@ -127,6 +127,24 @@ func clusterOf(v *inventory.View, names map[string]bool) *Cluster {
 	return c
 }
 
+// only leaves out what tells one cluster from the next, unless it is named.
+func (c Cluster) only(names map[string]bool) Cluster {
+	if !names["name"] {
+		c.Name = ""
+	}
+	if !names["namespace"] {
+		c.Namespace = ""
+	}
+	if !names["labels"] {
+		c.Labels = nil
+	}
+	if !names["conditions"] {
+		c.Conditions = nil
+	}
+	c.ControlPlane, c.Pools = Pool{}, nil // AllPools has them
+	return c
+}
+
 func poolOf(spec inventory.PoolSpec) Pool {
 	p := Pool{
 		Name: spec.Title(), Replicas: int(ptr.Deref(spec.Replicas, 0)), VMClass: spec.VMClass, StorageClass: spec.StorageClass,
