@@ -39,13 +39,15 @@ func TestRulesAreChecks(t *testing.T) {
 func TestBadRules(t *testing.T) {
 	const head = "rules:\n  - id: site/x\n    severity: blocker\n    message: m\n"
 	for text, want := range map[string]string{
-		head + "    require: cluster.name ==":                        "line 5: require of rule site/x: Syntax error",
-		head + "    require: cluster.nmae == ''":                     "line 5: require of rule site/x: undefined field 'nmae'",
-		head + "    require: cluster.name":                           "line 5: require of rule site/x: it is not a condition",
-		head + "    require: target.version.atLeast('new')":          "line 5: require of rule site/x: \"new\" is not a version",
-		head + "    require: !cluster.pools.exists(p, true)":         "line 5",
-		head + "    requires: 'true'":                                `line 5: unknown key "requires". Did you mean "require"?`,
-		head + "    require: 'true'\n" + head[7:] + "    require: a": "line 6: the id site/x is also at",
+		head + "    require: cluster.name ==":                                          "line 5: require of rule site/x: Syntax error",
+		head + "    require: cluster.nmae == ''":                                       "line 5: require of rule site/x: undefined field 'nmae'",
+		head + "    require: cluster.name":                                             "line 5: require of rule site/x: it is not a condition",
+		head + "    require: cluster.conditions.all(c, c.type != 'Ready')":             `cannot see the condition "Ready", only TopologyReconciled`,
+		head + "    require: cluster.conditions.all(c, c.type in ['Paused', 'Ready'])": `cannot see the condition "Ready"`,
+		head + "    require: target.version.atLeast('new')":                            "line 5: require of rule site/x: \"new\" is not a version",
+		head + "    require: !cluster.pools.exists(p, true)":                           "line 5",
+		head + "    requires: 'true'":                                                  `line 5: unknown key "requires". Did you mean "require"?`,
+		head + "    require: 'true'\n" + head[7:] + "    require: a":                   "line 6: the id site/x is also at",
 		head:                                  "line 2: rule site/x has no require",
 		strings.Replace(head, "site/", "", 1): "line 2: the id is \"x\"",
 		strings.Replace(head, "blocker", "error", 1) + "    require: true": "line 3: the severity",
@@ -100,23 +102,25 @@ func TestRulesTellClustersApart(t *testing.T) {
 	s.AddCluster("team-b", "odd", "v1.31.7", madeup.Sized(3, 5))
 	s.AddCluster("team-c", "last", "v1.32.3")
 	s.AddCluster("team-d", "twin", "v1.32.3")
-	s.Patch("Cluster/twin", `{metadata: {labels: {env: prod}}, status: {conditions: [{type: Odd, status: "True"}]}}`)
+	s.Patch("Cluster/twin", `{metadata: {labels: {env: prod}}, status: {conditions: [{type: Paused, status: "True"}]}}`)
 	dir := t.TempDir()
 	writeSnapshot(t, s, dir)
 	for rule, want := range map[string]string{
-		"cluster.version.atLeast('1.32')":                "odd",
-		"cluster.controlPlane.replicas == 1":             "odd",
-		"cluster.pools.all(p, p.replicas < 5)":           "odd",
-		"cluster.name != 'twin'":                         "twin",
-		"cluster.namespace != 'team-d'":                  "twin",
-		"!('env' in cluster.labels)":                     "twin",
-		"!cluster.conditions.exists(c, c.type == 'Odd')": "twin",
-		"dyn(cluster)['name'] != 'twin'":                 "twin",
+		"cluster.version.atLeast('1.32')":                                         "odd",
+		"cluster.controlPlane.replicas == 1":                                      "odd",
+		"cluster.pools.all(p, p.replicas < 5)":                                    "odd",
+		"cluster.name != 'twin'":                                                  "twin",
+		"cluster.namespace != 'team-d'":                                           "twin",
+		"!('env' in cluster.labels)":                                              "twin",
+		"!cluster.conditions.exists(c, c.type == 'Paused' && c.status == 'True')": "twin",
+		"dyn(cluster)['name'] != 'twin'":                                          "twin",
 	} {
-		file := writeFile(t, filepath.Join(t.TempDir(), "rules.yaml"), `rules: [{id: site/x, severity: blocker, message: No., require: "`+rule+`"}]`)
-		got := run(t, 3, "preflight", "-f", dir, "--rules", file, "--check", "site/x", "-o", `jsonpath={.results[?(@.status=="blocker")].cluster}`)
-		if strings.TrimSpace(got.stdout) != want {
-			t.Errorf("%s blocks %q, want %s", rule, got.stdout, want)
-		}
+		t.Run(rule, func(t *testing.T) {
+			file := writeFile(t, filepath.Join(t.TempDir(), "rules.yaml"), `rules: [{id: site/x, severity: blocker, message: No., require: "`+rule+`"}]`)
+			got := run(t, 3, "preflight", "-f", dir, "--rules", file, "--check", "site/x", "-o", `jsonpath={.results[?(@.status=="blocker")].cluster}`)
+			if strings.TrimSpace(got.stdout) != want {
+				t.Errorf("it blocks %q, want %s", got.stdout, want)
+			}
+		})
 	}
 }

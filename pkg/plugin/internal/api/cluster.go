@@ -66,10 +66,11 @@ type PoolTopology struct {
 	} `json:"variables,omitzero"`
 }
 
-var clusterConditionsRead = ofType(
+// ClusterConditions are the types of a Cluster's conditions that are kept.
+var ClusterConditions = []string{
 	"TopologyReconciled", "Paused",
 	"RollingOut", "SystemChecksSucceeded", "AddonsReconciled", "RemoteConnectionProbe", "InfrastructureReady",
-)
+}
 
 type versionClaim struct {
 	Spec struct {
@@ -100,7 +101,7 @@ func (c *Cluster) trim() {
 		}
 	}
 	c.Metadata.ManagedFields = setters
-	c.Status.merge(clusterConditionsRead)
+	c.Status.merge(ofType(ClusterConditions...))
 	if t := c.Spec.Topology; t != nil {
 		t.ControlPlane.trim()
 		for i := range t.Workers.MachineDeployments {

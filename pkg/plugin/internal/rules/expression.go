@@ -4,17 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
 	"github.com/google/cel-go/interpreter"
 
+	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -78,7 +81,7 @@ func compile(text string) (*Expression, error) {
 		case ast.SelectKind:
 			e.names[node.AsSelect().FieldName()] = true
 		case ast.CallKind:
-			err = errors.Join(err, checkVersionLiteral(node.AsCall()))
+			err = errors.Join(err, checkVersionLiteral(node.AsCall()), checkConditionTypes(checked.NativeRep(), node.AsCall()))
 		}
 	}))
 	if err != nil {
@@ -95,6 +98,24 @@ func checkVersionLiteral(call ast.CallExpr) (err error) {
 		}
 	}
 	return err
+}
+
+// checkConditionTypes refuses a test for a condition that is not kept, as it would never find one.
+func checkConditionTypes(checked *ast.AST, call ast.CallExpr) error {
+	isType := func(e ast.Expr) bool {
+		field := e.AsSelect()
+		return field.FieldName() == "type" && checked.GetType(field.Operand().ID()).TypeName() == "rules.Condition"
+	}
+	comparisons := []string{operators.Equals, operators.NotEquals, operators.In}
+	if !slices.Contains(comparisons, call.FunctionName()) || !slices.ContainsFunc(call.Args(), isType) {
+		return nil
+	}
+	for _, operand := range slices.Concat(call.Args(), call.Args()[1].AsList().Elements()) {
+		if name, ok := operand.AsLiteral().(types.String); ok && !slices.Contains(api.ClusterConditions, string(name)) {
+			return fmt.Errorf("a rule cannot see the condition %q, only %s", name, strings.Join(api.ClusterConditions, ", "))
+		}
+	}
+	return nil
 }
 
 // Subject is what a rule is about. Target and Service are called only if it comes to them.
