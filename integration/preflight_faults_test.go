@@ -63,6 +63,20 @@ func sameRequest(model testbed.Request) testbed.Match {
 	}
 }
 
+var readFaults = map[string]testbed.Fault{
+	"401": testbed.Status(http.StatusUnauthorized), "403": testbed.Status(http.StatusForbidden),
+	"429": testbed.Status(http.StatusTooManyRequests), "500": testbed.Status(http.StatusInternalServerError),
+	"expired token": testbed.ExpiredToken, "cut body": testbed.CutBody, "short body": testbed.ShortBody, "hang": testbed.Hang,
+}
+
+// timeoutUnder is short for the faults that last until it ends.
+func timeoutUnder(fault string) string {
+	if fault == "hang" || fault == "429" {
+		return "1500ms"
+	}
+	return "1m"
+}
+
 func TestPreflightUnderFaults(t *testing.T) {
 	t.Parallel()
 	made := madeup.Troubled(madeup.V1beta2, time.Now())
@@ -107,15 +121,10 @@ func TestPreflightUnderFaults(t *testing.T) {
 			}
 		})
 	}
-	for name, fault := range map[string]testbed.Fault{
-		"401": testbed.Status(http.StatusUnauthorized), "403": testbed.Status(http.StatusForbidden),
-		"429": testbed.Status(http.StatusTooManyRequests), "500": testbed.Status(http.StatusInternalServerError),
-		"expired token": testbed.ExpiredToken, "cut body": testbed.CutBody, "short body": testbed.ShortBody, "hang": testbed.Hang,
-	} {
+	for name, fault := range readFaults {
 		sweep(name, func(t *testing.T, what string, proxy *testbed.Proxy, r testbed.Request, command func(string) *testbed.Process) {
 			proxy.Always(sameRequest(r), fault)
-			timeout := map[bool]string{true: "1500ms", false: "1m"}[name == "hang" || name == "429"]
-			honest(t, what, truth, command(timeout).Wait(t))
+			honest(t, what, truth, command(timeoutUnder(name)).Wait(t))
 		})
 	}
 	sweep("Ctrl-C", func(t *testing.T, what string, proxy *testbed.Proxy, r testbed.Request, command func(string) *testbed.Process) {
