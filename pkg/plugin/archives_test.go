@@ -124,13 +124,15 @@ func TestOtherFilesInADirectoryAreCounted(t *testing.T) {
 	dir := writeDump(t, oneCluster())
 	for name, text := range map[string]string{
 		"notes.md": "# Stuck\nThe apiVersion and kind: are fine.", "waivers.yaml": "apiVersion: kubectl-vks/v1\nwaivers: [{check: vm-class, reason: 'kind: x'}]",
-		"resources.json":     `[{"kind": "APIResourceList", "groupVersion": "v1"}, {"kind": "APIResourceList", "apiVersion": "v1"}]`,
-		"scheduler/logs.txt": "I0310 14:00:00.000000 1 a.go:1] up\nE0310 14:00:01.000000 1 a.go:2] down\n",
-		"manager/logs.txt":   `{"msg": "reconciling", "object": {"apiVersion": "v1", "kind": "Pod"}}` + "\npanic: cut",
+		"resources.json":                `[{"kind": "APIResourceList", "groupVersion": "v1"}, {"kind": "APIResourceList", "apiVersion": "v1"}]`,
+		"scheduler/logs.txt":            "I0310 14:00:00.000000 1 a.go:1] up\nE0310 14:00:01.000000 1 a.go:2] down\n",
+		"manager/logs.txt":              `{"msg": "reconciling", "object": {"apiVersion": "v1", "kind": "Pod"}}` + "\npanic: cut",
+		"operator/logs.txt":             `{"msg": "watching", "apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster"}` + "\npanic: cut",
+		"pods/logs/ops/job/kubectl.log": "Error from server (Forbidden): pods is forbidden\n",
 	} {
 		writeFile(t, filepath.Join(dir, name), text)
 	}
-	mustContain(t, run(t, 0, "preflight", "-f", dir, "--check", "version-skew").stdout, "Skipped 5 files")
+	mustContain(t, run(t, 0, "preflight", "-f", dir, "--check", "version-skew").stdout, "Skipped 7 files")
 	writeFile(t, filepath.Join(dir, "more.json"), `{"apiVersion": "v1", "items": [{"kind": "Machine"`)
 	mustContain(t, run(t, 1, "preflight", "-f", dir).stderr, "more.json", "cut off")
 }

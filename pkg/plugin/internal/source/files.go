@@ -57,9 +57,8 @@ func (f Files) Read(_ context.Context, r Request) (*snapshot.Snapshot, error) {
 	} else if f.Destination.Context != "" {
 		snap.Destination = f.Destination
 	}
-	if n := len(l.skipped); n > 0 {
-		const named = 20
-		snap.Notes = append(snap.Notes, plain.Line(fmt.Sprintf("Skipped %s: %s.", plain.Count(n, "file"), plain.ListOf(l.skipped, named))))
+	if len(l.skipped) > 0 {
+		snap.Notes = append(snap.Notes, plain.Line(l.skipped.note()))
 	}
 	snap.StallAfter = r.StallAfter
 	return snap, narrow(snap, r)

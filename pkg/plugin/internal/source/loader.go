@@ -26,9 +26,8 @@ type loader struct {
 	supervisor *dump
 	workloads  map[types.NamespacedName]*dump
 	index      *snapshot.Index
-	// skipped names the files that were not read, each with the reason.
-	skipped []string
-	read    int
+	skipped    skippedFiles
+	read       int
 }
 
 // hostFS takes paths as the command line has them, which fs.FS itself would refuse.
@@ -41,10 +40,13 @@ func newLoader(fsys fs.FS) *loader {
 	if fsys == nil {
 		fsys = hostFS{}
 	}
-	return &loader{fsys: archive.Over(fsys), supervisor: newDump(false), workloads: map[types.NamespacedName]*dump{}}
+	return &loader{
+		fsys: archive.Over(fsys), supervisor: newDump(false),
+		workloads: map[types.NamespacedName]*dump{}, skipped: skippedFiles{},
+	}
 }
 
-func (l *loader) skip(name, why string) { l.skipped = append(l.skipped, name+" ("+why+")") }
+func (l *loader) skip(name, why string) { l.skipped[why] = append(l.skipped[why], name) }
 
 func (l *loader) dumpOf(cluster types.NamespacedName) *dump {
 	if l.workloads[cluster] == nil {
@@ -155,6 +157,11 @@ func unpackedBeside(fsys fs.FS, name string) bool {
 func (l *loader) entry(name string, within []string) error {
 	if info, err := fs.Stat(l.fsys, name); err != nil || !info.Mode().IsRegular() {
 		l.skip(name, "not a regular file")
+		return nil
+	}
+	// A pod may log anything, objects and kubectl's errors too.
+	if path.Ext(name) == ".log" && slices.Contains(within, "logs") {
+		l.skip(name, "pod log")
 		return nil
 	}
 	cluster, misplaced := clusterAt(within)

@@ -121,8 +121,10 @@ func holdsObject(value []byte) (holds bool) {
 		Version  hasValue `json:"apiVersion"`
 		Metadata hasValue `json:"metadata"`
 		Items    hasValue `json:"items"`
+		Message  hasValue `json:"msg"`
 	}
 	_ = json.Unmarshal(value, &keys, api.Lenient) // what is no mapping has no keys
 	isDiscovery := strings.HasPrefix(keys.Kind, "API") && !bool(keys.Metadata)
-	return !isDiscovery && (bool(keys.Metadata || keys.Items) || bool(keys.Version) && keys.Kind != "")
+	isLogRecord := bool(keys.Message)
+	return !isDiscovery && !isLogRecord && (bool(keys.Metadata || keys.Items) || bool(keys.Version) && keys.Kind != "")
 }
