@@ -127,6 +127,7 @@ func TestProposedAsInGit(t *testing.T) {
 		"other kinds":         {map[string]string{"a/b.yml": others + shopManifest, "README.md": "kind: Cluster", "chart.yaml": "{{ if"}, 0, "Unchanged: team-a/shop"},
 		"a script, a comment": {map[string]string{"c.yaml": shopManifest + "# ${OLD}\nnotes: |\n  echo ${HOME}\n"}, 0, "Unchanged"},
 		"a kustomization":     {map[string]string{"c.yaml": shopManifest, "unused.yaml": shopManifest, "kustomization.yaml": "namespace: team-a\nresources: [c.yaml]"}, 0, "Unchanged"},
+		"one with labels":     {map[string]string{"c.yaml": shopManifest, "kustomization.yaml": "resources: [c.yaml]\nlabels: [{pairs: {env: prod}}]"}, 0, "Label env set to prod"},
 		"one with patches":    {map[string]string{"c.yaml": shopManifest, "kustomization.yaml": "resources: [c.yaml]\npatches: [{path: p.yaml}]"}, 1, "line 2: only kustomize can apply patches"},
 		"twice":               {map[string]string{"a.yaml": shopManifest, "b.yaml": others + shopManifest}, 1, "b.yaml: line 10: cluster team-a/shop is also in"},
 		"no cluster":          {map[string]string{"a.yaml": others}, 1, "there is no Cluster"},

@@ -10,11 +10,16 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// printedRights returns what each role of checks --rbac allows, as "verb resource".
 func printedRights(t *testing.T, args ...string) map[string][]string {
 	t.Helper()
+	return rightsIn(t, run(t, 0, append([]string{"checks", "--rbac"}, args...)...).stdout)
+}
+
+// rightsIn returns what each role allows, as "verb resource".
+func rightsIn(t *testing.T, roles string) map[string][]string {
+	t.Helper()
 	rights := map[string][]string{}
-	for _, document := range strings.Split(run(t, 0, append([]string{"checks", "--rbac"}, args...)...).stdout, "\n---\n")[1:] {
+	for _, document := range strings.Split(roles, "---\n")[1:] {
 		var role rbacv1.ClusterRole
 		if err := yaml.UnmarshalStrict([]byte(document), &role); err != nil {
 			t.Fatal(err)

@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
-	rbacv1 "k8s.io/api/rbac/v1"
-	"sigs.k8s.io/yaml"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
@@ -81,21 +79,8 @@ func TestReleasedSnapshotGivesTheReleasedReports(t *testing.T) {
 	run(t, 0, "preflight", "billing", "docs", "--supervisor", "-f", released+"snapshot", "--waivers", released+"waivers.yaml")
 }
 
-// releasedRights returns, by role, what each allows.
 func releasedRights(t *testing.T, file string) map[string][]string {
-	rights := map[string][]string{}
-	for _, document := range strings.Split(readFile(t, released+file), "---\n")[1:] {
-		var role rbacv1.ClusterRole
-		if err := yaml.UnmarshalStrict([]byte(document), &role); err != nil {
-			t.Fatal(err)
-		}
-		for _, rule := range role.Rules {
-			for _, resource := range slices.Concat(rule.Resources, rule.NonResourceURLs) {
-				rights[role.Name] = append(rights[role.Name], strings.Join(rule.Verbs, ",")+" "+resource)
-			}
-		}
-	}
-	return rights
+	return rightsIn(t, readFile(t, released+file))
 }
 
 func TestReleasedRolesAreKept(t *testing.T) {

@@ -97,19 +97,9 @@ func differenceFromOurs(rule *api.DrainRule, cluster string) string {
 
 // Verify implements Task.
 func (t *removeDrainRule) Verify(ctx context.Context, p *Plan) error {
-	if p.Written.IsZero() {
-		return nil
+	outcome := "Those entries are gone, and the rest of the rule is as it was."
+	if p.Action == "delete" {
+		outcome = "The rule is gone."
 	}
-	again, err := t.Plan(ctx)
-	switch {
-	case err != nil:
-		return fmt.Errorf("the change was written, but not verified: %w", err)
-	case again.Write != nil:
-		p.Remains = "The rule is still there: a finalizer holds it, or something has made it again."
-	case p.Write.Method == http.MethodDelete:
-		p.Outcome = "The rule is gone."
-	default:
-		p.Outcome = "Those entries are gone, and the rest of the rule is as it was."
-	}
-	return nil
+	return verifyByPlanning(ctx, t, p, outcome, "The rule is still there: a finalizer holds it, or something has made it again.")
 }

@@ -45,17 +45,5 @@ func (t *Restore) Vet(p *Plan, answer []byte) error { return vetFields(p, answer
 
 // Verify implements Task.
 func (t *Restore) Verify(ctx context.Context, p *Plan) error {
-	if p.Written.IsZero() {
-		return nil
-	}
-	again, err := t.Plan(ctx)
-	switch {
-	case err != nil:
-		return fmt.Errorf("the change was written, but not verified: %w", err)
-	case again.Write != nil:
-		p.Remains = "The claims were written, and something has changed them again."
-	default:
-		p.Outcome = "The backup's claims are in place."
-	}
-	return nil
+	return verifyByPlanning(ctx, t, p, "The backup's claims are in place.", "The claims were written, and something has changed them again.")
 }

@@ -84,6 +84,23 @@ func (p *Plan) sameAs(shown *Plan) bool {
 		p.Rollout == shown.Rollout && slices.Equal(p.Steps, shown.Steps)
 }
 
+// verifyByPlanning takes a write to have held if planning again leaves nothing to write.
+func verifyByPlanning(ctx context.Context, t Task, p *Plan, held, undone string) error {
+	if p.Written.IsZero() {
+		return nil
+	}
+	again, err := t.Plan(ctx)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the change was written, but not verified: %w", err)
+	case again.Write != nil:
+		p.Remains = undone
+	default:
+		p.Outcome = held
+	}
+	return nil
+}
+
 // Env is what tasks read from.
 type Env struct {
 	*connect.Supervisor

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/konfig"
 	kustomize "sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
@@ -115,7 +116,7 @@ func (l *loader) directory(dir, namespace string) error {
 	return nil
 }
 
-// kustomization follows one that only lists files and sets their namespace. Building it here could fetch from the network.
+// kustomization follows one that lists files, and sets their namespace and labels. Building it here could fetch from the network.
 func (l *loader) kustomization(file, namespace string) error {
 	text, err := document.ReadFile(file)
 	var k kustomize.Kustomization
@@ -150,6 +151,12 @@ func (l *loader) kustomization(file, namespace string) error {
 	}
 	if len(k.HelmCharts) > 0 {
 		return refuse("helmCharts")
+	}
+	// Rules and drain rules go by a cluster's labels.
+	for _, common := range append(k.Labels, kustomize.Label{Pairs: k.CommonLabels}) {
+		for _, m := range l.all[before:] {
+			m.Object.Head().Labels = labels.Merge(m.Object.Head().Labels, common.Pairs)
+		}
 	}
 	return nil
 }

@@ -28,13 +28,14 @@ func (l *lister) byNamespace(ctx context.Context, what listing, apiVersion strin
 	for _, d := range all {
 		seen[d.Head().Namespace] = true
 	}
+	inUse := l.clusterNamespaces()
 	var namespaces []string
-	for _, namespace := range append(l.clusterNamespaces(), cut) {
+	for _, namespace := range append(inUse, cut) {
 		if !seen[namespace] {
 			namespaces, seen[namespace] = append(namespaces, namespace), true
 		}
 	}
-	if first.remaining < worthARequest*len(namespaces) {
+	if len(inUse) == 0 || first.remaining < worthARequest*len(namespaces) {
 		return nil, false
 	}
 	parts := make([][]decoded, len(namespaces))
