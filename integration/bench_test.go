@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,20 @@ const rounds = 5
 
 // cost is in seconds on the clock, seconds of processor time, and peak memory.
 type cost struct{ seconds, processor, mebibytes float64 }
+
+// installed returns a copy of the binary, as an operator has. Straight from the linker, all of its file
+// is cached in large pages, which count as 18 MiB more of resident memory.
+func installed(b *testing.B) string {
+	program := filepath.Join(b.TempDir(), "kubectl-vks")
+	binary, err := os.ReadFile(testbed.Build(b, "cmd/kubectl-vks"))
+	if err == nil {
+		err = os.WriteFile(program, binary, 0o700)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	return program
+}
 
 // meter measures commands.
 type meter struct {

@@ -24,7 +24,7 @@ func BenchmarkSupervisors(b *testing.B) {
 		proxy.Always(testbed.Any, fault)
 		contexts = append(contexts, proxy.Context(name, ""))
 	}
-	vks, m := testbed.Build(b, "cmd/kubectl-vks"), meter{b: b, kubeconfig: testbed.Kubeconfig(b, contexts...)}
+	vks, m := installed(b), meter{b: b, kubeconfig: testbed.Kubeconfig(b, contexts...)}
 	const args = "preflight -A --no-workload --request-timeout 3s --contexts "
 	costs := compare(m.command(vks, 0, args+"a"), m.command(vks, 0, args+"a,b,c"), m.command(vks, 4, args+"a,b,c,dead"))
 	row := newFigures(b).row

@@ -89,7 +89,7 @@ func (f *fleet) floor() cost {
 
 // BenchmarkFleet prints the figures of docs/performance.md that do not turn on the server's version.
 func BenchmarkFleet(b *testing.B) {
-	vks, kubectl := testbed.Build(b, "cmd/kubectl-vks"), testbed.Program(b, "kubectl")
+	vks, kubectl := installed(b), testbed.Program(b, "kubectl")
 	f := startFleet(b)
 	row := newFigures(b).row
 	whole := f.command(vks, 0, "preflight -A --no-workload")
@@ -108,7 +108,8 @@ func BenchmarkFleet(b *testing.B) {
 	testbed.Run(b, f.kubeconfig, "snapshot", "-A", "--no-workload", "--output-dir", dir).Expect(b, 0)
 	planned := compare(f.command(vks, 0, "plan --to 1.33 -f "+dir), f.command(vks, 0, "preflight -f "+dir))
 	const withoutRules = " --skip " + builtinRules
-	ruleless := compare(whole, f.command(vks, 0, "preflight -A --no-workload"+withoutRules),
+	// The server's noise is larger than what the rules cost, so the fleet's are timed on the snapshot.
+	ruleless := compare(f.command(vks, 0, "preflight -f "+dir), f.command(vks, 0, "preflight -f "+dir+withoutRules),
 		f.command(vks, 0, "preflight cluster-07 --no-workload"), f.command(vks, 0, "preflight cluster-07 --no-workload"+withoutRules))
 	stuck := f.stuckCluster(vks, kubectl)
 
@@ -118,7 +119,8 @@ func BenchmarkFleet(b *testing.B) {
 	row("100 from a snapshot", small[1], "ten times the input takes %.1f times the time", big[1].seconds/small[1].seconds)
 	row("100 manifests, on a snapshot", proposed[0], "%.2f of a plain run", proposed[0].seconds/proposed[1].seconds)
 	row("plan, on a snapshot", planned[0], "%.2f of preflight", planned[0].seconds/planned[1].seconds)
-	row("the fleet without the built-in rules", ruleless[1], "they add %.1f%%", 100*(ruleless[0].seconds/ruleless[1].seconds-1))
+	added := ruleless[0].seconds - ruleless[1].seconds
+	row("the snapshot without the built-in rules", ruleless[1], "they add %.0f ms, or %.1f%% of a live run", 1000*added, 100*added/big[0].seconds)
 	row("one cluster without them", ruleless[3], "they add %.0f ms", 1000*(ruleless[2].seconds-ruleless[3].seconds))
 	row("kubectl get, a stuck cluster", stuck[1], "")
 	row("status of that cluster", stuck[0], "%.2f of kubectl", stuck[0].seconds/stuck[1].seconds)

@@ -23,11 +23,12 @@ func BenchmarkServers(b *testing.B) {
 	} {
 		b.Run(server.name, func(b *testing.B) {
 			b.Setenv("VKS_KUBERNETES", server.version)
-			vks, kubectl := testbed.Build(b, "cmd/kubectl-vks"), testbed.Program(b, "kubectl")
+			vks, kubectl := installed(b), testbed.Program(b, "kubectl")
 			f := startFleet(b, server.flags...)
 			f.grow(1000)
 			whole := f.command(vks, 0, "preflight -A --no-workload")
-			big := compare(whole, f.floor, f.command(kubectl, 0, "get "+bigKinds+" -A -o json"))
+			big := compare(whole, f.floor, f.command(kubectl, 0, "get "+bigKinds+" -A -o json"),
+				f.command(vks, 0, "preflight -A --check version-skew"))
 			one := compare(f.command(vks, 0, "preflight cluster-07 --no-workload"),
 				f.command(kubectl, 0, "get "+bigKinds+" -l cluster.x-k8s.io/cluster-name=cluster-07 -o json"))
 			counted := f.AddUser(b, testbed.Read(""))
@@ -40,6 +41,7 @@ func BenchmarkServers(b *testing.B) {
 			row("1,000 clusters", big[0], "%.2f of the floor, %.1f times as fast as kubectl, %d requests",
 				big[0].seconds/big[1].seconds, big[2].seconds/big[0].seconds, len(counted.Requests(b)))
 			row("  on the server", f.onServer(whole), "")
+			row("version-skew alone", big[3], "%.2f of the floor", big[3].seconds/big[1].seconds)
 			row("kubectl get, one cluster", one[1], "")
 			row("one cluster", one[0], "%.2f of kubectl", one[0].seconds/one[1].seconds)
 		})

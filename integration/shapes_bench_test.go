@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"kubectl-vks/integration/testbed"
 	"kubectl-vks/internal/madeup"
 )
 
@@ -35,7 +34,7 @@ var shapes = []shape{
 
 // BenchmarkShapes prints the figures of growth in docs/performance.md.
 func BenchmarkShapes(b *testing.B) {
-	vks, measure := testbed.Build(b, "cmd/kubectl-vks"), meter{b: b}
+	vks, measure := installed(b), meter{b: b}
 	table := newFigures(b)
 	for _, s := range shapes {
 		var runs []func() cost

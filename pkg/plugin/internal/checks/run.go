@@ -103,7 +103,7 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []o
 		add(f)
 	}
 	for _, g := range gaps {
-		if g.Effect() == inventory.LeftOut {
+		if g.Effect() == inventory.LeftOut && g.Reason != inventory.NoWorkload {
 			r.newer = append(r.newer, g)
 		}
 	}

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -107,7 +108,8 @@ func clusterOf(v *inventory.View, names map[string]bool) *Cluster {
 			p.Replicas = inventory.Partial(v, inventory.Pools)[i].Wanted
 		}
 		if names["os"] || names["osVersion"] {
-			p.OS, p.OSVersion = osOf(inventory.Partial(v, inventory.OSSelectors)[i])
+			os := osOf(inventory.Partial(v, inventory.OSSelectors)[i])
+			p.OS, p.OSVersion = os.name, os.version
 		}
 		c.AllPools = append(c.AllPools, p)
 	}
@@ -160,12 +162,19 @@ func poolOf(spec inventory.PoolSpec) Pool {
 	return p
 }
 
-func osOf(selector string) (name, version string) {
-	parsed, err := labels.Parse(selector)
-	if err != nil {
-		return "", ""
+type operatingSystem struct{ name, version string }
+
+// systems has each selector's, as a fleet has thousands of pools and a handful of selectors.
+var systems sync.Map
+
+func osOf(selector string) (os operatingSystem) {
+	if known, ok := systems.Load(selector); ok {
+		return known.(operatingSystem)
 	}
-	name, _ = parsed.RequiresExactMatch("os-name")
-	version, _ = parsed.RequiresExactMatch("os-version")
-	return name, version
+	if parsed, err := labels.Parse(selector); err == nil {
+		os.name, _ = parsed.RequiresExactMatch("os-name")
+		os.version, _ = parsed.RequiresExactMatch("os-version")
+	}
+	systems.Store(selector, os)
+	return os
 }
