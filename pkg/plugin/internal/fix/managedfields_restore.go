@@ -45,5 +45,6 @@ func (t *Restore) Vet(p *Plan, answer []byte) error { return vetFields(p, answer
 
 // Verify implements Task.
 func (t *Restore) Verify(ctx context.Context, p *Plan) error {
-	return verifyByPlanning(ctx, t, p, "The backup's claims are in place.", "The claims were written, and something has changed them again.")
+	return verifyByPlanning(ctx, t, p,
+		"The backup's claims are in place.", "The claims were written, and something has changed them again.")
 }

@@ -153,7 +153,8 @@ func (l *loader) kustomization(file, namespace string) error {
 		return refuse("helmCharts")
 	}
 	// Rules and drain rules go by a cluster's labels.
-	for _, common := range append(k.Labels, kustomize.Label{Pairs: k.CommonLabels}) {
+	older := kustomize.Label{Pairs: k.CommonLabels} //nolint:staticcheck // People still write it.
+	for _, common := range append(k.Labels, older) {
 		for _, m := range l.all[before:] {
 			m.Object.Head().Labels = labels.Merge(m.Object.Head().Labels, common.Pairs)
 		}
