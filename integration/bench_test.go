@@ -1,8 +1,10 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,20 +14,15 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-const rounds = 5
-
 // cost is in seconds on the clock, seconds of processor time, and peak memory.
 type cost struct{ seconds, processor, mebibytes float64 }
 
-// installed returns a copy of the binary, as an operator has. Straight from the linker, all of its file
-// is cached in large pages, which count as 18 MiB more of resident memory.
+// installed returns a copy of the binary, written in small blocks as tar and krew do. A file that was written
+// at once, as by the linker, may be cached in large pages, which count as up to 25 MiB more of resident memory.
 func installed(b *testing.B) string {
 	program := filepath.Join(b.TempDir(), "kubectl-vks")
-	binary, err := os.ReadFile(testbed.Build(b, "cmd/kubectl-vks"))
-	if err == nil {
-		err = os.WriteFile(program, binary, 0o700)
-	}
-	if err != nil {
+	copying := exec.Command("dd", "bs=32k", "if="+testbed.Build(b, "cmd/kubectl-vks"), "of="+program)
+	if err := errors.Join(copying.Run(), os.Chmod(program, 0o700)); err != nil {
 		b.Fatal(err)
 	}
 	return program
@@ -54,7 +51,9 @@ func (m meter) command(program string, code int, args string) func() cost {
 
 // compare takes turns, so that a change in the machine's load hits all alike. It
 // returns the median times and the highest peak of each.
-func compare(runs ...func() cost) []cost {
+func compare(runs ...func() cost) []cost { return compareOver(5, runs...) }
+
+func compareOver(rounds int, runs ...func() cost) []cost {
 	all := make([][]cost, len(runs))
 	for range rounds {
 		for i, run := range runs {

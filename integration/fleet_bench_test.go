@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"kubectl-vks/integration/testbed"
@@ -59,6 +60,22 @@ func (f *fleet) grow(clusters int) {
 	})
 }
 
+// settled has the server collect its garbage before each run. That takes it over a second, which
+// would otherwise fall on the same run in every round.
+func (f *fleet) settled(run func() cost) func() cost {
+	return func() cost {
+		f.collectGarbage()
+		return run()
+	}
+}
+
+func (f *fleet) collectGarbage() {
+	client := kubernetes.NewForConfigOrDie(f.Config).RESTClient()
+	if _, err := client.Get().AbsPath("/debug/pprof/heap").Param("gc", "1").DoRaw(f.b.Context()); err != nil {
+		f.b.Fatal(err)
+	}
+}
+
 // floor fetches the five big lists in parallel, each in one request, and discards the bytes.
 func (f *fleet) floor() cost {
 	client, err := rest.HTTPClientFor(f.Config)
@@ -92,7 +109,7 @@ func BenchmarkFleet(b *testing.B) {
 	vks, kubectl := installed(b), testbed.Program(b, "kubectl")
 	f := startFleet(b)
 	row := newFigures(b).row
-	whole := f.command(vks, 0, "preflight -A --no-workload")
+	whole := f.settled(f.command(vks, 0, "preflight -A --no-workload"))
 	fromSnapshot := func(args ...string) func() cost {
 		dir := filepath.Join(b.TempDir(), "snapshot")
 		testbed.Run(b, f.kubeconfig, "snapshot", "-A", "--no-workload", "--output-dir", dir).Expect(b, 0)
@@ -108,8 +125,8 @@ func BenchmarkFleet(b *testing.B) {
 	testbed.Run(b, f.kubeconfig, "snapshot", "-A", "--no-workload", "--output-dir", dir).Expect(b, 0)
 	planned := compare(f.command(vks, 0, "plan --to 1.33 -f "+dir), f.command(vks, 0, "preflight -f "+dir))
 	const withoutRules = " --skip " + builtinRules
-	// The server's noise is larger than what the rules cost, so the fleet's are timed on the snapshot.
-	ruleless := compare(f.command(vks, 0, "preflight -f "+dir), f.command(vks, 0, "preflight -f "+dir+withoutRules),
+	// The server's noise is larger than what the rules cost, so the fleet's are timed on the snapshot, and more often.
+	ruleless := compareOver(25, f.command(vks, 0, "preflight -f "+dir), f.command(vks, 0, "preflight -f "+dir+withoutRules),
 		f.command(vks, 0, "preflight cluster-07 --no-workload"), f.command(vks, 0, "preflight cluster-07 --no-workload"+withoutRules))
 	stuck := f.stuckCluster(vks, kubectl)
 

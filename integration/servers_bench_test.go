@@ -27,8 +27,8 @@ func BenchmarkServers(b *testing.B) {
 			f := startFleet(b, server.flags...)
 			f.grow(1000)
 			whole := f.command(vks, 0, "preflight -A --no-workload")
-			big := compare(whole, f.floor, f.command(kubectl, 0, "get "+bigKinds+" -A -o json"),
-				f.command(vks, 0, "preflight -A --check version-skew"))
+			big := compare(f.settled(whole), f.settled(f.floor), f.settled(f.command(kubectl, 0, "get "+bigKinds+" -A -o json")),
+				f.settled(f.command(vks, 0, "preflight -A --check version-skew")))
 			one := compare(f.command(vks, 0, "preflight cluster-07 --no-workload"),
 				f.command(kubectl, 0, "get "+bigKinds+" -l cluster.x-k8s.io/cluster-name=cluster-07 -o json"))
 			counted := f.AddUser(b, testbed.Read(""))
@@ -64,6 +64,7 @@ func (f *fleet) onServer(run func() cost) cost {
 		c.mebibytes /= 1 << 20
 		return c
 	}
+	f.collectGarbage()
 	before, peaks, done := sample(), make(chan float64), make(chan struct{})
 	go func() {
 		for peak := 0.0; ; peak = max(peak, sample().mebibytes) {
