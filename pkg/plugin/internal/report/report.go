@@ -71,6 +71,8 @@ type Result struct {
 	Message   string `json:"message"`
 	// Transient marks a blocker that waiting may clear.
 	Transient bool `json:"transient,omitzero"`
+	// Risk marks a warning that may stall the upgrade, or lose a workload or its data.
+	Risk bool `json:"risk,omitzero"`
 	// FailOn marks a warning that --fail-on makes block.
 	FailOn  bool      `json:"failOn,omitzero"`
 	Objects []api.Ref `json:"objects,omitempty"`
@@ -151,6 +153,16 @@ type Cluster struct {
 	// NoUpgrade is true if the Supervisor is known to have no release to move to.
 	NoUpgrade bool      `json:"noUpgradeAvailable,omitzero"`
 	Proposal  *Proposal `json:"proposal,omitzero"`
+	// Assumptions do not change the verdict.
+	Assumptions []Assumption `json:"assumptions,omitempty"`
+}
+
+// Assumption is something that bears on a cluster's upgrade and was not verified.
+type Assumption struct {
+	// Reason is a stable word for scripts.
+	Reason string `json:"reason"`
+	// Message says what was assumed, and how to verify it.
+	Message string `json:"message"`
 }
 
 func (c *Cluster) subject() string { return c.name(c.Namespace, c.Name) }
