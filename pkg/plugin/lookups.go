@@ -13,7 +13,9 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/source"
@@ -51,7 +53,7 @@ func inKubeconfig[T any](a *app, entries func(clientcmdapi.Config) map[string]T)
 
 // inventoryFor reads some inputs from where the command would read them: the files of -f,
 // or else the Supervisor. It returns nil if that fails.
-func (a *app) inventoryFor(ctx context.Context, cmd *cobra.Command, r source.Request) *inventory.Inventory {
+func (a *app) inventoryFor(ctx context.Context, cmd *cobra.Command, r source.Request) *input.Index {
 	var from source.Reader = source.Files{Paths: filesOf(cmd), Stdin: strings.NewReader("")}
 	if len(filesOf(cmd)) == 0 {
 		sv, err := connect.Dial(ctx, a.config, connect.Console{})
@@ -95,13 +97,13 @@ func (a *app) qualifiedClusterNames(ctx context.Context, cmd *cobra.Command) []s
 }
 
 func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command) []string {
-	needs := inventory.Needs{inventory.Releases}
+	needs := input.Needs{inventory.Releases}
 	inv := a.inventoryFor(ctx, cmd, source.Request{Supervisor: true, Needs: needs})
 	if inv == nil {
 		return nil
 	}
 	var names []string
-	for _, r := range inventory.Partial(inv.View(types.NamespacedName{}, needs), inventory.Releases) {
+	for _, r := range input.Partial(inv.View(types.NamespacedName{}, needs), inventory.Releases) {
 		if r.Unusable == nil {
 			names = append(names, r.Version.String())
 		}
@@ -118,7 +120,7 @@ func (a *app) namespaceNames(ctx context.Context, cmd *cobra.Command) []string {
 		}
 	} else if sv, err := connect.Dial(ctx, a.config, connect.Console{}); err == nil {
 		names = sv.KnownNamespaces()
-		for _, namespace := range source.List(ctx, sv.Client, []inventory.Query{{Kind: api.Namespaces}}, nil).Objects(api.Namespaces) {
+		for _, namespace := range source.List(ctx, sv.Client, []query.Query{{Kind: api.Namespaces}}, nil).Objects(api.Namespaces) {
 			names = append(names, namespace.Head().Name)
 		}
 	}

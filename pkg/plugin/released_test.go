@@ -11,7 +11,8 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
@@ -99,11 +100,11 @@ func TestReleasedRolesGrantAllThatIsNotMarkedAsAdded(t *testing.T) {
 	rights := releasedRights(t, "roles.yaml")
 	maps.Copy(rights, releasedRights(t, "roles-by-check.yaml"))
 	verify := func(prefix string, set checks.Set) {
-		for _, source := range inventory.PlanOf(set.Needs()).Sources() {
-			role := map[inventory.Place]string{
-				inventory.PublicClasses: "classes", inventory.ClassNamespace: "classes", inventory.InsideCluster: "workload",
-				inventory.AllNamespaces: "supervisor", inventory.ServicesNamespace: "supervisor", inventory.ClusterNamespace: "namespace",
-			}[source.Place]
+		for _, source := range query.NewPlan(set.Needs()).Resources() {
+			role := map[input.Location]string{
+				input.PublicClasses: "classes", input.ClassNamespace: "classes", input.WorkloadCluster: "workload",
+				input.AllNamespaces: "supervisor", input.ServicesNamespace: "supervisor", input.ClusterNamespace: "namespace",
+			}[source.Location]
 			if role == "namespace" && source.Kind.ClusterScoped {
 				role = "cluster-scoped"
 			}
@@ -111,7 +112,7 @@ func TestReleasedRolesGrantAllThatIsNotMarkedAsAdded(t *testing.T) {
 			if source.Kind == api.DeprecatedAPIs {
 				right = "get /metrics"
 			}
-			// Clues are read inside a cluster only if it can be entered.
+			// Diagnostics are read inside a cluster only if it can be entered.
 			optional := role == "workload" && !slices.ContainsFunc(set, (*checks.Check).ReadsWorkload)
 			if !source.Added && !optional && !slices.Contains(rights[prefix+role], right) {
 				t.Errorf("the released role %s%s may not %s", prefix, role, right)

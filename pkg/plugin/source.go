@@ -11,7 +11,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/progress"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/source"
@@ -62,7 +62,7 @@ func (f *sourceFlags) addFiles(cmd *cobra.Command) {
 }
 
 func (f *sourceFlags) addStallAfter(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&f.request.StallAfter, "stall-after", inventory.DefaultStallAfter,
+	cmd.Flags().DurationVar(&f.request.StallAfter, "stall-after", input.DefaultStallAfter,
 		"How long one stage of a rollout may take. With no progress for twice that, it has stalled whatever the cause.")
 }
 

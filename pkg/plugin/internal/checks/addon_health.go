@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -29,11 +30,11 @@ var addonHealth = &Check{
 }
 
 func noAddons(p *Pass) []Finding {
-	gap := p.View.GapsOf(inventory.Addons).First(inventory.Absent)
+	gap := p.View.GapsOf(inventory.Addons).First(input.Absent)
 	switch {
-	case gap != nil && gap.Reason != inventory.AddonFramework && p.View.Absent(inventory.PackageInstalls):
+	case gap != nil && gap.Reason != input.AddonFramework && p.View.Absent(inventory.PackageInstalls):
 		return skip("NotServed", "This Supervisor does not serve ClusterBootstrap.")
-	case gap != nil && gap.Reason == inventory.LegacyRelease:
+	case gap != nil && gap.Reason == input.LegacyRelease:
 		return skip(gap.Reason, "The cluster runs a legacy release, which has no packages.")
 	}
 	return nil

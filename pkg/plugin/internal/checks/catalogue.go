@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
@@ -103,8 +103,8 @@ func (s Set) IDs() []string {
 }
 
 // Needs returns the inputs of all the checks.
-func (s Set) Needs() inventory.Needs {
-	var all inventory.Needs
+func (s Set) Needs() input.Needs {
+	var all input.Needs
 	for _, c := range s {
 		all = append(all, c.Needs()...)
 	}

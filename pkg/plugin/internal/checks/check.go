@@ -5,6 +5,8 @@ package checks
 import (
 	"slices"
 
+	"kubectl-vks/pkg/plugin/internal/collect/query"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -22,10 +24,10 @@ type Check struct {
 
 	// Requires are the inputs without which the check does not run. It is then
 	// unknown, or skipped if the input does not exist or was left out.
-	Requires inventory.Needs
+	Requires input.Needs
 	// Reads are the others that it may read. If it does and one has a gap, its
 	// findings stand, but it cannot pass.
-	Reads  inventory.Needs
+	Reads  input.Needs
 	Target TargetUse
 	// FirstHopOnly checks compare the target with something that each hop changes.
 	FirstHopOnly bool
@@ -86,10 +88,10 @@ const (
 	NeedsTarget
 )
 
-func needs(inputs ...inventory.Need) inventory.Needs { return inputs }
+func needs(inputs ...input.Need) input.Needs { return inputs }
 
 // Needs returns every input that the check declares.
-func (c *Check) Needs() inventory.Needs {
+func (c *Check) Needs() input.Needs {
 	if c.Target == IgnoresTarget {
 		return slices.Concat(c.Requires, c.Reads)
 	}
@@ -98,5 +100,5 @@ func (c *Check) Needs() inventory.Needs {
 
 // ReadsWorkload reports whether the check must look inside workload clusters.
 func (c *Check) ReadsWorkload() bool {
-	return inventory.PlanOf(c.Needs()).AlwaysEnters()
+	return query.NewPlan(c.Needs()).AlwaysReadsWorkloads()
 }

@@ -8,6 +8,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -47,7 +48,7 @@ func findControlPlaneFaults(p *Pass) []Finding {
 	}
 	if whole && !slices.ContainsFunc(machines, func(m *inventory.Machine) bool { return m.ControlPlane }) {
 		findings = append(findings, Finding{
-			Status: unknown, Reason: inventory.NotFound, Objects: []api.Ref{c.Ref()},
+			Status: unknown, Reason: input.NotFound, Objects: []api.Ref{c.Ref()},
 			Message: "None of the cluster's Machines is labelled as control plane.",
 			Remedy:  "Check that its control plane exists. If this is a dump, check that it has every Machine.",
 			Command: p.Kubectl("get", api.Machines.FullName(), "-l", clusterv1.ClusterNameLabel+"="+p.Cluster.Name),

@@ -12,6 +12,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -102,7 +103,7 @@ func mustBeEvicted(p *Pass) func(*api.Pod) bool {
 	}
 }
 
-var nodeNames = inventory.Newer(inventory.NodeNames)
+var nodeNames = input.Newer(inventory.NodeNames)
 
 // nodeIsGone is true for the while that a pod outlives its node.
 func nodeIsGone(p *Pass, name string) bool {

@@ -9,6 +9,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -17,7 +18,7 @@ var networkAgents = []string{"antrea-agent", "calico-node", "cilium"}
 
 // followNode follows a Machine whose node is not ready to the Node, its pod range and its network pod.
 func followNode(p *Pass, f *Finding, m *inventory.Machine) {
-	nodes, pods := Get(p, inventory.NodeClues), Get(p, inventory.PodClues)
+	nodes, pods := Get(p, inventory.NodeDiagnostics), Get(p, inventory.PodDiagnostics)
 	trouble, _ := m.NodeTrouble()
 	ref := api.Ref{APIVersion: "v1", Kind: api.Nodes.Name, Name: m.Node}
 	f.follow(ref, "not ready: "+trouble.Why())
@@ -61,7 +62,7 @@ func mentionsNetwork(c api.Condition) bool {
 
 // followWebhooks names one that may have refused a pod.
 func followWebhooks(p *Pass, f *Finding) {
-	for _, config := range Get(p, inventory.WebhookClues).Objects {
+	for _, config := range Get(p, inventory.WebhookDiagnostics).Objects {
 		for _, hook := range config.Webhooks {
 			if hook.FailurePolicy == admissionv1.Ignore || hook.ClientConfig.Service == nil || isVendors(hook) || !podRequest.sentTo(hook) {
 				continue
@@ -73,7 +74,7 @@ func followWebhooks(p *Pass, f *Finding) {
 	}
 }
 
-var podMakers = inventory.Newer(inventory.Controllers)
+var podMakers = input.Newer(inventory.Controllers)
 
 // followMissingPods follows a budget that is short to a pod that does not run, or to a controller that makes none.
 func followMissingPods(p *Pass, f *Finding, b *api.PodDisruptionBudget, pods []*api.Pod) {

@@ -12,6 +12,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -189,8 +190,8 @@ func followBoot(p *Pass, f *Finding, m *inventory.Machine) {
 }
 
 // deadEnd says how far a chain got, if what would come next was not read.
-func deadEnd(f *Finding, last api.Ref, what string, gap *inventory.Gap) {
-	if gap == nil || gap.Effect() == inventory.Absent {
+func deadEnd(f *Finding, last api.Ref, what string, gap *input.Gap) {
+	if gap == nil || gap.Effect() == input.Absent {
 		return
 	}
 	why := "could not be read"
@@ -199,7 +200,7 @@ func deadEnd(f *Finding, last api.Ref, what string, gap *inventory.Gap) {
 		why = "may not be read by this login"
 	case string(snapshot.Missing), string(snapshot.AssumedEmpty):
 		why = "went unread"
-	case inventory.NoWorkload:
+	case input.NoWorkload:
 		why = "went unread, with --no-workload"
 	}
 	f.Message += " " + what + " " + why + "."

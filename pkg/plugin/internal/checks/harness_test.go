@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -86,7 +87,7 @@ func verify(t *testing.T, id string, scenes []scene) {
 				t.Parallel()
 				s := sc.build(generation)
 				results := sc.preflight(everyCheck, snapshottest.Of(s)).Results
-				if i := slices.IndexFunc(results, func(r report.Result) bool { return r.Reason == inventory.Undeclared }); i >= 0 {
+				if i := slices.IndexFunc(results, func(r report.Result) bool { return r.Reason == input.Undeclared }); i >= 0 {
 					t.Fatalf("%s: %s", results[i].Check, results[i].Message)
 				}
 				got := where(results, func(r report.Result) bool { return r.Check == id })
@@ -151,7 +152,7 @@ func (sc scene) preflight(catalogue Set, snap *snapshot.Snapshot) *report.Prefli
 
 func judged(snap *snapshot.Snapshot, o *Options) *report.Preflight {
 	r := &report.Preflight{}
-	Preflight(r, inventory.New(snap), o)
+	Preflight(r, input.NewIndex(snap, input.Options{}), o)
 	r.Notes = append(r.Notes, o.Waivers.Notes()...)
 	r.Conclude()
 	return r

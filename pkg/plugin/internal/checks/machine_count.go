@@ -40,7 +40,7 @@ func findMissingMachines(p *Pass) []Finding {
 		f := Finding{
 			Status: blocker, Reason: "MachinesMissing", Objects: []api.Ref{owner.Ref()}, Key: pool.Name,
 			Message: fmt.Sprintf("%s wants %s, and has %d.",
-				plain.Capital(pool.String()), plain.Count(pool.Wanted, "Machine"), len(pool.Machines)),
+				plain.Capital(pool.String()), plain.Count(pool.Desired, "Machine"), len(pool.Machines)),
 			Remedy: "If it is being scaled, wait. Otherwise find out why no Machine is made.", Command: p.On("describe", owner.Ref()),
 		}
 		scaling := scalingUp(pool)

@@ -29,7 +29,7 @@ var machineStuck = &Check{
 		Source: "Cluster API's documentation of Machine deletion",
 	},
 	Reads: needs(
-		inventory.Machines, inventory.InfraMachines, inventory.VirtualMachines, inventory.Events, inventory.PodClues,
+		inventory.Machines, inventory.InfraMachines, inventory.VirtualMachines, inventory.Events, inventory.PodDiagnostics,
 	),
 	Run:         findStuckMachines,
 	PassMessage: "No Machine has been deleting or provisioning for too long.",
@@ -139,7 +139,7 @@ func drainStage(p *Pass, m *inventory.Machine, c api.Condition) Finding {
 		f.Message = fmt.Sprintf("Its drain waits for %s: %s.", plain.Named("pod", pods), plain.Quote(blocking[0].Cause))
 		f.follow(blocking[0].Ref(), "holds the drain: "+plain.Quote(blocking[0].Cause))
 	}
-	deadEnd(&f, m.Ref(), "The node's pods", Get(p, inventory.PodClues).Gap)
+	deadEnd(&f, m.Ref(), "The node's pods", Get(p, inventory.PodDiagnostics).Gap)
 	return f
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -45,7 +46,7 @@ func findDowngrades(p *Pass) []Finding {
 	case target == nil:
 		inapplicable = skip("NoSuchRelease", "The target does not exist, so it has no packages to compare.")
 	case target.Version.AtLeast(release.FirstWithoutBootstrap):
-		inapplicable = skip(inventory.AddonFramework, "The target's add-ons are the add-on framework's, and not its own packages.")
+		inapplicable = skip(input.AddonFramework, "The target's add-ons are the add-on framework's, and not its own packages.")
 	case target.Legacy:
 		inapplicable = skip("LegacyRelease", "The target is a legacy release, which has no packages.")
 	default:
@@ -102,7 +103,7 @@ func compareWithTarget(p *Pass, target *release.Release) []Finding {
 	}
 	if len(unparsed) > 0 {
 		findings = append(findings, Finding{
-			Status: unknown, Reason: inventory.Malformed, Objects: objects,
+			Status: unknown, Reason: input.Malformed, Objects: objects,
 			Message: fmt.Sprintf("The version in %s cannot be read.", plain.List(unparsed)),
 			Remedy:  "Compare that package with the target's by hand.", Command: p.On("get", addons.Ref(), "-o", "yaml"),
 		})

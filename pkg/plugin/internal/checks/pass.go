@@ -9,6 +9,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/rollout"
@@ -20,8 +21,8 @@ type Pass struct {
 	// Cluster is zero for a check of the Supervisor.
 	Cluster types.NamespacedName
 	// View has the check's inputs, and no others.
-	View *inventory.View
-	inventory.Clock
+	View *input.View
+	input.Clock
 	// To is --to, and VKSVersion is --vks-version. Either may be zero.
 	To, VKSVersion release.Version
 	Vendor         *vendordata.Data
@@ -37,15 +38,15 @@ type Pass struct {
 
 // Read returns an input that the check declared, and whether it is whole. If it is
 // not, the check can no longer pass, whatever it does next.
-func Read[T any](p *Pass, in inventory.Input[T]) (T, bool) { return inventory.Read(p.View, in) }
+func Read[T any](p *Pass, in input.Input[T]) (T, bool) { return input.Read(p.View, in) }
 
 // Get is Read for an input that the check Requires, or of which any part will do.
-func Get[T any](p *Pass, in inventory.Input[T]) T { return inventory.Partial(p.View, in) }
+func Get[T any](p *Pass, in input.Input[T]) T { return input.Partial(p.View, in) }
 
 // Target returns the release to judge against, and false if there is none or that is not known.
 func (p *Pass) Target() (inventory.Target, bool) {
-	target, known := inventory.ChooseTarget(p.View, p.To)
-	return target, known && !target.Version.IsZero()
+	target := Get(p, inventory.TargetRelease)
+	return target, !target.Unknown && !target.Version.IsZero()
 }
 
 // Replaces returns a test for the Machines that the upgrade replaces. It reads Spec and Machines.

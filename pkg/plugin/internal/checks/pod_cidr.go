@@ -33,7 +33,7 @@ func findFullPodNetwork(p *Pass) []Finding {
 	block, ranges := nodeRanges(c.PodCIDRs)
 	wanted := 0
 	for _, pool := range pools {
-		wanted += pool.Wanted
+		wanted += pool.Desired
 	}
 	// With more ready nodes than that, the ranges are of another size.
 	if ranges == 0 || ranges > wanted || ranges < len(Get(p, inventory.Machines).Where((*inventory.Machine).Ready)) {

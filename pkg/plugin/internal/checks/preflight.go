@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -14,7 +15,7 @@ import (
 )
 
 // Preflight runs the checks over an inventory's scope, and adds that to a report.
-func Preflight(r *report.Preflight, inv *inventory.Inventory, o *Options) {
+func Preflight(r *report.Preflight, inv *input.Index, o *Options) {
 	clusters, runner := inv.InScope(), NewRunner(inv)
 	inScope := o.Catalogue.ForScope(len(clusters) > 0, inv.Scope.Supervisor)
 	chosen := inScope.Where(o.chose)
@@ -23,12 +24,13 @@ func Preflight(r *report.Preflight, inv *inventory.Inventory, o *Options) {
 	}
 	targeted := slices.ContainsFunc(chosen, func(c *Check) bool { return c.Target != IgnoresTarget })
 	for _, cluster := range clusters {
-		line, results := describeCluster(inv.View(cluster, inventory.TargetNeeds), o, targeted), runner.Run(cluster, o)
+		results := runner.Run(cluster, o)
+		line := describeCluster(inv.View(cluster, inventory.TargetNeeds), targeted)
 		line.Place = runner.place
 		AddSupport(&line, o.vendor())
-		if line.Proposal = describeProposal(inv.Proposal(cluster)); line.Proposal == nil {
+		if line.Proposal = describeProposal(inventory.ProposalOf(inv, cluster)); line.Proposal == nil {
 			line.State = report.StateOf(runner.Progress(cluster).Active, results)
-		} else if inv.Proposal(cluster).Version.IsZero() {
+		} else if inventory.ProposalOf(inv, cluster).Version.IsZero() {
 			line.Target, line.TargetVersion = "", ""
 		}
 		if o.CountPasses {
@@ -61,8 +63,8 @@ func AddSupport(c *report.Cluster, vendor *vendordata.Data) {
 }
 
 // unlistedService says so if the known issues cannot cover the VKS version.
-func unlistedService(inv *inventory.Inventory, o *Options) []string {
-	installed := inventory.Partial(inv.View(types.NamespacedName{}, needs(inventory.ServiceVersion)), inventory.ServiceVersion)
+func unlistedService(inv *input.Index, o *Options) []string {
+	installed := input.Partial(inv.View(types.NamespacedName{}, needs(inventory.ServiceVersion)), inventory.ServiceVersion)
 	version, vendor := cmp.Or(o.VKSVersion, installed), o.vendor()
 	if _, listed := vendor.Service(version); listed || version.IsZero() {
 		return nil
@@ -71,13 +73,13 @@ func unlistedService(inv *inventory.Inventory, o *Options) []string {
 }
 
 // describeCluster makes do with what was read, as the results tell of the rest.
-func describeCluster(v *inventory.View, o *Options, targeted bool) report.Cluster {
-	state := inventory.Partial(v, inventory.RunningRelease)
+func describeCluster(v *input.View, targeted bool) report.Cluster {
+	state := input.Partial(v, inventory.RunningRelease)
 	line := report.Cluster{
 		Namespace: plain.Line(v.Cluster().Namespace), Name: plain.Line(v.Cluster().Name),
 		Release: state.Running.String(), Upgrading: state.Upgrading,
 	}
-	if target, known := inventory.ChooseTarget(v, o.To); known && targeted {
+	if target := input.Partial(v, inventory.TargetRelease); !target.Unknown && targeted {
 		line.Target, line.NoUpgrade = target.Version.String(), target.Version.IsZero()
 		if target.Release != nil {
 			line.TargetVersion = target.Release.Spelling(state.Running).String()
@@ -100,7 +102,7 @@ func (r *Runner) LeftOut(checks Set) []string {
 }
 
 // ScopeResults say that the input as a whole is short. No waiver covers them.
-func ScopeResults(inv *inventory.Inventory) []report.Result {
+func ScopeResults(inv *input.Index) []report.Result {
 	var all []outcome
 	add := func(f Finding, subject types.NamespacedName) {
 		all = append(all, outcome{finding: f, Result: f.result(report.ScopeCheck, subject)})
@@ -139,7 +141,7 @@ func (r *Runner) Unread(catalogue Set) []report.Result {
 			for _, g := range inv.View(subject, c.Needs()).DeclaredGaps() {
 				if g.Unread() {
 					results = append(results, findingOf(report.Unread(inv, g)).result(c.ID, subject))
-				} else if g.Effect() == inventory.LeftOut {
+				} else if g.Effect() == input.LeftOut {
 					r.newer = append(r.newer, g)
 				}
 			}

@@ -29,7 +29,7 @@ var rolloutProgress = &Check{
 	},
 	Reads: needs(
 		rollout.CurrentProgress, inventory.Cluster, inventory.InfraMachines, inventory.VirtualMachines, inventory.Events,
-		inventory.HealthCheckClues, inventory.NodeClues, inventory.PodClues, inventory.WebhookClues,
+		inventory.HealthCheckDiagnostics, inventory.NodeDiagnostics, inventory.PodDiagnostics, inventory.WebhookDiagnostics,
 	),
 	Run:         findStalls,
 	PassMessage: "No rollout is under way, or it is making progress.",
@@ -154,7 +154,7 @@ func replacedAgain(p *Pass, progress rollout.Progress) Finding {
 		Remedy: "Look at the next new Machine before it is replaced.",
 	}
 	f.follow(owner, "no new Machine has become ready for "+plain.Age(p.Age(progress.Last)))
-	if check := Get(p, inventory.HealthCheckClues).Find(pool.WatchedBy); check != nil {
+	if check := Get(p, inventory.HealthCheckDiagnostics).Find(pool.WatchedBy); check != nil {
 		limit := "allows a node " + plain.Age(check.StartupTimeout()) + " to start"
 		f.Message += fmt.Sprintf(" MachineHealthCheck %s %s.", check.Name, limit)
 		f.follow(check.Ref(), "replaces each new Machine, and "+limit)

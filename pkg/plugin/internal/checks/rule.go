@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -28,7 +29,7 @@ func Catalogue(vendor *vendordata.Data, site ...rules.Rule) Set {
 // RuleNeeds are all that any rule may read, and so what a snapshot holds for them.
 var RuleNeeds = append(slices.Clone(rules.Needs), inventory.ServiceVersion)
 
-var newerService = inventory.Newer(inventory.Service)
+var newerService = input.Newer(inventory.Service)
 
 func isVendorRule(rule *rules.Rule) bool { return strings.HasPrefix(rule.ID.Text, rules.VendorPrefix) }
 
@@ -122,7 +123,7 @@ func evaluate(p *Pass, rule *rules.Rule) []Finding {
 		outcome, err = rule.Evaluate(subject)
 	}
 	switch {
-	case p.View.Gaps().First(inventory.Unknown) != nil, p.View.Gaps().First(inventory.LeftOut) != nil:
+	case p.View.Gaps().First(input.Unknown) != nil, p.View.Gaps().First(input.LeftOut) != nil:
 		return nil // it judged a blank, and the runner tells of the gap
 	case errors.Is(err, errNoTarget):
 		return noTarget()

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -14,23 +15,23 @@ import (
 
 // Runner runs checks on one Supervisor.
 type Runner struct {
-	inv   *inventory.Inventory
+	inv   *input.Index
 	place report.Place
 	// newer are the gaps, met so far, in inputs that older snapshots, dumps and roles lack.
-	newer inventory.Gaps
+	newer input.Gaps
 	// needs and scratch are kept from one cluster to the next, as a fleet has a thousand.
-	needs   map[*Check]inventory.Needs
+	needs   map[*Check]input.Needs
 	scratch []outcome
 }
 
 // NewRunner returns a Runner for an inventory.
-func NewRunner(inv *inventory.Inventory) *Runner {
-	return &Runner{inv: inv, place: PlaceOf(inv), needs: map[*Check]inventory.Needs{}}
+func NewRunner(inv *input.Index) *Runner {
+	return &Runner{inv: inv, place: PlaceOf(inv), needs: map[*Check]input.Needs{}}
 }
 
 // PlaceOf names an inventory's Supervisor.
-func PlaceOf(inv *inventory.Inventory) report.Place {
-	return report.Place{Supervisor: plain.Line(inv.Name()), Qualified: inv.AmongOthers}
+func PlaceOf(inv *input.Index) report.Place {
+	return report.Place{Supervisor: plain.Line(inv.Name()), Qualified: inv.SeveralSupervisors}
 }
 
 // outcome is a finding, and the result that was made of it.
@@ -45,12 +46,13 @@ type outcome struct {
 func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	p := &Pass{
 		Cluster: cluster, Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
-		Vendor: o.vendor(), Proposal: r.inv.Proposal(cluster), Moved: r.inv.Moved,
+		Vendor: o.vendor(), Proposal: inventory.ProposalOf(r.inv, cluster), Moved: r.inv.Moved,
 		Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
 	}
 	if answer, asked := o.Admissions[cluster]; asked {
 		p.Admission = &answer
 	}
+	input.Give(r.inv, cluster, inventory.RequestedVersion, o.To)
 	all := r.scratch[:0]
 	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
 		if r.needs[c] == nil {
@@ -77,7 +79,7 @@ func (r *Runner) Progress(cluster types.NamespacedName) rollout.Progress {
 	if cluster.Name == "" {
 		return rollout.Progress{}
 	}
-	return inventory.Partial(r.inv.View(cluster, needs(rollout.CurrentProgress)), rollout.CurrentProgress)
+	return input.Partial(r.inv.View(cluster, needs(rollout.CurrentProgress)), rollout.CurrentProgress)
 }
 
 func resultsOf(all []outcome) []report.Result {
@@ -103,18 +105,18 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []o
 		add(f)
 	}
 	for _, g := range gaps {
-		if g.Effect() == inventory.LeftOut && g.Reason != inventory.NoWorkload {
+		if g.Effect() == input.LeftOut && g.Reason != input.NoWorkload {
 			r.newer = append(r.newer, g)
 		}
 	}
 
 	// Only a blocker is sure to outrank whatever an unread input hides.
 	blocked := slices.ContainsFunc(outcomes, func(o outcome) bool { return o.Status == blocker })
-	if g := cmp.Or(gaps.First(inventory.Unknown), gaps.First(inventory.Doubtful)); g != nil && !blocked {
+	if g := cmp.Or(gaps.First(input.Unknown), gaps.First(input.Assumed)); g != nil && !blocked {
 		outcomes = where(outcomes, func(o outcome) bool { return o.Status.IsFinding() })
 		add(findingOf(report.Unread(r.inv, g)))
 	}
-	if g := cmp.Or(gaps.First(inventory.Absent), gaps.First(inventory.LeftOut)); g != nil && len(outcomes) == 0 {
+	if g := cmp.Or(gaps.First(input.Absent), gaps.First(input.LeftOut)); g != nil && len(outcomes) == 0 {
 		add(findingOf(report.Unread(r.inv, g)))
 	}
 	if len(outcomes) == 0 {
@@ -123,7 +125,7 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []o
 	return outcomes
 }
 
-func run(c *Check, p *Pass, o *Options) ([]Finding, inventory.Gaps) {
+func run(c *Check, p *Pass, o *Options) ([]Finding, input.Gaps) {
 	switch {
 	case !o.chose(c):
 		return skip("LeftOut", "Left out by --check or --skip."), nil
@@ -140,8 +142,8 @@ func run(c *Check, p *Pass, o *Options) ([]Finding, inventory.Gaps) {
 	}
 	// An input that does not apply excuses those that are unread.
 	required := p.View.GapsOf(c.Requires...)
-	if g := cmp.Or(required.First(inventory.Absent), required.First(inventory.LeftOut)); g != nil {
-		return nil, where(required, func(other *inventory.Gap) bool { return other.Effect() == g.Effect() })
+	if g := cmp.Or(required.First(input.Absent), required.First(input.LeftOut)); g != nil {
+		return nil, where(required, func(other *input.Gap) bool { return other.Effect() == g.Effect() })
 	}
 	if c.Target == NeedsTarget {
 		if _, ok := p.Target(); !ok {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
@@ -113,7 +114,7 @@ func inTheWay(p *Pass, c inventory.FleetCluster, lim vendordata.Service, target 
 	switch {
 	case c.Running.IsZero():
 		findings = append(findings, Finding{
-			Status: unknown, Reason: inventory.NoVersion, Message: "No version can be read for the cluster.",
+			Status: unknown, Reason: input.NoVersion, Message: "No version can be read for the cluster.",
 			Remedy: "Compare it with the release notes by hand.", Command: p.On("get", c.Spec.Object.Ref(), "-o", "yaml"),
 		})
 	case !c.Running.AtLeast(lim.OldestCluster):

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -38,7 +39,7 @@ const (
 	bootDiskMargin = 10 << 30
 )
 
-var surgingPools = inventory.Newer(inventory.PoolDetails)
+var surgingPools = input.Newer(inventory.PoolDetails)
 
 // room is what a quota has left on a storage class.
 type room struct {
@@ -112,7 +113,7 @@ func nodesToAdd(p *Pass) int {
 	nodes := min(len(p.Proposal.Replaced()), 1)
 	for _, pool := range Get(p, surgingPools) {
 		if nodes += pool.Growth(); p.Proposal.New {
-			nodes += pool.Wanted
+			nodes += pool.Desired
 		}
 	}
 	return nodes
@@ -122,7 +123,7 @@ func nodesToAdd(p *Pass) int {
 func (r room) stopsSurge(p *Pass, class string) bool {
 	pools, whole := Read(p, surgingPools)
 	// A surge node that is there already has taken the room, and gives it back.
-	if !whole || slices.ContainsFunc(pools, func(pool *inventory.Pool) bool { return len(pool.Machines) > pool.Wanted }) {
+	if !whole || slices.ContainsFunc(pools, func(pool *inventory.Pool) bool { return len(pool.Machines) > pool.Desired }) {
 		return false
 	}
 	return slices.ContainsFunc(pools, func(pool *inventory.Pool) bool {

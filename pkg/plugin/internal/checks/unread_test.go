@@ -13,6 +13,8 @@ import (
 
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
@@ -24,7 +26,7 @@ var randomLosses = flag.Int("losses", 1, "how many random sets of losses each bl
 
 // loss is something that a run may go without: a kind, or all namespaces but one.
 type loss struct {
-	inventory.Source
+	input.Resource
 	onlyNamespace string
 }
 
@@ -35,7 +37,7 @@ func (l loss) String() string {
 	return fmt.Sprintf("%s (inside: %t)", l.Kind.Name, l.inside())
 }
 
-func (l loss) inside() bool { return l.Place == inventory.InsideCluster }
+func (l loss) inside() bool { return l.Location == input.WorkloadCluster }
 
 func (l loss) takes(obj *unstructured.Unstructured) bool {
 	if l.Kind == nil {
@@ -86,20 +88,20 @@ func lossesOf(check *Check, s *madeup.Supervisor) []loss {
 			losses = append(losses, l)
 		}
 	}
-	sources := inventory.PlanOf(check.Needs()).Sources()
+	sources := query.NewPlan(check.Needs()).Resources()
 	for _, source := range sources {
-		add(loss{Source: source})
+		add(loss{Resource: source})
 	}
-	place := inventory.ClusterNamespace
+	place := input.ClusterNamespace
 	for _, objects := range []*madeup.Objects{&s.Objects, s.Cluster("shop").Inside} {
 		for i := 0; objects != nil && i < len(objects.Items); i++ {
 			if namespace := objects.Items[i].GetNamespace(); namespace != "" {
-				l := loss{inventory.Source{Place: place}, namespace}
+				l := loss{input.Resource{Location: place}, namespace}
 				l.Added = l.takesOnlyAdded(objects, sources)
 				add(l)
 			}
 		}
-		if place = inventory.InsideCluster; !check.ReadsWorkload() {
+		if place = input.WorkloadCluster; !check.ReadsWorkload() {
 			break
 		}
 	}
@@ -107,8 +109,8 @@ func lossesOf(check *Check, s *madeup.Supervisor) []loss {
 }
 
 // takesOnlyAdded reports whether all that the check loses is newer than the first release.
-func (l loss) takesOnlyAdded(objects *madeup.Objects, sources []inventory.Source) bool {
-	return !slices.ContainsFunc(sources, func(source inventory.Source) bool {
+func (l loss) takesOnlyAdded(objects *madeup.Objects, sources []input.Resource) bool {
+	return !slices.ContainsFunc(sources, func(source input.Resource) bool {
 		isTaken := func(obj *unstructured.Unstructured) bool { return obj.GetKind() == source.Kind.Name && l.takes(obj) }
 		return !source.Added && slices.ContainsFunc(objects.Items, isTaken)
 	})
@@ -118,7 +120,7 @@ func (l loss) takesOnlyAdded(objects *madeup.Objects, sources []inventory.Source
 func withoutRights(whole *snapshot.Snapshot, losses []loss) *snapshot.Snapshot {
 	snap := snapshottest.Clone(whole)
 	for _, l := range losses {
-		if slices.Contains(inventory.ClusterKinds, l.Kind) {
+		if slices.Contains(input.ClusterKinds, l.Kind) {
 			return nil
 		}
 		if l.Kind != nil {
@@ -169,8 +171,8 @@ func TestAnUndeclaredInputGivesNoData(t *testing.T) {
 }
 
 func TestAnIgnoredGapStillCounts(t *testing.T) {
-	derived := inventory.Define(inventory.Definition{Name: "a count", From: needs(inventory.Machines)}, func(v *inventory.View) int {
-		return len(inventory.Partial(v, inventory.Machines))
+	derived := input.Define(input.Definition{Name: "a count", From: needs(inventory.Machines)}, func(v *input.View) int {
+		return len(input.Partial(v, inventory.Machines))
 	})
 	careless := &Check{ID: "careless", Reads: needs(derived), Run: func(p *Pass) []Finding {
 		Get(p, derived)

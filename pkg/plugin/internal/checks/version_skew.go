@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/rollout"
@@ -53,7 +54,7 @@ func findUnfinishedRollout(p *Pass) []Finding {
 	for _, m := range machines {
 		if m.Version.IsZero() {
 			findings = append(findings, Finding{
-				Status: unknown, Reason: inventory.Malformed, Objects: []api.Ref{m.Ref()},
+				Status: unknown, Reason: input.Malformed, Objects: []api.Ref{m.Ref()},
 				Message: fmt.Sprintf("Machine %s states no Kubernetes version that can be read.", m.Name),
 				Remedy:  "Look at its spec.version.", Command: p.On("get", m.Ref(), "-o", "yaml"),
 			})

@@ -12,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -23,7 +24,7 @@ const (
 )
 
 // Needs are the inputs of Rules.
-var Needs = inventory.Needs{inventory.Cluster, inventory.DrainRules, inventory.Namespaces}
+var Needs = input.Needs{inventory.Cluster, inventory.DrainRules, inventory.Namespaces}
 
 // Decision is what a drain does with a pod.
 type Decision struct {
@@ -38,21 +39,21 @@ type Decision struct {
 type Rules struct {
 	inventory.DrainRuleSet
 
-	view      *inventory.View
+	view      *input.View
 	byMachine map[*inventory.Machine][]*api.DrainRule
 	// served is false for a Cluster API from before the rules, and the label that came with them.
 	served bool
 }
 
 // RulesOf returns the rules that are in force for a cluster.
-func RulesOf(v *inventory.View) Rules { return rulesIn(v, inventory.Partial(v, inventory.DrainRules)) }
+func RulesOf(v *input.View) Rules { return rulesIn(v, input.Partial(v, inventory.DrainRules)) }
 
 // NewRules returns rules as they would bear on a cluster.
-func NewRules(v *inventory.View, rules ...*api.DrainRule) Rules {
+func NewRules(v *input.View, rules ...*api.DrainRule) Rules {
 	return rulesIn(v, inventory.NewDrainRuleSet(rules))
 }
 
-func rulesIn(v *inventory.View, set inventory.DrainRuleSet) Rules {
+func rulesIn(v *input.View, set inventory.DrainRuleSet) Rules {
 	return Rules{set, v, map[*inventory.Machine][]*api.DrainRule{}, !v.Absent(inventory.DrainRules)}
 }
 
@@ -90,7 +91,7 @@ func (r Rules) Selecting(m *inventory.Machine) []*api.DrainRule {
 	if m != nil {
 		labels = m.Labels
 	}
-	r.byMachine[m] = r.For(labels, inventory.Partial(r.view, inventory.Cluster).Labels)
+	r.byMachine[m] = r.For(labels, input.Partial(r.view, inventory.Cluster).Labels)
 	return r.byMachine[m]
 }
 

@@ -20,6 +20,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -41,7 +42,7 @@ type DrainRuleOptions struct {
 // DrainRule has some clusters' drains skip Pinniped's agents.
 func (e Env) DrainRule(ctx context.Context, r source.Request, o DrainRuleOptions) (Work, error) {
 	if !o.Remove {
-		r.Needs = append(inventory.Needs{inventory.Machines, inventory.Pods}, drain.Needs...)
+		r.Needs = append(input.Needs{inventory.Machines, inventory.Pods}, drain.Needs...)
 	}
 	work, err := e.forEachCluster(ctx, r, func(c cluster) Task {
 		if o.Remove {
@@ -65,7 +66,7 @@ type addDrainRule struct {
 // agents returns those that are seen, and those that must be assumed.
 func (t *addDrainRule) agents() (agents []drain.Agent, note string) {
 	v := t.cluster.view()
-	agents = drain.Agents(inventory.Partial(v, inventory.Pods), inventory.Partial(v, inventory.Machines))
+	agents = drain.Agents(input.Partial(v, inventory.Pods), input.Partial(v, inventory.Machines))
 	assumed := t.PodNamespaces
 	if gaps := v.GapsOf(inventory.Pods); len(gaps) > 0 {
 		assumed = slices.Concat(assumed, usualAgentNamespaces)
@@ -85,7 +86,7 @@ func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
 	if err := c.require(inventory.Cluster, inventory.Machines, inventory.DrainRules); err != nil {
 		return p, err
 	}
-	existing := inventory.Partial(v, inventory.DrainRules).All
+	existing := input.Partial(v, inventory.DrainRules).All
 	agents, note := t.agents()
 	if len(drain.RulesOf(v).Uncovered(agents)) == 0 {
 		p.Message = strings.TrimSpace(note + " Every Pinniped agent is skipped already.")
@@ -226,10 +227,10 @@ func (t *addDrainRule) assess(p *Plan, all []*api.DrainRule) {
 		}
 	}
 	p.Remains = strings.Join(plain.Sorted(remains), " ")
-	if _, ok := inventory.Read(v, inventory.Pods); ok {
+	if _, ok := input.Read(v, inventory.Pods); ok {
 		return
 	}
-	for _, m := range inventory.Partial(v, inventory.Machines) {
+	for _, m := range input.Partial(v, inventory.Machines) {
 		if condition, ok := m.Drain(); ok && drain.Abridged(string(condition.Message)) {
 			p.Unknown = "The drain of Machine " + m.Name + " does not name every pod that holds it, " +
 				"so there may be an agent in another namespace." + next
@@ -244,7 +245,7 @@ func (t *addDrainRule) Verify(ctx context.Context, p *Plan) error {
 		if err != nil {
 			return fmt.Errorf("the rule was written, but not verified: %w", err)
 		}
-		if t.assess(p, inventory.Partial(now, inventory.DrainRules).All); p.Remains == "" && p.Unknown == "" {
+		if t.assess(p, input.Partial(now, inventory.DrainRules).All); p.Remains == "" && p.Unknown == "" {
 			p.Outcome = "Drains skip the agents from their next pass."
 		}
 	}
@@ -275,9 +276,9 @@ func (t *addDrainRule) Verify(ctx context.Context, p *Plan) error {
 	return nil
 }
 
-func draining(v *inventory.View) []string {
+func draining(v *input.View) []string {
 	var names []string
-	for _, m := range inventory.Partial(v, inventory.Machines) {
+	for _, m := range input.Partial(v, inventory.Machines) {
 		if m.Draining() {
 			names = append(names, m.Name)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/ownership"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -25,7 +26,7 @@ type CleanOptions struct{ AllowRollout, Verbose bool }
 
 // Clean fixes the field ownership of some clusters' control planes.
 func (e Env) Clean(ctx context.Context, r source.Request, o CleanOptions) (Work, error) {
-	r.Needs = inventory.Needs{inventory.Cluster, inventory.Ownership}
+	r.Needs = input.Needs{inventory.Cluster, inventory.Ownership}
 	return e.forEachCluster(ctx, r, func(c cluster) Task { return &clean{e, o, c} })
 }
 
@@ -41,11 +42,11 @@ func (t *clean) Plan(ctx context.Context) (*Plan, error) {
 	if err := t.cluster.require(inventory.Cluster); err != nil {
 		return p, err
 	}
-	if c := inventory.Partial(v, inventory.Cluster); !c.HasTopology() {
+	if c := input.Partial(v, inventory.Cluster); !c.HasTopology() {
 		p.Message = "No ClusterClass defines the cluster, so the topology controller does not own its control plane."
 		return p, nil
 	}
-	cp, ok := inventory.Read(v, inventory.Ownership)
+	cp, ok := input.Read(v, inventory.Ownership)
 	if !ok {
 		return p, report.UnreadError(t.cluster.inv, v.GapsOf(inventory.Ownership)[0])
 	}
@@ -175,7 +176,7 @@ func (t *clean) Verify(ctx context.Context, p *Plan) error {
 		return nil
 	}
 	t.Status.Set("Giving the topology controller a moment")
-	cluster := inventory.Partial(t.cluster.view(), inventory.Cluster)
+	cluster := input.Partial(t.cluster.view(), inventory.Cluster)
 	var latest *ownership.Object
 	// The controller has acted once its entry has a new time, and is done once
 	// the object then holds still.

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/source"
 )
@@ -41,16 +41,16 @@ func (e Env) forEachCluster(ctx context.Context, r source.Request, task func(clu
 // cluster is one cluster, as it was when the fix began.
 type cluster struct {
 	types.NamespacedName
-	inv   *inventory.Inventory
-	needs inventory.Needs
+	inv   *input.Index
+	needs input.Needs
 }
 
-func (c cluster) view() *inventory.View { return c.inv.View(c.NamespacedName, c.needs) }
+func (c cluster) view() *input.View { return c.inv.View(c.NamespacedName, c.needs) }
 
 // require returns an error unless the inputs were read. A cluster that is known to have none of something will do.
-func (c cluster) require(needs ...inventory.Need) error {
+func (c cluster) require(needs ...input.Need) error {
 	for _, g := range c.view().GapsOf(needs...) {
-		if g.Reason != inventory.NotFound {
+		if g.Reason != input.NotFound {
 			return report.UnreadError(c.inv, g)
 		}
 	}
@@ -58,7 +58,7 @@ func (c cluster) require(needs ...inventory.Need) error {
 }
 
 // reread returns a cluster, or the Supervisor for the zero name, as it is now.
-func (e Env) reread(ctx context.Context, name types.NamespacedName, needs ...inventory.Need) (*inventory.View, error) {
+func (e Env) reread(ctx context.Context, name types.NamespacedName, needs ...input.Need) (*input.View, error) {
 	r := source.Request{Supervisor: true, Needs: needs}
 	if name.Name != "" {
 		r.Names, r.Supervisor = []types.NamespacedName{name}, false

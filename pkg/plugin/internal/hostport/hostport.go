@@ -14,6 +14,7 @@ import (
 	deploymentutil "k8s.io/kubectl/pkg/util/deployment"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -57,14 +58,14 @@ type Supervisor struct {
 }
 
 // Needs are the inputs of Read.
-var Needs = inventory.Needs{inventory.SupervisorNodes, inventory.SupervisorPods, inventory.SupervisorDeployments}
+var Needs = input.Needs{inventory.SupervisorNodes, inventory.SupervisorPods, inventory.SupervisorDeployments}
 
 // Read returns what could be read of the Supervisor.
-func Read(v *inventory.View) Supervisor {
+func Read(v *input.View) Supervisor {
 	return Supervisor{
-		Nodes:       inventory.Partial(v, inventory.SupervisorNodes),
-		Pods:        inventory.Partial(v, inventory.SupervisorPods),
-		Deployments: inventory.Partial(v, inventory.SupervisorDeployments),
+		Nodes:       input.Partial(v, inventory.SupervisorNodes),
+		Pods:        input.Partial(v, inventory.SupervisorPods),
+		Deployments: input.Partial(v, inventory.SupervisorDeployments),
 	}
 }
 

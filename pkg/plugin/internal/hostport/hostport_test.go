@@ -11,14 +11,14 @@ import (
 
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
 )
 
 func stallsOf(t *testing.T, objects *madeup.Objects) []Stall {
 	t.Helper()
 	snap := snapshottest.Of(&madeup.Supervisor{Objects: *objects})
-	return Read(inventory.New(snap).View(types.NamespacedName{}, Needs)).Stalls()
+	return Read(input.NewIndex(snap, input.Options{}).View(types.NamespacedName{}, Needs)).Stalls()
 }
 
 func TestStalls(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
@@ -18,16 +19,18 @@ type AddonSet struct {
 }
 
 // Addons are absent from a cluster on a legacy release, and from one that has only ClusterAddons.
-var Addons = Define(Definition{
-	Name: "the ClusterBootstrap", Sources: []Source{bootstrapSource}, From: Needs{RunningRelease, Releases},
-}, func(v *View) AddonSet {
-	bootstrap := readBootstrap(v)
+var Addons = input.Define(input.Definition{
+	Name: "the ClusterBootstrap", Resources: []input.Resource{bootstrapResource}, From: input.Needs{RunningRelease, Releases},
+}, func(v *input.View) AddonSet {
+	bootstrap, gaps := readBootstrap(v)
+	// A release counts as legacy only on evidence, so the gaps of RunningRelease do not matter here.
+	if bootstrap == nil && input.Optional(v, RunningRelease).Legacy {
+		v.AddGaps(&input.Gap{Reason: input.LegacyRelease})
+		return AddonSet{}
+	}
+	v.AddGaps(gaps...)
+	v.Expect(bootstrap != nil, api.ClusterBootstraps)
 	if bootstrap == nil {
-		// It takes evidence to be legacy, so the gaps in that do not matter here.
-		if Partial(v.inv.View(v.Cluster(), v.needs), RunningRelease).Legacy {
-			v.gaps = Gaps{{Reason: LegacyRelease}}
-		}
-		v.expect(false, api.ClusterBootstraps)
 		return AddonSet{}
 	}
 	a := AddonSet{ClusterBootstrap: *bootstrap, Release: addonRelease(bootstrap)}
@@ -43,21 +46,22 @@ var Addons = Define(Definition{
 	return a
 })
 
-// AddonRelease is the one whose add-ons are installed. It is zero if that is not known, which Addons tell of.
-var AddonRelease = Define(Definition{Name: "the ClusterBootstrap", Sources: []Source{bootstrapSource}}, func(v *View) release.Version {
-	return addonRelease(readBootstrap(v.inv.View(v.Cluster(), nil)))
+// AddonRelease is the one whose add-ons are installed. It is zero if that is not known, and Addons then has the gap.
+var AddonRelease = input.Define(input.Definition{Name: "the ClusterBootstrap", Resources: []input.Resource{bootstrapResource}}, func(v *input.View) release.Version {
+	bootstrap, _ := readBootstrap(v)
+	return addonRelease(bootstrap)
 })
 
 // AddonDetails is Addons, with the ClusterBootstrap's pause.
-var AddonDetails = Revised(Addons, 2, api.ClusterBootstraps)
+var AddonDetails = input.Revised(Addons, 2, api.ClusterBootstraps)
 
 // addWildcard adds whichever version the cluster's release ships.
-func (a *AddonSet) addWildcard(v *View, ref, prefix string) {
+func (a *AddonSet) addWildcard(v *input.View, ref, prefix string) {
 	version := a.Release
 	if version.IsZero() {
-		version = Partial(v, RunningRelease).Running
+		version = input.Partial(v, RunningRelease).Running
 	}
-	running := Partial(v, Releases).Exact(version)
+	running := input.Partial(v, Releases).Exact(version)
 	if running == nil {
 		a.BadPackages = append(a.BadPackages, ref)
 		return
@@ -71,8 +75,8 @@ func (a *AddonSet) addWildcard(v *View, ref, prefix string) {
 }
 
 // PackageInstalls are those that the Supervisor has for the cluster.
-var PackageInstalls = objectsOf[*api.PackageInstall](Definition{
-	Name: "PackageInstalls", Sources: at(ClusterNamespace, api.PackageInstalls),
+var PackageInstalls = input.Objects[*api.PackageInstall](input.Definition{
+	Name: "PackageInstalls", Resources: input.At(input.ClusterNamespace, api.PackageInstalls),
 })
 
 // firstWithAddonCNI is the first minor that needs the add-on framework.
@@ -83,14 +87,15 @@ func usesFramework(c ClusterObject) bool { return c.AddonsReconciled().Status !=
 // AddonsReconciled is the add-on framework's summary. It is absent before VKS 3.5.
 func (c *ClusterObject) AddonsReconciled() api.Condition { return c.Conditions.Get("AddonsReconciled") }
 
-var clusterAddonSource = Source{Kind: api.ClusterAddons, Added: true}
+var clusterAddonResource = input.Resource{Kind: api.ClusterAddons, Added: true}
 
 // ClusterAddons are the cluster's add-ons in the add-on framework.
-var ClusterAddons = Define(Definition{Name: "ClusterAddons", Sources: []Source{clusterAddonSource}, From: Needs{Cluster}},
-	func(v *View) []*api.ClusterAddon {
-		// A cluster that shows no sign of the framework does not miss them.
-		if c := Partial(v, Cluster); !usesFramework(c) && !c.Version.AtLeast(firstWithAddonCNI) {
-			v = v.inv.View(v.Cluster(), nil)
+var ClusterAddons = input.Define(input.Definition{Name: "ClusterAddons", Resources: []input.Resource{clusterAddonResource}, From: input.Needs{Cluster}},
+	func(v *input.View) []*api.ClusterAddon {
+		addons, gaps := input.TryList[*api.ClusterAddon](v, clusterAddonResource)
+		// They are needed only for a cluster that shows signs of the framework.
+		if c := input.Partial(v, Cluster); usesFramework(c) || c.Version.AtLeast(firstWithAddonCNI) {
+			v.AddGaps(gaps...)
 		}
-		return list[*api.ClusterAddon](v, clusterAddonSource)
+		return addons
 	})

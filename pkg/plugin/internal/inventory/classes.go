@@ -5,26 +5,30 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
-var ownClassSource = Source{Kind: api.ClusterClasses, Place: ClassNamespace}
+var ownClassResource = input.Resource{
+	Kind: api.ClusterClasses, Location: input.ClassNamespace,
+	Namespace: func(v *input.View) string { return input.Optional(v, Cluster).Class.Namespace },
+}
 
 // OwnClass is the cluster's class, or nil if that does not exist.
-var OwnClass = Define(Definition{
-	Name: "the cluster's class", Sources: []Source{ownClassSource}, From: Needs{Cluster},
-	When: func(v *View) bool { return Partial(v, Cluster).Class.Name != "" },
-}, func(v *View) *api.ClusterClass {
-	name := Partial(v, Cluster).Class.Name
-	classes := list[*api.ClusterClass](v, ownClassSource)
+var OwnClass = input.Define(input.Definition{
+	Name: "the cluster's class", Resources: []input.Resource{ownClassResource}, From: input.Needs{Cluster},
+	When: func(v *input.View) bool { return input.Partial(v, Cluster).Class.Name != "" },
+}, func(v *input.View) *api.ClusterClass {
+	name := input.Partial(v, Cluster).Class.Name
+	classes := input.List[*api.ClusterClass](v, ownClassResource)
 	return first(slices.DeleteFunc(classes, func(class *api.ClusterClass) bool { return class.Name != name }))
 })
 
 // NewerClasses are those that a cluster could be rebased to. Older Supervisors
 // forbid the namespace of the public ones, which they lack.
-var NewerClasses = objectsOf[*api.ClusterClass](Definition{
-	Name: "newer classes", Speculative: true,
-	Sources: slices.Concat(at(PublicClasses, api.ClusterClasses), at(ClusterNamespace, api.ClusterClasses)),
+var NewerClasses = input.Objects[*api.ClusterClass](input.Definition{
+	Name: "newer classes", Optional: true,
+	Resources: slices.Concat(input.At(input.PublicClasses, api.ClusterClasses), input.At(input.ClusterNamespace, api.ClusterClasses)),
 })
 
 // BuiltinVersion returns the version of one of the vendor's classes. The

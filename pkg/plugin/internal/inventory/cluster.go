@@ -1,3 +1,5 @@
+// Package inventory is the model of what exists: clusters, pools, Machines, releases and
+// workloads, whatever their API version. Each part of it is an input.
 package inventory
 
 import (
@@ -10,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
@@ -32,14 +35,14 @@ type ClusterObject struct {
 	PodSecurity *api.PodSecurityStandard
 }
 
-var clusterSource = Source{Kind: api.Clusters}
+var clusterResource = input.Resource{Kind: api.Clusters}
 
 // Cluster is Cluster API's own object.
-var Cluster = Define(Definition{Name: "the Cluster", Sources: []Source{clusterSource}}, func(v *View) ClusterObject {
-	obj := first(list[*api.Cluster](v, clusterSource))
-	v.expect(obj != nil, api.Clusters)
+var Cluster = input.Define(input.Definition{Name: "the Cluster", Resources: []input.Resource{clusterResource}, From: input.Needs{proposed}}, func(v *input.View) ClusterObject {
+	obj := first(input.List[*api.Cluster](v, clusterResource))
+	v.Expect(obj != nil, api.Clusters)
 	c := NewCluster(obj)
-	v.subject.proposal.applyTo(&c)
+	input.Partial(v, proposed).applyTo(&c)
 	return c
 })
 
@@ -93,16 +96,6 @@ func (c *ClusterObject) Step() release.Version {
 	return release.VersionOf(c.Annotations[clusterv1.ClusterTopologyUpgradeStepAnnotation])
 }
 
-func (s *subject) classNamespace() string {
-	if p := s.proposal; p != nil && p.class.Namespace != "" {
-		return p.class.Namespace
-	}
-	for _, obj := range s.objects[api.Clusters] {
-		return NewCluster(obj.(*api.Cluster)).Class.Namespace
-	}
-	return s.name.Namespace
-}
-
 // first returns the first object, or nil.
 func first[T any](objects []*T) *T {
 	if len(objects) == 0 {
@@ -112,4 +105,10 @@ func first[T any](objects []*T) *T {
 }
 
 // ClusterDetails is Cluster, with the fields and conditions that the first release did not keep.
-var ClusterDetails = Revised(Cluster, 2, api.Clusters)
+var ClusterDetails = input.Revised(Cluster, 2, api.Clusters)
+
+// storedCluster returns the Cluster as it was read, or nil. It records no gap.
+func storedCluster(v *input.View) *api.Cluster {
+	clusters, _ := input.TryList[*api.Cluster](v, clusterResource)
+	return first(clusters)
+}

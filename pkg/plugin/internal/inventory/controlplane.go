@@ -4,26 +4,27 @@ import (
 	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 )
 
-var controlPlaneSource = Source{Kind: api.ControlPlanes}
+var controlPlaneResource = input.Resource{Kind: api.ControlPlanes}
 
 // readControlPlane returns the cluster's KubeadmControlPlane, or nil.
-func readControlPlane(v *View, source Source) *api.ControlPlane {
+func readControlPlane(v *input.View, resource input.Resource) *api.ControlPlane {
 	var name string
-	for _, obj := range v.subject.objects[api.Clusters] {
-		name = obj.(*api.Cluster).Spec.ControlPlaneRef.Name
+	if cluster := storedCluster(v); cluster != nil {
+		name = cluster.Spec.ControlPlaneRef.Name
 	}
-	all := list[*api.ControlPlane](v, source)
+	all := input.List[*api.ControlPlane](v, resource)
 	return first(slices.DeleteFunc(all, func(cp *api.ControlPlane) bool { return name != "" && cp.Name != name }))
 }
 
 // Ownership is the KubeadmControlPlane, with its managedFields.
-var Ownership = Define(Definition{Name: "field ownership", Sources: []Source{controlPlaneSource}}, func(v *View) *api.ControlPlane {
-	cp := readControlPlane(v, controlPlaneSource)
-	v.expect(cp != nil, api.ControlPlanes)
-	if len(v.gaps) == 0 && v.reading(controlPlaneSource).NoManagedFields {
-		v.note(v.gapIn(controlPlaneSource, NoManagedFields))
+var Ownership = input.Define(input.Definition{Name: "field ownership", Resources: []input.Resource{controlPlaneResource}}, func(v *input.View) *api.ControlPlane {
+	cp := readControlPlane(v, controlPlaneResource)
+	v.Expect(cp != nil, api.ControlPlanes)
+	if len(v.Gaps()) == 0 && v.Reading(controlPlaneResource).NoManagedFields {
+		v.AddGaps(v.NewGap(controlPlaneResource, input.NoManagedFields))
 	}
 	return cp
 })

@@ -8,10 +8,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 )
 
 // DrainRules are those of the cluster's namespace.
-var DrainRules = perNamespace("MachineDrainRules", api.DrainRules, NewDrainRuleSet)
+var DrainRules = input.PerNamespace("MachineDrainRules", api.DrainRules, NewDrainRuleSet)
 
 // DrainRuleSet is a namespace's drain rules. It may have one for each of its clusters, so they are indexed.
 type DrainRuleSet struct {

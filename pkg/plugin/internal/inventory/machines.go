@@ -9,33 +9,34 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
-var machineSource = Source{Kind: api.Machines}
+var machineResource = input.Resource{Kind: api.Machines}
 
 // Machines are the cluster's Machines. It has at least one.
-var Machines = Define(Definition{Name: "Machines", Sources: []Source{machineSource}}, func(v *View) MachineList {
+var Machines = input.Define(input.Definition{Name: "Machines", Resources: []input.Resource{machineResource}}, func(v *input.View) MachineList {
 	machines := readMachines(v)
-	v.expect(len(machines) > 0, api.Machines)
+	v.Expect(len(machines) > 0, api.Machines)
 	return machines
 })
 
 // MachineDetails is Machines, with their finalizers.
-var MachineDetails = Revised(Machines, 2, api.Machines)
+var MachineDetails = input.Revised(Machines, 2, api.Machines)
 
-func readMachines(v *View) MachineList {
+func readMachines(v *input.View) MachineList {
 	var machines MachineList
-	for _, obj := range list[*api.Machine](v, machineSource) {
+	for _, obj := range input.List[*api.Machine](v, machineResource) {
 		machines = append(machines, newMachine(obj))
 	}
 	return machines
 }
 
 // LastChange is when a Machine last came or began to go, or the cluster was paused or unpaused.
-var LastChange = Define(Definition{Name: "the time of the last change", From: Needs{Cluster, Machines}}, func(v *View) time.Time {
-	last := Partial(v, Cluster).Conditions.Get(clusterv1.PausedCondition).Since
-	for _, m := range Partial(v, Machines) {
+var LastChange = input.Define(input.Definition{Name: "the time of the last change", From: input.Needs{Cluster, Machines}}, func(v *input.View) time.Time {
+	last := input.Partial(v, Cluster).Conditions.Get(clusterv1.PausedCondition).Since
+	for _, m := range input.Partial(v, Machines) {
 		if changed := cmp.Or(m.Deleted, m.Created); changed.After(last) {
 			last = changed
 		}
@@ -118,7 +119,7 @@ func (m *Machine) Ready() bool {
 func (m *Machine) NeverReady() bool {
 	trouble, _ := m.NodeTrouble()
 	// A node that dies turns Unknown.
-	return m.Running() && trouble.Status == api.False && !trouble.Since.IsZero() && trouble.Since.Sub(m.Created) <= DefaultStallAfter
+	return m.Running() && trouble.Status == api.False && !trouble.Since.IsZero() && trouble.Since.Sub(m.Created) <= input.DefaultStallAfter
 }
 
 // ComingSince is when a Machine that is not Ready was made, began an update in place, or lost its VM.

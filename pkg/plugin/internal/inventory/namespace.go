@@ -4,11 +4,13 @@ import (
 	"cmp"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // MachineTemplates are the cluster's own, without those of its class.
-var MachineTemplates = objectsOf[*api.MachineTemplate](Definition{
-	Name: "machine templates", Sources: at(ClusterNamespace, api.VSphereTemplates, api.WCPTemplates),
+var MachineTemplates = input.Objects[*api.MachineTemplate](input.Definition{
+	Name: "machine templates", Resources: input.At(input.ClusterNamespace, api.VSphereTemplates, api.WCPTemplates),
 })
 
 // VMClassSet is the VM classes that a vSphere Namespace may use.
@@ -18,12 +20,12 @@ type VMClassSet struct {
 	Names []string
 }
 
-var vmClassSources = at(ClusterNamespace, api.VMClasses, api.VMClassBindings)
+var vmClassResources = input.At(input.ClusterNamespace, api.VMClasses, api.VMClassBindings)
 
 // VMClasses are those of the cluster's namespace.
-var VMClasses = Define(Definition{Name: "VM classes", Sources: vmClassSources}, func(v *View) VMClassSet {
-	set := VMClassSet{Kind: servedOf(v, vmClassSources)}
-	for _, obj := range list[api.Object](v, vmClassSources...) {
+var VMClasses = input.Define(input.Definition{Name: "VM classes", Resources: vmClassResources}, func(v *input.View) VMClassSet {
+	set := VMClassSet{Kind: servedOf(v, vmClassResources)}
+	for _, obj := range input.List[api.Object](v, vmClassResources...) {
 		name := obj.Head().Name
 		if binding, ok := obj.(*api.VMClassBinding); ok {
 			name = cmp.Or(binding.ClassRef.Name, name)
@@ -33,15 +35,15 @@ var VMClasses = Define(Definition{Name: "VM classes", Sources: vmClassSources}, 
 	return set
 })
 
-var vmSizeSource = Source{Kind: api.VMClasses, Revision: 2}
+var vmSizeResource = input.Resource{Kind: api.VMClasses, Revision: 2}
 
 // VMSizes are the VM classes by name, with their hardware. Only a proposal has a use for them.
-var VMSizes = Define(Definition{
-	Name: "the sizes of VM classes", Sources: []Source{vmSizeSource}, From: Needs{Spec},
-	When: func(v *View) bool { return Partial(v, Spec).Proposal != nil },
-}, func(v *View) map[string]*api.VMClass {
+var VMSizes = input.Define(input.Definition{
+	Name: "the sizes of VM classes", Resources: []input.Resource{vmSizeResource}, From: input.Needs{Spec},
+	When: func(v *input.View) bool { return input.Partial(v, Spec).Proposal != nil },
+}, func(v *input.View) map[string]*api.VMClass {
 	sizes := map[string]*api.VMClass{}
-	for _, class := range list[*api.VMClass](v, vmSizeSource) {
+	for _, class := range input.List[*api.VMClass](v, vmSizeResource) {
 		sizes[class.Name] = class
 	}
 	return sizes
@@ -55,12 +57,12 @@ type QuotaSet struct {
 	ResourceQuotas []*api.ResourceQuota
 }
 
-var quotaSources = at(ClusterNamespace, api.StorageQuotas, api.ResourceQuotas)
+var quotaResources = input.At(input.ClusterNamespace, api.StorageQuotas, api.ResourceQuotas)
 
 // StorageQuotas are those of the cluster's namespace.
-var StorageQuotas = Define(Definition{Name: "storage quotas", Sources: quotaSources}, func(v *View) QuotaSet {
-	set := QuotaSet{Kind: servedOf(v, quotaSources)}
-	for _, obj := range list[api.Object](v, quotaSources...) {
+var StorageQuotas = input.Define(input.Definition{Name: "storage quotas", Resources: quotaResources}, func(v *input.View) QuotaSet {
+	set := QuotaSet{Kind: servedOf(v, quotaResources)}
+	for _, obj := range input.List[api.Object](v, quotaResources...) {
 		switch quota := obj.(type) {
 		case *api.StorageQuota:
 			set.PolicyQuotas = append(set.PolicyQuotas, quota)
@@ -72,8 +74,8 @@ var StorageQuotas = Define(Definition{Name: "storage quotas", Sources: quotaSour
 })
 
 // servedOf returns the first of two alternatives if it is served, else the second.
-func servedOf(v *View, alternatives []Source) *api.Kind {
-	if v.served(alternatives[0]) {
+func servedOf(v *input.View, alternatives []input.Resource) *api.Kind {
+	if v.Reading(alternatives[0]).State == snapshot.Read {
 		return alternatives[0].Kind
 	}
 	return alternatives[1].Kind

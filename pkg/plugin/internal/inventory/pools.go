@@ -11,6 +11,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 )
 
 // Pool is the control plane or a pool of workers, with the objects that make it up.
@@ -19,53 +20,53 @@ type Pool struct {
 	// Owner is its KubeadmControlPlane or MachineDeployment, or nil.
 	Owner  *api.Header
 	Status api.Rollout
-	// Wanted is the number of Machines that it should have.
-	Wanted   int
+	// Desired is the number of Machines that it should have.
+	Desired  int
 	Machines MachineList
 	// SpecPaused is a MachineDeployment's spec.paused.
 	SpecPaused bool
 
 	// ownerReplicas is the Owner's spec.replicas.
 	ownerReplicas *int32
-	// growth is by how many Machines a proposal raises Wanted.
+	// growth is by how many Machines a proposal raises Desired.
 	growth int
 }
 
-var machineDeploymentSource = Source{Kind: api.MachineDeployments}
+var machineDeploymentResource = input.Resource{Kind: api.MachineDeployments}
 
 // Pools starts with the control plane. Each Machine is in one of them.
-var Pools = Define(Definition{
-	Name: "the control plane and the MachineDeployments", From: Needs{Spec, Machines},
-	Sources: []Source{controlPlaneSource, machineDeploymentSource},
-}, func(v *View) []*Pool {
-	specs := Partial(v, Spec).Pools
+var Pools = input.Define(input.Definition{
+	Name: "the control plane and the MachineDeployments", From: input.Needs{Spec, Machines},
+	Resources: []input.Resource{controlPlaneResource, machineDeploymentResource},
+}, func(v *input.View) []*Pool {
+	specs := input.Partial(v, Spec).Pools
 	controlPlane := &Pool{PoolSpec: PoolSpec{ControlPlane: true}}
 	if len(specs) > 0 {
 		controlPlane.PoolSpec, specs = specs[0], specs[1:]
 	}
-	if cp := readControlPlane(v, controlPlaneSource); cp != nil {
+	if cp := readControlPlane(v, controlPlaneResource); cp != nil {
 		controlPlane.Owner, controlPlane.Status, controlPlane.ownerReplicas = cp.Head(), cp.Status, cp.Spec.Replicas
 		controlPlane.Strategy = cmp.Or(controlPlane.Strategy, cp.Spec.Strategy())
 	}
-	workers := workerPools(v.Cluster().Name, specs, list[*api.MachineDeployment](v, machineDeploymentSource))
+	workers := workerPools(v.Cluster().Name, specs, input.List[*api.MachineDeployment](v, machineDeploymentResource))
 	pools := append([]*Pool{controlPlane}, workers...)
 	for _, p := range pools {
 		p.count(v)
 	}
-	return assign(pools, Partial(v, Machines))
+	return assign(pools, input.Partial(v, Machines))
 })
 
 // PoolDetails is Pools, with the fields and conditions that the first release did not keep.
-var PoolDetails = Revised(Pools, 2, api.Clusters, api.ControlPlanes, api.MachineDeployments, api.Machines)
+var PoolDetails = input.Revised(Pools, 2, api.Clusters, api.ControlPlanes, api.MachineDeployments, api.Machines)
 
 // MachineSets are the cluster's.
-var MachineSets = objectsOf[*api.MachineSet](Definition{Name: "MachineSets", Sources: []Source{{Kind: api.MachineSets, Added: true}}})
+var MachineSets = input.Objects[*api.MachineSet](input.Definition{Name: "MachineSets", Resources: []input.Resource{{Kind: api.MachineSets, Added: true}}})
 
 // HealthChecks are read only for a cluster that has a Machine which is not ready.
-var HealthChecks = objectsOf[*api.MachineHealthCheck](Definition{
-	Name: "MachineHealthChecks", Sources: []Source{{Kind: api.HealthChecks, Added: true}}, From: Needs{Machines},
-	When: func(v *View) bool {
-		return slices.ContainsFunc(Partial(v, Machines), func(m *Machine) bool { return !m.Ready() })
+var HealthChecks = input.Objects[*api.MachineHealthCheck](input.Definition{
+	Name: "MachineHealthChecks", Resources: []input.Resource{{Kind: api.HealthChecks, Added: true}}, From: input.Needs{Machines},
+	When: func(v *input.View) bool {
+		return slices.ContainsFunc(input.Partial(v, Machines), func(m *Machine) bool { return !m.Ready() })
 	},
 })
 
@@ -108,24 +109,24 @@ func (p *Pool) setDeployment(d *api.MachineDeployment) {
 	p.SpecPaused, p.Strategy = d.Spec.Paused, cmp.Or(p.Strategy, d.Spec.Strategy())
 }
 
-// count works out Wanted. The owner's word counts, as that is what Machines are made by.
-func (p *Pool) count(v *View) {
+// count works out Desired. The owner's word counts, as that is what Machines are made by.
+func (p *Pool) count(v *input.View) {
 	replicas := cmp.Or(p.ownerReplicas, p.Replicas)
 	if replicas == nil && p.Owner != nil && !p.ControlPlane {
-		list[api.Object](v, Source{Kind: api.MachineDeployments, Revision: 2})
+		input.List[api.Object](v, input.Resource{Kind: api.MachineDeployments, Revision: 2})
 	}
-	p.Wanted = int(ptr.Deref(cmp.Or(replicas, p.Status.Replicas), 0))
+	p.Desired = int(ptr.Deref(cmp.Or(replicas, p.Status.Replicas), 0))
 	if p.ControlPlane {
-		p.Wanted = max(p.Wanted, 1)
+		p.Desired = max(p.Desired, 1)
 	}
 	if p.Owner != nil && p.Owner.Deleting() {
-		p.Wanted = 0
+		p.Desired = 0
 	}
 	if p.Change.Resized && p.Replicas != nil {
 		if p.growth = int(*p.Replicas); p.Owner != nil {
-			p.growth = max(p.growth-p.Wanted, 0)
+			p.growth = max(p.growth-p.Desired, 0)
 		}
-		p.Wanted = int(*p.Replicas)
+		p.Desired = int(*p.Replicas)
 	}
 }
 
@@ -141,7 +142,7 @@ func assign(pools []*Pool, machines MachineList) []*Pool {
 	}
 	var loose *Pool
 	for _, m := range unlabelled {
-		i := slices.IndexFunc(pools, func(p *Pool) bool { return !p.ControlPlane && len(p.Machines) < p.Wanted })
+		i := slices.IndexFunc(pools, func(p *Pool) bool { return !p.ControlPlane && len(p.Machines) < p.Desired })
 		// A name that is too long for a label is written there as a hash.
 		deployment := m.Labels[clusterv1.MachineDeploymentNameLabel]
 		if i >= 0 && m.Pool() == "" && (deployment == "" || strings.HasPrefix(deployment, "hash_")) {
@@ -169,7 +170,7 @@ func (p *Pool) claims(m *Machine) bool {
 }
 
 // Missing is the number of Machines that the pool is short of.
-func (p *Pool) Missing() int { return max(p.Wanted-p.growth-len(p.Machines), 0) }
+func (p *Pool) Missing() int { return max(p.Desired-p.growth-len(p.Machines), 0) }
 
 // Growth is the number of Machines that a proposal adds to the pool.
 func (p *Pool) Growth() int { return p.growth }
@@ -193,12 +194,12 @@ func (p *Pool) Unobserved() bool {
 // OnDelete reports whether the pool replaces a Machine only when someone deletes it.
 func (p *Pool) OnDelete() bool { return p.Strategy != nil && p.Strategy.Type == "OnDelete" }
 
-// Limits returns by how many Machines a rollout may go above Wanted, and below it.
+// Limits returns by how many Machines a rollout may go above Desired, and below it.
 func (p *Pool) Limits() (surge, unavailable int) {
 	update := ptr.Deref(p.Strategy, api.Strategy{}).RollingUpdate
 	// Admission has refused a value that does not parse.
-	surge, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxSurge, new(intstr.FromInt(1))), p.Wanted, true)
-	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxUnavailable, new(intstr.FromInt(0))), p.Wanted, false)
+	surge, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxSurge, new(intstr.FromInt(1))), p.Desired, true)
+	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxUnavailable, new(intstr.FromInt(0))), p.Desired, false)
 	surge, unavailable = max(surge, 0), max(unavailable, 0)
 	if p.OnDelete() || surge+unavailable == 0 {
 		return 0, 1
@@ -209,7 +210,7 @@ func (p *Pool) Limits() (surge, unavailable int) {
 // MustSurge reports whether the pool's rollout cannot begin without one more Machine than it wants.
 func (p *Pool) MustSurge() bool {
 	_, unavailable := p.Limits()
-	return p.Wanted > 0 && unavailable == 0
+	return p.Desired > 0 && unavailable == 0
 }
 
 // MayGrow reports whether the autoscaler may add a Machine.
@@ -219,5 +220,5 @@ func (p *Pool) MayGrow() bool {
 		most = cmp.Or(most, p.Owner.Annotations[clusterv1.AutoscalerMaxSizeAnnotation])
 	}
 	n, err := strconv.Atoi(most)
-	return err == nil && n > p.Wanted
+	return err == nil && n > p.Desired
 }

@@ -11,14 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/manifest"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // Proposal is what a manifest would change. Spec and Cluster then give the proposed pools, class and
 // metadata, but keep the present version, so that a proposal is not taken for an upgrade under way.
 type Proposal struct {
-	*snapshot.Manifest
+	*manifest.Manifest
 	// New is true for a cluster that does not exist yet.
 	New bool
 	// Version is zero if it stays.
@@ -58,33 +59,29 @@ func (p *Proposal) Replaced() []PoolSpec {
 	return slices.DeleteFunc(slices.Clone(p.pools), func(pool PoolSpec) bool { return !pool.Change.Replaced })
 }
 
-// Proposal returns that of a cluster, or nil.
-func (inv *Inventory) Proposal(cluster types.NamespacedName) *Proposal {
-	return inv.subjectNamed(cluster).proposal
+// ProposalOf returns the proposal for a cluster, or nil.
+func ProposalOf(index *input.Index, cluster types.NamespacedName) *Proposal {
+	if len(index.Manifests) == 0 {
+		return nil
+	}
+	return input.Partial(index.View(cluster, input.Needs{proposed}), proposed)
 }
 
-// addNew makes a cluster of each manifest that has none yet.
-func (inv *Inventory) addNew(manifests []*snapshot.Manifest) {
-	for _, m := range manifests {
-		if inv.clusters[m.Name()] == nil {
-			h := m.Object.Head()
-			inv.addCluster(h)
-			s := inv.clusters[m.Name()]
-			s.objects[api.KindNamed(h.Kind)], s.proposal = []api.Object{m.Object}, &Proposal{Manifest: m, New: true}
-		}
-	}
-}
+var proposed = input.Define(input.Definition{Name: "the proposal"}, propose)
 
 // propose compares a manifest with its cluster.
-func (inv *Inventory) propose(m *snapshot.Manifest) {
-	s := inv.clusters[m.Name()]
-	p := cmp.Or(s.proposal, &Proposal{Manifest: m})
+func propose(v *input.View) *Proposal {
+	m := v.Manifest()
+	if m == nil {
+		return nil
+	}
+	p := &Proposal{Manifest: m, New: v.IsNew()}
 	version := release.VersionOf(api.VersionText(m.Object))
 	if p.New {
 		p.Version = version
-		return
+		return p
 	}
-	present := readSpec(inv.View(s.name, nil))
+	present, _ := storedSpec(v)
 	cluster, _ := m.Object.(*api.Cluster)
 	tkc, _ := m.Object.(*api.TKC)
 	p.wanted, p.class = newSpec(m.Object.Head(), cluster, tkc), present.Cluster.Class
@@ -98,7 +95,7 @@ func (inv *Inventory) propose(m *snapshot.Manifest) {
 	before := present.Pools
 	if tkc != nil && present.tkc != nil {
 		before = tkcPools(present.tkc)
-	} else if stored := first(list[*api.Cluster](inv.View(s.name, nil), clusterSource)); cluster != nil &&
+	} else if stored := storedCluster(v); cluster != nil &&
 		stored != nil && stored.Spec.Topology != nil {
 		// What the manifest leaves out, admission has filled in.
 		filled := *cluster.Spec.Topology
@@ -108,7 +105,7 @@ func (inv *Inventory) propose(m *snapshot.Manifest) {
 	// A rebase converts the variables, so that the manifest's are no longer the cluster's.
 	rebased := cluster != nil && p.class == present.Cluster.Class && p.wanted.Cluster.Class.Name != p.class.Name
 	p.comparePools(before, rollsAll, rebased)
-	s.proposal = p
+	return p
 }
 
 func (p *Proposal) note(pool, field, from, to string) {

@@ -5,34 +5,37 @@ import (
 	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
-var releaseSources = at(ClusterNamespace, api.TanzuReleases, api.KubernetesReleases)
+var releaseResources = input.At(input.ClusterNamespace, api.TanzuReleases, api.KubernetesReleases)
 
 // Releases are the Supervisor's.
-var Releases = Define(Definition{Name: "releases", Sources: releaseSources, Shared: true}, func(v *View) release.Catalog {
+var Releases = input.Define(input.Definition{Name: "releases", Resources: releaseResources, Shared: true}, func(v *input.View) release.Catalog {
+	objects, gaps := input.TryList[*api.Release](v, releaseResources...)
+	if gaps.First(input.Absent) != nil {
+		// Without releases nothing can be said about an upgrade, so that is never a reason to skip.
+		gaps = input.Gaps{v.NewGap(releaseResources[0], input.NoReleases)}
+	}
+	v.AddGaps(gaps...)
 	var releases []*release.Release
 	// Of two objects for one release the catalog keeps the first, and the newer kind comes last.
-	for _, obj := range slices.Backward(list[*api.Release](v, releaseSources...)) {
+	for _, obj := range slices.Backward(objects) {
 		// A release with no version cannot be a target, so it is no loss.
 		if r := newRelease(obj); !r.Version.IsZero() {
 			releases = append(releases, r)
 		}
 	}
-	// Without releases nothing can be said about an upgrade, so that is never a reason to skip.
-	if g := v.gaps.First(Absent); g != nil {
-		g.Reason = NoReleases
-	}
 	return release.NewCatalog(releases)
 })
 
-var osImageSource = Source{Kind: api.OSImages}
+var osImageResource = input.Resource{Kind: api.OSImages}
 
 // OSImages are the Supervisor's, by name, less those that admission passes over.
-var OSImages = Define(Definition{Name: "OSImages", Sources: []Source{osImageSource}, Shared: true}, func(v *View) map[string]*api.Header {
+var OSImages = input.Define(input.Definition{Name: "OSImages", Resources: []input.Resource{osImageResource}, Shared: true}, func(v *input.View) map[string]*api.Header {
 	images := map[string]*api.Header{}
-	for _, image := range list[*api.Header](v, osImageSource) {
+	for _, image := range input.List[*api.Header](v, osImageResource) {
 		if !isFlagged(image, "deactivated", "incompatible", "invalid") {
 			images[image.Name] = image
 		}

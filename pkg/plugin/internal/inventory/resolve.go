@@ -7,24 +7,21 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 const defaultOS = "os-name=photon"
 
 var (
-	newerClass  = Newer(Revised(OwnClass, 2, api.ClusterClasses))
-	newerImages = Newer(OSImages)
+	newerClass  = input.Newer(input.Revised(OwnClass, 2, api.ClusterClasses))
+	newerImages = input.Newer(OSImages)
 )
 
 // OSSelectors has the selector of OS images for each of Spec's Pools: its own, or else its class's. One that is not known is "".
-var OSSelectors = Define(Definition{Name: "the pools' OS selectors", From: Needs{Spec, newerClass}}, func(v *View) []string {
-	spec := Partial(v, Spec)
-	// The vendor's classes are known to default to Photon, so they may go unread.
-	classes := v
-	if _, builtin := BuiltinVersion(spec.Cluster.Class.Name); builtin {
-		classes = v.inv.View(v.Cluster(), v.needs)
-	}
+var OSSelectors = input.Define(input.Definition{Name: "the pools' OS selectors", From: input.Needs{Spec, newerClass}}, func(v *input.View) []string {
+	spec := input.Partial(v, Spec)
+	_, builtin := BuiltinVersion(spec.Cluster.Class.Name)
 	selectors := make([]string, len(spec.Pools))
 	for i, pool := range spec.Pools {
 		own := cmp.Or(pool.Annotations[api.OSImageAnnotation], spec.Object.Annotations[api.OSImageAnnotation])
@@ -32,7 +29,10 @@ var OSSelectors = Define(Definition{Name: "the pools' OS selectors", From: Needs
 			selectors[i] = cmp.Or(own, "os-name="+(&release.Release{Version: spec.Version}).LegacyOS())
 			continue
 		}
-		if class, whole := Read(classes, newerClass); whole || classes != v {
+		if builtin {
+			// The vendor's classes are known to default to Photon, so they need not be readable.
+			selectors[i] = cmp.Or(classSelector(input.Optional(v, newerClass), pool), defaultOS)
+		} else if class, complete := input.Read(v, newerClass); complete {
 			selectors[i] = cmp.Or(classSelector(class, pool), defaultOS)
 		}
 	}
@@ -67,13 +67,13 @@ func ImagesOf(r *release.Release, images map[string]*api.Header, selector labels
 
 // ReleaseNeeds is what admission asks of a release for the cluster. It only steers the choice
 // of a target, which the checks then judge, so it makes do with what was read.
-var ReleaseNeeds = Define(Definition{
-	Name: "what the cluster asks of a release", From: Needs{Spec, Releases, OSSelectors, newerImages, newerClass}, Speculative: true,
-}, func(v *View) (needs release.Needs) {
-	v = v.inv.View(v.Cluster(), v.needs)
-	spec := Partial(v, Spec)
+var ReleaseNeeds = input.Define(input.Definition{
+	Name: "what the cluster asks of a release", From: input.Needs{Spec, Releases, OSSelectors, newerImages, newerClass},
+	Optional: true, Ignores: input.AllGaps,
+}, func(v *input.View) (needs release.Needs) {
+	spec := input.Partial(v, Spec)
 	text, own := spec.Cluster.Annotations[api.ReleaseAnnotation]
-	if class := Partial(v, newerClass); !own && class != nil {
+	if class := input.Partial(v, newerClass); !own && class != nil {
 		text = class.Annotations[api.ReleaseAnnotation]
 	}
 	if selector, err := labels.Parse(text); err != nil {
@@ -81,15 +81,15 @@ var ReleaseNeeds = Define(Definition{
 	} else if text != "" {
 		needs.Selector = selector
 	}
-	if running := Partial(v, Releases).Exact(spec.Version); running != nil && running.Legacy {
+	if running := input.Partial(v, Releases).Exact(spec.Version); running != nil && running.Legacy {
 		needs.LegacyOS = running.LegacyOS()
 	}
-	images, whole := Read(v, newerImages)
+	images, whole := input.Read(v, newerImages)
 	if !whole || !spec.Cluster.HasTopology() {
 		return needs
 	}
 	var selectors []labels.Selector
-	for _, text := range slices.Compact(slices.Sorted(slices.Values(Partial(v, OSSelectors)))) {
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(input.Partial(v, OSSelectors)))) {
 		if selector, err := labels.Parse(text); err == nil && text != "" {
 			selectors = append(selectors, selector)
 		}

@@ -2,9 +2,9 @@ package inventory
 
 import (
 	"cmp"
-	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
@@ -18,25 +18,24 @@ type ReleaseState struct {
 	Legacy bool
 }
 
-var bootstrapSource = Source{Kind: api.ClusterBootstraps}
+var bootstrapResource = input.Resource{Kind: api.ClusterBootstraps}
 
 // RunningRelease is where the cluster stands.
-var RunningRelease = Define(Definition{
-	Name: "the running release", Sources: []Source{bootstrapSource}, From: Needs{Spec, Machines, Releases},
-}, func(v *View) ReleaseState {
-	spec, machines, releases := Partial(v, Spec), Partial(v, Machines), Partial(v, Releases)
-	own := v.inv.View(v.Cluster(), nil)
-	bootstrap := readBootstrap(own)
+var RunningRelease = input.Define(input.Definition{
+	Name: "the running release", Resources: []input.Resource{bootstrapResource}, From: input.Needs{Spec, Machines, Releases},
+}, func(v *input.View) ReleaseState {
+	spec, machines, releases := input.Partial(v, Spec), input.Partial(v, Machines), input.Partial(v, Releases)
+	bootstrap, gaps := readBootstrap(v)
 	s := locate(spec, machines, bootstrap, releases)
 
 	running := releases.Exact(s.Running)
-	unread := own.gaps.First(Unknown)
+	unread := gaps.First(input.Unknown)
 	if bootstrap == nil && running != nil {
 		// At an old API version no release lists packages, so that counts only if there is surely no ClusterBootstrap.
-		s.Legacy = running.Legacy || (len(running.Packages) == 0 && unread == nil && !leftBootstrap(own))
+		s.Legacy = running.Legacy || (len(running.Packages) == 0 && unread == nil && !gaps.Has(input.AddonFramework))
 	}
 	if unread != nil && !s.Legacy {
-		v.note(unread)
+		v.AddGaps(unread)
 	}
 	return s
 })
@@ -71,27 +70,20 @@ func locate(spec ClusterSpec, machines MachineList, bootstrap *api.ClusterBootst
 	return s
 }
 
-// readBootstrap returns nil, with the gap AddonFramework, for a cluster that has no use for one. One may linger there.
-func readBootstrap(v *View) *api.ClusterBootstrap {
-	own := v.inv.View(v.Cluster(), nil)
-	bootstrap := first(list[*api.ClusterBootstrap](own, bootstrapSource))
-	spec := readSpec(v.inv.View(v.Cluster(), nil))
-	left := spec.Version.AtLeast(release.FirstWithoutBootstrap) && !addonRelease(bootstrap).AtLeast(release.FirstWithoutBootstrap)
-	// It is not certain with which version the last add-on leaves.
-	wentEarly := bootstrap == nil && own.gaps.First(Unknown) == nil &&
+// readBootstrap returns the cluster's ClusterBootstrap and its gaps. For a cluster that no longer
+// uses one it returns nil and the gap AddonFramework, even if an old one is still there.
+func readBootstrap(v *input.View) (*api.ClusterBootstrap, input.Gaps) {
+	bootstraps, gaps := input.TryList[*api.ClusterBootstrap](v, bootstrapResource)
+	bootstrap := first(bootstraps)
+	spec, _ := storedSpec(v)
+	obsolete := spec.Version.AtLeast(release.FirstWithoutBootstrap) && !addonRelease(bootstrap).AtLeast(release.FirstWithoutBootstrap)
+	// It is not certain in which version the last add-on moves to the framework.
+	removedEarly := bootstrap == nil && gaps.First(input.Unknown) == nil &&
 		spec.Version.AtLeast(firstWithAddonCNI) && usesFramework(spec.Cluster)
-	if left || wentEarly {
-		v.note(&Gap{Reason: AddonFramework})
-		return nil
+	if obsolete || removedEarly {
+		return nil, input.Gaps{{Reason: input.AddonFramework}}
 	}
-	for _, g := range own.gaps {
-		v.note(g)
-	}
-	return bootstrap
-}
-
-func leftBootstrap(v *View) bool {
-	return slices.ContainsFunc(v.gaps, func(g *Gap) bool { return g.Reason == AddonFramework })
+	return bootstrap, gaps
 }
 
 func addonRelease(bootstrap *api.ClusterBootstrap) release.Version {
@@ -102,11 +94,11 @@ func addonRelease(bootstrap *api.ClusterBootstrap) release.Version {
 }
 
 // Position is where the cluster stands for its next hop. Like admission, it starts from the desired release.
-var Position = Define(Definition{Name: "the installed packages", From: Needs{Spec, RunningRelease, Addons, ReleaseNeeds}},
-	func(v *View) release.Position {
-		packages, desired := Partial(v, Addons).Packages, Partial(v, RunningRelease).Desired
+var Position = input.Define(input.Definition{Name: "the installed packages", From: input.Needs{Spec, RunningRelease, Addons, ReleaseNeeds}},
+	func(v *input.View) release.Position {
+		packages, desired := input.Partial(v, Addons).Packages, input.Partial(v, RunningRelease).Desired
 		return release.Position{
-			Version: desired, Packages: packages, TKC: Partial(v, Spec).TKC, Needs: Partial(v, ReleaseNeeds),
+			Version: desired, Packages: packages, TKC: input.Partial(v, Spec).TKC, Needs: input.Partial(v, ReleaseNeeds),
 			Packaged: len(packages) > 0 || desired.AtLeast(release.FirstWithoutBootstrap),
 		}
 	})
@@ -117,71 +109,55 @@ type Target struct {
 	Version release.Version
 	// Release is nil if the Supervisor has none of that version.
 	Release *release.Release
+	// Unknown is true if too little was read even for a guess.
+	Unknown bool
 }
 
-// TargetNeeds are the inputs of ChooseTarget.
-var TargetNeeds = Needs{Spec, Releases, RunningRelease, Position, ReleaseNeeds}
+// RequestedVersion is the version of --to, or of one hop of a route. It is zero for the default target.
+var RequestedVersion = input.Given[release.Version]("the requested version")
 
-// ChooseTarget resolves --to for a cluster, or chooses the default if to is zero.
-// It returns false if too little was read even for a guess.
-func ChooseTarget(v *View, to release.Version) (Target, bool) {
-	for _, need := range TargetNeeds {
-		if gap := v.undeclared(need.definition()); gap != nil {
-			v.note(gap)
-			return Target{}, false
-		}
-	}
-	chosen, done := v.subject.targets[to]
-	if !done {
-		own := v.inv.View(v.Cluster(), TargetNeeds)
-		chosen.Target, chosen.known = chooseTarget(own, to)
-		chosen.gaps = own.gaps
-		v.subject.targets[to] = chosen
-	}
-	for _, g := range chosen.gaps {
-		// What a cluster is known to lack does not make the choice uncertain.
-		if g.Reason != NotFound {
-			v.note(g)
-		}
-	}
-	return chosen.Target, chosen.known
-}
+// TargetRelease is the release that RequestedVersion resolves to for the cluster, or else its default target.
+var TargetRelease = input.Define(input.Definition{
+	Name: "the target release", From: input.Needs{RequestedVersion, Spec, Releases, RunningRelease, Position, ReleaseNeeds},
+	// An object that a cluster is known to lack does not make the choice uncertain.
+	Ignores: func(g *input.Gap) bool { return g.Reason == input.NotFound },
+}, chooseTarget)
 
-type chosenTarget struct {
-	Target
-	known bool
-	gaps  Gaps
-}
+// TargetNeeds are TargetRelease, and the inputs that its readers usually need too.
+var TargetNeeds = input.Needs{Spec, Releases, RunningRelease, Position, ReleaseNeeds, TargetRelease}
 
-func chooseTarget(v *View, to release.Version) (Target, bool) {
-	spec, ok := Read(v, Spec)
+func chooseTarget(v *input.View) Target {
+	to := input.Partial(v, RequestedVersion)
+	spec, ok := input.Read(v, Spec)
 	if !ok {
-		return Target{}, false
+		return Target{Unknown: true}
 	}
-	releases, haveReleases := Read(v, Releases)
+	releases, haveReleases := input.Read(v, Releases)
 	if p := spec.Proposal; p != nil {
 		to = cmp.Or(p.Version, spec.Version)
 	}
 	// The usual --to needs nothing more, so a dump may lack the rest.
 	if !to.IsZero() && !to.Agrees(spec.Version) {
-		needs := Partial(v, ReleaseNeeds)
+		needs := input.Partial(v, ReleaseNeeds)
 		r := releases.Resolve(to, release.Position{Needs: needs})
 		if r == releases.Resolve(to, release.Position{Needs: needs, Packaged: true}) {
-			return targetOr(r, to), true
+			return targetOr(r, to)
 		}
 	}
-	switch state := Partial(v, RunningRelease); {
+	switch state := input.Partial(v, RunningRelease); {
 	case state.Upgrading && (to.IsZero() || to.Covers(state.Desired)):
-		return Target{state.Desired, releases.Exact(state.Desired)}, true
+		return Target{Version: state.Desired, Release: releases.Exact(state.Desired)}
 	case !to.IsZero():
-		return targetOr(releases.Resolve(to, Partial(v, Position)), to), true
+		return targetOr(releases.Resolve(to, input.Partial(v, Position)), to)
 	}
-	return targetOr(releases.Next(Partial(v, Position)), to), haveReleases
+	target := targetOr(releases.Next(input.Partial(v, Position)), to)
+	target.Unknown = !haveReleases
+	return target
 }
 
 func targetOr(r *release.Release, version release.Version) Target {
 	if r == nil {
 		return Target{Version: version}
 	}
-	return Target{r.Version, r}
+	return Target{Version: r.Version, Release: r}
 }

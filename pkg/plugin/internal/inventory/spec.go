@@ -13,6 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
@@ -86,34 +87,48 @@ func (p PoolSpec) MayHave(m *Machine) bool {
 // Empty is true for a pool that is scaled to zero.
 func (p PoolSpec) Empty() bool { return p.Replicas != nil && *p.Replicas == 0 }
 
-var tkcSource = Source{Kind: api.TKCs}
+var tkcResource = input.Resource{Kind: api.TKCs}
 
 // Spec is the desired release and the pools.
-var Spec = Define(Definition{Name: "the cluster's spec", Sources: []Source{clusterSource, tkcSource}}, func(v *View) ClusterSpec {
+var Spec = input.Define(input.Definition{
+	Name: "the cluster's spec", Resources: []input.Resource{clusterResource, tkcResource}, From: input.Needs{proposed},
+}, func(v *input.View) ClusterSpec {
 	s := readSpec(v)
-	if s.Version.IsZero() && len(v.gaps) == 0 {
-		v.note(&Gap{Reason: NoVersion, Cluster: v.Cluster(), Objects: []api.Ref{s.Object.Ref()}})
+	if s.Version.IsZero() && len(v.Gaps()) == 0 {
+		v.AddGaps(&input.Gap{Reason: input.NoVersion, Cluster: v.Cluster(), Objects: []api.Ref{s.Object.Ref()}})
 	}
 	return s
 })
 
-// SyncTool names the tool that would undo an edit of the cluster. That only words a remedy, so it has no gaps.
-var SyncTool = Define(Definition{Name: "the cluster's spec", From: Needs{Spec}}, func(v *View) string {
-	spec := Partial(v.inv.View(v.Cluster(), v.needs), Spec)
+// SyncTool names the tool that would undo an edit of the cluster. It only affects the wording of a remedy, so it has no gaps.
+var SyncTool = input.Define(input.Definition{Name: "the cluster's spec", From: input.Needs{Spec}}, func(v *input.View) string {
+	spec := input.Optional(v, Spec)
 	return spec.ManagedBy()
 })
 
-func readSpec(v *View) ClusterSpec {
-	cluster := first(list[*api.Cluster](v, clusterSource))
-	// Most logins and dumps lack a kind that the cluster does not use.
+// storedSpec returns the spec as the Supervisor has it, and its gaps.
+func storedSpec(v *input.View) (ClusterSpec, input.Gaps) {
+	clusters, gaps := input.TryList[*api.Cluster](v, clusterResource)
+	cluster := first(clusters)
+	// Most roles and dumps lack a kind that the cluster does not use.
 	var tkc *api.TKC
-	if cluster == nil || ownedByTKC(cluster) || v.subject.head.Kind == api.TKCs.Name {
-		tkc = first(list[*api.TKC](v, tkcSource))
+	if cluster == nil || ownedByTKC(cluster) || v.Object().Kind == api.TKCs.Name {
+		tkcs, tkcGaps := input.TryList[*api.TKC](v, tkcResource)
+		tkc = first(tkcs)
+		gaps = append(gaps, tkcGaps...)
 	}
 	// A TanzuKubernetesCluster is the whole spec, unless its Cluster is damaged.
-	v.gaps = slices.DeleteFunc(v.gaps, func(g *Gap) bool { return g.Effect() == Absent || (tkc != nil && g.Reason != Malformed) })
-	s := newSpec(v.subject.head, cluster, tkc)
-	if s.Proposal = v.subject.proposal; s.Proposal != nil && !s.Proposal.New {
+	gaps = slices.DeleteFunc(gaps, func(g *input.Gap) bool {
+		return g.Effect() == input.Absent || (tkc != nil && g.Reason != input.Malformed)
+	})
+	return newSpec(v.Object(), cluster, tkc), gaps
+}
+
+func readSpec(v *input.View) ClusterSpec {
+	s, gaps := storedSpec(v)
+	v.AddGaps(gaps...)
+	s.Proposal = input.Partial(v, proposed)
+	if s.Proposal != nil && !s.Proposal.New {
 		s.Pools = s.Proposal.pools
 		s.Proposal.applyTo(&s.Cluster)
 		s.Proposal.applyMetadata(&s.Object.Meta)

@@ -7,12 +7,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
-func everywhere[T api.Object](name string, kind *api.Kind) Input[[]T] {
-	return objectsOf[T](Definition{Name: name, Sources: at(AllNamespaces, kind), Shared: true})
+func everywhere[T api.Object](name string, kind *api.Kind) input.Input[[]T] {
+	return input.Objects[T](input.Definition{Name: name, Resources: input.At(input.AllNamespaces, kind), Shared: true})
 }
 
 // What is read for the Supervisor's own checks.
@@ -23,21 +24,22 @@ var (
 	SupervisorPackageInstalls = everywhere[*api.PackageInstall]("the Supervisor's PackageInstalls", api.PackageInstalls)
 )
 
-var serviceSource = Source{Kind: api.PackageInstalls, Place: ServicesNamespace}
+var serviceResource = input.Resource{Kind: api.PackageInstalls, Location: input.ServicesNamespace}
 
 // Service is the PackageInstall of the VKS service, or nil if VKS is not a Supervisor Service.
-var Service = Define(Definition{Name: "the VKS service", Sources: []Source{serviceSource}, Shared: true},
-	func(v *View) *api.PackageInstall {
-		installs := list[*api.PackageInstall](v, serviceSource)
+var Service = input.Define(input.Definition{Name: "the VKS service", Resources: []input.Resource{serviceResource}, Shared: true},
+	func(v *input.View) *api.PackageInstall {
+		installs := input.List[*api.PackageInstall](v, serviceResource)
 		return first(slices.DeleteFunc(installs, func(install *api.PackageInstall) bool { return install.Name != api.ServiceName }))
 	})
 
-var serviceClueSource = Source{Kind: api.PackageInstalls, Place: ServicesNamespace, Added: true}
+var serviceClueResource = input.Resource{Kind: api.PackageInstalls, Location: input.ServicesNamespace, Added: true}
 
 // ServiceVersion is VKS's own, or zero. Most logins may not read it, so it has no gaps.
-var ServiceVersion = Define(Definition{Name: "the VKS version", Sources: []Source{serviceClueSource}, Shared: true, Speculative: true},
-	func(v *View) release.Version {
-		for _, install := range list[*api.PackageInstall](v.inv.View(v.Cluster(), nil), serviceClueSource) {
+var ServiceVersion = input.Define(input.Definition{Name: "the VKS version", Resources: []input.Resource{serviceClueResource}, Shared: true, Optional: true},
+	func(v *input.View) release.Version {
+		installs, _ := input.TryList[*api.PackageInstall](v, serviceClueResource)
+		for _, install := range installs {
 			if install.Name == api.ServiceName {
 				// The suffix, as in 3.6.3-embedded+v1.35, takes no part in the order.
 				return release.VersionOf(release.VersionOf(install.Status.Version).Short())
@@ -46,18 +48,17 @@ var ServiceVersion = Define(Definition{Name: "the VKS version", Sources: []Sourc
 		return release.Version{}
 	})
 
-var packageSource = Source{Kind: api.Packages, Place: ServicesNamespace, Added: true}
+var packageResource = input.Resource{Kind: api.Packages, Location: input.ServicesNamespace, Added: true}
 
 // ServicePackages are the versions of VKS that the Supervisor has been given. The vendor data stands in for them,
 // so their only gap is that they are there and forbidden.
-var ServicePackages = Define(
-	Definition{Name: "the VKS service's Packages", Sources: []Source{packageSource}, Shared: true, Speculative: true},
-	func(v *View) []*api.Package {
-		aside := v.inv.View(v.Cluster(), nil)
-		packages := list[*api.Package](aside, packageSource)
-		for _, g := range aside.gaps {
+var ServicePackages = input.Define(
+	input.Definition{Name: "the VKS service's Packages", Resources: []input.Resource{packageResource}, Shared: true, Optional: true},
+	func(v *input.View) []*api.Package {
+		packages, gaps := input.TryList[*api.Package](v, packageResource)
+		for _, g := range gaps {
 			if g.Reason == string(snapshot.Forbidden) {
-				v.note(g)
+				v.AddGaps(g)
 			}
 		}
 		return slices.DeleteFunc(packages, func(p *api.Package) bool {
@@ -65,12 +66,12 @@ var ServicePackages = Define(
 		})
 	})
 
-var supervisorNodeSource = Source{Kind: api.Nodes, Place: AllNamespaces, Revision: 2, Added: true}
+var supervisorNodeResource = input.Resource{Kind: api.Nodes, Location: input.AllNamespaces, Revision: 2, Added: true}
 
 // SupervisorVersion is the oldest Kubernetes on the Supervisor's control plane, or zero. Its other Nodes are ESXi hosts.
-var SupervisorVersion = Define(Definition{Name: "the Supervisor's version", Sources: []Source{supervisorNodeSource}, Shared: true},
-	func(v *View) (oldest release.Version) {
-		for _, node := range list[*api.Node](v, supervisorNodeSource) {
+var SupervisorVersion = input.Define(input.Definition{Name: "the Supervisor's version", Resources: []input.Resource{supervisorNodeResource}, Shared: true},
+	func(v *input.View) (oldest release.Version) {
+		for _, node := range input.List[*api.Node](v, supervisorNodeResource) {
 			own := release.VersionOf(node.Status.Info.KubeletVersion)
 			controlPlane := node.HasLabel("node-role.kubernetes.io/control-plane") || node.HasLabel("node-role.kubernetes.io/master")
 			if controlPlane && !own.IsZero() && (oldest.IsZero() || own.Compare(oldest) < 0) {
@@ -87,19 +88,20 @@ type FleetCluster struct {
 	ReleaseState
 }
 
-var fleetSources = at(AllNamespaces, api.Clusters, api.TKCs, api.Machines)
+var fleetResources = input.At(input.AllNamespaces, api.Clusters, api.TKCs, api.Machines)
 
 // Fleet is every cluster of the Supervisor.
-var Fleet = Define(Definition{Name: "every cluster", Sources: fleetSources, Shared: true}, func(v *View) []FleetCluster {
-	list[api.Object](v, fleetSources...)
+var Fleet = input.Define(input.Definition{Name: "every cluster", Resources: fleetResources, From: input.Needs{proposed}, Shared: true}, readFleet)
+
+func readFleet(v *input.View) []FleetCluster {
+	input.List[api.Object](v, fleetResources...)
 	var fleet []FleetCluster
-	for _, name := range v.inv.Clusters() {
-		own := v.inv.View(name, nil)
+	for _, own := range v.EachCluster() {
 		spec := readSpec(own)
-		fleet = append(fleet, FleetCluster{name, spec, locate(spec, readMachines(own), nil, nil)})
-		if len(v.gaps) == 0 {
-			v.gaps = own.gaps
+		fleet = append(fleet, FleetCluster{own.Cluster(), spec, locate(spec, readMachines(own), nil, nil)})
+		if len(v.Gaps()) == 0 {
+			v.AddGaps(own.Gaps()...)
 		}
 	}
 	return fleet
-})
+}

@@ -1,17 +1,16 @@
 package inventory
 
 import (
-	"cmp"
 	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 )
 
-func inside[T api.Object](name string, kinds ...*api.Kind) Input[[]T] {
-	return objectsOf[T](Definition{Name: name, Sources: at(InsideCluster, kinds...)})
+func inside[T api.Object](name string, kinds ...*api.Kind) input.Input[[]T] {
+	return input.Objects[T](input.Definition{Name: name, Resources: input.At(input.WorkloadCluster, kinds...)})
 }
 
 // What is read inside a workload cluster.
@@ -26,13 +25,15 @@ var (
 )
 
 // added is for a kind that the first release did not read inside clusters.
-func added(kind *api.Kind) Source { return Source{Kind: kind, Place: InsideCluster, Added: true} }
+func added(kind *api.Kind) input.Resource {
+	return input.Resource{Kind: kind, Location: input.WorkloadCluster, Added: true}
+}
 
 // byKey declares an input of objects by namespace/name, or by name.
-func byKey[T api.Object](name string, source Source) Input[map[string]T] {
-	return Define(Definition{Name: name, Sources: []Source{source}}, func(v *View) map[string]T {
+func byKey[T api.Object](name string, resource input.Resource) input.Input[map[string]T] {
+	return input.Define(input.Definition{Name: name, Resources: []input.Resource{resource}}, func(v *input.View) map[string]T {
 		objects := map[string]T{}
-		for _, obj := range list[T](v, source) {
+		for _, obj := range input.List[T](v, resource) {
 			objects[obj.Head().Key()] = obj
 		}
 		return objects
@@ -42,24 +43,24 @@ func byKey[T api.Object](name string, source Source) Input[map[string]T] {
 // What the rehearsal and the checks of a drain read besides.
 var (
 	// PodSpecs is Pods, with all that decides their admission, placement and deletion.
-	PodSpecs = objectsOf[*api.Pod](Definition{Name: "Pods", Sources: []Source{{Kind: api.Pods, Place: InsideCluster, Revision: 2}}})
+	PodSpecs = input.Objects[*api.Pod](input.Definition{Name: "Pods", Resources: []input.Resource{{Kind: api.Pods, Location: input.WorkloadCluster, Revision: 2}}})
 
-	Nodes             = byKey[*api.Node]("Nodes", Source{Kind: api.Nodes, Place: InsideCluster, Revision: 2, Added: true})
+	Nodes             = byKey[*api.Node]("Nodes", input.Resource{Kind: api.Nodes, Location: input.WorkloadCluster, Revision: 2, Added: true})
 	ServiceAccounts   = byKey[*api.Header]("ServiceAccounts", added(api.ServiceAccounts))
 	PriorityClasses   = byKey[*api.Header]("PriorityClasses", added(api.PriorityClasses))
 	RuntimeClasses    = byKey[*api.Header]("RuntimeClasses", added(api.RuntimeClasses))
 	Claims            = byKey[*api.Header]("PersistentVolumeClaims", added(api.Claims))
 	PersistentVolumes = byKey[*api.PersistentVolume]("PersistentVolumes", added(api.PersistentVolumes))
-	VolumeAttachments = objectsOf[*api.VolumeAttachment](Definition{
-		Name:    "VolumeAttachments",
-		Sources: []Source{added(api.VolumeAttachments)},
+	VolumeAttachments = input.Objects[*api.VolumeAttachment](input.Definition{
+		Name:      "VolumeAttachments",
+		Resources: []input.Resource{added(api.VolumeAttachments)},
 	})
 )
 
-var controllerSources = []Source{
-	{Kind: api.Deployments, Place: InsideCluster},
-	{Kind: api.ReplicaSets, Place: InsideCluster, Revision: 2},
-	{Kind: api.StatefulSets, Place: InsideCluster, Revision: 2},
+var controllerResources = []input.Resource{
+	{Kind: api.Deployments, Location: input.WorkloadCluster},
+	{Kind: api.ReplicaSets, Location: input.WorkloadCluster, Revision: 2},
+	{Kind: api.StatefulSets, Location: input.WorkloadCluster, Revision: 2},
 }
 
 // WorkloadIndex holds workloads by kind, namespace and name.
@@ -72,50 +73,50 @@ func (x WorkloadIndex) Of(obj *api.Meta) *api.Workload {
 }
 
 // Controllers is Workloads, indexed, with what tells why one makes no pod.
-var Controllers = Define(Definition{Name: "workloads", Sources: controllerSources}, func(v *View) WorkloadIndex {
+var Controllers = input.Define(input.Definition{Name: "workloads", Resources: controllerResources}, func(v *input.View) WorkloadIndex {
 	index := WorkloadIndex{}
-	for _, w := range list[*api.Workload](v, controllerSources...) {
+	for _, w := range input.List[*api.Workload](v, controllerResources...) {
 		index[api.Ref{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}] = w
 	}
 	return index
 })
 
 // BudgetedPods are the pods that each PodDisruptionBudget selects.
-var BudgetedPods = Define(Definition{Name: "PodDisruptionBudgets and their Pods", From: Needs{PodDisruptionBudgets, Pods}},
-	func(v *View) map[*api.PodDisruptionBudget][]*api.Pod {
-		index := api.NewIndex(Partial(v, Pods))
+var BudgetedPods = input.Define(input.Definition{Name: "PodDisruptionBudgets and their Pods", From: input.Needs{PodDisruptionBudgets, Pods}},
+	func(v *input.View) map[*api.PodDisruptionBudget][]*api.Pod {
+		index := api.NewIndex(input.Partial(v, Pods))
 		selected := map[*api.PodDisruptionBudget][]*api.Pod{}
-		for _, b := range Partial(v, PodDisruptionBudgets) {
+		for _, b := range input.Partial(v, PodDisruptionBudgets) {
 			selected[b] = index.Select(b.Namespace, b.Selector())
 		}
 		return selected
 	})
 
-var nodeSource = Source{Kind: api.Nodes, Place: InsideCluster}
+var nodeResource = input.Resource{Kind: api.Nodes, Location: input.WorkloadCluster}
 
 // NodeNames is the part of Nodes that every snapshot has.
-var NodeNames = Define(Definition{Name: "Nodes", Sources: []Source{nodeSource}}, func(v *View) map[string]bool {
+var NodeNames = input.Define(input.Definition{Name: "Nodes", Resources: []input.Resource{nodeResource}}, func(v *input.View) map[string]bool {
 	names := map[string]bool{}
-	for _, node := range list[*api.Node](v, nodeSource) {
+	for _, node := range input.List[*api.Node](v, nodeResource) {
 		names[node.Name] = true
 	}
 	return names
 })
 
 // Identity is what tells a workload cluster from another: its Nodes must be these Machines.
-var Identity = Define(Definition{
-	Name: "the cluster's identity", Sources: []Source{nodeSource}, From: Needs{Machines},
-}, func(v *View) MachineList { return Partial(v, Machines) })
+var Identity = input.Define(input.Definition{
+	Name: "the cluster's identity", Resources: []input.Resource{nodeResource}, From: input.Needs{Machines},
+}, func(v *input.View) MachineList { return input.Partial(v, Machines) })
 
-var namespaceSource = Source{Kind: api.Namespaces, Place: InsideCluster}
+var namespaceResource = input.Resource{Kind: api.Namespaces, Location: input.WorkloadCluster}
 
 // NamespaceLabels are each Namespace's labels, by its name.
 type NamespaceLabels map[string]map[string]string
 
 // Namespaces are the workload cluster's.
-var Namespaces = Define(Definition{Name: "Namespaces", Sources: []Source{namespaceSource}}, func(v *View) NamespaceLabels {
+var Namespaces = input.Define(input.Definition{Name: "Namespaces", Resources: []input.Resource{namespaceResource}}, func(v *input.View) NamespaceLabels {
 	all := NamespaceLabels{}
-	for _, ns := range list[*api.Header](v, namespaceSource) {
+	for _, ns := range input.List[*api.Header](v, namespaceResource) {
 		all[ns.Name] = map[string]string{corev1.LabelMetadataName: ns.Name}
 		maps.Copy(all[ns.Name], ns.Labels)
 	}
@@ -123,24 +124,12 @@ var Namespaces = Define(Definition{Name: "Namespaces", Sources: []Source{namespa
 })
 
 // LabelsOfNamespace is Read of Namespaces for one of them. One that is not in the list is a gap too.
-func LabelsOfNamespace(v *View, name string) (map[string]string, bool) {
-	all, ok := Read(v, Namespaces)
+func LabelsOfNamespace(v *input.View, name string) (map[string]string, bool) {
+	all, ok := input.Read(v, Namespaces)
 	if all[name] == nil && ok {
-		gap := v.gapIn(namespaceSource, NotFound)
+		gap := v.NewGap(namespaceResource, input.NotFound)
 		gap.Objects = []api.Ref{{APIVersion: "v1", Kind: api.Namespaces.Name, Name: name}}
-		v.note(gap)
+		v.AddGaps(gap)
 	}
 	return all[name], all[name] != nil
-}
-
-// WorkloadKinds are the kinds that a dump of a workload cluster should hold.
-func WorkloadKinds() []*api.Kind {
-	var kinds []*api.Kind
-	for _, source := range (Plan{definitions: defined}).Sources() {
-		if source.Place == InsideCluster && source.Kind != api.DeprecatedAPIs && !slices.Contains(kinds, source.Kind) {
-			kinds = append(kinds, source.Kind)
-		}
-	}
-	slices.SortFunc(kinds, func(a, b *api.Kind) int { return cmp.Compare(a.Resource, b.Resource) })
-	return kinds
 }

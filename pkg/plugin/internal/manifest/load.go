@@ -18,11 +18,10 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/document"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // Load reads files, directories, and "-" for stdin. There must be a cluster among them.
-func Load(paths []string, stdin io.Reader) ([]*snapshot.Manifest, error) {
+func Load(paths []string, stdin io.Reader) ([]*Manifest, error) {
 	l := &loader{seen: map[string]bool{}}
 	for _, path := range paths {
 		var err error
@@ -45,7 +44,7 @@ func Load(paths []string, stdin io.Reader) ([]*snapshot.Manifest, error) {
 }
 
 type loader struct {
-	all []*snapshot.Manifest
+	all []*Manifest
 	// seen keeps a file from being read twice, and kustomizations from going round in a circle.
 	seen map[string]bool
 }
@@ -79,7 +78,7 @@ func (l *loader) add(file string, text []byte, err error, namespace string) erro
 	if err == nil && !mentionsCluster.Match(text) {
 		return nil
 	}
-	var found []*snapshot.Manifest
+	var found []*Manifest
 	if err == nil {
 		found, err = Parse(text, file)
 	}
@@ -129,7 +128,7 @@ func (l *loader) kustomization(file, namespace string) error {
 	k.FixKustomization()
 	dir, before := filepath.Dir(file), len(l.all)
 	refuse := func(word string) error {
-		line := (&snapshot.Manifest{Line: 1, Lines: strings.Split(string(text), "\n")}).LineOf(word)
+		line := (&Manifest{Line: 1, Lines: strings.Split(string(text), "\n")}).LineOf(word)
 		return fmt.Errorf("reading %s: line %d: only kustomize can apply %s. Pipe kustomize build %s into --proposed -",
 			file, line, word, dir)
 	}

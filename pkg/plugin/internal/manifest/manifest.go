@@ -16,7 +16,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/document"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 type envelope struct {
@@ -28,9 +27,9 @@ type envelope struct {
 var mentionsCluster = regexp.MustCompile(`kind"?\s*:\s*["']?(TanzuKubernetes)?Cluster\b`)
 
 // Parse returns the clusters of one file's text. Other kinds are passed over.
-func Parse(text []byte, file string) ([]*snapshot.Manifest, error) {
+func Parse(text []byte, file string) ([]*Manifest, error) {
 	lines := strings.Split(string(text), "\n")
-	var all []*snapshot.Manifest
+	var all []*Manifest
 	var starts []int
 	err := document.Each(text, func(line int, value []byte) error {
 		starts = append(starts, line)
@@ -43,7 +42,7 @@ func Parse(text []byte, file string) ([]*snapshot.Manifest, error) {
 			items = e.Items
 		}
 		for _, item := range items {
-			all = append(all, &snapshot.Manifest{JSON: bytes.Clone(item), File: file, Line: line})
+			all = append(all, &Manifest{JSON: bytes.Clone(item), File: file, Line: line})
 		}
 		return nil
 	})
@@ -60,14 +59,14 @@ func Parse(text []byte, file string) ([]*snapshot.Manifest, error) {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(all, func(m *snapshot.Manifest) bool { return m.Object == nil }), nil
+	return slices.DeleteFunc(all, func(m *Manifest) bool { return m.Object == nil }), nil
 }
 
 // A version such as 1.33 is a number to YAML.
 var numericVersion = regexp.MustCompile(`("version":\s*)(\d+\.\d+)\b`)
 
 // decode leaves the Object of another kind nil.
-func decode(m *snapshot.Manifest) error {
+func decode(m *Manifest) error {
 	var e envelope
 	_ = json.Unmarshal(m.JSON, &e, api.Lenient) // what is no object has no kind
 	kind := api.KindOf(e.APIVersion, e.Kind)

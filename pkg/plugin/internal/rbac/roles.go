@@ -10,7 +10,8 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
@@ -56,7 +57,7 @@ func Roles(set checks.Set, optIn OptIn) []Role {
 	}
 	if run := (checks.Options{Catalogue: set, ServerCheck: optIn.ServerCheck}); run.AsksAdmission() {
 		roles = append(roles, Role{
-			Name: "server-check", Namespace: vSphereNamespace, Rules: allow("patch", inventory.ClusterKinds),
+			Name: "server-check", Namespace: vSphereNamespace, Rules: allow("patch", input.ClusterKinds),
 			Purpose: "Only for --server-check. RBAC cannot tell a dry run from a write, so its holder CAN CHANGE CLUSTERS.",
 		})
 	}
@@ -85,18 +86,18 @@ type reads struct{ namespaced, classes, clusterScoped, supervisor, workload []*a
 
 func readsOf(set checks.Set) reads {
 	var r reads
-	for _, source := range inventory.PlanOf(set.Needs()).Sources() {
+	for _, source := range query.NewPlan(set.Needs()).Resources() {
 		kind := source.Kind
-		switch source.Place {
-		case inventory.InsideCluster:
+		switch source.Location {
+		case input.WorkloadCluster:
 			r.workload = append(r.workload, kind)
-		case inventory.AllNamespaces, inventory.ServicesNamespace:
+		case input.AllNamespaces, input.ServicesNamespace:
 			r.supervisor = append(r.supervisor, kind)
-		case inventory.PublicClasses:
+		case input.PublicClasses:
 			r.classes = append(r.classes, kind)
-		case inventory.ClassNamespace:
+		case input.ClassNamespace:
 			r.namespaced, r.classes = append(r.namespaced, kind), append(r.classes, kind)
-		case inventory.ClusterNamespace:
+		case input.ClusterNamespace:
 			if kind.ClusterScoped {
 				r.clusterScoped = append(r.clusterScoped, kind)
 			} else {

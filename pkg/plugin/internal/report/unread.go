@@ -9,7 +9,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
@@ -18,22 +18,22 @@ import (
 const NewerInput = "NewerInput"
 
 // Unread words a gap: what is not known, and how to get it.
-func Unread(inv *inventory.Inventory, g *inventory.Gap) Result {
+func Unread(inv *input.Index, g *input.Gap) Result {
 	w := gapWords{g, inv}
 	r := Result{Status: Unknown, Reason: g.Reason, Objects: g.Objects}
 	r.Message, r.Remedy, r.Command = w.explain()
 	switch g.Effect() {
-	case inventory.Absent:
+	case input.Absent:
 		return Result{Status: Skipped, Reason: g.Reason, Message: r.Message}
-	case inventory.LeftOut:
-		if g.Reason == inventory.NoWorkload {
+	case input.LeftOut:
+		if g.Reason == input.NoWorkload {
 			return Result{Status: Skipped, Reason: g.Reason, Message: r.Message}
 		}
 		r.Status, r.Reason = Skipped, NewerInput
-	case inventory.Doubtful:
+	case input.Assumed:
 		r.Status = Warning
-	case inventory.Unknown:
-		if g.Reason == inventory.NoManagedFields {
+	case input.Unknown:
+		if g.Reason == input.NoManagedFields {
 			r.Reason = string(snapshot.Missing)
 		}
 	}
@@ -41,7 +41,7 @@ func Unread(inv *inventory.Inventory, g *inventory.Gap) Result {
 }
 
 // UnreadError words a gap as the reason that a command cannot go on.
-func UnreadError(inv *inventory.Inventory, g *inventory.Gap) error {
+func UnreadError(inv *input.Index, g *input.Gap) error {
 	r := Unread(inv, g)
 	text := strings.TrimSpace(r.Message + " " + r.Remedy)
 	if r.Command != "" {
@@ -51,48 +51,48 @@ func UnreadError(inv *inventory.Inventory, g *inventory.Gap) error {
 }
 
 // GapOf is the gap of a list that failed.
-func GapOf(r snapshot.Reading) *inventory.Gap {
-	return &inventory.Gap{Reason: string(r.State), Kinds: []*api.Kind{api.KindNamed(r.Kind)}, Namespace: r.Namespace, Detail: r.Message}
+func GapOf(r snapshot.Reading) *input.Gap {
+	return &input.Gap{Reason: string(r.State), Kinds: []*api.Kind{api.KindNamed(r.Kind)}, Namespace: r.Namespace, Detail: r.Message}
 }
 
 type gapWords struct {
-	*inventory.Gap
-	inv *inventory.Inventory
+	*input.Gap
+	inv *input.Index
 }
 
 func (w gapWords) explain() (message, remedy, command string) {
 	switch {
-	case w.Reason == inventory.NoWorkload:
+	case w.Reason == input.NoWorkload:
 		return "Left out by --no-workload.", "", ""
 	case w.Inside && w.Kinds == nil:
 		return w.unreached()
 	}
 	switch w.Reason {
-	case inventory.LegacyRelease:
+	case input.LegacyRelease:
 		return "The cluster runs a legacy release, which has no packages.", "", ""
-	case inventory.AddonFramework:
+	case input.AddonFramework:
 		return "The cluster's add-ons are the add-on framework's, so it uses no ClusterBootstrap.", "", ""
-	case inventory.NotNeeded:
+	case input.NotNeeded:
 		return "It does not apply to the cluster.", "", ""
-	case inventory.Undeclared:
+	case input.Undeclared:
 		return "The check read " + w.Detail + " without declaring it.", "Report this as a bug in kubectl-vks.", ""
 	case string(snapshot.NotServed):
 		return w.notServed(), "", ""
-	case inventory.NoReleases:
+	case input.NoReleases:
 		return w.notServed(), "Check that --context names a Supervisor on which VKS is installed.", ""
-	case inventory.Malformed:
+	case input.Malformed:
 		return fmt.Sprintf("%s cannot be read: %s.", w.Objects[0], w.Detail),
 			"Correct the object. If it comes from a file, dump it again.", ""
-	case inventory.NoVersion:
+	case input.NoVersion:
 		return fmt.Sprintf("The %s names no release or version that can be read.", w.Objects[0].Kind),
 			"Check that it is a VKS cluster, and that the object is whole.", w.to().On("get", w.Objects[0], "-o", "yaml")
-	case inventory.NotFound:
+	case input.NotFound:
 		return w.notFound()
-	case inventory.NoManagedFields:
-		w.Gap = &inventory.Gap{Kinds: []*api.Kind{api.Clusters, api.ControlPlanes}, Namespace: w.Namespace}
+	case input.NoManagedFields:
+		w.Gap = &input.Gap{Kinds: []*api.Kind{api.Clusters, api.ControlPlanes}, Namespace: w.Namespace}
 		return "The files have no managedFields, which kubectl get hides by default.",
 			"Dump the objects again with --show-managed-fields.", w.dump()
-	case inventory.OlderRevision:
+	case input.OlderRevision:
 		return "The snapshot is from a version that kept less of each " + w.names() + ".", "Take a new snapshot.", w.snapshot()
 	case string(snapshot.AssumedEmpty):
 		return "The files have no " + w.names() + ", and a cluster cannot be upgraded without any.",
@@ -134,17 +134,17 @@ const withoutWorkload = " To go without these checks, add --no-workload."
 
 func (w gapWords) unreached() (message, remedy, command string) {
 	// A snapshot gives the very report of the run that took it.
-	if w.inv.Medium != snapshot.Dump {
+	if w.inv.Source != snapshot.Dump {
 		return cmp.Or(w.Detail, "The snapshot holds nothing from inside the cluster."),
 			"Log in to the cluster, or name its context with --workload-context, and read it again." + withoutWorkload, w.Login
 	}
-	w.Gap = &inventory.Gap{Kinds: inventory.WorkloadKinds(), Cluster: w.Cluster, Inside: true, Detail: w.Detail}
+	w.Gap = &input.Gap{Kinds: input.WorkloadKinds(), Cluster: w.Cluster, Inside: true, Detail: w.Detail}
 	return cmp.Or(w.Detail, "The files hold nothing from inside the cluster."),
 		"Save what this prints in workload/NAMESPACE/CLUSTER/ of a directory for -f." + withoutWorkload, w.dump()
 }
 
 func (w gapWords) missing() (message, remedy, command string) {
-	if w.inv.Medium != snapshot.Dump {
+	if w.inv.Source != snapshot.Dump {
 		return "The snapshot has no " + w.names() + " for it.", "Take a new snapshot that covers it.", w.snapshot()
 	}
 	if w.Kinds[0] == api.DeprecatedAPIs {
@@ -213,7 +213,7 @@ func (w gapWords) failed() (message, remedy, command string) {
 	case !kind.ClusterScoped:
 		what += " across namespaces"
 	}
-	again := map[snapshot.Medium]string{snapshot.Dump: " Then dump it again."}[w.inv.Medium]
+	again := map[snapshot.Source]string{snapshot.Dump: " Then dump it again."}[w.inv.Source]
 	switch w.Reason {
 	case string(snapshot.Forbidden):
 		return "This login may not " + what + ".",
@@ -223,7 +223,7 @@ func (w gapWords) failed() (message, remedy, command string) {
 		return "Could not " + what + ": the login has expired.", "Log in again." + again, ""
 	}
 	message = fmt.Sprintf("Could not %s: %s.", what, strings.TrimSuffix(w.Detail, "."))
-	if w.inv.Medium == snapshot.Dump {
+	if w.inv.Source == snapshot.Dump {
 		return message, "Upgrade kubectl-vks, or dump the kind at a version that this one knows.",
 			w.to().Kubectl(slices.Concat([]string{"get", kind.Versioned(kind.Versions[0])}, w.scope(kind), []string{"-o", "yaml"})...)
 	}
@@ -231,7 +231,7 @@ func (w gapWords) failed() (message, remedy, command string) {
 }
 
 // NewerInputs words, for a report's leftOut, what older snapshots, dumps and roles lacked.
-func NewerInputs(inv *inventory.Inventory, gaps inventory.Gaps) []string {
+func NewerInputs(inv *input.Index, gaps input.Gaps) []string {
 	var outside, inside []string
 	for _, g := range gaps {
 		for _, kind := range g.Kinds {
@@ -248,11 +248,11 @@ func NewerInputs(inv *inventory.Inventory, gaps inventory.Gaps) []string {
 			continue
 		}
 		what := plain.ListOf(kinds, len(kinds)) + []string{" on the Supervisor", " inside workload clusters"}[i]
-		notes = append(notes, map[snapshot.Medium]string{
+		notes = append(notes, map[snapshot.Source]string{
 			snapshot.Live:  "this login may not list " + what + " (apply the roles of kubectl vks checks --rbac)",
 			snapshot.Saved: "the snapshot lacks some or all of " + what + " (take a new one, with the roles of kubectl vks checks --rbac)",
 			snapshot.Dump:  "the files lack " + what + " (add them, with kubectl get -A -o yaml)",
-		}[inv.Medium])
+		}[inv.Source])
 	}
 	return notes
 }

@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -42,7 +43,7 @@ func (ts times) last() time.Time {
 }
 
 // date works out Since and Last.
-func (p *Progress) date(v *inventory.View, cluster inventory.ClusterObject) {
+func (p *Progress) date(v *input.View, cluster inventory.ClusterObject) {
 	starts := times{
 		since(cluster.Conditions, clusterv1.RollingOutCondition, api.True),
 		since(cluster.Conditions, clusterv1.ClusterTopologyReconciledCondition, api.False),
@@ -84,7 +85,7 @@ func (p *Progress) date(v *inventory.View, cluster inventory.ClusterObject) {
 }
 
 // dateFront counts what the Machines that are coming and going tell of progress.
-func (p *Progress) dateFront(v *inventory.View) {
+func (p *Progress) dateFront(v *input.View) {
 	front := p.Front
 	var made, went, due times
 	for _, m := range front.Machines {
@@ -98,7 +99,7 @@ func (p *Progress) dateFront(v *inventory.View) {
 		due = append(due, GraceEnds(v, m), m.TimesOut())
 	}
 	p.Due = due.last()
-	events := inventory.Partial(v, inventory.Events)
+	events := input.Partial(v, inventory.Events)
 	for _, e := range events.Objects {
 		marked := e.Reason == "MachineMarkedUnhealthy" && e.About.Kind == api.Machines.Name
 		if marked && e.LastSeen().After(p.Last) && front.named(e.About.Name) {
@@ -108,7 +109,7 @@ func (p *Progress) dateFront(v *inventory.View) {
 	p.Replacing = len(made) > 0 && (len(p.Remediated) > 0 || p.looksReplaced(v, made.last(), events.Gap == nil))
 	if !p.Replacing {
 		if v.Clock().Recent(made.last()) && made.last().Sub(p.Last) > 2*v.Clock().StallAfter && len(front.Done) == 0 {
-			events.Insist(v) // only they could show that it is not the first
+			events.Require(v) // only they could show that it is not the first
 		}
 		// A Machine that went leaves no time behind, but the next one's creation.
 		p.Last = slices.Concat(went, made, times{p.Last}).last()
@@ -123,8 +124,8 @@ func (p *Pool) named(machine string) bool {
 }
 
 // looksReplaced tells without Events whether the Front's newest Machine took a new one's place, and not an old one's.
-func (p *Progress) looksReplaced(v *inventory.View, made time.Time, haveEvents bool) bool {
-	checks, front := inventory.Partial(v, inventory.HealthCheckClues), p.Front
+func (p *Progress) looksReplaced(v *input.View, made time.Time, haveEvents bool) bool {
+	checks, front := input.Partial(v, inventory.HealthCheckDiagnostics), p.Front
 	timeout := api.DefaultStartupTimeout
 	if check := checks.Find(front.WatchedBy); check != nil {
 		timeout = check.StartupTimeout()
@@ -132,12 +133,12 @@ func (p *Progress) looksReplaced(v *inventory.View, made time.Time, haveEvents b
 		return false
 	}
 	// A health check that replaced the others would have replaced this one by now.
-	outlived := v.Clock().Age(made) > timeout+inventory.DefaultStallAfter
+	outlived := v.Clock().Age(made) > timeout+input.DefaultStallAfter
 	if timeout == 0 || made.Sub(p.Last) < timeout || outlived {
 		return false
 	}
 	dated := !front.Since.IsZero() || slices.ContainsFunc(front.Outdated, (*inventory.Machine).OutOfDate)
-	noneWent := len(front.Outdated.Where((*inventory.Machine).Running)) >= front.Wanted
+	noneWent := len(front.Outdated.Where((*inventory.Machine).Running)) >= front.Desired
 	return (noneWent && dated) || (!haveEvents && checks.Gap == nil && !noneWent)
 }
 
@@ -148,14 +149,14 @@ func (p *Pool) WatchedBy(check *api.MachineHealthCheck) bool {
 }
 
 // GraceEnds is when the grace period of the slowest pod that a Machine's drain has evicted is over,
-// or zero. It reads PodClues.
-func GraceEnds(v *inventory.View, m *inventory.Machine) time.Time {
+// or zero. It reads PodDiagnostics.
+func GraceEnds(v *input.View, m *inventory.Machine) time.Time {
 	drain, draining := m.Drain()
 	if !draining {
 		return time.Time{}
 	}
 	var ends times
-	for _, pod := range inventory.Partial(v, inventory.PodClues).Objects {
+	for _, pod := range input.Partial(v, inventory.PodDiagnostics).Objects {
 		// One that came later is of a controller that keeps putting it back.
 		if pod.Spec.NodeName == m.Node && pod.Created.Before(drain.Since) && len(pod.Finalizers) == 0 {
 			ends = append(ends, pod.Deleted)

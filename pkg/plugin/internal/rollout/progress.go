@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -38,7 +39,7 @@ type Pool struct {
 }
 
 // UpToDate counts the Machines that are new and ready, up to the number wanted.
-func (p *Pool) UpToDate() int { return min(len(p.Done), p.Wanted) }
+func (p *Pool) UpToDate() int { return min(len(p.Done), p.Desired) }
 
 // Busy returns the Machines that the pool's rollout is adding or removing.
 func (p *Pool) Busy() inventory.MachineList {
@@ -73,7 +74,7 @@ func (p *Pool) Endless(long time.Duration) bool {
 }
 
 // Still is for how long the rollout has made no progress, and has had no reason to wait.
-func (p Progress) Still(clock inventory.Clock) time.Duration {
+func (p Progress) Still(clock input.Clock) time.Duration {
 	if p.Last.IsZero() {
 		return 0
 	}
@@ -102,17 +103,17 @@ func (p Progress) WaitsFor(obj api.Ref) bool {
 func (p *Pool) ownedBy(obj api.Ref) bool { return p.Owner != nil && p.Owner.Ref() == obj }
 
 // CurrentProgress is the cluster's Progress.
-var CurrentProgress = inventory.Define(inventory.Definition{
+var CurrentProgress = input.Define(input.Definition{
 	Name: "the rollout's progress",
-	From: inventory.Needs{
+	From: input.Needs{
 		inventory.Spec, inventory.Machines, inventory.Pools, inventory.AddonRelease,
-		inventory.Events, inventory.HealthCheckClues, inventory.PodClues,
+		inventory.Events, inventory.HealthCheckDiagnostics, inventory.PodDiagnostics,
 	},
 }, readProgress)
 
-func readProgress(v *inventory.View) Progress {
-	spec, pools := inventory.Partial(v, inventory.Spec), inventory.Partial(v, inventory.Pools)
-	cluster, addons := spec.Cluster, inventory.Partial(v, inventory.AddonRelease)
+func readProgress(v *input.View) Progress {
+	spec, pools := input.Partial(v, inventory.Spec), input.Partial(v, inventory.Pools)
+	cluster, addons := spec.Cluster, input.Partial(v, inventory.AddonRelease)
 	desired := spec.Version
 	p := Progress{AwaitsAddons: cluster.PausedByUpgrade() || (!addons.IsZero() && !desired.IsZero() && !addons.Agrees(desired))}
 	for _, pool := range pools {

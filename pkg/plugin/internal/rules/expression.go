@@ -18,7 +18,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 
 	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
@@ -120,7 +120,7 @@ func checkConditionTypes(checked *ast.AST, call ast.CallExpr) error {
 
 // Subject is what a rule is about. Target and Service are called only if it comes to them.
 type Subject struct {
-	View            *inventory.View
+	View            *input.View
 	Target, Service func() (release.Version, error)
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"kubectl-vks/pkg/plugin/internal/document"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -146,8 +147,8 @@ func (r *Rule) Mentions(name string) bool {
 }
 
 // Needs returns the inputs of the parts of cluster that the rule may use.
-func (r *Rule) Needs() inventory.Needs {
-	needs := inventory.Needs{inventory.Spec}
+func (r *Rule) Needs() input.Needs {
+	needs := input.Needs{inventory.Spec}
 	if r.Mentions("replicas") {
 		needs = append(needs, inventory.Pools)
 	}

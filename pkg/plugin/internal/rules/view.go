@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -72,9 +73,9 @@ type Versioned struct {
 }
 
 var (
-	newerSpec = inventory.Revised(inventory.Spec, 2, api.Clusters)
+	newerSpec = input.Revised(inventory.Spec, 2, api.Clusters)
 	// fieldNeeds are the inputs behind the fields that Spec does not give, or did not in the first release.
-	fieldNeeds = map[string]inventory.Need{
+	fieldNeeds = map[string]input.Need{
 		"os": inventory.OSSelectors, "osVersion": inventory.OSSelectors, "addons": inventory.ClusterAddons,
 		"volumes": newerSpec, "nodeLabels": newerSpec, "maxPods": newerSpec, "etcdSizeGiB": newerSpec, "fips": newerSpec,
 		"percentInProxyLogin": newerSpec, "conditions": newerSpec,
@@ -82,11 +83,11 @@ var (
 )
 
 // Needs are all the inputs of the variable cluster.
-var Needs = inventory.Needs{inventory.Spec, newerSpec, inventory.Pools, inventory.OSSelectors, inventory.ClusterAddons}
+var Needs = input.Needs{inventory.Spec, newerSpec, inventory.Pools, inventory.OSSelectors, inventory.ClusterAddons}
 
 // clusterOf fills in only the fields that an expression names, so that only their gaps count.
-func clusterOf(v *inventory.View, names map[string]bool) *Cluster {
-	spec := inventory.Partial(v, inventory.Spec)
+func clusterOf(v *input.View, names map[string]bool) *Cluster {
+	spec := input.Partial(v, inventory.Spec)
 	c := &Cluster{
 		Name: v.Cluster().Name, Namespace: v.Cluster().Namespace, Labels: spec.Labels(),
 		Version: spec.Version.String(), Class: spec.Cluster.Class.Name,
@@ -96,7 +97,7 @@ func clusterOf(v *inventory.View, names map[string]bool) *Cluster {
 	}
 	for name := range names {
 		if fieldNeeds[name] == newerSpec {
-			inventory.Read(v, newerSpec)
+			input.Read(v, newerSpec)
 		}
 	}
 	for i, pool := range spec.Pools {
@@ -105,10 +106,10 @@ func clusterOf(v *inventory.View, names map[string]bool) *Cluster {
 		}
 		p := poolOf(pool)
 		if pool.Replicas == nil && names["replicas"] {
-			p.Replicas = inventory.Partial(v, inventory.Pools)[i].Wanted
+			p.Replicas = input.Partial(v, inventory.Pools)[i].Desired
 		}
 		if names["os"] || names["osVersion"] {
-			os := osOf(inventory.Partial(v, inventory.OSSelectors)[i])
+			os := osOf(input.Partial(v, inventory.OSSelectors)[i])
 			p.OS, p.OSVersion = os.name, os.version
 		}
 		c.AllPools = append(c.AllPools, p)
@@ -121,7 +122,7 @@ func clusterOf(v *inventory.View, names map[string]bool) *Cluster {
 			Condition{condition.Type, string(condition.Status), condition.Reason, string(condition.Message)})
 	}
 	if names["addons"] {
-		for _, addon := range inventory.Partial(v, inventory.ClusterAddons) {
+		for _, addon := range input.Partial(v, inventory.ClusterAddons) {
 			_, troubled := addon.Trouble()
 			c.Addons = append(c.Addons, Addon{strings.TrimPrefix(addon.Name, c.Name+"-"), !troubled})
 		}

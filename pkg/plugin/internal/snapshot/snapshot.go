@@ -15,16 +15,14 @@ type Snapshot struct {
 	Origin
 	Supervisor *Set
 	Workloads  map[types.NamespacedName]*Workload
-	// Proposed are the manifests of --proposed.
-	Proposed []*Manifest
 }
 
-// Medium is what a Snapshot was read from.
-type Medium int
+// Source is what a Snapshot was read from.
+type Source int
 
-// The media.
+// The sources.
 const (
-	Live Medium = iota
+	Live Source = iota
 	// Saved is a directory that the snapshot command wrote.
 	Saved
 	// Dump is files that someone made with kubectl.
@@ -43,29 +41,17 @@ type Origin struct {
 	// NoWorkload is true if workload clusters were left out on purpose.
 	NoWorkload bool `json:"noWorkload,omitzero"`
 
-	Medium Medium `json:"-"`
-	// AmongOthers is true in a run of several Supervisors, and ByAddress if its context's name does not tell it from them.
-	AmongOthers, ByAddress bool `json:"-"`
+	Source Source `json:"-"`
 	// AssumeComplete is true if what a dump lacks is taken not to exist.
 	AssumeComplete bool `json:"-"`
 	// Moved is true for the files of clusterctl move, which pauses each Cluster before it saves it.
 	Moved bool `json:"-"`
-	// StallAfter is --stall-after, or zero. It decides what counts as stuck, and so what is read.
-	StallAfter time.Duration `json:"-"`
 	// Notes tell of files that were passed over.
 	Notes []string `json:"-"`
 }
 
-// Name is the Supervisor's in a report: the context's, else the address.
-func (o Origin) Name() string {
-	if o.ByAddress || o.Destination.Context == "" {
-		return o.Server
-	}
-	return o.Destination.Context
-}
-
 // FromFiles reports whether it was not read live.
-func (o Origin) FromFiles() bool { return o.Medium != Live }
+func (o Origin) FromFiles() bool { return o.Source != Live }
 
 // Scope is what is to be judged.
 type Scope struct {

@@ -14,16 +14,17 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/manifest"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // Each dry run passes through all of the vendor's webhooks.
 const parallelDryRuns = 4
 
 // AskAdmission sends the version change, or the manifest, of each cluster in scope as a server dry run.
-func (l Live) AskAdmission(ctx context.Context, inv *inventory.Inventory, to release.Version) map[types.NamespacedName]inventory.Admission {
+func (l Live) AskAdmission(ctx context.Context, inv *input.Index, to release.Version) map[types.NamespacedName]inventory.Admission {
 	l.Status.Set("Asking admission")
 	defer l.Status.Clear()
 	answers := map[types.NamespacedName]inventory.Admission{}
@@ -31,11 +32,12 @@ func (l Live) AskAdmission(ctx context.Context, inv *inventory.Inventory, to rel
 	var g errgroup.Group
 	g.SetLimit(parallelDryRuns)
 	for _, cluster := range inv.InScope() {
+		input.Give(inv, cluster, inventory.RequestedVersion, to)
 		v := inv.View(cluster, inventory.TargetNeeds)
-		target, _ := inventory.ChooseTarget(v, to)
-		spec := inventory.Partial(v, inventory.Spec)
+		target := input.Partial(v, inventory.TargetRelease)
+		spec := input.Partial(v, inventory.Spec)
 		var write connect.Write
-		switch proposal := inv.Proposal(cluster); {
+		switch proposal := inventory.ProposalOf(inv, cluster); {
 		case proposal.Unchanged():
 			continue
 		case proposal != nil:
@@ -43,7 +45,7 @@ func (l Live) AskAdmission(ctx context.Context, inv *inventory.Inventory, to rel
 				Method: http.MethodPatch, Apply: true,
 				Object: proposal.Object.Head().Ref(), Body: placed(proposal.Manifest),
 			}
-		case target.Release == nil || target.Version == inventory.Partial(v, inventory.RunningRelease).Desired:
+		case target.Release == nil || target.Version == input.Partial(v, inventory.RunningRelease).Desired:
 			continue
 		case spec.UpgradePatch(target.Release) != nil:
 			write = connect.PatchOf(spec.Object.Ref(), spec.UpgradePatch(target.Release))
@@ -61,7 +63,7 @@ func (l Live) AskAdmission(ctx context.Context, inv *inventory.Inventory, to rel
 }
 
 // placed is a manifest in its namespace, without what only a server writes, which one that was exported may have.
-func placed(m *snapshot.Manifest) []byte {
+func placed(m *manifest.Manifest) []byte {
 	var fields, metadata map[string]jsontext.Value
 	_ = json.Unmarshal(m.JSON, &fields, api.Lenient) // it has been decoded before
 	_ = json.Unmarshal(fields["metadata"], &metadata, api.Lenient)

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 )
 
 // worthARequest is how many objects a namespace must have, on average, to get a list of its own.
@@ -17,7 +17,7 @@ const worthARequest = 50
 // those from the cache, fresh, and a second page from etcd. It returns false if the list must go on by pages:
 // that would be cheaper, or the objects do not add up to the number that the first page gave.
 func (l *lister) byNamespace(ctx context.Context, what listing, apiVersion string, first page) ([]decoded, bool) {
-	whole := what.namespace == "" && !what.kind.ClusterScoped && !slices.Contains(inventory.ClusterKinds, what.kind)
+	whole := what.namespace == "" && !what.kind.ClusterScoped && !slices.Contains(input.ClusterKinds, what.kind)
 	if !whole || first.remaining == 0 || len(first.items) == 0 {
 		return nil, false
 	}

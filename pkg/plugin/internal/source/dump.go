@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
@@ -69,7 +69,7 @@ func (b *batch) add(raw []byte, e envelope) error {
 		return fmt.Errorf("a %s has no name, or is cut off. Copy or dump it again", kind.Name)
 	case h.Namespace == "" && kind == api.VMClasses:
 		return nil // of the time when bindings granted them
-	case h.Namespace == "" && slices.Contains(inventory.ClusterKinds, kind):
+	case h.Namespace == "" && slices.Contains(input.ClusterKinds, kind):
 		return fmt.Errorf("%s %s has no namespace, or is cut off. If it is a manifest, give it to --proposed", kind.Name, h.Name)
 	case h.Namespace == "" && !kind.ClusterScoped:
 		return fmt.Errorf("%s %s has no namespace, or is cut off. Dump it from the server with kubectl get", kind.Name, h.Name)
@@ -85,7 +85,7 @@ func (b *batch) add(raw []byte, e envelope) error {
 	return nil
 }
 
-var workloadKinds = sync.OnceValue(inventory.WorkloadKinds)
+var workloadKinds = sync.OnceValue(input.WorkloadKinds)
 
 func onlyOnSupervisor(kind *api.Kind) bool {
 	// Workload clusters have these too, though nothing reads them there.

@@ -16,7 +16,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
@@ -60,7 +60,6 @@ func (f Files) Read(_ context.Context, r Request) (*snapshot.Snapshot, error) {
 	if len(l.skipped) > 0 {
 		snap.Notes = append(snap.Notes, plain.Line(l.skipped.note()))
 	}
-	snap.StallAfter = r.StallAfter
 	return snap, narrow(snap, r)
 }
 
@@ -69,7 +68,7 @@ var movedCluster = regexp.MustCompile(`(^|[/\\])Cluster_[^_/]+_[^_/]+\.yaml$`)
 
 func (f Files) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error) {
 	snap := &snapshot.Snapshot{
-		Origin:     snapshot.Origin{Time: time.Now(), Medium: snapshot.Dump, AssumeComplete: f.AssumeComplete},
+		Origin:     snapshot.Origin{Time: time.Now(), Source: snapshot.Dump, AssumeComplete: f.AssumeComplete},
 		Supervisor: l.supervisor.set(), Workloads: map[types.NamespacedName]*snapshot.Workload{},
 	}
 	if namespace, cluster := workloadIdentity(snap.Supervisor); cluster != "" {
@@ -89,7 +88,7 @@ func (f Files) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error) 
 		return snap, nil
 	}
 	// What is left is dumps. One may stand in a snapshot, for a cluster that it could not reach.
-	inv := inventory.New(snap)
+	inv := input.NewIndex(snap, input.Options{})
 	known := inv.Clusters()
 	byName := func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }
 	for _, cluster := range slices.SortedFunc(maps.Keys(l.workloads), byName) {
@@ -107,7 +106,7 @@ func (f Files) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error) 
 // restore makes a Snapshot of the index, and takes the dumps that it accounts for.
 func restore(l *loader, snap *snapshot.Snapshot) error {
 	x := l.index
-	snap.Origin, snap.Medium = x.Origin, snapshot.Saved
+	snap.Origin, snap.Source = x.Origin, snapshot.Saved
 	if err := restoreSet(x, &x.Supervisor, l.supervisor, snap.Supervisor, "the Supervisor"); err != nil {
 		return err
 	}
@@ -147,14 +146,14 @@ func restoreSet(x *snapshot.Index, contents *snapshot.Contents, d *dump, set *sn
 
 // narrow sets the scope: what the files hold, as far as the request asks for it.
 func narrow(snap *snapshot.Snapshot, r Request) error {
-	inv := inventory.New(snap)
+	inv := input.NewIndex(snap, input.Options{})
 	candidates, scope := inv.Clusters(), snap.Scope
 	if scope != nil {
 		candidates = inv.InScope()
 	} else {
 		scope = &snapshot.Scope{Supervisor: len(snap.Supervisor.Objects(api.Nodes)) > 0}
 		scope.Unlisted = slices.DeleteFunc(snap.Supervisor.Readings(), func(u snapshot.Reading) bool {
-			return u.State != snapshot.Failed || u.Clusters != nil || !slices.Contains(inventory.ClusterKinds, api.KindNamed(u.Kind))
+			return u.State != snapshot.Failed || u.Clusters != nil || !slices.Contains(input.ClusterKinds, api.KindNamed(u.Kind))
 		})
 	}
 	if len(r.Proposed) > 0 {

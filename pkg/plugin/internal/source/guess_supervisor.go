@@ -11,6 +11,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
@@ -25,7 +26,7 @@ func guessSupervisor(d *dump, snap *snapshot.Snapshot) {
 	} else {
 		g.byNamespace()
 		g.acrossNamespaces()
-		g.byCluster(inventory.New(snap))
+		g.byCluster(input.NewIndex(snap, input.Options{}))
 	}
 	g.notServedOnVSphere7()
 	g.managedFieldsShown()
@@ -54,7 +55,7 @@ func (g *guesser) mustServe(kind *api.Kind) bool {
 // acrossNamespaces guesses at the kinds that the Supervisor's own checks need whole.
 func (g *guesser) acrossNamespaces() {
 	inUse := map[string]bool{}
-	for _, kind := range inventory.ClusterKinds {
+	for _, kind := range input.ClusterKinds {
 		maps.Copy(inUse, g.namespaces[kind])
 	}
 	const oneNamespace = "The files have clusters of only one namespace, and cannot show that there are no others. " +
@@ -85,7 +86,7 @@ func (g *guesser) acrossNamespaces() {
 }
 
 // byCluster looks for what each cluster's own objects say that it has.
-func (g *guesser) byCluster(inv *inventory.Inventory) {
+func (g *guesser) byCluster(inv *input.Index) {
 	owned := map[types.NamespacedName]map[*api.Kind][]api.Object{}
 	for _, cluster := range inv.Clusters() {
 		owned[cluster] = map[*api.Kind][]api.Object{}
@@ -102,7 +103,7 @@ func (g *guesser) byCluster(inv *inventory.Inventory) {
 				Message: why,
 			})
 		}
-		spec := inventory.Partial(inv.View(cluster, inventory.Needs{inventory.Spec}), inventory.Spec)
+		spec := input.Partial(inv.View(cluster, input.Needs{inventory.Spec}), inventory.Spec)
 		for kind, expected := range map[*api.Kind]bool{
 			api.Clusters: true, api.Machines: true, api.ControlPlanes: true, api.ClusterBootstraps: true, api.TKCs: spec.TKC,
 			api.MachineDeployments: len(spec.Pools) > 1 || slices.ContainsFunc(objects[api.Machines], isWorker),

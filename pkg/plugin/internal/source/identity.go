@@ -8,6 +8,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
@@ -21,10 +22,10 @@ type identity struct {
 	providerIDs map[string]bool
 }
 
-func identityOf(inv *inventory.Inventory, cluster types.NamespacedName) identity {
-	v := inv.View(cluster, inventory.Needs{inventory.Cluster, inventory.Identity})
-	id := identity{cluster, inventory.Partial(v, inventory.Cluster).Endpoint, map[string]bool{}}
-	for _, m := range inventory.Partial(v, inventory.Identity) {
+func identityOf(inv *input.Index, cluster types.NamespacedName) identity {
+	v := inv.View(cluster, input.Needs{inventory.Cluster, inventory.Identity})
+	id := identity{cluster, input.Partial(v, inventory.Cluster).Endpoint, map[string]bool{}}
+	for _, m := range input.Partial(v, inventory.Identity) {
 		if m.ProviderID != "" {
 			id.providerIDs[strings.ToLower(m.ProviderID)] = true
 		}

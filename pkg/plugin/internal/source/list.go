@@ -14,8 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
@@ -35,17 +36,17 @@ type Server interface {
 
 // List runs queries against a server, in parallel. What goes wrong is recorded
 // in the Set, kind by kind. It calls counted, if set, with the size of each page.
-func List(ctx context.Context, server Server, queries []inventory.Query, counted func(objects int)) *snapshot.Set {
+func List(ctx context.Context, server Server, queries []query.Query, counted func(objects int)) *snapshot.Set {
 	l := &lister{server: server, counted: counted, set: snapshot.NewSet(), slots: make(chan struct{}, parallelLists)}
 	var wg sync.WaitGroup
 	// The lists of clusters start first, as others may wait for them.
 	for _, q := range queries {
-		if slices.Contains(inventory.ClusterKinds, q.Kind) {
+		if slices.Contains(input.ClusterKinds, q.Kind) {
 			l.clusterLists.Go(func() { l.query(ctx, q) })
 		}
 	}
 	for _, q := range queries {
-		if !slices.Contains(inventory.ClusterKinds, q.Kind) {
+		if !slices.Contains(input.ClusterKinds, q.Kind) {
 			wg.Go(func() { l.query(ctx, q) })
 		}
 	}
@@ -74,7 +75,7 @@ type listing struct {
 	fieldSelector string
 }
 
-func (l *lister) query(ctx context.Context, q inventory.Query) {
+func (l *lister) query(ctx context.Context, q query.Query) {
 	whole := listing{kind: q.Kind, fieldSelector: q.FieldSelector}
 	versions, err := l.server.Versions(q.Kind)
 	switch {

@@ -12,7 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/progress"
@@ -51,13 +53,13 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := inventory.PlanOf(r.Needs)
+	plan := query.NewPlan(r.Needs)
 	if r.WantsClusters() {
-		plan = inventory.PlanOf(append(slices.Clone(r.Needs), inventory.Spec))
+		plan = query.NewPlan(append(slices.Clone(r.Needs), inventory.Spec))
 	}
 	snap := &snapshot.Snapshot{Origin: snapshot.Origin{
 		Time: l.Now(), Server: l.Server, Destination: l.Destination,
-		NoWorkload: r.NoWorkload, StallAfter: r.StallAfter, Scope: &snapshot.Scope{Supervisor: r.Supervisor},
+		NoWorkload: r.NoWorkload, Scope: &snapshot.Scope{Supervisor: r.Supervisor},
 	}}
 	var read atomic.Int64
 	l.Status.Set("Reading " + l.Server)
@@ -67,10 +69,10 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 	if err := l.checkLogin(ctx, snap.Supervisor); err != nil || !r.WantsClusters() {
 		return snap, err
 	}
-	inv := inventory.New(snap)
+	inv := r.index(snap)
 	if len(r.Proposed) > 0 {
 		scopeProposed(snap, r, inv.Clusters())
-		inv = inventory.New(snap)
+		inv = r.index(snap)
 	} else if err := l.choose(ctx, inv, snap.Supervisor, r, reach); err != nil {
 		return nil, err
 	}
@@ -79,28 +81,28 @@ func (l Live) Read(ctx context.Context, r Request) (*snapshot.Snapshot, error) {
 	}
 	workloads := &workloads{Live: l, options: r.Workload}
 	entered := slices.DeleteFunc(inv.InScope(), func(cluster types.NamespacedName) bool {
-		if p := inv.Proposal(cluster); p != nil && (p.New || p.Unchanged()) {
+		if p := inventory.ProposalOf(inv, cluster); p != nil && (p.New || p.Unchanged()) {
 			return true
 		}
-		return r.NoWorkload || !plan.Enters(inv, cluster) || (r.OnlyWhereStuck && !stuck(inv, cluster))
+		return r.NoWorkload || !plan.ReadsWorkload(inv, cluster) || (r.OnlyWhereStuck && !stuck(inv, cluster))
 	})
 	if len(entered) > 0 {
 		snap.Workloads = workloads.read(ctx, inv, entered, plan.WorkloadQueries())
 	}
-	l.follow(ctx, snap, plan, workloads)
+	l.follow(ctx, r, snap, plan, workloads)
 	return snap, l.checkLogin(ctx, snap.Supervisor)
 }
 
-func stuck(inv *inventory.Inventory, cluster types.NamespacedName) bool {
-	v := inv.View(cluster, inventory.Needs{inventory.Machines, inventory.Lingering})
-	return inventory.Partial(v, inventory.Lingering) ||
-		slices.ContainsFunc(inventory.Partial(v, inventory.Machines), (*inventory.Machine).Draining)
+func stuck(inv *input.Index, cluster types.NamespacedName) bool {
+	v := inv.View(cluster, input.Needs{inventory.Machines, inventory.HasStuckMachine})
+	return input.Partial(v, inventory.HasStuckMachine) ||
+		slices.ContainsFunc(input.Partial(v, inventory.Machines), (*inventory.Machine).Draining)
 }
 
 // follow reads what the objects so far point to, until they point to nothing new.
-func (l Live) follow(ctx context.Context, snap *snapshot.Snapshot, plan inventory.Plan, w *workloads) {
+func (l Live) follow(ctx context.Context, r Request, snap *snapshot.Snapshot, plan query.Plan, w *workloads) {
 	for ctx.Err() == nil {
-		outside, inside := plan.FollowUps(inventory.New(snap))
+		outside, inside := plan.FollowUps(r.index(snap))
 		if len(outside) == 0 && len(inside) == 0 {
 			return
 		}
@@ -111,7 +113,7 @@ func (l Live) follow(ctx context.Context, snap *snapshot.Snapshot, plan inventor
 }
 
 func (l Live) checkIsSupervisor(ctx context.Context) error {
-	for _, kind := range inventory.ClusterKinds {
+	for _, kind := range input.ClusterKinds {
 		if versions, err := l.Versions(kind); len(versions) > 0 || err != nil {
 			return nil
 		}
@@ -131,11 +133,11 @@ func (l Live) checkLogin(ctx context.Context, set *snapshot.Set) error {
 	return nil
 }
 
-func (l Live) reach(r Request) (inventory.Reach, error) {
+func (l Live) reach(r Request) (query.Scope, error) {
 	if len(r.Proposed) > 0 && len(validation.IsDNS1123Label(r.Namespace)) == 0 {
 		return proposedReach(r), nil
 	}
-	reach := inventory.Reach{Supervisor: r.Supervisor, Everywhere: r.AllNamespaces}
+	reach := query.Scope{Supervisor: r.Supervisor, Everywhere: r.AllNamespaces}
 	if !r.WantsClusters() {
 		return reach, nil
 	}
@@ -160,9 +162,9 @@ func (l Live) reach(r Request) (inventory.Reach, error) {
 }
 
 // choose fills in the scope.
-func (l Live) choose(ctx context.Context, inv *inventory.Inventory, set *snapshot.Set, r Request, reach inventory.Reach) error {
+func (l Live) choose(ctx context.Context, inv *input.Index, set *snapshot.Set, r Request, reach query.Scope) error {
 	scope, where := inv.Scope, l.Server
-	for _, kind := range inventory.ClusterKinds {
+	for _, kind := range input.ClusterKinds {
 		tried := reach.Namespaces
 		if r.AllNamespaces && set.Reading(kind, "", "").State == snapshot.Forbidden && len(tried) > 0 {
 			scope.Fallback, where = tried, "the kubeconfig's "+plain.Named("namespace", tried)
@@ -187,7 +189,7 @@ func (l Live) choose(ctx context.Context, inv *inventory.Inventory, set *snapsho
 }
 
 // explainMissing looks for a better reason than "no such cluster".
-func (l Live) explainMissing(ctx context.Context, inv *inventory.Inventory, missing *NotFoundError) error {
+func (l Live) explainMissing(ctx context.Context, inv *input.Index, missing *NotFoundError) error {
 	wanted := missing.Wanted
 	if wanted.Name != "" && wanted.Namespace != "" {
 		missing.Elsewhere = slices.DeleteFunc(l.namespacesOf(ctx, wanted.Name), func(ns string) bool { return ns == wanted.Namespace })
@@ -222,21 +224,21 @@ func (l Live) namespacesOf(ctx context.Context, name string) []string {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil
 	}
-	var queries []inventory.Query
-	for _, kind := range inventory.ClusterKinds {
-		queries = append(queries, inventory.Query{
+	var queries []query.Query
+	for _, kind := range input.ClusterKinds {
+		queries = append(queries, query.Query{
 			Kind: kind, Everywhere: true, Namespaces: l.KnownNamespaces(), FieldSelector: "metadata.name=" + name,
 		})
 	}
 	var namespaces []string
-	for _, cluster := range inventory.New(&snapshot.Snapshot{Supervisor: List(ctx, l.Client, queries, nil)}).Clusters() {
+	for _, cluster := range input.NewIndex(&snapshot.Snapshot{Supervisor: List(ctx, l.Client, queries, nil)}, input.Options{}).Clusters() {
 		namespaces = append(namespaces, cluster.Namespace)
 	}
 	return namespaces
 }
 
 func (l Live) wrongContext(ctx context.Context) error {
-	namespace, cluster := workloadIdentity(List(ctx, l.Client, []inventory.Query{{Kind: api.Nodes}}, nil))
+	namespace, cluster := workloadIdentity(List(ctx, l.Client, []query.Query{{Kind: api.Nodes}}, nil))
 	if cluster == "" {
 		return ctx.Err()
 	}

@@ -8,14 +8,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
+	"kubectl-vks/pkg/plugin/internal/manifest"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // placeProposed gives each manifest a namespace: its own, that of -n, or that of the only cluster of its name.
 func (r Request) placeProposed(clusters []types.NamespacedName) error {
-	seen := map[types.NamespacedName]*snapshot.Manifest{}
+	seen := map[types.NamespacedName]*manifest.Manifest{}
 	for _, m := range r.Proposed {
 		name := m.Name()
 		if name.Namespace = cmp.Or(name.Namespace, r.Namespace); name.Namespace == "" {
@@ -48,17 +49,17 @@ func scopeProposed(snap *snapshot.Snapshot, r Request, present []types.Namespace
 			scope.Unlisted = append(scope.Unlisted, unread)
 			continue
 		}
-		snap.Proposed, scope.Clusters = append(snap.Proposed, m), append(scope.Clusters, name.String())
+		scope.Clusters = append(scope.Clusters, name.String())
 	}
 	scope.Clusters = plain.Sorted(scope.Clusters)
 }
 
-func wouldBeMissed(snap *snapshot.Snapshot, m *snapshot.Manifest) (snapshot.Reading, bool) {
+func wouldBeMissed(snap *snapshot.Snapshot, m *manifest.Manifest) (snapshot.Reading, bool) {
 	name, set := m.Name(), snap.Supervisor
 	reading := set.Reading(api.KindNamed(m.Object.Head().Kind), name.Namespace, name.Name)
 	reading.Namespace = name.Namespace
 	// A snapshot of some clusters has dropped the others.
-	dropped := snap.Medium == snapshot.Saved &&
+	dropped := snap.Source == snapshot.Saved &&
 		(snap.Scope.Pruned || set.Reading(api.Machines, name.Namespace, name.Name).State == snapshot.Missing)
 	if reading.State == snapshot.Missing || (reading.State == snapshot.Read && dropped) {
 		reading.State = snapshot.Missing
@@ -68,8 +69,8 @@ func wouldBeMissed(snap *snapshot.Snapshot, m *snapshot.Manifest) (snapshot.Read
 }
 
 // proposedReach lists across namespaces where that takes fewer requests.
-func proposedReach(r Request) inventory.Reach {
-	reach := inventory.Reach{Supervisor: r.Supervisor}
+func proposedReach(r Request) query.Scope {
+	reach := query.Scope{Supervisor: r.Supervisor}
 	for _, m := range r.Proposed {
 		reach.Namespaces, reach.Clusters = append(reach.Namespaces, m.Name().Namespace), append(reach.Clusters, m.Name().Name)
 	}

@@ -15,7 +15,9 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/manifest"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
@@ -26,13 +28,23 @@ type Reader interface {
 }
 
 // Inventory reads a request, and indexes the answer.
-func Inventory(ctx context.Context, from Reader, r Request) (*inventory.Inventory, error) {
+func Inventory(ctx context.Context, from Reader, r Request) (*input.Index, error) {
 	snap, err := from.Read(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	snap.AmongOthers = r.amongOthers
-	return inventory.New(snap), nil
+	return r.index(snap), nil
+}
+
+// index indexes a snapshot whose scope is set.
+func (r Request) index(snap *snapshot.Snapshot) *input.Index {
+	options := input.Options{StallAfter: r.StallAfter, SeveralSupervisors: r.amongOthers}
+	for _, m := range r.Proposed {
+		if _, inScope := slices.BinarySearch(snap.Scope.Clusters, m.Name().String()); inScope {
+			options.Manifests = append(options.Manifests, m)
+		}
+	}
+	return input.NewIndex(snap, options)
 }
 
 // Request is a scope, and what to read for it.
@@ -46,9 +58,9 @@ type Request struct {
 	Selector   labels.Selector
 	Supervisor bool
 	// Proposed, if there are any, choose the clusters in place of all that.
-	Proposed []*snapshot.Manifest
+	Proposed []*manifest.Manifest
 
-	Needs      inventory.Needs
+	Needs      input.Needs
 	NoWorkload bool
 	Workload   connect.WorkloadOptions
 	// OnlyWhereStuck leaves alone the workload clusters in which no Machine drains or lingers.
@@ -143,7 +155,7 @@ func (e *NotFoundError) Error() string {
 }
 
 // choose narrows candidates to the request's namespace, names and selector.
-func (r Request) choose(inv *inventory.Inventory, candidates []types.NamespacedName, where string) ([]string, *NotFoundError) {
+func (r Request) choose(inv *input.Index, candidates []types.NamespacedName, where string) ([]string, *NotFoundError) {
 	var chosen []string
 	missing := &NotFoundError{Where: where, Selector: r.Selector}
 	for _, wanted := range r.wanted() {
@@ -173,20 +185,20 @@ func (r Request) choose(inv *inventory.Inventory, candidates []types.NamespacedN
 }
 
 // selects keeps a cluster whose labels could not be read, so that its damage is reported.
-func (r Request) selects(inv *inventory.Inventory, cluster types.NamespacedName) bool {
+func (r Request) selects(inv *input.Index, cluster types.NamespacedName) bool {
 	if r.Selector == nil {
 		return true
 	}
-	v := inv.View(cluster, inventory.Needs{inventory.Spec})
-	spec := inventory.Partial(v, inventory.Spec)
-	damaged := slices.ContainsFunc(v.Gaps(), func(g *inventory.Gap) bool { return g.Reason == inventory.Malformed })
+	v := inv.View(cluster, input.Needs{inventory.Spec})
+	spec := input.Partial(v, inventory.Spec)
+	damaged := slices.ContainsFunc(v.Gaps(), func(g *input.Gap) bool { return g.Reason == input.Malformed })
 	return r.Selector.Matches(spec.Labels()) || (damaged && len(spec.Labels()) == 0)
 }
 
 // Prune drops from a Snapshot what belongs to clusters that are out of scope.
 // The Supervisor's own checks look at every cluster, so then all stay.
 func Prune(snap *snapshot.Snapshot) {
-	inv := inventory.New(snap)
+	inv := input.NewIndex(snap, input.Options{})
 	chosen := map[types.NamespacedName]bool{}
 	for _, cluster := range inv.InScope() {
 		chosen[cluster] = true

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
@@ -27,7 +27,7 @@ type Site struct {
 // Answer is what a Site gave.
 type Answer struct {
 	Reader
-	*inventory.Inventory
+	*input.Index
 }
 
 // Answers are those of a run.
@@ -52,7 +52,7 @@ func ReadAll(ctx context.Context, sites []Site, r Request) (Answers, error) {
 			own, a := r, &answers[i]
 			own.moreNamespaces = site.Namespaces
 			if a.Reader, errs[i] = site.Open(ctx); errs[i] == nil {
-				a.Inventory, errs[i] = Inventory(ctx, a.Reader, own)
+				a.Index, errs[i] = Inventory(ctx, a.Reader, own)
 			}
 		})
 	}
@@ -94,7 +94,7 @@ func (a Answers) name() error {
 			case one.Server == other.Server:
 				return fmt.Errorf("two snapshots are of the Supervisor %s. Give -f one of each Supervisor", one.Server)
 			case one.Destination.Context == other.Destination.Context:
-				one.ByAddress, other.ByAddress = true, true
+				one.NameByAddress, other.NameByAddress = true, true
 			}
 		}
 	}

@@ -13,8 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
@@ -37,10 +38,10 @@ type workloads struct {
 }
 
 func (w *workloads) read(
-	ctx context.Context, inv *inventory.Inventory, clusters []types.NamespacedName, queries []inventory.Query,
+	ctx context.Context, inv *input.Index, clusters []types.NamespacedName, queries []query.Query,
 ) map[types.NamespacedName]*snapshot.Workload {
 	// Confirming a cluster lists its Nodes.
-	queries = slices.DeleteFunc(queries, func(q inventory.Query) bool { return q.Kind == api.Nodes })
+	queries = slices.DeleteFunc(queries, func(q query.Query) bool { return q.Kind == api.Nodes })
 	all := map[types.NamespacedName]*snapshot.Workload{}
 	w.clients = map[types.NamespacedName]*connect.Client{}
 	w.Status.Set(fmt.Sprintf("Reading workload clusters: 0 of %d", len(clusters)))
@@ -65,7 +66,7 @@ func (w *workloads) read(
 }
 
 // readMore runs further queries in clusters that were reached.
-func (w *workloads) readMore(ctx context.Context, snap *snapshot.Snapshot, queries map[types.NamespacedName][]inventory.Query) {
+func (w *workloads) readMore(ctx context.Context, snap *snapshot.Snapshot, queries map[types.NamespacedName][]query.Query) {
 	var g errgroup.Group
 	g.SetLimit(parallelWorkloads)
 	for cluster, own := range queries {
@@ -77,7 +78,7 @@ func (w *workloads) readMore(ctx context.Context, snap *snapshot.Snapshot, queri
 	_ = g.Wait() // the goroutines return no errors
 }
 
-func (w *workloads) list(ctx context.Context, client *connect.Client, queries []inventory.Query, into *snapshot.Set) {
+func (w *workloads) list(ctx context.Context, client *connect.Client, queries []query.Query, into *snapshot.Set) {
 	ctx, cancel := context.WithTimeoutCause(ctx, readingTimeouts*w.options.Timeout, errTooSlow)
 	defer cancel()
 	into.Merge(List(ctx, client, queries, nil))
@@ -120,7 +121,7 @@ func confirm(
 	if err != nil {
 		return nil, nil, &snapshot.Unreached{Reason: "Unreachable", Message: "cannot be used: " + connect.Describe(err)}
 	}
-	nodes := List(ctx, client, []inventory.Query{{Kind: api.Nodes}}, nil)
+	nodes := List(ctx, client, []query.Query{{Kind: api.Nodes}}, nil)
 	reading := nodes.Reading(api.Nodes, "", "")
 	failure := &snapshot.Unreached{Reason: string(reading.State)}
 	switch reading.State {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -32,23 +33,23 @@ type gate struct {
 
 func (g gate) open() bool { return !g.release.IsZero() }
 
-var gateNeeds = inventory.Needs{
+var gateNeeds = input.Needs{
 	inventory.Spec, inventory.Cluster, inventory.Machines, inventory.Pools,
 	inventory.Addons, inventory.PackageInstalls, inventory.ClusterAddons,
 }
 
 // gateOf looks at the one cluster in scope, which is to reach a version.
-func gateOf(inv *inventory.Inventory, o WaitOptions) gate {
+func gateOf(inv *input.Index, o WaitOptions) gate {
 	g := gate{cluster: inv.InScope()[0]}
 	v := inv.View(g.cluster, gateNeeds)
 	// The releases only complete the version's spelling, so the gate can do without them.
-	desired := inventory.Partial(inv.View(g.cluster, inventory.TargetNeeds), inventory.RunningRelease).Desired
+	desired := input.Partial(inv.View(g.cluster, inventory.TargetNeeds), inventory.RunningRelease).Desired
 	g.arrived = o.Version.Covers(desired)
 	runner := checks.NewRunner(inv)
 	g.rollout = outline(inv, runner, g.cluster)
 
 	g.waiting = waitingFor(v, o.Version, desired)
-	if gap := v.Gaps().First(inventory.Unknown); gap != nil {
+	if gap := v.Gaps().First(input.Unknown); gap != nil {
 		g.unread = new(report.Unread(inv, gap))
 		g.waiting = "an answer: " + strings.TrimSuffix(g.unread.Message, ".")
 		return g
@@ -68,13 +69,13 @@ func gateOf(inv *inventory.Inventory, o WaitOptions) gate {
 	return g
 }
 
-func waitingFor(v *inventory.View, version, desired release.Version) string {
-	inventory.Read(v, inventory.Spec) // which desired rests on
-	cluster, machines := inventory.Partial(v, inventory.Cluster), inventory.Partial(v, inventory.Machines)
-	pools := inventory.Partial(v, inventory.Pools)
+func waitingFor(v *input.View, version, desired release.Version) string {
+	input.Read(v, inventory.Spec) // which desired rests on
+	cluster, machines := input.Partial(v, inventory.Cluster), input.Partial(v, inventory.Machines)
+	pools := input.Partial(v, inventory.Pools)
 	signs, _ := rollout.Signs(cluster, pools)
 	behind := machines.Where(func(m *inventory.Machine) bool { return !m.Version.Agrees(desired) })
-	starting := inventory.Partial(v, inventory.Machines).Where((*inventory.Machine).NeverReady)
+	starting := input.Partial(v, inventory.Machines).Where((*inventory.Machine).NeverReady)
 	short := slices.IndexFunc(pools, func(p *inventory.Pool) bool { return p.Missing() > 0 })
 	switch {
 	case !version.Covers(desired):
@@ -93,8 +94,8 @@ func waitingFor(v *inventory.View, version, desired release.Version) string {
 	return waitingForAddons(v, cluster, desired)
 }
 
-func waitingForAddons(v *inventory.View, cluster inventory.ClusterObject, desired release.Version) string {
-	addons, bootstrapped := inventory.Read(v, inventory.Addons)
+func waitingForAddons(v *input.View, cluster inventory.ClusterObject, desired release.Version) string {
+	addons, bootstrapped := input.Read(v, inventory.Addons)
 	if bootstrapped && !addons.Release.Agrees(desired) {
 		return "the add-ons to move to " + desired.String()
 	}
@@ -102,12 +103,12 @@ func waitingForAddons(v *inventory.View, cluster inventory.ClusterObject, desire
 	for _, condition := range addons.Status.Conditions {
 		busy = append(busy, condition.Type)
 	}
-	for _, install := range inventory.Partial(v, inventory.PackageInstalls) {
+	for _, install := range input.Partial(v, inventory.PackageInstalls) {
 		if _, failed := install.Failure(); failed {
 			busy = append(busy, install.Name)
 		}
 	}
-	for _, addon := range inventory.Partial(v, inventory.ClusterAddons) {
+	for _, addon := range input.Partial(v, inventory.ClusterAddons) {
 		if _, troubled := addon.Trouble(); troubled {
 			busy = append(busy, addon.Name)
 		}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -38,7 +39,7 @@ func Path(ctx context.Context, sites []source.Site, r source.Request, o PathOpti
 	p := &report.Path{Verdict: report.Ready}
 	p.Header, p.Results = begin("PathReport", answers, toolVersion)
 	for _, answer := range answers.Read {
-		inv := answer.Inventory
+		inv := answer.Index
 		router := router{o, inv, checks.NewRunner(inv)}
 		for _, cluster := range inv.InScope() {
 			route, hops := router.find(cluster)
@@ -56,15 +57,15 @@ func Path(ctx context.Context, sites []source.Site, r source.Request, o PathOpti
 
 type router struct {
 	PathOptions
-	inv    *inventory.Inventory
+	inv    *input.Index
 	runner *checks.Runner
 }
 
 // find returns a cluster's route, without its findings, and the releases on it.
 func (r router) find(cluster types.NamespacedName) (report.Route, []*release.Release) {
 	v := r.inv.View(cluster, inventory.TargetNeeds)
-	spec, releases := inventory.Partial(v, inventory.Spec), inventory.Partial(v, inventory.Releases)
-	state, from := inventory.Partial(v, inventory.RunningRelease), inventory.Partial(v, inventory.Position)
+	spec, releases := input.Partial(v, inventory.Spec), input.Partial(v, inventory.Releases)
+	state, from := input.Partial(v, inventory.RunningRelease), input.Partial(v, inventory.Position)
 	route := report.Route{
 		Place: checks.PlaceOf(r.inv), Verdict: report.Ready,
 		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), Release: state.Running.String(),
@@ -73,7 +74,7 @@ func (r router) find(cluster types.NamespacedName) (report.Route, []*release.Rel
 		route.Verdict = report.Incomplete
 	}
 	// A route from inputs that were not read could lead into a downgrade.
-	if g := v.Gaps().First(inventory.Unknown); g != nil {
+	if g := v.Gaps().First(input.Unknown); g != nil {
 		why := report.Unread(r.inv, g)
 		route.Verdict = report.Incomplete
 		route.Stop = &release.Stop{Reason: why.Reason, Message: plain.Line(why.Message), Remedy: why.Remedy, Command: why.Command}

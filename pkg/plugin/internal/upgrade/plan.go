@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -25,7 +26,7 @@ type PlanOptions struct {
 	GroupBy string
 }
 
-var planNeeds = slices.Concat(inventory.Needs{inventory.Machines, inventory.ServiceVersion}, inventory.TargetNeeds)
+var planNeeds = slices.Concat(input.Needs{inventory.Machines, inventory.ServiceVersion}, inventory.TargetNeeds)
 
 // Plan orders the upgrades of the clusters in scope, and of their Supervisors' services.
 func Plan(ctx context.Context, sites []source.Site, r source.Request, o PlanOptions, toolVersion string) (*report.Plan, error) {
@@ -37,7 +38,7 @@ func Plan(ctx context.Context, sites []source.Site, r source.Request, o PlanOpti
 	plan := &report.Plan{Verdict: report.Ready, GroupBy: o.GroupBy, VendorDate: o.Vendor.Date.String()}
 	plan.Header, plan.Results = begin("UpgradePlan", answers, toolVersion)
 	for _, answer := range answers.Read {
-		inv := answer.Inventory
+		inv := answer.Index
 		p := planner{PlanOptions: o, plan: plan, inv: inv, runner: checks.NewRunner(inv)}
 		p.supervisor()
 		leftOut := p.runner.LeftOut(o.alongRoute())
@@ -62,7 +63,7 @@ func Plan(ctx context.Context, sites []source.Site, r source.Request, o PlanOpti
 type planner struct {
 	PlanOptions
 	plan   *report.Plan
-	inv    *inventory.Inventory
+	inv    *input.Index
 	runner *checks.Runner
 	// installed is the service's version, and newest the highest minor that it runs. Both are zero unless the service is to move.
 	installed, newest release.Version
@@ -125,7 +126,7 @@ func (p *planner) lookAtService() {
 		return
 	}
 	v := p.inv.View(types.NamespacedName{}, planNeeds)
-	installed := inventory.Partial(v, inventory.ServiceVersion)
+	installed := input.Partial(v, inventory.ServiceVersion)
 	last, listed := p.Vendor.Service(p.Service)
 	switch {
 	case !listed:
@@ -142,7 +143,7 @@ func (p *planner) lookAtService() {
 		p.last = today
 	}
 	// Of a version that the data does not list, the releases tell how far it goes.
-	for _, r := range inventory.Partial(v, inventory.Releases) {
+	for _, r := range input.Partial(v, inventory.Releases) {
 		if !known && r.Unusable == nil && p.newest.IsZero() {
 			p.newest = r.Version.ToMinor()
 		}
@@ -152,7 +153,7 @@ func (p *planner) lookAtService() {
 // cluster returns a cluster's line, with its Machines in place of its node replacements.
 func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, *traveller) {
 	v := p.inv.View(cluster, planNeeds)
-	spec, running := inventory.Partial(v, inventory.Spec), inventory.Partial(v, inventory.RunningRelease).Running
+	spec, running := input.Partial(v, inventory.Spec), input.Partial(v, inventory.RunningRelease).Running
 	router := router{p.PathOptions, p.inv, p.runner}
 	// For the service's sake alone, a cluster goes no further than it must.
 	if floor := p.last.OldestCluster; !floor.IsZero() && !router.Goal.AtLeast(floor) && (router.Goal.IsZero() || !running.AtLeast(floor)) {
@@ -185,7 +186,7 @@ func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, 
 			Name: route.Name, Release: route.Release, Verdict: route.Verdict,
 		},
 		Group: plain.Line(spec.Labels()[p.GroupBy]), Hops: len(t.hops), Stop: route.Stop,
-		NodeReplacements: len(inventory.Partial(v, inventory.Machines)),
+		NodeReplacements: len(input.Partial(v, inventory.Machines)),
 	}
 	checks.AddSupport(&planned.Cluster, p.Vendor)
 	next := running
@@ -239,7 +240,7 @@ func (p *planner) before(to release.Version) []string {
 	service, _ := p.Vendor.Service(to)
 	var tkcs, onOldClass []string
 	for _, cluster := range p.inv.InScope() {
-		spec := inventory.Partial(p.inv.View(cluster, planNeeds), inventory.Spec)
+		spec := input.Partial(p.inv.View(cluster, planNeeds), inventory.Spec)
 		if spec.TKC && service.DropsTKC {
 			tkcs = append(tkcs, plain.Line(cluster.String()))
 		}

@@ -35,9 +35,9 @@ func Preflight(
 	p.Header, p.Results = begin("PreflightReport", answers, toolVersion)
 	for _, answer := range answers.Read {
 		if live, isLive := answer.Reader.(source.Live); isLive && o.AsksAdmission() {
-			o.Admissions = live.AskAdmission(ctx, answer.Inventory, o.To)
+			o.Admissions = live.AskAdmission(ctx, answer.Index, o.To)
 		}
-		checks.Preflight(p, answer.Inventory, &o)
+		checks.Preflight(p, answer.Index, &o)
 	}
 	p.Notes = append(p.Notes, o.Waivers.Notes()...)
 	p.Conclude()

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/source"
@@ -22,8 +23,8 @@ func Save(ctx context.Context, from source.Reader, r source.Request, catalogue c
 		return nil, err
 	}
 	source.Prune(snap)
-	inv := inventory.New(snap)
-	snap.VKSVersion = inventory.Partial(inv.View(types.NamespacedName{}, r.Needs), inventory.ServiceVersion).String()
+	inv := input.NewIndex(snap, input.Options{StallAfter: r.StallAfter})
+	snap.VKSVersion = input.Partial(inv.View(types.NamespacedName{}, r.Needs), inventory.ServiceVersion).String()
 	if err := snap.Write(dir, toolVersion); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -36,9 +37,9 @@ func (j Judge) checks(pending bool) checks.Set {
 	})
 }
 
-var outlineNeeds = slices.Concat(inventory.Needs{rollout.CurrentProgress}, inventory.TargetNeeds)
+var outlineNeeds = slices.Concat(input.Needs{rollout.CurrentProgress}, inventory.TargetNeeds)
 
-func (j Judge) needs() inventory.Needs { return slices.Concat(outlineNeeds, j.checks(true).Needs()) }
+func (j Judge) needs() input.Needs { return slices.Concat(outlineNeeds, j.checks(true).Needs()) }
 
 // diagnose runs the checks for the cluster's desired release, or for one that has yet to arrive.
 func (j Judge) diagnose(runner *checks.Runner, cluster types.NamespacedName, pending release.Version) []report.Result {
@@ -55,7 +56,7 @@ func Status(ctx context.Context, sites []source.Site, r source.Request, j Judge,
 	all := &report.Rollouts{}
 	all.Header, all.Results = begin("StatusReport", answers, toolVersion)
 	for _, answer := range answers.Read {
-		inv, runner := answer.Inventory, checks.NewRunner(answer.Inventory)
+		inv, runner := answer.Index, checks.NewRunner(answer.Index)
 		// This is before any check has run, as a chain tells what its diagnosis went without.
 		all.Remark(checks.PlaceOf(inv), runner.LeftOut(nil), inv.Notes)
 		all.Results = append(all.Results, checks.ScopeResults(inv)...)
@@ -74,8 +75,8 @@ func Status(ctx context.Context, sites []source.Site, r source.Request, j Judge,
 }
 
 // outline is where a rollout is, without the diagnosis.
-func outline(inv *inventory.Inventory, runner *checks.Runner, cluster types.NamespacedName) report.Rollout {
-	state := inventory.Partial(inv.View(cluster, inventory.TargetNeeds), inventory.RunningRelease)
+func outline(inv *input.Index, runner *checks.Runner, cluster types.NamespacedName) report.Rollout {
+	state := input.Partial(inv.View(cluster, inventory.TargetNeeds), inventory.RunningRelease)
 	p := runner.Progress(cluster)
 	r := report.Rollout{
 		Place: checks.PlaceOf(inv), Now: inv.Time,
@@ -89,7 +90,7 @@ func outline(inv *inventory.Inventory, runner *checks.Runner, cluster types.Name
 	for _, pool := range p.Pools {
 		line := report.PoolProgress{
 			Name: plain.Line(pool.Title()), ControlPlane: pool.ControlPlane,
-			Wanted: pool.Wanted, UpToDate: pool.UpToDate(),
+			Wanted: pool.Desired, UpToDate: pool.UpToDate(),
 		}
 		if m := pool.Awaited(); m != nil {
 			line.WaitingFor = plain.Line(m.Name)
@@ -97,7 +98,7 @@ func outline(inv *inventory.Inventory, runner *checks.Runner, cluster types.Name
 		r.Pools = append(r.Pools, line)
 	}
 	v := inv.View(cluster, outlineNeeds)
-	if gap := v.GapsOf(rollout.CurrentProgress).First(inventory.Unknown); gap != nil {
+	if gap := v.GapsOf(rollout.CurrentProgress).First(input.Unknown); gap != nil {
 		r.CannotTell(report.Unread(inv, gap))
 	} else if p.Active && p.Last.IsZero() {
 		r.CannotTell(report.Result{

@@ -13,6 +13,7 @@ import (
 	"k8s.io/pod-security-admission/policy"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -67,8 +68,8 @@ func (c *cluster) refuse(p *api.Pod) (Cause, string) {
 }
 
 // lacks reports whether an object is known to be gone, or going.
-func (c *cluster) lacks(in inventory.Input[map[string]*api.Header], key string) bool {
-	objects, whole := inventory.Read(c.view, in)
+func (c *cluster) lacks(in input.Input[map[string]*api.Header], key string) bool {
+	objects, whole := input.Read(c.view, in)
 	if obj := objects[key]; obj != nil {
 		return obj.Deleting()
 	}
@@ -88,7 +89,7 @@ const firstRestricted = 26
 
 // podSecurity says why Pod Security admission would refuse a pod, or returns "".
 func (c *cluster) podSecurity(p *api.Pod) string {
-	own := inventory.Partial(c.view, inventory.ClusterDetails).PodSecurity
+	own := input.Partial(c.view, inventory.ClusterDetails).PodSecurity
 	if own != nil && (own.Deactivated || slices.Contains(own.Exemptions.Namespaces, p.Namespace)) {
 		return ""
 	}
@@ -126,5 +127,5 @@ func (c *cluster) podSecurity(p *api.Pod) string {
 // reaches reports whether this is the upgrade that brings the cluster to a minor version.
 func (c *cluster) reaches(minor int) bool {
 	below := func(m *inventory.Machine) bool { return !m.Version.IsZero() && m.Version.Minor < minor }
-	return c.to.Minor == minor && slices.ContainsFunc(inventory.Partial(c.view, inventory.Machines), below)
+	return c.to.Minor == minor && slices.ContainsFunc(input.Partial(c.view, inventory.Machines), below)
 }

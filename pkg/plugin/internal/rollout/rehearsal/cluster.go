@@ -8,6 +8,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -17,7 +18,7 @@ type cluster struct {
 	// unsized is a proposed VM class whose hardware is not known.
 	unsized string
 
-	view  *inventory.View
+	view  *input.View
 	to    release.Version
 	rules drain.Rules
 
@@ -65,7 +66,7 @@ type budget struct {
 	doomed     bool
 }
 
-func newCluster(v *inventory.View, to release.Version) *cluster {
+func newCluster(v *input.View, to release.Version) *cluster {
 	c := &cluster{view: v, to: to, rules: drain.RulesOf(v), constraints: newConstraints()}
 	byName := c.addNodes()
 	c.addPods(byName)
@@ -82,7 +83,7 @@ func newCluster(v *inventory.View, to release.Version) *cluster {
 func (c *cluster) addPods(nodes map[string]*node) {
 	living := map[*api.Workload][]*api.Pod{}
 	var controllers []*api.Workload
-	for _, p := range inventory.Partial(c.view, inventory.PodSpecs) {
+	for _, p := range input.Partial(c.view, inventory.PodSpecs) {
 		home := nodes[p.Spec.NodeName]
 		leaving := p.Deleting() || (home == nil && p.Spec.NodeName != "")
 		switch owner := p.Controller().Kind; {
@@ -130,7 +131,7 @@ func (c *cluster) controllerOf(p *api.Pod) *api.Workload {
 	if kind := p.Controller().Kind; kind != api.ReplicaSets.Name && kind != api.StatefulSets.Name {
 		return nil
 	}
-	return inventory.Partial(c.view, inventory.Controllers).Of(&p.Meta)
+	return input.Partial(c.view, inventory.Controllers).Of(&p.Meta)
 }
 
 func (c *cluster) workloadOf(p *api.Pod) *api.Header {
@@ -138,13 +139,13 @@ func (c *cluster) workloadOf(p *api.Pod) *api.Header {
 	if w == nil {
 		return &p.Header
 	}
-	return &cmp.Or(inventory.Partial(c.view, inventory.Controllers).Of(&w.Meta), w).Header
+	return &cmp.Or(input.Partial(c.view, inventory.Controllers).Of(&w.Meta), w).Header
 }
 
 // addBudgets leaves out what refuses every eviction as it stands, which needs no rehearsal.
 func (c *cluster) addBudgets(index *api.Index[*pod]) {
 	covered := map[*pod]int{}
-	for _, obj := range inventory.Partial(c.view, inventory.PodDisruptionBudgets) {
+	for _, obj := range input.Partial(c.view, inventory.PodDisruptionBudgets) {
 		b := &budget{PodDisruptionBudget: obj, id: len(c.budgets), desired: int(obj.Status.DesiredHealthy)}
 		if least := obj.Spec.MinAvailable; least != nil && least.Type == intstr.Int {
 			b.desired = least.IntValue()

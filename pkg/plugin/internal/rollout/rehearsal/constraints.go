@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -200,7 +201,7 @@ func (c *cluster) volumesOf(p *api.Pod) []volume {
 	for _, claim := range lastingClaims(p) {
 		if c.volumesByClaim == nil {
 			c.volumesByClaim = map[string]*api.PersistentVolume{}
-			for _, pv := range inventory.Partial(c.view, inventory.PersistentVolumes) {
+			for _, pv := range input.Partial(c.view, inventory.PersistentVolumes) {
 				if pv.Status.Phase != corev1.VolumeReleased && pv.Status.Phase != corev1.VolumeFailed {
 					c.volumesByClaim[pv.Claim()] = pv
 				}

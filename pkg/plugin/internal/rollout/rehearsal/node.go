@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/rollout"
 )
@@ -58,7 +59,7 @@ type node struct {
 
 // addNodes returns today's nodes by name.
 func (c *cluster) addNodes() map[string]*node {
-	objects := inventory.Partial(c.view, inventory.Nodes)
+	objects := input.Partial(c.view, inventory.Nodes)
 	byName := map[string]*node{}
 	for _, name := range slices.Sorted(maps.Keys(objects)) {
 		obj := objects[name]
@@ -71,15 +72,15 @@ func (c *cluster) addNodes() map[string]*node {
 		byName[name], c.present = n, append(c.present, n)
 	}
 	replaced := rollout.Replaces(c.view, c.to)
-	for _, spec := range inventory.Partial(c.view, inventory.PoolDetails) {
-		if spec.Owner == nil && spec.Wanted == 0 {
+	for _, spec := range input.Partial(c.view, inventory.PoolDetails) {
+		if spec.Owner == nil && spec.Desired == 0 {
 			continue // nothing replaces these Machines
 		}
 		p := &pool{Pool: spec}
 		// A pool that is only scaled down keeps some of its nodes.
 		going := len(spec.Machines)
 		if spec.Change.Resized && !spec.Change.Replaced {
-			going -= spec.Wanted
+			going -= spec.Desired
 		}
 		for _, m := range spec.Machines {
 			n := byName[m.Node]
@@ -117,7 +118,7 @@ func (c *cluster) addSuccessors() {
 		for _, n := range p.outdated {
 			n.next = c.addSuccessor(n, heritage)
 		}
-		for i := have; len(models) > 0 && i < p.Wanted; i++ {
+		for i := have; len(models) > 0 && i < p.Desired; i++ {
 			p.extra = append(p.extra, c.addSuccessor(models[i%len(models)], heritage))
 		}
 	}
@@ -144,7 +145,7 @@ func (c *cluster) allocatable(model *node, h heritage) amounts {
 	if h.Change.VMClassWas == "" || h.Change.VMClassWas == h.VMClass {
 		return model.allocatable
 	}
-	sizes := inventory.Partial(c.view, inventory.VMSizes)
+	sizes := input.Partial(c.view, inventory.VMSizes)
 	next, was := hardwareOf(sizes[h.VMClass]), model.source.Status.Capacity.List()
 	// A guest sees a little less memory than its VM has.
 	if class := hardwareOf(sizes[h.Change.VMClassWas]); class != nil {
@@ -184,7 +185,7 @@ func (p *pool) successors(order []*node, o outlook) []*node {
 		nodes = append(nodes, s[o])
 	}
 	// Those of the first to go may have been made already.
-	return nodes[min(max(len(nodes)+len(p.upToDate)-p.Wanted, 0), len(nodes)):]
+	return nodes[min(max(len(nodes)+len(p.upToDate)-p.Desired, 0), len(nodes)):]
 }
 
 func (c *cluster) addSuccessor(model *node, h heritage) successor {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -63,7 +64,7 @@ func (p *play) run() bool {
 
 // concurrency is how many pools roll at a time.
 func (p *play) concurrency() int {
-	cluster := inventory.Partial(p.view, inventory.ClusterDetails)
+	cluster := input.Partial(p.view, inventory.ClusterDetails)
 	n, _ := strconv.Atoi(cluster.Annotations[clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation])
 	return max(n, 1)
 }
@@ -141,11 +142,11 @@ func (p *play) step(rolling []*roll) bool {
 	var moves []func() bool
 	for _, r := range rolling {
 		surge, unavailable := r.Limits()
-		for len(r.old) > 0 && (len(r.old)+r.made > r.Wanted-unavailable || len(r.unmade)+len(r.draining) == 0) {
+		for len(r.old) > 0 && (len(r.old)+r.made > r.Desired-unavailable || len(r.unmade)+len(r.draining) == 0) {
 			p.startDrain(r)
 		}
 		// A Machine that is being deleted still counts against the surge.
-		if len(r.unmade) > 0 && len(r.old)+len(r.draining)+r.made < r.Wanted+surge {
+		if len(r.unmade) > 0 && len(r.old)+len(r.draining)+r.made < r.Desired+surge {
 			moves = append(moves, func() bool { return p.addNode(r) })
 		}
 		for _, n := range r.draining {

@@ -12,17 +12,18 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 // Requires are the inputs without which there is nothing to play.
-var Requires = inventory.Needs{
+var Requires = input.Needs{
 	inventory.PodSpecs, inventory.Nodes, inventory.PodDisruptionBudgets, inventory.Spec, inventory.Machines, inventory.PoolDetails,
 }
 
 // Reads are those that only some pods call for. What is unread is taken to be in no pod's way.
-var Reads = append(inventory.Needs{
+var Reads = append(input.Needs{
 	inventory.ClusterDetails, inventory.Controllers, inventory.ServiceAccounts, inventory.PriorityClasses, inventory.RuntimeClasses,
 	inventory.Claims, inventory.PersistentVolumes, inventory.VMSizes,
 }, drain.Needs...)
@@ -94,7 +95,7 @@ const (
 )
 
 // Rehearse plays the upgrade to a release, which may be zero.
-func Rehearse(v *inventory.View, to release.Version) Outcome {
+func Rehearse(v *input.View, to release.Version) Outcome {
 	c := newCluster(v, to)
 	tallies := []*tally{c.rehearse(hoped)}
 	if c.outlookMatters() {

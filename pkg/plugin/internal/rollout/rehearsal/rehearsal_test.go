@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/internal/madeup"
-	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
 )
@@ -37,7 +37,7 @@ func randomCluster(seed uint64) (*madeup.Cluster, *rand.Rand) {
 }
 
 func rehearse(t *testing.T, c *madeup.Cluster) Outcome {
-	v := inventory.New(snapshottest.Of(c.Supervisor)).View(types.NamespacedName{Namespace: "team-a", Name: "shop"}, slices.Concat(Requires, Reads))
+	v := input.NewIndex(snapshottest.Of(c.Supervisor), input.Options{}).View(types.NamespacedName{Namespace: "team-a", Name: "shop"}, slices.Concat(Requires, Reads))
 	outcome := Rehearse(v, release.VersionOf("1.33"))
 	if len(v.Gaps()) > 0 {
 		t.Fatalf("gap: %+v", v.Gaps()[0])

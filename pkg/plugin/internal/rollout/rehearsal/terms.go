@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -82,7 +83,7 @@ func (c *cluster) namespacesSelectedBy(selector *metav1.LabelSelector) []string 
 	if selector == nil {
 		return nil
 	}
-	all, parsed := inventory.Partial(c.view, inventory.Namespaces), api.Selector(selector)
+	all, parsed := input.Partial(c.view, inventory.Namespaces), api.Selector(selector)
 	return slices.DeleteFunc(slices.Collect(maps.Keys(all)), func(name string) bool { return !parsed.Matches(labels.Set(all[name])) })
 }
 

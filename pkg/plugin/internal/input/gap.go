@@ -1,6 +1,8 @@
-package inventory
+package input
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -53,8 +55,8 @@ const (
 	Absent Effect = iota
 	// LeftOut is never a pass, and makes a report partial. It does not change the verdict.
 	LeftOut
-	// Doubtful is a warning.
-	Doubtful
+	// Assumed is a warning.
+	Assumed
 	// Unknown rules out the verdict ready.
 	Unknown
 )
@@ -72,7 +74,7 @@ func (g *Gap) Effect() Effect {
 			return LeftOut
 		}
 		if g.Reason == string(snapshot.AssumedEmpty) {
-			return Doubtful
+			return Assumed
 		}
 	}
 	return Unknown
@@ -94,4 +96,9 @@ func (gaps Gaps) First(effect Effect) *Gap {
 // Unread reports whether a better login or dump would close the gap, unlike one in the objects themselves.
 func (g *Gap) Unread() bool {
 	return g.Effect() == Unknown && g.Reason != NotFound && g.Reason != NoVersion && g.Reason != NoReleases
+}
+
+// Has reports whether any of the gaps has a reason.
+func (gaps Gaps) Has(reason string) bool {
+	return slices.ContainsFunc(gaps, func(g *Gap) bool { return g.Reason == reason })
 }

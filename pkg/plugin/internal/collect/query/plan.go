@@ -1,0 +1,228 @@
+// Package query works out which lists a set of inputs needs, and so which rights.
+package query
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+)
+
+// Plan is all that some inputs are made from. It decides both what is read and
+// which rights are asked for.
+type Plan struct {
+	definitions []*input.Definition
+	// released has the definitions that are needed other than through Newer.
+	released map[*input.Definition]bool
+}
+
+// NewPlan returns the plan for some inputs.
+func NewPlan(needs input.Needs) Plan {
+	p := Plan{released: map[*input.Definition]bool{}}
+	p.add(true, needs...)
+	if p.ReadsAt(input.WorkloadCluster) {
+		p.add(true, inventory.Identity)
+	}
+	if p.ReadsAt(input.ClusterNamespace) {
+		p.add(true, inventory.Spec) // to find the clusters
+	}
+	return p
+}
+
+func (p *Plan) add(released bool, needs ...input.Need) {
+	for _, d := range input.Needs(needs).Definitions() {
+		was, seen := p.released[d]
+		if !seen {
+			p.definitions = append(p.definitions, d)
+		}
+		if !seen || (released && !was) {
+			p.released[d] = released
+			p.add(released && !d.Added, d.From...)
+		}
+	}
+}
+
+// Resources returns everything that a run may list.
+func (p Plan) Resources() []input.Resource {
+	var resources []input.Resource
+	for _, d := range p.definitions {
+		for _, resource := range d.Resources {
+			resource.Added = resource.Added || !p.released[d]
+			resources = append(resources, resource)
+		}
+	}
+	return resources
+}
+
+// ReadsAt reports whether anything is read at a location.
+func (p Plan) ReadsAt(location input.Location) bool {
+	return slices.ContainsFunc(p.Resources(), func(s input.Resource) bool { return s.Location == location })
+}
+
+// AlwaysReadsWorkloads reports whether every workload cluster is read, and not just one that turns out to need it.
+func (p Plan) AlwaysReadsWorkloads() bool {
+	return slices.ContainsFunc(p.definitions, func(d *input.Definition) bool { return readsWorkload(d) && d.When == nil })
+}
+
+// ReadsWorkload reports whether a workload cluster is read.
+func (p Plan) ReadsWorkload(index *input.Index, cluster types.NamespacedName) bool {
+	return slices.ContainsFunc(p.definitions,
+		func(d *input.Definition) bool {
+			return readsWorkload(d) && (d.When == nil || d.When(index.View(cluster, d.From)))
+		})
+}
+
+func readsWorkload(d *input.Definition) bool {
+	return d != inventory.Identity.Definition && slices.ContainsFunc(d.Resources, func(s input.Resource) bool { return s.Location == input.WorkloadCluster })
+}
+
+// Query asks one server for the objects of one kind.
+type Query struct {
+	Kind *api.Kind
+	// Everywhere lists across namespaces, and uses Namespaces only if that is forbidden.
+	Everywhere bool
+	Namespaces []string
+	// Clusters, if set, narrows the lists of Namespaces to those clusters' objects.
+	Clusters      []string
+	FieldSelector string
+}
+
+// Scope is how much of a Supervisor a run is about.
+type Scope struct {
+	// Namespaces hold its clusters. With Everywhere, they are all that are known of.
+	Namespaces []string
+	Everywhere bool
+	// Clusters are their names, if those were given.
+	Clusters   []string
+	Supervisor bool
+}
+
+// queries gathers one Query for each kind, however many clusters there are.
+type queries map[*api.Kind]*Query
+
+func (qs queries) of(resource input.Resource) *Query {
+	if qs[resource.Kind] == nil {
+		qs[resource.Kind] = &Query{Kind: resource.Kind}
+	}
+	return qs[resource.Kind]
+}
+
+func (qs queries) list() []Query {
+	var list []Query
+	for _, q := range slices.SortedFunc(maps.Values(qs), func(a, b *Query) int { return cmp.Compare(a.Kind.Name, b.Kind.Name) }) {
+		q.Namespaces, q.Clusters = plain.Sorted(q.Namespaces), plain.Sorted(q.Clusters)
+		list = append(list, *q)
+	}
+	return list
+}
+
+// eager returns the sources that follow no other input.
+func (p Plan) eager() []input.Resource {
+	p.definitions = slices.DeleteFunc(slices.Clone(p.definitions), func(d *input.Definition) bool { return d.When != nil })
+	return p.Resources()
+}
+
+// Queries returns what to ask the Supervisor first.
+func (p Plan) Queries(scope Scope) []Query {
+	qs := queries{}
+	clusters := scope.Everywhere || len(scope.Namespaces) > 0
+	for _, resource := range p.eager() {
+		switch resource.Location {
+		case input.AllNamespaces:
+			if scope.Supervisor {
+				qs.of(resource).Everywhere = true
+			}
+		case input.ServicesNamespace, input.PublicClasses:
+			if clusters || resource.Location == input.ServicesNamespace {
+				q := qs.of(resource)
+				q.Namespaces = append(q.Namespaces, resource.Location.Namespace())
+			}
+		case input.ClusterNamespace:
+			if !clusters && !resource.Kind.ClusterScoped {
+				continue
+			}
+			q := qs.of(resource)
+			q.Everywhere, q.Namespaces = q.Everywhere || scope.Everywhere, append(q.Namespaces, scope.Namespaces...)
+			if resource.Kind.Labelled {
+				q.Clusters = scope.Clusters
+			}
+		}
+	}
+	return qs.list()
+}
+
+// WorkloadQueries returns what to ask each workload cluster first.
+func (p Plan) WorkloadQueries() []Query {
+	qs := queries{}
+	for _, resource := range p.eager() {
+		if resource.Location == input.WorkloadCluster {
+			qs.of(resource).Everywhere = true
+		}
+	}
+	return qs.list()
+}
+
+// manyNamespaces is the number from which one list across them is cheaper.
+const manyNamespaces = 8
+
+// FollowUps returns what has turned out to be needed, and has not been asked for yet:
+// of the Supervisor, and of each workload cluster.
+func (p Plan) FollowUps(index *input.Index) (supervisor []Query, inside map[types.NamespacedName][]Query) {
+	outside := queries{}
+	inside = map[types.NamespacedName][]Query{}
+	for _, cluster := range index.InScope() {
+		own := queries{}
+		for _, d := range p.definitions {
+			v := index.View(cluster, d.From)
+			if d.When == nil || !d.When(v) {
+				continue
+			}
+			for _, resource := range d.Resources {
+				if asked(v, resource) {
+					continue
+				}
+				if resource.Location == input.WorkloadCluster {
+					own.of(resource).Everywhere = true
+				} else {
+					addTo(v, outside.of(resource), resource)
+				}
+			}
+		}
+		if len(own) > 0 {
+			inside[cluster] = own.list()
+		}
+	}
+	supervisor = outside.list()
+	for i, q := range supervisor {
+		untried := index.Reading(q.Kind).State == snapshot.Missing
+		supervisor[i].Everywhere = untried && len(q.Namespaces) >= manyNamespaces
+	}
+	return supervisor, inside
+}
+
+// asked reports whether there is no point in asking for a source, as that was done or cannot be.
+func asked(v *input.View, resource input.Resource) bool {
+	namespace, _ := v.ScopeOf(resource)
+	r := v.Reading(resource)
+	if r == nil || (namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0) {
+		return true
+	}
+	// Who may not list across namespaces may still list in one.
+	return r.State != snapshot.Missing && (r.State != snapshot.Forbidden || r.Namespace == namespace)
+}
+
+func addTo(v *input.View, q *Query, resource input.Resource) {
+	namespace, cluster := v.ScopeOf(resource)
+	q.Namespaces = append(q.Namespaces, namespace)
+	if resource.Kind.Labelled {
+		q.Clusters = append(q.Clusters, cluster)
+	}
+}

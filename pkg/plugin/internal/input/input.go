@@ -1,0 +1,170 @@
+// Package input gives access to the objects of a snapshot through declared inputs.
+// Every input comes with its gaps, so that data that could not be read is never
+// mistaken for data that does not exist.
+package input
+
+import (
+	"cmp"
+	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+)
+
+// Location says on which server, and in which namespace, a kind is listed.
+type Location int
+
+// The locations.
+const (
+	// ClusterNamespace is the cluster's vSphere Namespace, or the Supervisor's cluster-scoped objects.
+	ClusterNamespace Location = iota
+	// PublicClasses is the namespace in which VKS publishes its ClusterClasses.
+	PublicClasses
+	// ClassNamespace is the namespace of the cluster's ClusterClass. Resource.Namespace finds it.
+	ClassNamespace
+	// ServicesNamespace is the namespace of the Supervisor Services.
+	ServicesNamespace
+	// AllNamespaces is the whole Supervisor.
+	AllNamespaces
+	// WorkloadCluster is the workload cluster's own API server.
+	WorkloadCluster
+)
+
+// Resource is one kind at one location.
+type Resource struct {
+	Kind     *api.Kind
+	Location Location
+	// Namespace finds the namespace of a Resource at ClassNamespace.
+	Namespace func(*View) string
+	// Revision is the oldest revision of the kind's fields that has what the input needs.
+	Revision int
+	// Added is true if the first release did not read the kind there.
+	Added bool
+}
+
+// At returns a Resource for each of the kinds.
+func At(location Location, kinds ...*api.Kind) []Resource {
+	resources := make([]Resource, len(kinds))
+	for i, kind := range kinds {
+		resources[i] = Resource{Kind: kind, Location: location}
+	}
+	return resources
+}
+
+// Definition says what an input is made from.
+type Definition struct {
+	Name string
+	// Resources are what the input lists.
+	Resources []Resource
+	// From are the inputs that it is derived from. It inherits their gaps.
+	From Needs
+	// When, if set, decides from those inputs whether a cluster needs the Resources. They are listed only if it does.
+	When func(*View) bool
+	// Ignores, if set, selects the gaps that do not make this input incomplete.
+	Ignores func(*Gap) bool
+	// Shared inputs are the same for every cluster.
+	Shared bool
+	// Optional inputs are often forbidden to a user. Their gaps count only for a check that actually reads them.
+	Optional bool
+	// Added marks all that the input is made from as Added.
+	Added bool
+
+	build func(*View) any
+	// givens are the given inputs that this one is derived from, directly or not.
+	givens []*Definition
+}
+
+// AllGaps is the value of Definition.Ignores for an input that does its best with whatever was read.
+func AllGaps(*Gap) bool { return true }
+
+// Need is an Input of any type.
+type Need interface{ definition() *Definition }
+
+func (d *Definition) definition() *Definition { return d }
+
+// Needs are the inputs that a reader declares.
+type Needs []Need
+
+// Names returns the inputs' names, each once.
+func (needs Needs) Names() []string {
+	var names []string
+	for _, d := range needs.Definitions() {
+		if !slices.Contains(names, d.Name) {
+			names = append(names, d.Name)
+		}
+	}
+	return names
+}
+
+// Definitions returns the definition of each input.
+func (needs Needs) Definitions() []*Definition {
+	definitions := make([]*Definition, len(needs))
+	for i, need := range needs {
+		definitions[i] = need.definition()
+	}
+	return definitions
+}
+
+// Input is a typed part of the model. Its value is computed once for each cluster, when it is first read.
+type Input[T any] struct{ *Definition }
+
+// defined holds every input.
+var defined []*Definition
+
+// Define declares an input. The build function may list d.Resources and read d.From.
+func Define[T any](d Definition, build func(*View) T) Input[T] {
+	d.build = func(v *View) any { return build(v) }
+	for _, from := range d.From.Definitions() {
+		for _, given := range from.givens {
+			if !slices.Contains(d.givens, given) {
+				d.givens = append(d.givens, given)
+			}
+		}
+	}
+	defined = append(defined, &d)
+	return Input[T]{&d}
+}
+
+// Objects declares an input that is just the objects of its Resources.
+func Objects[T api.Object](d Definition) Input[[]T] {
+	return Define(d, func(v *View) []T { return List[T](v, d.Resources...) })
+}
+
+// Newer is an input for a released check that did not use to read it. The check's
+// released role lacks it, and must go on working.
+func Newer[T any](in Input[T]) Input[T] {
+	return Define(Definition{Name: in.Name, From: Needs{in}, Added: true}, func(v *View) T {
+		value := Partial(v, in)
+		for i, g := range v.gaps {
+			own := *g
+			own.Added, v.gaps[i] = true, &own
+		}
+		return value
+	})
+}
+
+// Revised is an input whose kinds must have the fields of a revision.
+func Revised[T any](in Input[T], revision int, kinds ...*api.Kind) Input[T] {
+	resources := At(ClusterNamespace, kinds...)
+	return Define(Definition{Name: in.Name, From: Needs{in}}, func(v *View) T {
+		for _, r := range resources {
+			if v.index.snap.Supervisor.Revision(r.Kind) < revision {
+				v.AddGaps(v.NewGap(r, OlderRevision))
+			}
+		}
+		return Partial(v, in)
+	})
+}
+
+// WorkloadKinds are the kinds that a dump of a workload cluster should hold.
+func WorkloadKinds() []*api.Kind {
+	var kinds []*api.Kind
+	for _, d := range defined {
+		for _, r := range d.Resources {
+			if r.Location == WorkloadCluster && r.Kind != api.DeprecatedAPIs && !slices.Contains(kinds, r.Kind) {
+				kinds = append(kinds, r.Kind)
+			}
+		}
+	}
+	slices.SortFunc(kinds, func(a, b *api.Kind) int { return cmp.Compare(a.Resource, b.Resource) })
+	return kinds
+}

@@ -1,0 +1,138 @@
+package input
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/manifest"
+)
+
+// View is one reader's access to one cluster, or to the Supervisor. It gives only
+// the inputs that the reader declared, and records every gap in what it gave.
+type View struct {
+	index   *Index
+	subject *subject
+	needs   Needs
+	gaps    Gaps
+}
+
+// View returns a View of a cluster, or of the Supervisor for the zero name.
+func (x *Index) View(cluster types.NamespacedName, needs Needs) *View {
+	return &View{index: x, subject: x.subjectNamed(cluster), needs: needs}
+}
+
+// Cluster names the View's cluster.
+func (v *View) Cluster() types.NamespacedName { return v.subject.name }
+
+// Object is the one that users edit: the cluster's TanzuKubernetesCluster if it has one, else its Cluster.
+func (v *View) Object() *api.Header { return v.subject.head }
+
+// Manifest returns the cluster's manifest from --proposed, or nil.
+func (v *View) Manifest() *manifest.Manifest { return v.subject.manifest }
+
+// IsNew reports whether the cluster exists only as a manifest. Listing its kind then returns the manifest's object.
+func (v *View) IsNew() bool { return v.subject.isNew }
+
+// EachCluster returns a View of every cluster that was read, with the same declared inputs.
+func (v *View) EachCluster() []*View {
+	var views []*View
+	for _, name := range v.index.Clusters() {
+		views = append(views, v.index.View(name, v.needs))
+	}
+	return views
+}
+
+// Read returns an input, and whether it is complete. If it is not, the value is the
+// part that could be read, and the View records the gap.
+func Read[T any](v *View, in Input[T]) (T, bool) {
+	value, gaps := TryRead(v, in)
+	for _, g := range gaps {
+		if g.Effect() != Absent {
+			v.AddGaps(g)
+		}
+	}
+	return value, len(gaps) == 0
+}
+
+// Partial is Read for a reader that can use any part of the input. The View still records the gaps.
+func Partial[T any](v *View, in Input[T]) T {
+	value, _ := Read(v, in)
+	return value
+}
+
+// Optional returns whatever was read of an input, and records no gap. Use it only where the outcome does not depend on the input.
+func Optional[T any](v *View, in Input[T]) T {
+	value, _ := TryRead(v, in)
+	return value
+}
+
+// TryRead returns an input and its gaps, without recording them. The caller passes those that matter to AddGaps.
+func TryRead[T any](v *View, in Input[T]) (T, Gaps) {
+	e := v.evaluate(in.Definition)
+	value, _ := e.value.(T) // there is none if it was not declared, or not needed
+	return value, e.gaps
+}
+
+// AddGaps records gaps, each once.
+func (v *View) AddGaps(gaps ...*Gap) {
+	for _, g := range gaps {
+		if !slices.Contains(v.gaps, g) {
+			v.gaps = append(v.gaps, g)
+		}
+	}
+}
+
+// Gaps returns the gaps that the View has recorded.
+func (v *View) Gaps() Gaps { return v.gaps }
+
+// GapsOf returns the gaps of some inputs. It gives no data, and so records none.
+func (v *View) GapsOf(needs ...Need) Gaps {
+	var gaps Gaps
+	for _, need := range needs {
+		gaps = append(gaps, v.evaluate(need.definition()).gaps...)
+	}
+	return gaps
+}
+
+// DeclaredGaps returns the gaps of all the declared inputs that are not optional.
+func (v *View) DeclaredGaps() Gaps {
+	required := slices.DeleteFunc(slices.Clone(v.needs), func(need Need) bool { return need.definition().Optional })
+	return v.GapsOf(required...)
+}
+
+// Absent reports whether an input is known not to exist.
+func (v *View) Absent(need Need) bool { return v.GapsOf(need).First(Absent) != nil }
+
+// evaluated is an input's value for one subject.
+type evaluated struct {
+	value any
+	gaps  Gaps
+}
+
+func (v *View) evaluate(d *Definition) evaluated {
+	if !slices.ContainsFunc(v.needs, func(need Need) bool { return need.definition() == d }) {
+		return evaluated{gaps: Gaps{{Reason: Undeclared, Detail: d.Name}}}
+	}
+	s := v.subject
+	if d.Shared {
+		s = v.index.supervisor
+	}
+	e, done := s.evaluated[d]
+	if done {
+		return e
+	}
+	own := &View{index: v.index, subject: s, needs: d.From}
+	if d.When == nil || d.When(own) {
+		e.value = d.build(own)
+	} else if len(own.gaps) == 0 {
+		own.AddGaps(&Gap{Reason: NotNeeded})
+	}
+	e.gaps = own.gaps
+	if d.Ignores != nil {
+		e.gaps = slices.DeleteFunc(e.gaps, func(g *Gap) bool { return g.Reason != Undeclared && d.Ignores(g) })
+	}
+	s.evaluated[d] = e
+	return e
+}
