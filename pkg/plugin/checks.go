@@ -5,8 +5,8 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/rbac"
-	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 func (a *app) checksCommand() *cobra.Command {
@@ -75,21 +75,21 @@ func (a *app) checksCommand() *cobra.Command {
 	return cmd
 }
 
-func listChecks(page *report.Page, all checks.Set) {
-	var rows [][]report.Cell
+func listChecks(page *printers.Page, all checks.Set) {
+	var rows [][]printers.Cell
 	for _, c := range all {
-		rows = append(rows, []report.Cell{{Text: c.ID}, {Text: c.Scope()}, {Text: c.Summary}})
+		rows = append(rows, []printers.Cell{{Text: c.ID}, {Text: c.Scope()}, {Text: c.Summary}})
 	}
 	page.Table([]string{"CHECK", "SCOPE", "FINDS"}, rows)
 	page.BlankLine()
 	page.Text(0, "To explain one: kubectl vks checks ID")
 }
 
-func explainCheck(page *report.Page, c *checks.Check) {
-	page.Heading(report.Bold, c.ID+": "+c.Summary)
+func explainCheck(page *printers.Page, c *checks.Check) {
+	page.Heading(printers.Bold, c.ID+": "+c.Summary)
 	for _, section := range c.Sections() {
 		page.BlankLine()
-		page.Heading(report.Bold, section.Title)
+		page.Heading(printers.Bold, section.Title)
 		page.Text(2, section.Text)
 	}
 }

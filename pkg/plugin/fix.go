@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubectl-vks/pkg/plugin/internal/fix"
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
@@ -68,7 +69,7 @@ func (f *fixFlags) run(ctx context.Context, env fix.Env, work fix.Work) (*report
 		Server: env.Supervisor, Destination: env.Destination, Status: f.status, Mode: f.mode, Log: f.ErrOut,
 		Show: func(r *report.Fix) error {
 			page := newPage(planTo, false)
-			r.Plan(page)
+			printers.FixPlan(page, r)
 			return page.Flush(planTo)
 		},
 		Confirm: func(ctx context.Context, changes int) error {
@@ -94,7 +95,7 @@ func (f *fixFlags) run(ctx context.Context, env fix.Env, work fix.Work) (*report
 
 func (f *fixFlags) print(executor *fix.Executor, r *report.Fix) error {
 	if f.output.format != formatManifest {
-		return f.output.print(f.Out, r)
+		return f.output.print(f.Out, printers.Fix(r))
 	}
 	text, err := executor.Manifests()
 	if err == nil {

@@ -70,7 +70,7 @@ func (f *judgeFlags) addWaivers(cmd *cobra.Command) {
 }
 
 // load reads the files.
-func (f *judgeFlags) load(cmd *cobra.Command) (j upgrade.Judge, err error) {
+func (f *judgeFlags) load(cmd *cobra.Command) (j upgrade.CheckOptions, err error) {
 	if j.Vendor = vendordata.Builtin(); cmd.Flags().Changed("vendor-data") {
 		if j.Vendor, err = vendordata.Load(f.vendorData); err != nil {
 			return j, err

@@ -10,7 +10,7 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/fix"
-	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/printers"
 )
 
 func (a *app) managedFieldsCommand() *cobra.Command {
@@ -87,7 +87,7 @@ func (o *cleanOptions) execute(ctx context.Context) error {
 	}
 	r, err := o.run(ctx, env, work)
 	if file != nil {
-		if err := errors.Join(report.JSON(file, r), file.Close()); err != nil {
+		if err := errors.Join(printers.JSON(file, printers.Fix(r)), file.Close()); err != nil {
 			return fmt.Errorf("--report: %w", err)
 		}
 	}

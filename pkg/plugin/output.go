@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/cli-runtime/pkg/printers"
+	cliprinters "k8s.io/cli-runtime/pkg/printers"
 
-	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/printers"
 )
 
 // The values of -o.
@@ -32,7 +32,7 @@ const (
 type outputFlag struct {
 	format   string
 	allowed  []string
-	template printers.ResourcePrinter
+	template cliprinters.ResourcePrinter
 }
 
 func (o *outputFlag) addTo(cmd *cobra.Command, allowed ...string) {
@@ -61,18 +61,18 @@ func (o *outputFlag) validate() error {
 func (o *outputFlag) isText() bool { return o.format == "" || o.format == formatWide }
 
 // print writes a document. A command offers only the formats that its document has.
-func (o *outputFlag) print(w io.Writer, doc report.Document) error {
+func (o *outputFlag) print(w io.Writer, doc printers.Document) error {
 	switch {
 	case o.template != nil:
-		return report.Template(w, doc, o.template)
+		return printers.Template(w, doc, o.template)
 	case o.format == formatJSON:
-		return report.JSON(w, doc)
+		return printers.JSON(w, doc)
 	case o.format == formatYAML:
-		return report.YAML(w, doc)
+		return printers.YAML(w, doc)
 	}
-	if d, ok := doc.(report.Shareable); ok {
+	if d, ok := doc.(printers.Shareable); ok {
 		write := map[string]func(io.Writer) error{formatMarkdown: d.Markdown, formatHTML: d.HTML, formatCSV: d.CSV}
-		if p, ok := doc.(*report.Preflight); ok {
+		if p, ok := doc.(printers.Monitorable); ok {
 			write[formatJUnit], write[formatPrometheus] = p.JUnit, p.Prometheus
 		}
 		if write[o.format] != nil {
@@ -85,4 +85,4 @@ func (o *outputFlag) print(w io.Writer, doc report.Document) error {
 }
 
 // printText writes a document that has no other format.
-func printText(w io.Writer, doc report.Document) error { return new(outputFlag).print(w, doc) }
+func printText(w io.Writer, doc printers.Document) error { return new(outputFlag).print(w, doc) }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
@@ -37,7 +38,7 @@ func (a *app) pathCommand() *cobra.Command {
 				return err
 			}
 			var err error
-			if o.Judge, err = judge.load(cmd); err != nil {
+			if o.CheckOptions, err = judge.load(cmd); err != nil {
 				return err
 			}
 			sites, err := source.sites(a)
@@ -48,7 +49,7 @@ func (a *app) pathCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := output.print(a.Out, path); err != nil {
+			if err := output.print(a.Out, printers.Path(path)); err != nil {
 				return err
 			}
 			return conclude(path.Verdict)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/kubectl/pkg/util/templates"
 
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
@@ -42,7 +43,7 @@ func (a *app) planCommand() *cobra.Command {
 				return fmt.Errorf("--group-by %q: give the key of one of the Clusters' labels, such as team", o.GroupBy)
 			}
 			var err error
-			if o.Judge, err = judge.load(cmd); err != nil {
+			if o.CheckOptions, err = judge.load(cmd); err != nil {
 				return err
 			}
 			sites, err := scope.sites(a)
@@ -53,7 +54,7 @@ func (a *app) planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(output.print(a.Out, plan), conclude(plan.Verdict))
+			return cmp.Or(output.print(a.Out, printers.Plan(plan)), conclude(plan.Verdict))
 		},
 	}
 	scope.addScope(cmd)

@@ -11,6 +11,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/manifest"
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
@@ -144,5 +145,5 @@ func (o *preflightOptions) execute(ctx context.Context) error {
 	if o.earlier != nil {
 		r.Compare(o.earlier)
 	}
-	return cmp.Or(o.output.print(o.Out, r), conclude(r.Verdict))
+	return cmp.Or(o.output.print(o.Out, printers.Preflight(r)), conclude(r.Verdict))
 }

@@ -15,7 +15,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"kubectl-vks/pkg/plugin/internal/progress"
+	"kubectl-vks/pkg/plugin/internal/statusline"
 )
 
 // Run runs one command line, and returns its exit code.
@@ -34,13 +34,13 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 type app struct {
 	genericiooptions.IOStreams
 	config *genericclioptions.ConfigFlags
-	status *progress.Line
+	status *statusline.Line
 	// helpErr is how showing the help ended, which cobra has no way to return.
 	helpErr error
 }
 
 func newApp(streams genericiooptions.IOStreams) *app {
-	status := progress.New(streams.ErrOut, terminalWidth(streams.ErrOut))
+	status := statusline.New(streams.ErrOut, terminalWidth(streams.ErrOut))
 	status.Dumb = os.Getenv("TERM") == "dumb"
 	// Not persistent, so that a command can read the kubeconfig again.
 	return &app{IOStreams: streams, config: genericclioptions.NewConfigFlags(false), status: status}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
@@ -48,7 +49,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(printText(a.Out, saved), conclude(saved.Verdict()))
+			return cmp.Or(printText(a.Out, printers.Snapshot(saved)), conclude(saved.Verdict()))
 		},
 	}
 	source.addScope(cmd)

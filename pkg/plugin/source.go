@@ -12,9 +12,9 @@ import (
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/input"
-	"kubectl-vks/pkg/plugin/internal/progress"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/source"
+	"kubectl-vks/pkg/plugin/internal/statusline"
 )
 
 // sourceFlags say what a command is about, and where to read it. A command adds
@@ -148,7 +148,7 @@ func (a *app) console() connect.Console {
 // fileReader shows that it is reading, and gives way to a signal.
 type fileReader struct {
 	source.Files
-	status *progress.Line
+	status *statusline.Line
 }
 
 func (f fileReader) Read(ctx context.Context, r source.Request) (*snapshot.Snapshot, error) {

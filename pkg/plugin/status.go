@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
@@ -49,7 +50,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(output.print(a.Out, r), conclude(r.Verdict()))
+			return cmp.Or(output.print(a.Out, printers.Status(r)), conclude(r.Verdict()))
 		},
 	}
 	scope.addScope(cmd)

@@ -13,12 +13,12 @@ import (
 	"strings"
 
 	"golang.org/x/term"
-	"k8s.io/cli-runtime/pkg/printers"
+	cliprinters "k8s.io/cli-runtime/pkg/printers"
 
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/fix"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/printers"
 )
 
 const (
@@ -36,14 +36,14 @@ func terminalWidth(w io.Writer) int {
 	return cmp.Or(width, defaultWidth)
 }
 
-func newPage(w io.Writer, wide bool) *report.Page {
+func newPage(w io.Writer, wide bool) *printers.Page {
 	width := terminalWidth(w)
 	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); width == 0 && err == nil && columns > 0 {
 		width = columns
 	}
-	return &report.Page{Screen: report.Screen{
+	return &printers.Page{Screen: printers.Screen{
 		Width:         max(cmp.Or(width, defaultWidth), minWidth),
-		Color:         printers.AllowsColorOutput(w),
+		Color:         cliprinters.AllowsColorOutput(w),
 		BreakCommands: width > 0 && runtime.GOOS != "windows",
 		Wide:          wide,
 	}}
@@ -53,7 +53,7 @@ var errNoTerminal = errors.New("there is no terminal to ask on, so nothing was c
 	"Add --yes to apply the plan, or --dry-run to only see it")
 
 func (a *app) confirm(ctx context.Context, changes int, sv *connect.Supervisor) error {
-	if !printers.IsTerminal(a.In) {
+	if !cliprinters.IsTerminal(a.In) {
 		return errNoTerminal
 	}
 	question := fmt.Sprintf("Apply %s to %s? [y/N]", plain.Count(changes, "change"), sv.Server)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/source"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
@@ -45,7 +46,7 @@ func (a *app) waitCommand() *cobra.Command {
 				return err
 			}
 			var err error
-			if o.Judge, err = judge.load(cmd); err != nil {
+			if o.CheckOptions, err = judge.load(cmd); err != nil {
 				return err
 			}
 			// A line that filled the terminal would wrap, and the view could not be drawn over it.
@@ -55,7 +56,7 @@ func (a *app) waitCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(printText(a.Out, ending), conclude(ending.Verdict))
+			return cmp.Or(printText(a.Out, printers.Wait(ending)), conclude(ending.Verdict))
 		},
 	}
 	scope.addWorkload(cmd)

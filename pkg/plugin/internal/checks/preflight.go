@@ -26,7 +26,7 @@ func Preflight(r *report.Preflight, inv *input.Index, o *Options) {
 	for _, cluster := range clusters {
 		results := runner.Run(cluster, o)
 		line := describeCluster(inv.View(cluster, inventory.TargetNeeds), targeted)
-		line.Place = runner.place
+		line.SupervisorRef = runner.place
 		AddSupport(&line, o.vendor())
 		if line.Proposal = describeProposal(inventory.ProposalOf(inv, cluster)); line.Proposal == nil {
 			line.State = report.StateOf(runner.Progress(cluster).Active, results)
@@ -106,7 +106,7 @@ func ScopeResults(inv *input.Index) []report.Result {
 	var all []outcome
 	add := func(f Finding, subject types.NamespacedName) {
 		all = append(all, outcome{finding: f, Result: f.result(report.ScopeCheck, subject)})
-		all[len(all)-1].Place = PlaceOf(inv)
+		all[len(all)-1].SupervisorRef = SupervisorOf(inv)
 	}
 	for _, reading := range inv.Scope.Unlisted {
 		f := findingOf(report.Unread(inv, report.GapOf(reading)))

@@ -80,7 +80,7 @@ func describeProposal(p *inventory.Proposal) *report.Proposal {
 	}
 	described := &report.Proposal{
 		File: plain.Line(p.File), Line: p.Line,
-		State: report.Modified, Changes: []inventory.Change{}, Replaces: []string{},
+		State: report.Modified, Changes: []report.FieldChange{}, Replaces: []string{},
 	}
 	if p.New {
 		described.State = report.Created
@@ -89,7 +89,7 @@ func describeProposal(p *inventory.Proposal) *report.Proposal {
 	}
 	for _, c := range p.Changes {
 		described.Changes = append(described.Changes,
-			inventory.Change{Pool: plain.Line(c.Pool), Field: plain.Line(c.Field), From: plain.Line(c.From), To: plain.Line(c.To)})
+			report.FieldChange{Pool: plain.Line(c.Pool), Field: plain.Line(c.Field), From: plain.Line(c.From), To: plain.Line(c.To)})
 	}
 	for _, pool := range p.Replaced() {
 		described.Replaces = append(described.Replaces, plain.Line(pool.Title()))

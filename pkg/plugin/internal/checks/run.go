@@ -16,7 +16,7 @@ import (
 // Runner runs checks on one Supervisor.
 type Runner struct {
 	inv   *input.Index
-	place report.Place
+	place report.SupervisorRef
 	// newer are the gaps, met so far, in inputs that older snapshots, dumps and roles lack.
 	newer input.Gaps
 	// needs and scratch are kept from one cluster to the next, as a fleet has a thousand.
@@ -26,12 +26,12 @@ type Runner struct {
 
 // NewRunner returns a Runner for an inventory.
 func NewRunner(inv *input.Index) *Runner {
-	return &Runner{inv: inv, place: PlaceOf(inv), needs: map[*Check]input.Needs{}}
+	return &Runner{inv: inv, place: SupervisorOf(inv), needs: map[*Check]input.Needs{}}
 }
 
-// PlaceOf names an inventory's Supervisor.
-func PlaceOf(inv *input.Index) report.Place {
-	return report.Place{Supervisor: plain.Line(inv.Name()), Qualified: inv.SeveralSupervisors}
+// SupervisorOf names an inventory's Supervisor.
+func SupervisorOf(inv *input.Index) report.SupervisorRef {
+	return report.SupervisorRef{Supervisor: plain.Line(inv.Name()), Qualified: inv.SeveralSupervisors}
 }
 
 // outcome is a finding, and the result that was made of it.
@@ -96,7 +96,7 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []o
 		doubtIfShrinking(c, p, &f)
 		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))
 		underProposal(c, p, f, &result)
-		result.Place, result.OfService, result.Summary = r.place, c.Supervisor, c.Summary
+		result.SupervisorRef, result.OfService, result.Summary = r.place, c.Supervisor, c.Summary
 		o.Waivers.Apply(&result)
 		outcomes = append(outcomes, outcome{f, c.Stage, result})
 	}

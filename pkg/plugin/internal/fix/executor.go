@@ -13,8 +13,8 @@ import (
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/progress"
 	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/statusline"
 )
 
 // Mode is how far the executor goes.
@@ -44,7 +44,7 @@ var ErrDeclined = errors.New("declined, so nothing was changed")
 type Executor struct {
 	Server
 	Destination command.Destination
-	Status      *progress.Line
+	Status      *statusline.Line
 	Mode        Mode
 	// Show is given the plan before anything is sent. If it fails, nothing is.
 	Show func(*report.Fix) error

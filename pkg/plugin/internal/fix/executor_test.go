@@ -14,6 +14,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
@@ -138,9 +139,9 @@ func (s *stage) run(t *testing.T, mode Mode, task Task) string {
 			return nil
 		},
 	}
-	r, page := &report.Fix{}, &report.Page{Screen: report.Screen{Width: 200}}
+	r, page := &report.Fix{}, &printers.Page{Screen: printers.Screen{Width: 200}}
 	err := e.Run(ctx, Work{Tasks: []Task{task}}, r)
-	r.Text(page)
+	printers.Fix(r).Text(page)
 	var text strings.Builder
 	if err := page.Flush(&text); err != nil {
 		t.Fatal(err)

@@ -83,19 +83,3 @@ func (p *Preflight) Compare(earlier *Preflight) {
 var notLookedAt = []string{"LeftOut", "NotAskedFor", "NoWorkload", NewerInput, "Unchanged", "ReportedElsewhere"}
 
 func (h Header) addressed() bool { return h.Supervisor != "" || len(h.Supervisors) > 1 }
-
-// sinceBaseline sums up the comparison, or returns "".
-func (p *Preflight) sinceBaseline() string {
-	if p.Baseline == nil {
-		return ""
-	}
-	fresh := 0
-	for i := range p.Results {
-		if p.Results[i].New {
-			fresh++
-		}
-	}
-	return fmt.Sprintf("Since %s: %d new, %d resolved.", p.Baseline.UTC().Format("2006-01-02 15:04 UTC"), fresh, len(p.Resolved))
-}
-
-func (r *Result) resolution() string { return r.Check + " on " + r.Subject() + ": " + r.Message }

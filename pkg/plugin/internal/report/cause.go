@@ -23,8 +23,8 @@ const (
 	Behind
 )
 
-// rank leaves all but what holds a rollout in one group.
-func (b Bearing) rank() Bearing { return min(cmp.Or(b, Ahead), Ahead) }
+// Rank leaves all but what holds a rollout in one group.
+func (b Bearing) Rank() Bearing { return min(cmp.Or(b, Ahead), Ahead) }
 
 // Step is one object on the way from a symptom down to its root.
 type Step struct {
@@ -38,7 +38,7 @@ type Step struct {
 func (r *Result) compareCause(o *Result) int {
 	key := func(r *Result) []int {
 		transient := map[bool]int{true: 1}[r.Transient]
-		return []int{int(r.Bearing.rank()), transient, min(len(r.CausedBy), 1)}
+		return []int{int(r.Bearing.Rank()), transient, min(len(r.CausedBy), 1)}
 	}
 	if r.Status != Blocker && r.Status != Warning {
 		return 0
@@ -46,8 +46,8 @@ func (r *Result) compareCause(o *Result) int {
 	return slices.Compare(key(r), key(o))
 }
 
-// rootsOf maps each result that is shown under another to that one.
-func rootsOf(results []Result) map[*Result]*Result {
+// RootsOf maps each result that is shown under another to that one.
+func RootsOf(results []Result) map[*Result]*Result {
 	byID := map[string]*Result{}
 	for i := range results {
 		if r := &results[i]; r.Status.IsFinding() {
@@ -74,14 +74,6 @@ func rootsOf(results []Result) map[*Result]*Result {
 		}
 	}
 	return roots
-}
-
-// effect words a result that is shown under its cause.
-func (r *Result) effect(withSubject bool) string {
-	if withSubject {
-		return r.Subject() + ": " + r.Message
-	}
-	return r.Message
 }
 
 // Obstacles returns the blockers that waiting will not clear, with their consequences. It is empty if there is none.

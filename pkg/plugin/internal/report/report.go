@@ -1,10 +1,9 @@
-// Package report holds the results of a run, and writes them in each format.
+// Package report holds the documents that the commands produce, and their verdicts. Package printers formats them.
 package report
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -24,10 +23,12 @@ const (
 	Skipped Status = "skipped"
 )
 
-var worstFirst = []Status{Blocker, Unknown, Warning, Waived, Pass, Skipped}
+// Statuses lists them all, worst first.
+var Statuses = []Status{Blocker, Unknown, Warning, Waived, Pass, Skipped}
 
-func (s Status) compare(o Status) int {
-	return cmp.Compare(slices.Index(worstFirst, s), slices.Index(worstFirst, o))
+// Compare orders statuses, worst first.
+func (s Status) Compare(o Status) int {
+	return cmp.Compare(slices.Index(Statuses, s), slices.Index(Statuses, o))
 }
 
 // IsFinding reports whether the status calls for attention.
@@ -43,11 +44,12 @@ const (
 	Ready      Verdict = "ready"
 )
 
-func (v Verdict) rank() int { return slices.Index([]Verdict{Blocked, Incomplete, Ready}, v) }
+// Rank orders verdicts: it is 0 for the worst.
+func (v Verdict) Rank() int { return slices.Index([]Verdict{Blocked, Incomplete, Ready}, v) }
 
 // Worse returns the verdict that outranks the other.
 func (v Verdict) Worse(o Verdict) Verdict {
-	if o.rank() < v.rank() {
+	if o.Rank() < v.Rank() {
 		return o
 	}
 	return v
@@ -65,7 +67,7 @@ type Result struct {
 	Status Status `json:"status"`
 	// Reason is a stable word for scripts.
 	Reason string `json:"reason"`
-	Place
+	SupervisorRef
 	Namespace string `json:"namespace,omitempty"`
 	Cluster   string `json:"cluster,omitempty"`
 	Message   string `json:"message"`
@@ -120,22 +122,32 @@ func (r *Result) Verdict() Verdict {
 	return Ready
 }
 
-const supervisorName = "Supervisor"
+// VerdictOf returns the worst verdict of some results.
+func VerdictOf(results []Result) Verdict {
+	verdict := Ready
+	for i := range results {
+		verdict = verdict.Worse(results[i].Verdict())
+	}
+	return verdict
+}
+
+// SupervisorSubject is the subject of a result that is about no cluster or namespace.
+const SupervisorSubject = "Supervisor"
 
 // Subject names what the result is about.
 func (r *Result) Subject() string {
 	switch {
 	case r.Cluster != "":
-		return r.name(r.Namespace, r.Cluster)
+		return r.Qualify(r.Namespace + "/" + r.Cluster)
 	case r.Namespace != "":
-		return "namespace " + strings.TrimSuffix(r.name(r.Namespace, ""), "/")
+		return "namespace " + r.Qualify(r.Namespace)
 	}
-	return r.itself()
+	return r.supervisorSubject()
 }
 
 // Cluster is one cluster's line in a report.
 type Cluster struct {
-	Place
+	SupervisorRef
 	Namespace string  `json:"namespace"`
 	Name      string  `json:"name"`
 	Verdict   Verdict `json:"verdict"`
@@ -165,7 +177,8 @@ type Assumption struct {
 	Message string `json:"message"`
 }
 
-func (c *Cluster) subject() string { return c.name(c.Namespace, c.Name) }
+// Subject names the cluster, as its results do.
+func (c *Cluster) Subject() string { return c.Qualify(c.Namespace + "/" + c.Name) }
 
 // Header starts every document that the tool prints.
 type Header struct {
@@ -176,7 +189,7 @@ type Header struct {
 	GeneratedAt time.Time `json:"generatedAt"`
 	ToolVersion string    `json:"toolVersion"`
 	// Supervisors are all that it is of. With several, Supervisor is empty.
-	Supervisors []Source `json:"supervisors,omitempty"`
+	Supervisors []Supervisor `json:"supervisors,omitempty"`
 }
 
 // NewHeader returns the header of a document of a kind.
@@ -184,57 +197,10 @@ func NewHeader(kind, supervisor string, at time.Time, toolVersion string) Header
 	return Header{api.Own, kind, plain.Line(supervisor), at.UTC().Truncate(time.Second), toolVersion, nil}
 }
 
-// Preflight is the result of kubectl vks preflight.
-type Preflight struct {
-	Header
-	Verdict Verdict `json:"verdict"`
-	Remarks
-	Clusters []Cluster `json:"clusters"`
-	Results  []Result  `json:"results"`
-	// Baseline is the time of an earlier report, and Resolved are those of its findings that are gone.
-	Baseline *time.Time `json:"baseline,omitzero"`
-	Resolved []Result   `json:"resolved,omitzero"`
-
-	// counted are the numbers of the results that CountPasses left out.
-	counted map[Status]int
-}
-
-// CountPasses counts the results that only show in the tally of a plain text report, and returns the others.
-func (p *Preflight) CountPasses(results []Result) []Result {
-	if p.counted == nil {
-		p.counted = map[Status]int{}
-	}
-	return slices.DeleteFunc(results, func(r Result) bool {
-		if r.Status.IsFinding() || len(r.CausedBy) > 0 {
-			return false
-		}
-		p.counted[r.Status]++
-		return true
-	})
-}
-
-// Conclude puts the results in order, worst first, and derives the verdicts.
-func (p *Preflight) Conclude() {
-	SortResults(p.Results)
-	byCluster := map[[3]string]*Cluster{}
-	for i := range p.Clusters {
-		c := &p.Clusters[i]
-		c.Verdict, byCluster[[3]string{c.Supervisor, c.Namespace, c.Name}] = Ready, c
-	}
-	p.Verdict, p.Partial = Ready, len(p.LeftOut) > 0
-	for i := range p.Results {
-		r := &p.Results[i]
-		p.Verdict = p.Verdict.Worse(r.Verdict())
-		if c := byCluster[[3]string{r.Supervisor, r.Namespace, r.Cluster}]; c != nil {
-			c.Verdict = c.Verdict.Worse(r.Verdict())
-		}
-	}
-}
-
 // SortResults puts results in order, worst first, and a cause before its consequences. It returns them.
 func SortResults(results []Result) []Result {
 	slices.SortStableFunc(results, func(a, b Result) int {
-		return cmp.Or(cmp.Compare(a.Verdict().rank(), b.Verdict().rank()), a.Status.compare(b.Status), a.compareCause(&b),
+		return cmp.Or(cmp.Compare(a.Verdict().Rank(), b.Verdict().Rank()), a.Status.Compare(b.Status), a.compareCause(&b),
 			cmp.Compare(a.Supervisor, b.Supervisor), cmp.Compare(a.Namespace, b.Namespace),
 			cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Check, b.Check))
 	})

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,30 +8,31 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// Place is the Supervisor that something is on.
-type Place struct {
+// SupervisorRef names the Supervisor that something is on.
+type SupervisorRef struct {
 	// Supervisor is the context's name, else the address. A hand-made dump has neither.
 	Supervisor string `json:"supervisor"`
 	// Qualified is true in a report of several, where a cluster's name alone would not tell.
 	Qualified bool `json:"-"`
 }
 
-func (p Place) name(namespace, cluster string) string {
-	if p.Qualified {
-		return p.Supervisor + "/" + namespace + "/" + cluster
+// Qualify puts the Supervisor's name before that of a namespace or a cluster, if the report is of several.
+func (s SupervisorRef) Qualify(name string) string {
+	if s.Qualified {
+		return s.Supervisor + "/" + name
 	}
-	return namespace + "/" + cluster
+	return name
 }
 
-func (p Place) itself() string {
-	if p.Qualified {
-		return supervisorName + " " + p.Supervisor
+func (s SupervisorRef) supervisorSubject() string {
+	if s.Qualified {
+		return SupervisorSubject + " " + s.Supervisor
 	}
-	return supervisorName
+	return SupervisorSubject
 }
 
-// Source is one Supervisor that a document is of.
-type Source struct {
+// Supervisor is one Supervisor that a document is of.
+type Supervisor struct {
 	Name    string `json:"name"`
 	Address string `json:"address,omitempty"`
 	// ReadAt is zero if it could not be read. It stays out of JSON, where only generatedAt differs between two runs.
@@ -40,7 +40,7 @@ type Source struct {
 }
 
 // Add notes a Supervisor. The document is as old as the oldest.
-func (h *Header) Add(s Source) {
+func (h *Header) Add(s Supervisor) {
 	s.Name, s.Address, s.ReadAt = plain.Line(s.Name), plain.Line(s.Address), s.ReadAt.UTC().Truncate(time.Second)
 	if h.Supervisors = append(h.Supervisors, s); len(h.Supervisors) == 1 {
 		h.Supervisor = s.Address
@@ -52,26 +52,12 @@ func (h *Header) Add(s Source) {
 	}
 }
 
-func (h Header) source() string {
-	source := "Files"
-	var names []string
-	for _, s := range h.Supervisors {
-		names = append(names, s.Name)
-	}
-	if len(names) > 1 {
-		source = "Supervisors " + plain.ListOf(names, len(names))
-	} else if name := cmp.Or(h.Supervisor, strings.Join(names, "")); name != "" {
-		source = "Supervisor " + name
-	}
-	return source + ", as of " + h.GeneratedAt.Format("2006-01-02 15:04 UTC")
-}
-
 // UnreadSupervisor is the result that stands for all the clusters of one that could not be read.
 func UnreadSupervisor(name string, err error, login string) Result {
 	// The error's own last line is its command.
 	problem, _, _ := strings.Cut(err.Error(), "\n")
 	r := Result{
-		Place: Place{Supervisor: plain.Line(name)}, ID: "unread-" + plain.Line(name),
+		SupervisorRef: SupervisorRef{Supervisor: plain.Line(name)}, ID: "unread-" + plain.Line(name),
 		Check: ScopeCheck, Status: Unknown, Reason: "Unreachable",
 		OfService: true, Command: login, Remedy: "Check the way to it, or log in again. None of its clusters was judged.",
 		Message: plain.Line(plain.Capital(strings.TrimRight(strings.TrimSuffix(problem, " Log in again:"), ".:"))) + ".",
@@ -92,7 +78,7 @@ type Remarks struct {
 }
 
 // Remark adds those of one Supervisor.
-func (r *Remarks) Remark(at Place, leftOut, notes []string) {
+func (r *Remarks) Remark(at SupervisorRef, leftOut, notes []string) {
 	add := func(list, more []string) []string {
 		for _, text := range more {
 			if at.Qualified && !strings.Contains(text, " --") {

@@ -6,10 +6,3 @@ type Waited struct {
 	Summary  string
 	Blockers []Result
 }
-
-// Text lays out how the wait ended.
-func (w *Waited) Text(page *Page) {
-	Findings(page, SortResults(w.Blockers))
-	page.BlankLine()
-	page.Verdict(w.Verdict, w.Summary)
-}

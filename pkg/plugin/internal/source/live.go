@@ -17,15 +17,15 @@ import (
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/progress"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"kubectl-vks/pkg/plugin/internal/statusline"
 )
 
 // Live reads a Supervisor, and the workload clusters that are in scope.
 type Live struct {
 	*connect.Supervisor
-	Status *progress.Line
+	Status *statusline.Line
 }
 
 // WrongContextError says that the chosen context is a workload cluster's.

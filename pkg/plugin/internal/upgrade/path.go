@@ -19,7 +19,7 @@ import (
 
 // PathOptions are what path is asked, besides its scope.
 type PathOptions struct {
-	Judge
+	CheckOptions
 	// Goal is zero for as far as the releases go.
 	Goal release.Version
 }
@@ -47,7 +47,7 @@ func Path(ctx context.Context, sites []source.Site, r source.Request, o PathOpti
 			p.Clusters, p.Verdict = append(p.Clusters, route), p.Verdict.Worse(route.Verdict)
 		}
 		p.Results = append(p.Results, checks.ScopeResults(inv)...)
-		p.Remark(checks.PlaceOf(inv), router.runner.LeftOut(o.alongRoute()), inv.Notes)
+		p.Remark(checks.SupervisorOf(inv), router.runner.LeftOut(o.alongRoute()), inv.Notes)
 	}
 	if len(p.Results) > 0 {
 		p.Verdict = p.Verdict.Worse(report.Incomplete)
@@ -67,7 +67,7 @@ func (r router) find(cluster types.NamespacedName) (report.Route, []*release.Rel
 	spec, releases := input.Partial(v, inventory.Spec), input.Partial(v, inventory.Releases)
 	state, from := input.Partial(v, inventory.RunningRelease), input.Partial(v, inventory.Position)
 	route := report.Route{
-		Place: checks.PlaceOf(r.inv), Verdict: report.Ready,
+		SupervisorRef: checks.SupervisorOf(r.inv), Verdict: report.Ready,
 		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), Release: state.Running.String(),
 	}
 	if len(r.inv.DumpErrors(cluster)) > 0 {

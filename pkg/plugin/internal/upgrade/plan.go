@@ -47,7 +47,7 @@ func Plan(ctx context.Context, sites []source.Site, r source.Request, o PlanOpti
 		if !o.Service.IsZero() && !wholeFleet {
 			leftOut = append(leftOut, "the service's steps count only the chosen clusters, so add -A before taking one")
 		}
-		plan.Remark(checks.PlaceOf(inv), leftOut, inv.Notes)
+		plan.Remark(checks.SupervisorOf(inv), leftOut, inv.Notes)
 	}
 	for _, c := range plan.Clusters {
 		plan.Verdict = plan.Verdict.Worse(c.Verdict)
@@ -103,7 +103,7 @@ func (p *planner) supervisor() {
 		}
 	}
 	for _, step := range c.steps {
-		if step.Place = checks.PlaceOf(p.inv); step.Kind == report.ServiceStep {
+		if step.SupervisorRef = checks.SupervisorOf(p.inv); step.Kind == report.ServiceStep {
 			step.Before = p.before(release.VersionOf(step.To))
 		}
 		p.plan.Steps = append(p.plan.Steps, step)
@@ -116,7 +116,7 @@ func anyIs(clusters []report.PlannedCluster, v report.Verdict) bool {
 
 func (p *planner) result(status report.Status, reason, message, remedy string) {
 	p.plan.Results = append(p.plan.Results, report.Result{
-		Place: checks.PlaceOf(p.inv), ID: reason + "-" + checks.PlaceOf(p.inv).Supervisor, Check: "service-target", OfService: true,
+		SupervisorRef: checks.SupervisorOf(p.inv), ID: reason + "-" + checks.SupervisorOf(p.inv).Supervisor, Check: "service-target", OfService: true,
 		Status: status, Reason: reason, Message: message, Remedy: remedy,
 	})
 }
@@ -182,7 +182,7 @@ func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, 
 
 	planned := report.PlannedCluster{
 		Cluster: report.Cluster{
-			Place: route.Place, Namespace: route.Namespace,
+			SupervisorRef: route.SupervisorRef, Namespace: route.Namespace,
 			Name: route.Name, Release: route.Release, Verdict: route.Verdict,
 		},
 		Group: plain.Line(spec.Labels()[p.GroupBy]), Hops: len(t.hops), Stop: route.Stop,

@@ -48,10 +48,10 @@ func Preflight(
 func begin(kind string, answers source.Answers, toolVersion string) (report.Header, []report.Result) {
 	h := report.NewHeader(kind, "", time.Now(), toolVersion)
 	for _, answer := range answers.Read {
-		h.Add(report.Source{Name: answer.Name(), Address: answer.Server, ReadAt: answer.Time})
+		h.Add(report.Supervisor{Name: answer.Name(), Address: answer.Server, ReadAt: answer.Time})
 	}
 	for i, result := range answers.Unread {
-		h.Add(report.Source{Name: result.Supervisor})
+		h.Add(report.Supervisor{Name: result.Supervisor})
 		answers.Unread[i].Qualified = answers.Several()
 	}
 	return h, answers.Unread

@@ -19,19 +19,19 @@ import (
 	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
-// Judge is what a command judges with.
-type Judge struct {
+// CheckOptions is what a command judges with.
+type CheckOptions struct {
 	Catalogue checks.Set
 	Vendor    *vendordata.Data
 	Waivers   *waiver.List
 }
 
-func (j Judge) options(set checks.Set, to release.Version) *checks.Options {
+func (j CheckOptions) options(set checks.Set, to release.Version) *checks.Options {
 	return &checks.Options{Catalogue: set, To: to, Vendor: j.Vendor, Waivers: j.Waivers}
 }
 
 // checks are those that can stop an upgrade which has been asked for. One that is still pending can also be the wrong choice.
-func (j Judge) checks(pending bool) checks.Set {
+func (j CheckOptions) checks(pending bool) checks.Set {
 	return j.Catalogue.ForClusters().Where(func(c *checks.Check) bool {
 		return c.OnlyWith == "" && c.Stage != checks.Start && (pending || c.Stage != checks.Choice)
 	})
@@ -39,15 +39,15 @@ func (j Judge) checks(pending bool) checks.Set {
 
 var outlineNeeds = slices.Concat(input.Needs{rollout.CurrentProgress}, inventory.TargetNeeds)
 
-func (j Judge) needs() input.Needs { return slices.Concat(outlineNeeds, j.checks(true).Needs()) }
+func (j CheckOptions) needs() input.Needs { return slices.Concat(outlineNeeds, j.checks(true).Needs()) }
 
 // diagnose runs the checks for the cluster's desired release, or for one that has yet to arrive.
-func (j Judge) diagnose(runner *checks.Runner, cluster types.NamespacedName, pending release.Version) []report.Result {
+func (j CheckOptions) diagnose(runner *checks.Runner, cluster types.NamespacedName, pending release.Version) []report.Result {
 	return runner.Run(cluster, j.options(j.checks(!pending.IsZero()), pending))
 }
 
 // Status tells where the rollout of each cluster in scope is.
-func Status(ctx context.Context, sites []source.Site, r source.Request, j Judge, toolVersion string) (*report.Rollouts, error) {
+func Status(ctx context.Context, sites []source.Site, r source.Request, j CheckOptions, toolVersion string) (*report.Rollouts, error) {
 	r.Needs, r.OnlyWhereStuck = j.needs(), true
 	answers, err := readClusters(ctx, sites, r)
 	if err != nil {
@@ -58,7 +58,7 @@ func Status(ctx context.Context, sites []source.Site, r source.Request, j Judge,
 	for _, answer := range answers.Read {
 		inv, runner := answer.Index, checks.NewRunner(answer.Index)
 		// This is before any check has run, as a chain tells what its diagnosis went without.
-		all.Remark(checks.PlaceOf(inv), runner.LeftOut(nil), inv.Notes)
+		all.Remark(checks.SupervisorOf(inv), runner.LeftOut(nil), inv.Notes)
 		all.Results = append(all.Results, checks.ScopeResults(inv)...)
 		for _, cluster := range inv.InScope() {
 			one := outline(inv, runner, cluster)
@@ -79,7 +79,7 @@ func outline(inv *input.Index, runner *checks.Runner, cluster types.NamespacedNa
 	state := input.Partial(inv.View(cluster, inventory.TargetNeeds), inventory.RunningRelease)
 	p := runner.Progress(cluster)
 	r := report.Rollout{
-		Place: checks.PlaceOf(inv), Now: inv.Time,
+		SupervisorRef: checks.SupervisorOf(inv), Now: inv.Time,
 		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), State: report.StateOf(p.Active, nil),
 		Release: state.Running.String(), Since: p.Since.UTC().Truncate(time.Second), LastProgress: p.Last.UTC().Truncate(time.Second),
 		AwaitsAddons: p.AwaitsAddons,

@@ -9,11 +9,12 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/progress"
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/source"
+	"kubectl-vks/pkg/plugin/internal/statusline"
 )
 
 // refusalsTolerated is how many polls in a row may be forbidden before it is
@@ -22,12 +23,12 @@ const refusalsTolerated = 5
 
 // WaitOptions are what wait is asked, besides its cluster.
 type WaitOptions struct {
-	Judge
+	CheckOptions
 	Version           release.Version
 	Timeout, Interval time.Duration
-	Status            *progress.Line
+	Status            *statusline.Line
 	// Screen is that of Status.
-	Screen report.Screen
+	Screen printers.Screen
 }
 
 // Dialer connects to the Supervisor. Wait calls it again after an error, so that a new login is picked up.
@@ -155,11 +156,11 @@ func (w *waiter) show(g gate) {
 	if done, total := g.rollout.Count(); total > 0 {
 		state = fmt.Sprintf("%d of %d machines replaced; waiting for %s", done, total, g.waiting)
 	}
-	page := &report.Page{Screen: w.Screen}
+	page := &printers.Page{Screen: w.Screen}
 	if g.arrived {
-		g.rollout.Outline(page)
+		printers.RolloutProgress(page, &g.rollout)
 	}
 	page.BlankLine()
-	page.Item(0, "["+plain.Age(time.Since(w.began))+"] ", report.Faint, state)
+	page.Item(0, "["+plain.Age(time.Since(w.began))+"] ", printers.Faint, state)
 	w.Status.Report(state, page.Lines()...)
 }

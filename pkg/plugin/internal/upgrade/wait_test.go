@@ -15,12 +15,13 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/connect"
-	"kubectl-vks/pkg/plugin/internal/progress"
+	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"kubectl-vks/pkg/plugin/internal/source"
+	"kubectl-vks/pkg/plugin/internal/statusline"
 )
 
 // poll is what one read of the Supervisor finds.
@@ -81,7 +82,7 @@ func TestWait(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			dial := func(context.Context) (source.Reader, error) { return &tc.polls, nil }
-			o := WaitOptions{Judge: Judge{Catalogue: checks.Builtin()}, Version: release.Minor(1, 33), Timeout: time.Minute, Interval: 10 * time.Second}
+			o := WaitOptions{CheckOptions: CheckOptions{Catalogue: checks.Builtin()}, Version: release.Minor(1, 33), Timeout: time.Minute, Interval: 10 * time.Second}
 			ending, err := Wait(t.Context(), dial, source.Request{}, o)
 			got := fmt.Sprint(err)
 			if err == nil {
@@ -117,8 +118,8 @@ func TestWaitCountsUpToTheWantedMachines(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			own := slices.Clone(steps)
 			o := WaitOptions{
-				Judge: Judge{Catalogue: checks.Builtin()}, Version: release.Minor(1, 33), Timeout: time.Hour, Interval: time.Minute,
-				Status: progress.New(&out, width), Screen: report.Screen{Width: 79},
+				CheckOptions: CheckOptions{Catalogue: checks.Builtin()}, Version: release.Minor(1, 33), Timeout: time.Hour, Interval: time.Minute,
+				Status: statusline.New(&out, width), Screen: printers.Screen{Width: 79},
 			}
 			dial := func(context.Context) (source.Reader, error) { return &own, nil }
 			if ending, err := Wait(t.Context(), dial, source.Request{}, o); err != nil || ending.Verdict != report.Ready {

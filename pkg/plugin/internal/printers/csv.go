@@ -1,4 +1,4 @@
-package report
+package printers
 
 import (
 	"cmp"
@@ -8,19 +8,20 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // CSV writes a row for each finding, and one for each cluster that has none.
-func (p *Preflight) CSV(w io.Writer) error {
+func (p preflight) CSV(w io.Writer) error {
 	rows := [][]string{{
 		"supervisor", "namespace", "cluster", "verdict", "release", "target", "endOfSupport",
 		"check", "status", "reason", "new", "message", "remedy", "command",
 	}}
-	clusters, covered := map[string]*Cluster{}, map[string]bool{}
+	clusters, covered := map[string]*report.Cluster{}, map[string]bool{}
 	for i := range p.Clusters {
-		clusters[p.Clusters[i].subject()] = &p.Clusters[i]
+		clusters[p.Clusters[i].Subject()] = &p.Clusters[i]
 	}
-	add := func(c *Cluster, r *Result) {
+	add := func(c *report.Cluster, r *report.Result) {
 		rows = append(rows, []string{
 			c.Supervisor, c.Namespace, c.Name, string(c.Verdict), c.Release, c.Target, c.EndOfSupport,
 			r.Check, string(r.Status), r.Reason, map[bool]string{true: "new"}[r.New], r.Message, r.Remedy, r.Command,
@@ -28,20 +29,20 @@ func (p *Preflight) CSV(w io.Writer) error {
 	}
 	for i := range p.Results {
 		if r := &p.Results[i]; r.Status.IsFinding() {
-			add(cmp.Or(clusters[r.Subject()], &Cluster{Place: r.Place, Namespace: r.Namespace, Name: r.Cluster, Verdict: r.Verdict()}), r)
+			add(cmp.Or(clusters[r.Subject()], &report.Cluster{SupervisorRef: r.SupervisorRef, Namespace: r.Namespace, Name: r.Cluster, Verdict: r.Verdict()}), r)
 			covered[r.Subject()] = true
 		}
 	}
 	for i := range p.Clusters {
-		if c := &p.Clusters[i]; !covered[c.subject()] {
-			add(c, &Result{})
+		if c := &p.Clusters[i]; !covered[c.Subject()] {
+			add(c, &report.Result{})
 		}
 	}
 	return writeCSV(w, rows)
 }
 
 // CSV writes a row for each cluster, and one for whatever may hide some.
-func (p *Plan) CSV(w io.Writer) error {
+func (p plan) CSV(w io.Writer) error {
 	rows := [][]string{{
 		"supervisor", "namespace", "name", "group", "release", "endOfSupport", "endOfSupportBasis", "target",
 		"hops", "nodeReplacements", "blockers", "verdict", "stop", "unjudged",

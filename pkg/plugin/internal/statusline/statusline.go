@@ -1,5 +1,5 @@
-// Package progress tells an operator what a slow command is doing.
-package progress
+// Package statusline tells an operator what a slow command is doing.
+package statusline
 
 import (
 	"fmt"

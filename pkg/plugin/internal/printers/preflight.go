@@ -1,4 +1,4 @@
-package report
+package printers
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 const (
@@ -18,29 +19,28 @@ const (
 )
 
 // Text lays the report out for a person.
-func (p *Preflight) Text(page *Page) {
-	page.Heading(Faint, p.source())
+func (p preflight) Text(page *Page) {
+	page.Heading(Faint, sourceText(p.Header))
 	p.changesText(page)
-	lines := p.lines()
 	if all := causes(p.Results); len(p.Clusters) >= fleetSize && len(all) > 0 {
 		page.BlankLine()
-		page.Heading(Bold, census(lines))
+		page.Heading(Bold, census(p.Subjects))
 		var rows [][]Cell
 		for _, c := range all {
 			n := len(c.subjects.items)
 			clusters := plain.ListOf(c.subjects.items, page.limit(n, 2*shown))
-			rows = append(rows, []Cell{{string(c.status), c.status.style()}, {Text: c.check}, {Text: fmt.Sprint(n)}, {Text: clusters}})
+			rows = append(rows, []Cell{{string(c.status), statusStyle(c.status)}, {Text: c.check}, {Text: fmt.Sprint(n)}, {Text: clusters}})
 		}
 		page.BlankLine()
 		page.Table([]string{"STATUS", "CHECK", "COUNT", "CLUSTERS"}, rows)
 	}
 	var rows [][]Cell
-	for _, l := range lines {
+	for _, l := range p.Subjects {
 		rows = append(rows, []Cell{
-			{Text: l.subject},
-			{string(l.verdict), l.verdict.style()},
-			{Text: l.cluster.upgrade(page.Wide)},
-			{Text: l.because},
+			{Text: l.Name},
+			{string(l.Verdict), verdictStyle(l.Verdict)},
+			{Text: upgradeText(l.Cluster, page.Wide)},
+			{Text: reasons(l)},
 		})
 	}
 	page.BlankLine()
@@ -60,12 +60,12 @@ func (p *Preflight) Text(page *Page) {
 	}
 	page.BlankLine()
 	for _, r := range p.Resolved {
-		page.Item(0, "RESOLVED ", Green, r.resolution())
+		page.Item(0, "RESOLVED ", Green, resolvedText(&r))
 	}
 	page.Notes(p.Notes)
 	page.BlankLine()
 	page.Heading(Faint, "Results: "+p.tally()+". "+p.sinceBaseline())
-	page.Verdict(p.Verdict, p.conclusion(lines))
+	page.Verdict(p.Verdict, p.conclusion())
 }
 
 // Notes lays out what is worth knowing, and is no finding.
@@ -77,20 +77,20 @@ func (p *Page) Notes(notes []string) {
 }
 
 // Verdict lays out the line that ends a report.
-func (p *Page) Verdict(v Verdict, text string) {
-	p.Item(0, "Verdict: "+string(v)+". ", v.style(), text)
+func (p *Page) Verdict(v report.Verdict, text string) {
+	p.Item(0, "Verdict: "+string(v)+". ", verdictStyle(v), text)
 }
 
-func census(lines []line) string {
-	count, total := map[Verdict]int{}, 0
+func census(lines []report.Subject) string {
+	count, total := map[report.Verdict]int{}, 0
 	for _, l := range lines {
-		if l.cluster != nil {
-			count[l.verdict]++
+		if l.Cluster != nil {
+			count[l.Verdict]++
 			total++
 		}
 	}
 	return fmt.Sprintf("%s: %d blocked, %d incomplete, %d ready",
-		plain.Count(total, "cluster"), count[Blocked], count[Incomplete], count[Ready])
+		plain.Count(total, "cluster"), count[report.Blocked], count[report.Incomplete], count[report.Ready])
 }
 
 // limit is how many of n items to show.
@@ -102,7 +102,7 @@ func (p *Page) limit(n, most int) int {
 	return most
 }
 
-func (c *Cluster) upgrade(full bool) string {
+func upgradeText(c *report.Cluster, full bool) string {
 	if c == nil {
 		return "VKS service"
 	}
@@ -112,7 +112,7 @@ func (c *Cluster) upgrade(full bool) string {
 	}
 	from = cmp.Or(from, "unknown")
 	switch {
-	case c.Proposal != nil && c.Proposal.State == Created:
+	case c.Proposal != nil && c.Proposal.State == report.Created:
 		return cmp.Or(to, from) + ", new"
 	case c.Proposal != nil && to == "":
 		return from + ", " + c.Proposal.State
@@ -125,7 +125,7 @@ func (c *Cluster) upgrade(full bool) string {
 }
 
 // Findings lays out what calls for attention, with the next step for each.
-func Findings(page *Page, results []Result) {
+func Findings(page *Page, results []report.Result) {
 	wide := page.Wide
 	defer func() { page.Wide = wide }()
 	for _, g := range groupFindings(results) {
@@ -133,7 +133,7 @@ func Findings(page *Page, results []Result) {
 		// Each cluster in the way of the service is work to be done.
 		page.Wide = wide || r.OfService
 		page.BlankLine()
-		page.Item(0, r.label()+" ", r.Status.style(), g.title())
+		page.Item(0, findingLabel(r)+" ", statusStyle(r.Status), g.title())
 		messages := g.messages.items
 		for _, message := range messages[:page.limit(len(messages), shown)] {
 			subjects := g.concerned[message].items
@@ -157,7 +157,7 @@ func Findings(page *Page, results []Result) {
 		}
 		page.more(4, len(effects))
 		if r.Waiver != nil {
-			page.Item(2, "Reason: ", Bold, r.waiverNote())
+			page.Item(2, "Reason: ", Bold, waiverNote(r))
 			continue
 		}
 		if places := g.places.items; places != nil {
@@ -180,18 +180,48 @@ func (p *Page) more(indent, n int) {
 	}
 }
 
-func (p *Preflight) passes(page *Page) {
+func (p preflight) passes(page *Page) {
 	var subjects distinct
 	rows := map[string][][]Cell{}
 	for i := range p.Results {
 		if r := &p.Results[i]; !r.Status.IsFinding() {
 			subjects.add(r.Subject())
-			rows[r.Subject()] = append(rows[r.Subject()], []Cell{{Text: r.Check}, {string(r.Status), r.Status.style()}, {Text: r.Message}})
+			rows[r.Subject()] = append(rows[r.Subject()], []Cell{{Text: r.Check}, {string(r.Status), statusStyle(r.Status)}, {Text: r.Message}})
 		}
 	}
 	for _, subject := range subjects.items {
 		page.BlankLine()
-		page.Heading(Bold, "Other checks of "+strings.Replace(subject, supervisorName, "the "+supervisorName, 1))
+		page.Heading(Bold, "Other checks of "+strings.Replace(subject, report.SupervisorSubject, "the "+report.SupervisorSubject, 1))
 		page.Table([]string{"CHECK", "STATUS", "MESSAGE"}, rows[subject])
 	}
+}
+
+// sinceBaseline sums up the comparison, or returns "".
+func (p preflight) sinceBaseline() string {
+	if p.Baseline == nil {
+		return ""
+	}
+	fresh := 0
+	for i := range p.Results {
+		if p.Results[i].New {
+			fresh++
+		}
+	}
+	return fmt.Sprintf("Since %s: %d new, %d resolved.", p.Baseline.UTC().Format("2006-01-02 15:04 UTC"), fresh, len(p.Resolved))
+}
+
+func resolvedText(r *report.Result) string { return r.Check + " on " + r.Subject() + ": " + r.Message }
+
+func sourceText(h report.Header) string {
+	source := "Files"
+	var names []string
+	for _, s := range h.Supervisors {
+		names = append(names, s.Name)
+	}
+	if len(names) > 1 {
+		source = "Supervisors " + plain.ListOf(names, len(names))
+	} else if name := cmp.Or(h.Supervisor, strings.Join(names, "")); name != "" {
+		source = "Supervisor " + name
+	}
+	return source + ", as of " + h.GeneratedAt.Format("2006-01-02 15:04 UTC")
 }

@@ -1,4 +1,4 @@
-package report
+package printers
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 type junitCounts struct {
@@ -40,7 +42,7 @@ type junitCase struct {
 	Skipped   *junitNote `xml:"skipped"`
 	Out       string     `xml:"system-out,omitempty"`
 	// bearing is that of its first result.
-	bearing Bearing
+	bearing report.Bearing
 }
 
 type junitNote struct {
@@ -52,7 +54,7 @@ type junitNote struct {
 // JUnit writes a suite for each cluster, and in it one case for each check, so
 // that a CI system can follow a case from night to night. A blocker is a
 // failure, and an unknown is an error.
-func (p *Preflight) JUnit(w io.Writer) error {
+func (p preflight) JUnit(w io.Writer) error {
 	doc := junitSuites{junitCounts: junitCounts{Name: "kubectl vks preflight"}}
 	suites := map[string]*junitSuite{}
 	cases := map[[2]string]*junitCase{}
@@ -76,11 +78,11 @@ func (p *Preflight) JUnit(w io.Writer) error {
 	slices.SortFunc(doc.Suites, func(a, b *junitSuite) int { return strings.Compare(a.Name, b.Name) })
 	for _, suite := range doc.Suites {
 		slices.SortFunc(suite.Cases, func(a, b *junitCase) int {
-			return cmp.Or(cmp.Compare(a.bearing.rank(), b.bearing.rank()), strings.Compare(a.Name, b.Name))
+			return cmp.Or(cmp.Compare(a.bearing.Rank(), b.bearing.Rank()), strings.Compare(a.Name, b.Name))
 		})
 	}
 	if len(doc.Suites) > 0 {
-		doc.Suites[0].Out = strings.Join(append([]string{string(p.Verdict) + ": " + p.conclusion(p.lines())}, p.Notes...), "\n")
+		doc.Suites[0].Out = strings.Join(append([]string{string(p.Verdict) + ": " + p.conclusion()}, p.Notes...), "\n")
 	}
 	text, err := xml.MarshalIndent(doc, "", "  ")
 	if err == nil {
@@ -89,27 +91,27 @@ func (p *Preflight) JUnit(w io.Writer) error {
 	return err
 }
 
-func newCase(r *Result) *junitCase {
+func newCase(r *report.Result) *junitCase {
 	c := &junitCase{Name: r.Check, ClassName: r.Subject(), File: r.File, Line: r.Line, bearing: r.Bearing}
 	switch {
-	case r.Verdict() == Blocked:
+	case r.Verdict() == report.Blocked:
 		c.Failure = &junitNote{Message: r.Message, Type: r.Reason}
-	case r.Verdict() == Incomplete:
+	case r.Verdict() == report.Incomplete:
 		c.Error = &junitNote{Message: r.Message, Type: r.Reason}
-	case r.Status == Waived:
-		c.Skipped = &junitNote{Message: "waived: " + r.waiverNote()}
-	case r.Status == Skipped:
+	case r.Status == report.Waived:
+		c.Skipped = &junitNote{Message: "waived: " + waiverNote(r)}
+	case r.Status == report.Skipped:
 		c.Skipped = &junitNote{Message: r.Message}
 	}
 	return c
 }
 
-func (c *junitCase) add(r *Result) {
+func (c *junitCase) add(r *report.Result) {
 	if !r.Status.IsFinding() {
 		return
 	}
 	text := strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s",
-		strings.TrimSpace(r.place()+" "+r.label()), r.Message, r.Remedy, r.Command)) + "\n"
+		strings.TrimSpace(fileAndLine(r)+" "+findingLabel(r)), r.Message, r.Remedy, r.Command)) + "\n"
 	switch {
 	case c.Failure != nil:
 		c.Failure.Text += text

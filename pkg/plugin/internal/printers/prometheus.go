@@ -1,4 +1,4 @@
-package report
+package printers
 
 import (
 	"io"
@@ -8,6 +8,8 @@ import (
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
+
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // gauge is a family of metrics, in which samples of the same labels add up.
@@ -36,7 +38,7 @@ func (g *gauge) add(value float64, labelValues ...string) {
 func one(b bool) float64 { return map[bool]float64{true: 1}[b] }
 
 // Prometheus writes the report for the node exporter's textfile collector.
-func (p *Preflight) Prometheus(w io.Writer) error {
+func (p preflight) Prometheus(w io.Writer) error {
 	cluster := []string{"supervisor", "namespace", "cluster"}
 	ran := newGauge("vks_preflight_timestamp_seconds", "When the oldest of the Supervisors was read.")
 	up := newGauge("vks_preflight_supervisor_up", "1 if the Supervisor could be read.", "supervisor")
@@ -53,7 +55,7 @@ func (p *Preflight) Prometheus(w io.Writer) error {
 		up.add(one(!s.ReadAt.IsZero()), s.Name)
 	}
 	for _, c := range p.Clusters {
-		for _, v := range []Verdict{Ready, Incomplete, Blocked} {
+		for _, v := range []report.Verdict{report.Ready, report.Incomplete, report.Blocked} {
 			verdict.add(one(c.Verdict == v), c.Supervisor, c.Namespace, c.Name, string(v))
 		}
 		if end, err := time.Parse(time.DateOnly, c.EndOfSupport); err == nil {

@@ -1,4 +1,4 @@
-package report
+package printers
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // Screen describes where text will be read.
@@ -36,12 +37,12 @@ const (
 	Cyan   Style = "36"
 )
 
-func (s Status) style() Style {
-	return map[Status]Style{Blocker: Red, Unknown: Purple, Warning: Yellow, Waived: Faint, Pass: Green, Skipped: Faint}[s]
+func statusStyle(s report.Status) Style {
+	return map[report.Status]Style{report.Blocker: Red, report.Unknown: Purple, report.Warning: Yellow, report.Waived: Faint, report.Pass: Green, report.Skipped: Faint}[s]
 }
 
-func (v Verdict) style() Style {
-	return map[Verdict]Style{Blocked: Red, Incomplete: Purple, Ready: Green}[v]
+func verdictStyle(v report.Verdict) Style {
+	return map[report.Verdict]Style{report.Blocked: Red, report.Incomplete: Purple, report.Ready: Green}[v]
 }
 
 // Page lays out text for a Screen. Everything that it is given is made safe to show.

@@ -1,4 +1,4 @@
-package report
+package printers
 
 import (
 	"cmp"
@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // group is findings that call for the same next step, so that it is said once.
 type group struct {
-	first    *Result
+	first    *report.Result
 	checks   distinct
 	subjects distinct
 	messages distinct
@@ -39,20 +40,20 @@ func (d *distinct) add(item string) {
 	d.seen[item], d.items = true, append(d.items, item)
 }
 
-func groupFindings(results []Result) []*group {
+func groupFindings(results []report.Result) []*group {
 	type key struct {
 		label, check, reason, remedy, waiver string
 	}
 	var groups []*group
-	byKey, byRoot := map[key]*group{}, map[*Result]*group{}
-	roots := rootsOf(results)
+	byKey, byRoot := map[key]*group{}, map[*report.Result]*group{}
+	roots := report.RootsOf(results)
 	for i := range results {
 		r := &results[i]
 		if !r.Status.IsFinding() || roots[r] != nil {
 			continue
 		}
-		k := key{r.label(), r.Check, r.Reason, r.Remedy, r.waiverNote()}
-		if r.Status == Unknown {
+		k := key{findingLabel(r), r.Check, r.Reason, r.Remedy, waiverNote(r)}
+		if r.Status == report.Unknown {
 			k.check = "" // one unread input leaves many checks unknown
 		}
 		g := byKey[k]
@@ -64,7 +65,7 @@ func groupFindings(results []Result) []*group {
 		g.subjects.add(r.Subject())
 		g.messages.add(r.Message)
 		g.commands.add(r.Command)
-		g.places.add(r.place())
+		g.places.add(fileAndLine(r))
 		if g.concerned[r.Message] == nil {
 			g.concerned[r.Message] = &distinct{}
 		}
@@ -74,14 +75,14 @@ func groupFindings(results []Result) []*group {
 	for i := range results {
 		if r := &results[i]; roots[r] != nil {
 			g := byRoot[roots[r]]
-			g.effects.add(r.effect(len(g.subjects.items) > 1))
+			g.effects.add(effectText(r, len(g.subjects.items) > 1))
 		}
 	}
 	return groups
 }
 
-// label is the status, with what qualifies it.
-func (r *Result) label() string {
+// findingLabel is the status, with what qualifies it.
+func findingLabel(r *report.Result) string {
 	label := strings.ToUpper(string(r.Status))
 	if r.New {
 		label = "NEW " + label
@@ -91,7 +92,7 @@ func (r *Result) label() string {
 		return label + " (" + string(r.Waiver.Status) + ")"
 	case r.Transient:
 		return label + " (transient)"
-	case r.Lasting() && r.Bearing == Ahead:
+	case r.Lasting() && r.Bearing == report.Ahead:
 		return label + " (blocks nothing yet)"
 	case r.FailOn:
 		return label + " (--fail-on)"
@@ -99,7 +100,7 @@ func (r *Result) label() string {
 	return label
 }
 
-func (r *Result) waiverNote() string {
+func waiverNote(r *report.Result) string {
 	switch {
 	case r.Waiver == nil:
 		return ""
@@ -113,14 +114,14 @@ func (r *Result) waiverNote() string {
 func (g *group) title() string {
 	who := g.subjects.items[0]
 	if n := len(g.subjects.items); n > 1 {
-		who = plain.Count(n, map[bool]string{true: "cluster", false: supervisorName}[g.first.Cluster != "" || g.first.Namespace != ""])
+		who = plain.Count(n, map[bool]string{true: "cluster", false: report.SupervisorSubject}[g.first.Cluster != "" || g.first.Namespace != ""])
 	}
 	return strings.Join(plain.Sorted(g.checks.items), ", ") + " on " + who
 }
 
 // cause is one check's findings of one status, across a fleet.
 type cause struct {
-	status   Status
+	status   report.Status
 	check    string
 	subjects distinct
 	// others counts the further checks that were merged into it.
@@ -128,7 +129,7 @@ type cause struct {
 }
 
 // causes is the overview: what blocks, or is unknown or worth a look, and where.
-func causes(results []Result) []*cause {
+func causes(results []report.Result) []*cause {
 	var all []*cause
 	for i := range results {
 		r := &results[i]
@@ -142,13 +143,13 @@ func causes(results []Result) []*cause {
 		all[at].subjects.add(r.Subject())
 	}
 	slices.SortStableFunc(all, func(a, b *cause) int {
-		return cmp.Or(a.status.compare(b.status), cmp.Compare(len(b.subjects.items), len(a.subjects.items)))
+		return cmp.Or(a.status.Compare(b.status), cmp.Compare(len(b.subjects.items), len(a.subjects.items)))
 	})
 	// One unread input leaves the same clusters unknown for many checks.
 	var merged []*cause
 	for _, c := range all {
 		at := slices.IndexFunc(merged, func(m *cause) bool {
-			return c.status == Unknown && m.status == Unknown && slices.Equal(m.subjects.items, c.subjects.items)
+			return c.status == report.Unknown && m.status == report.Unknown && slices.Equal(m.subjects.items, c.subjects.items)
 		})
 		if at < 0 {
 			merged = append(merged, c)
@@ -158,4 +159,12 @@ func causes(results []Result) []*cause {
 		merged[at].check = plain.Count(merged[at].others+1, "check")
 	}
 	return merged
+}
+
+// effectText words a result that is shown under its cause.
+func effectText(r *report.Result, withSubject bool) string {
+	if withSubject {
+		return r.Subject() + ": " + r.Message
+	}
+	return r.Message
 }

@@ -1,4 +1,4 @@
-package report
+package printers
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 var (
@@ -22,14 +23,14 @@ var (
 	pageCSS string
 
 	pageTemplate = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("page").Funcs(template.FuncMap{"join": strings.Join}).Parse(pageHTML))
+		return template.Must(template.New("page").Funcs(template.FuncMap{"join": strings.Join, "stepTitle": stepTitle}).Parse(pageHTML))
 	})
 )
 
 // overview is what the page of preflight, or of plan, shows.
 type overview struct {
 	Title, Source, Summary, Since string
-	Verdict                       Verdict
+	Verdict                       report.Verdict
 	CSS                           template.CSS
 	Shares                        []share
 	// Figures are further numbers for the top of the page.
@@ -38,7 +39,7 @@ type overview struct {
 	// Today is how far along the Versions' time line the report's date is, in percent.
 	Today    float64
 	Causes   []causeRow
-	Steps    []PlanStep
+	Steps    []report.PlanStep
 	General  []findingRow
 	Teams    []*team
 	Resolved []string
@@ -68,7 +69,7 @@ type causeRow struct {
 
 type findingRow struct {
 	Label, Title      string
-	Status            Status
+	Status            report.Status
 	Messages, Effects []string
 	Remedy            string
 	Commands          []string
@@ -82,15 +83,15 @@ type team struct {
 }
 
 type clusterRow struct {
-	*Cluster
+	*report.Cluster
 	Team, Subject, Upgrade, Work string
 	Findings                     []findingRow
-	results                      []Result
+	results                      []report.Result
 }
 
 // HTML writes the report as one page, which has no script and fetches nothing.
-func (p *Preflight) HTML(w io.Writer) error {
-	bySubject := map[string][]Result{}
+func (p preflight) HTML(w io.Writer) error {
+	bySubject := map[string][]report.Result{}
 	for _, r := range p.Results {
 		if r.Status.IsFinding() {
 			bySubject[r.Subject()] = append(bySubject[r.Subject()], r)
@@ -100,27 +101,27 @@ func (p *Preflight) HTML(w io.Writer) error {
 	for i := range p.Clusters {
 		c := &p.Clusters[i]
 		row := clusterRow{
-			Cluster: c, Team: strings.TrimSuffix(c.name(c.Namespace, ""), "/"),
-			Subject: c.Name, results: bySubject[c.subject()],
+			Cluster: c, Team: c.Qualify(c.Namespace),
+			Subject: c.Name, results: bySubject[c.Subject()],
 		}
-		if c.Proposal != nil && c.Proposal.State != Same {
-			row.Work = strings.Join(c.Proposal.sentences(), "; ")
+		if c.Proposal != nil && c.Proposal.State != report.Same {
+			row.Work = strings.Join(proposalSentences(c.Proposal), "; ")
 		}
 		rows = append(rows, row)
-		delete(bySubject, c.subject())
+		delete(bySubject, c.Subject())
 	}
 	o := &overview{
-		Title: "VKS upgrade readiness", Verdict: p.Verdict, Summary: p.conclusion(p.lines()), Since: p.sinceBaseline(), Notes: p.Notes,
-		General: findingRows(SortResults(slices.Concat(slices.Collect(maps.Values(bySubject))...)), true),
+		Title: "VKS upgrade readiness", Verdict: p.Verdict, Summary: p.conclusion(), Since: p.sinceBaseline(), Notes: p.Notes,
+		General: findingRows(report.SortResults(slices.Concat(slices.Collect(maps.Values(bySubject))...)), true),
 	}
 	for _, r := range p.Resolved {
-		o.Resolved = append(o.Resolved, r.resolution())
+		o.Resolved = append(o.Resolved, resolvedText(&r))
 	}
 	return o.write(w, p.Header, rows)
 }
 
 // HTML writes the plan as one page. There, a cluster counts as blocked if its route or its first hop is.
-func (p *Plan) HTML(w io.Writer) error {
+func (p plan) HTML(w io.Writer) error {
 	hops, nodes, _ := p.totals()
 	o := &overview{
 		Title: "VKS upgrade plan", Verdict: p.Verdict, Summary: p.conclusion(), Steps: p.Steps, General: findingRows(p.Results, true),
@@ -131,9 +132,9 @@ func (p *Plan) HTML(w io.Writer) error {
 	names, members := p.groups()
 	for _, name := range names {
 		for _, c := range members[name] {
-			row := clusterRow{Cluster: new(c.Cluster), Team: name, Subject: c.subject(), results: c.Findings}
+			row := clusterRow{Cluster: new(c.Cluster), Team: name, Subject: c.Subject(), results: c.Findings}
 			if c.Stop != nil {
-				row.results = SortResults(append([]Result{c.stopResult()}, c.Findings...))
+				row.results = report.SortResults(append([]report.Result{c.StopResult()}, c.Findings...))
 			}
 			for _, r := range row.results {
 				row.Verdict = row.Verdict.Worse(r.Verdict())
@@ -147,16 +148,16 @@ func (p *Plan) HTML(w io.Writer) error {
 	return o.write(w, p.Header, rows)
 }
 
-func (o *overview) write(w io.Writer, h Header, rows []clusterRow) error {
-	o.Source, o.CSS = h.source()+". kubectl vks "+h.ToolVersion, template.CSS(pageCSS)
-	slices.SortStableFunc(rows, func(a, b clusterRow) int { return cmp.Compare(a.Verdict.rank(), b.Verdict.rank()) })
+func (o *overview) write(w io.Writer, h report.Header, rows []clusterRow) error {
+	o.Source, o.CSS = sourceText(h)+". kubectl vks "+h.ToolVersion, template.CSS(pageCSS)
+	slices.SortStableFunc(rows, func(a, b clusterRow) int { return cmp.Compare(a.Verdict.Rank(), b.Verdict.Rank()) })
 	o.Shares = sharesOf(rows, len(rows))
 	o.addVersions(rows, h.GeneratedAt)
 	o.addCauses(rows)
 	for _, members := range grouped(rows, func(r clusterRow) string { return r.Team }) {
 		t := &team{Name: members[0].Team, Shares: sharesOf(members, len(members))}
 		for _, row := range members {
-			row.Upgrade, row.Findings = strings.Replace(row.upgrade(false), "->", "→", 1), findingRows(row.results, false)
+			row.Upgrade, row.Findings = strings.Replace(upgradeText(row.Cluster, false), "->", "→", 1), findingRows(row.results, false)
 			if row.Findings == nil {
 				t.Quiet = append(t.Quiet, row)
 			} else {
@@ -184,9 +185,9 @@ func grouped(rows []clusterRow, key func(clusterRow) string) [][]clusterRow {
 func percent(part, whole float64) float64 { return float64(int(1000*part/max(whole, 1))) / 10 }
 
 func sharesOf(rows []clusterRow, whole int) []share {
-	shares := []share{{Name: string(Blocked)}, {Name: string(Incomplete)}, {Name: string(Ready)}}
+	shares := []share{{Name: string(report.Blocked)}, {Name: string(report.Incomplete)}, {Name: string(report.Ready)}}
 	for _, row := range rows {
-		s := &shares[row.Verdict.rank()]
+		s := &shares[row.Verdict.Rank()]
 		s.N++
 		s.Percent = percent(float64(s.N), float64(whole))
 	}
@@ -228,10 +229,10 @@ func (o *overview) addCauses(rows []clusterRow) {
 	byCheck := map[string]*causeRow{}
 	for _, row := range rows {
 		var checks distinct
-		roots := rootsOf(row.results)
+		roots := report.RootsOf(row.results)
 		for i := range row.results {
 			r := &row.results[i]
-			if r.Verdict() != Blocked || roots[r] != nil || checks.seen[r.Check] {
+			if r.Verdict() != report.Blocked || roots[r] != nil || checks.seen[r.Check] {
 				continue
 			}
 			if checks.add(r.Check); byCheck[r.Check] == nil {
@@ -252,19 +253,19 @@ func (o *overview) addCauses(rows []clusterRow) {
 	}
 }
 
-func findingRows(results []Result, withSubject bool) []findingRow {
+func findingRows(results []report.Result, withSubject bool) []findingRow {
 	var rows []findingRow
 	for _, g := range groupFindings(results) {
 		r := g.first
 		row := findingRow{
-			Label: strings.ToLower(r.label()), Status: r.Status, Title: strings.Join(plain.Sorted(g.checks.items), ", "),
+			Label: strings.ToLower(findingLabel(r)), Status: r.Status, Title: strings.Join(plain.Sorted(g.checks.items), ", "),
 			Messages: g.messages.items, Effects: g.effects.items, Remedy: r.Remedy, Commands: g.commands.items,
 		}
 		if withSubject {
 			row.Title = g.title()
 		}
 		if r.Waiver != nil {
-			row.Remedy, row.Commands = "Waived: "+r.waiverNote(), nil
+			row.Remedy, row.Commands = "Waived: "+waiverNote(r), nil
 		}
 		rows = append(rows, row)
 	}

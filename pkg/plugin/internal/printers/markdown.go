@@ -1,4 +1,4 @@
-package report
+package printers
 
 import (
 	"bytes"
@@ -8,45 +8,45 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // Markdown writes the report for a change ticket.
-func (p *Preflight) Markdown(w io.Writer) error {
+func (p preflight) Markdown(w io.Writer) error {
 	var b bytes.Buffer
-	lines := p.lines()
 	fmt.Fprintf(&b, "# VKS upgrade preflight: %s\n\n**%s**: %s\n\n%s. Results: %s.\n",
-		p.Verdict, strings.ToUpper(string(p.Verdict)), escape(p.conclusion(lines)), escape(p.source()), p.tally())
+		p.Verdict, strings.ToUpper(string(p.Verdict)), escape(p.conclusion()), escape(sourceText(p.Header)), p.tally())
 
 	p.changesMarkdown(&b)
 	if all := causes(p.Results); len(p.Clusters) > 1 && len(all) > 0 {
-		fmt.Fprintf(&b, "\n## Overview\n\n%s.\n\n| Status | Check | Count | Clusters |\n|---|---|---|---|\n", census(lines))
+		fmt.Fprintf(&b, "\n## Overview\n\n%s.\n\n| Status | Check | Count | Clusters |\n|---|---|---|---|\n", census(p.Subjects))
 		for _, c := range all {
 			fmt.Fprintf(&b, "| %s | %s | %d | %s |\n",
 				c.status, c.check, len(c.subjects.items), escape(strings.Join(c.subjects.items, ", ")))
 		}
 	}
 	b.WriteString("\n## Clusters\n\n| Cluster | Verdict | Upgrade | Findings |\n|---|---|---|---|\n")
-	for _, l := range lines {
+	for _, l := range p.Subjects {
 		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n",
-			escape(l.subject), l.verdict, escape(strings.Replace(l.cluster.upgrade(true), "->", "to", 1)), l.because)
+			escape(l.Name), l.Verdict, escape(strings.Replace(upgradeText(l.Cluster, true), "->", "to", 1)), reasons(l))
 	}
 	findingsMarkdown(&b, p.Results, p.Notes)
 	if p.Baseline != nil {
 		fmt.Fprintf(&b, "\n## Resolved\n\n%s\n\n", p.sinceBaseline())
 	}
 	for _, r := range p.Resolved {
-		fmt.Fprintf(&b, "- %s\n", escape(r.resolution()))
+		fmt.Fprintf(&b, "- %s\n", escape(resolvedText(&r)))
 	}
 	_, err := b.WriteTo(w)
 	return err
 }
 
-func findingsMarkdown(b *bytes.Buffer, results []Result, notes []string) {
+func findingsMarkdown(b *bytes.Buffer, results []report.Result, notes []string) {
 	for i, g := range groupFindings(results) {
 		if i == 0 {
 			b.WriteString("\n## Findings\n")
 		}
-		fmt.Fprintf(b, "\n### %s: %s\n\n", g.first.label(), escape(g.title()))
+		fmt.Fprintf(b, "\n### %s: %s\n\n", findingLabel(g.first), escape(g.title()))
 		for _, message := range g.messages.items {
 			fmt.Fprintf(b, "- **%s**: %s\n", escape(strings.Join(g.concerned[message].items, ", ")), escape(message))
 		}
@@ -54,7 +54,7 @@ func findingsMarkdown(b *bytes.Buffer, results []Result, notes []string) {
 			fmt.Fprintf(b, "  - So: %s\n", escape(effect))
 		}
 		if g.first.Waiver != nil {
-			fmt.Fprintf(b, "\nReason: %s\n", escape(g.first.waiverNote()))
+			fmt.Fprintf(b, "\nReason: %s\n", escape(waiverNote(g.first)))
 			continue
 		}
 		if g.places.items != nil {

@@ -1,0 +1,116 @@
+package printers
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+func poolNamed(name string) string {
+	if name == report.ControlPlanePool {
+		return "the control plane"
+	}
+	return "pool " + name
+}
+
+// proposalSentences say each change once, with the pools that it is made to, and then what is replaced.
+func proposalSentences(p *report.Proposal) []string {
+	if p.State == report.Created {
+		return []string{"It does not exist yet, and would be created."}
+	}
+	var texts distinct
+	pools := map[string][]string{}
+	for _, c := range p.Changes {
+		text := c.Field
+		switch {
+		case c.Field == "added" || c.Field == "removed":
+		case c.From != "" && c.To != "":
+			text += " " + c.From + " -> " + c.To
+		case c.To != "":
+			text += " set to " + c.To
+		default:
+			text += " changes"
+		}
+		if texts.add(text); c.Pool != "" {
+			pools[text] = append(pools[text], poolNamed(c.Pool))
+		}
+	}
+	var sentences []string
+	for _, text := range texts.items {
+		if who := pools[text]; who != nil {
+			text = plain.ListOf(who, len(who)) + ": " + text
+		}
+		sentences = append(sentences, plain.Capital(text))
+	}
+	var replaced []string
+	for _, name := range p.Replaces {
+		replaced = append(replaced, poolNamed(name))
+	}
+	if replaced == nil {
+		return append(sentences, "That replaces no pool.")
+	}
+	return append(sentences, "That replaces every node of "+plain.ListOf(replaced, len(replaced))+".")
+}
+
+// proposals returns the clusters whose manifests change something, and a sentence on the others.
+func (p preflight) proposals() (changed []report.Cluster, others string) {
+	var names []string
+	for _, c := range p.Clusters {
+		if c.Proposal != nil && c.Proposal.State == report.Same {
+			names = append(names, c.Namespace+"/"+c.Name)
+		} else if c.Proposal != nil {
+			changed = append(changed, c)
+		}
+	}
+	if names != nil {
+		others = "Unchanged: " + plain.ListOf(names, len(names)) + "."
+	}
+	return changed, others
+}
+
+func (p preflight) proposed() bool {
+	return slices.ContainsFunc(p.Clusters, func(c report.Cluster) bool { return c.Proposal != nil })
+}
+
+func (p preflight) changesText(page *Page) {
+	changed, others := p.proposals()
+	for _, c := range changed {
+		page.BlankLine()
+		page.Heading(Bold, fmt.Sprintf("%s/%s, in %s:%d", c.Namespace, c.Name, c.Proposal.File, c.Proposal.Line))
+		for _, sentence := range proposalSentences(c.Proposal) {
+			page.Text(2, sentence)
+		}
+	}
+	if others != "" {
+		page.BlankLine()
+		page.Text(0, others)
+	}
+}
+
+func (p preflight) changesMarkdown(b *bytes.Buffer) {
+	if !p.proposed() {
+		return
+	}
+	b.WriteString("\n## What changes\n")
+	changed, others := p.proposals()
+	for _, c := range changed {
+		fmt.Fprintf(b, "\n**%s**, in %s:%d\n\n", escape(c.Namespace+"/"+c.Name), escape(c.Proposal.File), c.Proposal.Line)
+		for _, sentence := range proposalSentences(c.Proposal) {
+			fmt.Fprintf(b, "- %s\n", escape(sentence))
+		}
+	}
+	if others != "" {
+		fmt.Fprintf(b, "\n%s\n", escape(others))
+	}
+}
+
+// fileAndLine is FILE:LINE, or "".
+func fileAndLine(r *report.Result) string {
+	if r.File == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", r.File, r.Line)
+}

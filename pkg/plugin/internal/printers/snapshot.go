@@ -1,0 +1,29 @@
+package printers
+
+import (
+	"fmt"
+
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// Text says what the snapshot holds, and what it lacks.
+func (s saved) Text(page *Page) {
+	var holds []string
+	if n := len(s.Scope.Clusters); n > 0 {
+		holds = append(holds, plain.Count(n, "cluster"))
+	}
+	if s.Scope.Supervisor {
+		holds = append(holds, "the Supervisor")
+	}
+	page.Text(0, fmt.Sprintf("Saved %s of %s. To read it:", plain.List(holds), s.Server))
+	page.Command(2, command.Join("kubectl", "vks", "preflight", "-f", s.Directory))
+	if len(s.LeftOut) > 0 {
+		page.Text(0, "Partial: "+plain.List(s.LeftOut)+".")
+	}
+	if len(s.Unread) > 0 {
+		Findings(page, s.Unread)
+		page.BlankLine()
+		page.Verdict(s.Verdict(), "The snapshot is partial, and records what could not be read.")
+	}
+}
