@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	corev1 "k8s.io/api/core/v1"
 
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -79,8 +78,7 @@ func describe(err error) error {
 // such as kubectl's last-applied one, can hold a whole object with its secrets.
 func keptAnnotations(all map[string]string) map[string]string {
 	maps.DeleteFunc(all, func(key, _ string) bool {
-		isProfile := strings.HasPrefix(key, corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix)
-		return !isProfile && !slices.Contains(annotationsRead, key) && !hasAnyPrefix(key, annotationPrefixesRead)
+		return !hasAnyPrefix(key, podSecurityAnnotations) && !slices.Contains(annotationsRead, key) && !hasAnyPrefix(key, annotationPrefixesRead)
 	})
 	if len(all) == 0 {
 		return nil

@@ -66,6 +66,13 @@ var annotationsRead = []string{
 	clusterv1.AutoscalerMaxSizeAnnotation,
 }
 
+// podSecurityAnnotations are the prefixes of the annotations that Pod Security checks. Their values name a profile, and are kept.
+var podSecurityAnnotations = []string{
+	corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix,
+	corev1.SeccompContainerAnnotationKeyPrefix,
+	corev1.SeccompPodAnnotationKey,
+}
+
 // annotationPrefixesRead are kept without their values.
 var annotationPrefixesRead = []string{
 	SkipRebaseAnnotation,

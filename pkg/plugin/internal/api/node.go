@@ -53,6 +53,18 @@ func (n *Node) trim() {
 	n.Metadata.ManagedFields = slices.DeleteFunc(n.Metadata.ManagedFields, func(e FieldsEntry) bool { return string(e.Fields) == "{}" })
 }
 
+// Core converts the node to Kubernetes' own type, with every field that the scheduler's filters read.
+// The result shares maps and slices with n, so it must not be changed in place.
+func (n *Node) Core() *corev1.Node {
+	return &corev1.Node{
+		ObjectMeta: n.objectMeta(),
+		Spec: corev1.NodeSpec{
+			ProviderID: n.Spec.ProviderID, PodCIDR: n.Spec.PodCIDR, Unschedulable: n.Spec.Unschedulable, Taints: n.Spec.Taints,
+		},
+		Status: corev1.NodeStatus{Capacity: n.Status.Capacity.List(), Allocatable: n.Status.Allocatable.List()},
+	}
+}
+
 // Readiness returns the node's Ready condition.
 func (n *Node) Readiness() Condition { return n.Status.Conditions.Get(string(corev1.NodeReady)) }
 

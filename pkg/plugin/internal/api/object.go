@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -80,6 +81,21 @@ func (h *Header) Ref() Ref { return Ref{h.APIVersion, h.Kind, h.Namespace, h.Nam
 
 // Key is namespace/name, or the name of a cluster-scoped object.
 func (h *Header) Key() string { return h.Ref().Key() }
+
+// objectMeta converts the metadata to Kubernetes' own type.
+func (m *Meta) objectMeta() metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{
+		Name: m.Name, Namespace: m.Namespace, UID: m.UID, Labels: m.Labels, Annotations: m.Annotations,
+		Finalizers: m.Finalizers, CreationTimestamp: metav1.NewTime(m.Created),
+	}
+	if m.Deleting() {
+		meta.DeletionTimestamp = new(metav1.NewTime(m.Deleted))
+	}
+	for _, o := range m.Owners {
+		meta.OwnerReferences = append(meta.OwnerReferences, metav1.OwnerReference{Kind: o.Kind, Name: o.Name, Controller: new(o.Controller)})
+	}
+	return meta
+}
 
 // Deleting reports whether the object is being deleted.
 func (m *Meta) Deleting() bool { return !m.Deleted.IsZero() }

@@ -1,91 +1,129 @@
 package api
 
 import (
-	"cmp"
-	"fmt"
-
 	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Core converts the spec for Kubernetes' own helpers.
+// Core converts the pod to Kubernetes' own type, with every field that Pod Security and the scheduler's filters read.
+// The result shares maps, slices and pointers with p, so it must not be changed in place.
+func (p *Pod) Core() *corev1.Pod {
+	pod := p.Spec.Core()
+	pod.ObjectMeta = p.objectMeta()
+	pod.Status.Phase = p.Status.Phase
+	return pod
+}
+
+// Core is Pod.Core for a template, which has no metadata or status.
 func (s *PodSpec) Core() *corev1.Pod {
 	spec := corev1.PodSpec{
-		NodeSelector: s.NodeSelector, Tolerations: s.Tolerations, Overhead: s.Overhead.List(),
-		Containers: coreContainers(s.Containers), InitContainers: coreContainers(s.InitContainers),
-		HostNetwork: s.HostNetwork, HostPID: s.HostPID, HostIPC: s.HostIPC, HostUsers: s.HostUsers,
-		OS: s.OS, SecurityContext: s.SecurityContext,
-		Affinity: &corev1.Affinity{
-			NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: s.Affinity.Node.Required},
-		},
+		NodeName:                  s.NodeName,
+		NodeSelector:              s.NodeSelector,
+		Tolerations:               s.Tolerations,
+		Affinity:                  s.Affinity.core(),
+		TopologySpreadConstraints: s.Spread,
+		SchedulingGates:           s.SchedulingGates,
+		ResourceClaims:            s.ResourceClaims,
+		Containers:                convert(s.Containers, (*Container).core),
+		InitContainers:            convert(s.InitContainers, (*Container).core),
+		Overhead:                  s.Overhead.List(),
+		Volumes:                   convert(s.Volumes, (*PodVolume).core),
+		ServiceAccountName:        s.ServiceAccount,
+		PriorityClassName:         s.PriorityClass,
+		RuntimeClassName:          nilIfZero(s.RuntimeClass),
+		SchedulerName:             s.Scheduler,
+		RestartPolicy:             corev1.RestartPolicy(s.RestartPolicy),
+		PreemptionPolicy:          nilIfZero(corev1.PreemptionPolicy(s.PreemptionPolicy)),
+		Priority:                  nilIfZero(s.Priority),
+		HostNetwork:               s.HostNetwork,
+		HostPID:                   s.HostPID,
+		HostIPC:                   s.HostIPC,
+		HostUsers:                 s.HostUsers,
+		OS:                        s.OS,
+		SecurityContext:           s.SecurityContext,
 	}
 	if s.Resources.Requests != nil {
 		spec.Resources = &corev1.ResourceRequirements{Requests: s.Resources.Requests.List()}
 	}
-	for _, v := range s.Volumes {
-		volume := corev1.Volume{Name: v.Type}
-		_ = json.Unmarshal(MustMarshal(v), &volume.VolumeSource, Lenient) // an unknown type stays empty, as for admission
-		spec.Volumes = append(spec.Volumes, volume)
-	}
 	return &corev1.Pod{Spec: spec}
 }
 
-func coreContainers(containers []Container) []corev1.Container {
-	core := make([]corev1.Container, len(containers))
-	for i, c := range containers {
-		core[i] = corev1.Container{Name: c.Name, Ports: c.Ports, SecurityContext: c.SecurityContext}
-		core[i].Resources.Requests = c.Resources.Requests.List()
-		if c.RestartPolicy != "" {
-			core[i].RestartPolicy = new(corev1.ContainerRestartPolicy(c.RestartPolicy))
-		}
+func (a *Affinity) core() *corev1.Affinity {
+	var core corev1.Affinity
+	if a.Node.Required != nil {
+		core.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: a.Node.Required}
 	}
-	return core
+	if len(a.Pod.Required) > 0 {
+		core.PodAffinity = &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: a.Pod.Required}
+	}
+	if len(a.Anti.Required) > 0 {
+		core.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: a.Anti.Required}
+	}
+	return nilIfZero(core)
 }
 
-const anyAddress = "0.0.0.0"
-
-// HostPort is a port on a node.
-type HostPort struct {
-	Number   int32
-	Protocol corev1.Protocol
-	address  string
+func (c *Container) core() corev1.Container {
+	return corev1.Container{
+		Name:            c.Name,
+		Ports:           c.Ports,
+		RestartPolicy:   nilIfZero(corev1.ContainerRestartPolicy(c.RestartPolicy)),
+		Resources:       corev1.ResourceRequirements{Requests: c.Resources.Requests.List()},
+		SecurityContext: c.SecurityContext,
+		LivenessProbe:   c.LivenessProbe.probe(),
+		ReadinessProbe:  c.ReadinessProbe.probe(),
+		StartupProbe:    c.StartupProbe.probe(),
+		Lifecycle:       nilIfZero(corev1.Lifecycle{PostStart: c.Lifecycle.PostStart.hook(), PreStop: c.Lifecycle.PreStop.hook()}),
+	}
 }
 
-func (p HostPort) String() string {
-	if p.Protocol == corev1.ProtocolTCP {
-		return fmt.Sprint(p.Number)
+func (h *handler) hook() *corev1.LifecycleHandler {
+	if h == nil {
+		return nil
 	}
-	return fmt.Sprintf("%d/%s", p.Number, p.Protocol)
+	var hook corev1.LifecycleHandler
+	if h.HTTPGet.Host != "" {
+		hook.HTTPGet = &corev1.HTTPGetAction{Host: h.HTTPGet.Host}
+	}
+	if h.TCPSocket.Host != "" {
+		hook.TCPSocket = &corev1.TCPSocketAction{Host: h.TCPSocket.Host}
+	}
+	return &hook
 }
 
-// Conflicts reports whether two pods cannot both have their port on one node.
-func (p HostPort) Conflicts(o HostPort) bool {
-	return p.Number == o.Number && p.Protocol == o.Protocol &&
-		(p.address == o.address || p.address == anyAddress || o.address == anyAddress)
+func (h *handler) probe() *corev1.Probe {
+	hook := h.hook()
+	if hook == nil {
+		return nil
+	}
+	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: hook.HTTPGet, TCPSocket: hook.TCPSocket}}
 }
 
-// HostPorts returns the ports that the pod takes on its node.
-func (s *PodSpec) HostPorts() []HostPort {
-	var ports []HostPort
-	add := func(c Container) {
-		for _, p := range c.Ports {
-			// A template on the host's network does not show the hostPort that its pods get.
-			if s.HostNetwork {
-				p.HostPort = cmp.Or(p.HostPort, p.ContainerPort)
-			}
-			if p.HostPort > 0 {
-				ports = append(ports, HostPort{p.HostPort, cmp.Or(p.Protocol, corev1.ProtocolTCP), cmp.Or(p.HostIP, anyAddress)})
-			}
-		}
+func (v *PodVolume) core() corev1.Volume {
+	volume := corev1.Volume{Name: v.Name}
+	if v.Type == ClaimVolume {
+		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: v.ClaimName}
+		return volume
 	}
-	for _, c := range s.Containers {
-		add(c)
+	// The decoder knows the field for each type. An unknown type leaves the source empty, which the restricted level refuses.
+	_ = json.Unmarshal(MustMarshal(v), &volume.VolumeSource, Lenient)
+	return volume
+}
+
+func convert[From, To any](list []From, one func(*From) To) []To {
+	if len(list) == 0 {
+		return nil
 	}
-	for _, c := range s.InitContainers {
-		// Of the init containers only sidecars keep their ports.
-		if c.RestartPolicy == string(corev1.ContainerRestartPolicyAlways) {
-			add(c)
-		}
+	converted := make([]To, len(list))
+	for i := range list {
+		converted[i] = one(&list[i])
 	}
-	return ports
+	return converted
+}
+
+func nilIfZero[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return new(value)
 }

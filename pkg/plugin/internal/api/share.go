@@ -29,10 +29,23 @@ func share(obj, last Object) {
 		h.Owners = other.Owners
 	}
 	pod, isPod := obj.(*Pod)
-	if sibling, ok := last.(*Pod); ok && isPod && pod.Spec.Alike(&sibling.Spec) {
-		own := pod.Spec
-		pod.Spec = sibling.Spec
-		pod.Spec.NodeName, pod.Spec.Volumes = own.NodeName, own.Volumes
+	if previous, ok := last.(*Pod); ok && isPod {
+		pod.Spec.share(&previous.Spec)
+	}
+}
+
+func (s *PodSpec) share(previous *PodSpec) {
+	if slices.Equal(s.Volumes, previous.Volumes) {
+		s.Volumes = previous.Volumes
+	}
+	switch {
+	case s.Alike(previous):
+		shared := *previous
+		shared.NodeName, shared.Volumes = s.NodeName, s.Volumes
+		*s = shared
+	case reflect.DeepEqual(s.Tolerations, previous.Tolerations):
+		// Unrelated pods often have just the two tolerations that admission adds.
+		s.Tolerations = previous.Tolerations
 	}
 }
 

@@ -24,8 +24,9 @@ var volumeDetach = &Check{
 		Remedy: "Read the CSI controller's log, and check in vCenter that the disk can be detached.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
-	Requires:    needs(inventory.Nodes, inventory.PodSpecs),
-	Reads:       needs(inventory.Spec, inventory.Machines, inventory.PersistentVolumes, inventory.VolumeAttachments),
+	Requires: needs(inventory.Nodes, inventory.PodSpecs),
+	Reads: needs(inventory.Spec, inventory.Machines, inventory.PersistentVolumes, inventory.VolumeAttachments,
+		inventory.CompletePods),
 	Run:         findStrandedVolumes,
 	PassMessage: "Every attached volume is in use by a pod that a drain moves.",
 }
@@ -99,6 +100,7 @@ func unusedVolumes(p *Pass, machines map[string]*inventory.Machine, attached att
 			}
 		}
 	}
+	dropPossiblyEphemeral(p, attached, byName)
 	var findings []Finding
 	for _, node := range slices.Sorted(maps.Keys(attached)) {
 		var unused []string
@@ -117,6 +119,20 @@ func unusedVolumes(p *Pass, machines map[string]*inventory.Machine, attached att
 		})
 	}
 	return findings
+}
+
+// dropPossiblyEphemeral is for an older snapshot, which lacks the pods' generic ephemeral volumes.
+// The claim of such a volume is named after its pod, so a claim with such a name may be in use.
+func dropPossiblyEphemeral(p *Pass, attached attachedVolumes, byName map[string]*api.PersistentVolume) {
+	for _, pod := range Get(p, inventory.PodSpecs) {
+		maps.DeleteFunc(attached[pod.Spec.NodeName], func(name string, _ bool) bool {
+			if pv := byName[name]; pv != nil && !strings.HasPrefix(pv.Claim(), pod.Key()+"-") {
+				return false
+			}
+			_, complete := Read(p, inventory.CompletePods)
+			return !complete
+		})
+	}
 }
 
 func describeVolume(name string, pv *api.PersistentVolume) string {

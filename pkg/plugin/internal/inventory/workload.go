@@ -44,6 +44,11 @@ func byKey[T api.Object](name string, resource input.Resource) input.Input[map[s
 var (
 	// PodSpecs is Pods, with all that decides their admission, placement and deletion.
 	PodSpecs = input.Objects[*api.Pod](input.Definition{Name: "Pods", Resources: []input.Resource{{Kind: api.Pods, Location: input.WorkloadCluster, Revision: 2}}})
+	// CompletePods is PodSpecs with the volumes, probe hosts and annotations that older snapshots lack.
+	// Read it before concluding that a pod does not have one of those.
+	CompletePods = input.Objects[*api.Pod](input.Definition{
+		Name: "Pod volumes and probes", Resources: []input.Resource{{Kind: api.Pods, Location: input.WorkloadCluster, Revision: 3}},
+	})
 
 	Nodes             = byKey[*api.Node]("Nodes", input.Resource{Kind: api.Nodes, Location: input.WorkloadCluster, Revision: 2, Added: true})
 	ServiceAccounts   = byKey[*api.Header]("ServiceAccounts", added(api.ServiceAccounts))

@@ -116,9 +116,11 @@ func (c *cluster) podSecurity(p *api.Pod) string {
 	if server := psa.MajorMinorVersion(1, c.to.Minor); !c.to.IsZero() && server.Older(standard.Version) {
 		standard.Version = server
 	}
-	result := policy.AggregateCheckResults(evaluator().EvaluatePod(standard, &metav1.ObjectMeta{Annotations: p.Annotations},
-		&p.Spec.Core().Spec))
+	core := p.Core()
+	result := policy.AggregateCheckResults(evaluator().EvaluatePod(standard, &core.ObjectMeta, &core.Spec))
 	if result.Allowed {
+		// An older snapshot can prove a violation, but not that there is none. This records its gap.
+		input.Partial(c.view, inventory.CompletePods)
 		return ""
 	}
 	return fmt.Sprintf("it breaks Pod Security level %s, %s (%s)", standard.Level, who, plain.ListOf(result.ForbiddenReasons, 3))

@@ -219,7 +219,7 @@ func lastingClaims(p *api.Pod) []string {
 	var claims []string
 	for _, v := range p.Spec.Volumes {
 		if v.Type == api.ClaimVolume {
-			claims = append(claims, p.Namespace+"/"+v.Name)
+			claims = append(claims, p.Namespace+"/"+v.ClaimName)
 		}
 	}
 	return claims

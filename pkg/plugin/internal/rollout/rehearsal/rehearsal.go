@@ -25,7 +25,7 @@ var Requires = input.Needs{
 // Reads are those that only some pods call for. What is unread is taken to be in no pod's way.
 var Reads = append(input.Needs{
 	inventory.ClusterDetails, inventory.Controllers, inventory.ServiceAccounts, inventory.PriorityClasses, inventory.RuntimeClasses,
-	inventory.Claims, inventory.PersistentVolumes, inventory.VMSizes,
+	inventory.Claims, inventory.PersistentVolumes, inventory.VMSizes, inventory.CompletePods,
 }, drain.Needs...)
 
 // Outcome is what the plays have in common.

@@ -1,0 +1,134 @@
+package api
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// PodSpec has the fields that decide whether a pod's replacement is admitted, and on which nodes it can run.
+// It has no ephemeral containers, because a new pod never has any.
+type PodSpec struct {
+	NodeName        string                            `json:"nodeName,omitempty"`
+	NodeSelector    map[string]string                 `json:"nodeSelector,omitempty"`
+	Tolerations     []corev1.Toleration               `json:"tolerations,omitempty"`
+	Affinity        Affinity                          `json:"affinity,omitzero"`
+	Spread          []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
+	SchedulingGates []corev1.PodSchedulingGate        `json:"schedulingGates,omitempty"`
+	ResourceClaims  []corev1.PodResourceClaim         `json:"resourceClaims,omitempty"`
+
+	Containers     []Container  `json:"containers,omitempty"`
+	InitContainers []Container  `json:"initContainers,omitempty"`
+	Resources      Requirements `json:"resources,omitzero"`
+	Overhead       Resources    `json:"overhead,omitempty"`
+	Volumes        []PodVolume  `json:"volumes,omitempty"`
+
+	ServiceAccount   string `json:"serviceAccountName,omitempty"`
+	PriorityClass    string `json:"priorityClassName,omitempty"`
+	RuntimeClass     string `json:"runtimeClassName,omitempty"`
+	Scheduler        string `json:"schedulerName,omitempty"`
+	RestartPolicy    string `json:"restartPolicy,omitempty"`
+	PreemptionPolicy string `json:"preemptionPolicy,omitempty"`
+	Priority         int32  `json:"priority,omitzero"`
+
+	HostNetwork     bool                       `json:"hostNetwork,omitzero"`
+	HostPID         bool                       `json:"hostPID,omitzero"`
+	HostIPC         bool                       `json:"hostIPC,omitzero"`
+	HostUsers       *bool                      `json:"hostUsers,omitzero"`
+	OS              *corev1.PodOS              `json:"os,omitzero"`
+	SecurityContext *corev1.PodSecurityContext `json:"securityContext,omitzero"`
+}
+
+// MarshalJSONTo gives omitempty the meaning that Kubernetes' types were written for. Otherwise an
+// empty label selector, which matches everything, would be saved as a missing one, which matches nothing.
+func (s *PodSpec) MarshalJSONTo(enc *jsontext.Encoder) error {
+	type fields PodSpec
+	return json.MarshalEncode(enc, (*fields)(s), jsonv1.OmitEmptyWithLegacySemantics(true))
+}
+
+// Affinity has only the required rules. The preferred ones cannot keep a pod off a node.
+type Affinity struct {
+	Node RequiredAffinity[*corev1.NodeSelector]     `json:"nodeAffinity,omitzero"`
+	Pod  RequiredAffinity[[]corev1.PodAffinityTerm] `json:"podAffinity,omitzero"`
+	Anti RequiredAffinity[[]corev1.PodAffinityTerm] `json:"podAntiAffinity,omitzero"`
+}
+
+// RequiredAffinity is the required part of one kind of affinity.
+type RequiredAffinity[T any] struct {
+	Required T `json:"requiredDuringSchedulingIgnoredDuringExecution,omitzero"`
+}
+
+// Container has the fields that the scheduler and Pod Security read.
+type Container struct {
+	Name            string                  `json:"name,omitempty"`
+	Ports           []corev1.ContainerPort  `json:"ports,omitempty"`
+	RestartPolicy   string                  `json:"restartPolicy,omitempty"`
+	Resources       Requirements            `json:"resources,omitzero"`
+	SecurityContext *corev1.SecurityContext `json:"securityContext,omitzero"`
+
+	LivenessProbe  *handler `json:"livenessProbe,omitzero"`
+	ReadinessProbe *handler `json:"readinessProbe,omitzero"`
+	StartupProbe   *handler `json:"startupProbe,omitzero"`
+	Lifecycle      struct {
+		PostStart *handler `json:"postStart,omitzero"`
+		PreStop   *handler `json:"preStop,omitzero"`
+	} `json:"lifecycle,omitzero"`
+}
+
+// handler is the host that a probe or lifecycle hook connects to. Its commands, paths and headers may hold secrets.
+type handler struct {
+	HTTPGet   handlerTarget `json:"httpGet,omitzero"`
+	TCPSocket handlerTarget `json:"tcpSocket,omitzero"`
+}
+
+type handlerTarget struct {
+	Host string `json:"host,omitempty"`
+}
+
+// Requirements are a container's or a pod's requests.
+type Requirements struct {
+	Requests Resources `json:"requests,omitempty"`
+}
+
+func (s *PodSpec) trim() {
+	for _, containers := range [][]Container{s.Containers, s.InitContainers} {
+		for i := range containers {
+			containers[i].trim(s.HostNetwork)
+		}
+	}
+	if s.SecurityContext != nil {
+		dropCredentialSpec(s.SecurityContext.WindowsOptions)
+	}
+	s.Volumes = keep(s.Volumes, func(v PodVolume) bool { return !slices.Contains(unrestrictedVolumes, v.Type) })
+	s.Spread = keep(s.Spread, func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable != corev1.ScheduleAnyway })
+}
+
+func (c *Container) trim(hostNetwork bool) {
+	c.Ports = keep(c.Ports, func(p corev1.ContainerPort) bool { return hostNetwork || p.HostPort != 0 })
+	if c.SecurityContext != nil {
+		dropCredentialSpec(c.SecurityContext.WindowsOptions)
+	}
+	for _, h := range []**handler{&c.LivenessProbe, &c.ReadinessProbe, &c.StartupProbe, &c.Lifecycle.PostStart, &c.Lifecycle.PreStop} {
+		if *h != nil && **h == (handler{}) {
+			*h = nil
+		}
+	}
+}
+
+func dropCredentialSpec(options *corev1.WindowsSecurityContextOptions) {
+	if options != nil {
+		options.GMSACredentialSpec = nil
+	}
+}
+
+// keep filters a list in place. It returns nil if nothing is left, so that the memory is freed.
+func keep[S ~[]T, T any](list S, wanted func(T) bool) S {
+	list = slices.DeleteFunc(list, func(item T) bool { return !wanted(item) })
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
