@@ -10,6 +10,8 @@ linters:
     rules:
       # A scene is easier to compare with its neighbours on one line.
       - {path: _test\.go, linters: [lll]}
+      # For the same reason, the tests of checks import their harness with a dot.
+      - {path: internal/checks/.*_test\.go, linters: [revive], text: dot-imports}
 formatters:
   enable: [gci, gofumpt]
   settings:

@@ -27,7 +27,7 @@ test-programs:
 	@hack/test-program kube-apiserver
 
 soak: test-programs
-	go test -count=1 -timeout 6h ./pkg/plugin/internal/checks -losses 50
+	go test -count=1 -timeout 6h ./pkg/plugin/internal/checks/... -losses 50
 	cd integration && go test -count=1 -tags soak -run Soak -timeout 6h ./...
 	cd integration && VKS_RACE=1 go test -count=1 -parallel 4 -timeout 6h ./...
 

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/rbac"
 )
@@ -75,7 +75,7 @@ func (a *app) checksCommand() *cobra.Command {
 	return cmd
 }
 
-func listChecks(page *printers.Page, all checks.Set) {
+func listChecks(page *printers.Page, all check.Set) {
 	var rows [][]printers.Cell
 	for _, c := range all {
 		rows = append(rows, []printers.Cell{{Text: c.ID}, {Text: c.Scope()}, {Text: c.Summary}})
@@ -85,7 +85,7 @@ func listChecks(page *printers.Page, all checks.Set) {
 	page.Text(0, "To explain one: kubectl vks checks ID")
 }
 
-func explainCheck(page *printers.Page, c *checks.Check) {
+func explainCheck(page *printers.Page, c *check.Check) {
 	page.Heading(printers.Bold, c.ID+": "+c.Summary)
 	for _, section := range c.Sections() {
 		page.BlankLine()

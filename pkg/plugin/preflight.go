@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/manifest"
 	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -20,7 +20,7 @@ type preflightOptions struct {
 	*app
 	source   sourceFlags
 	output   outputFlag
-	run      checks.Options
+	run      check.Options
 	judge    judgeFlags
 	proposed []string
 	baseline string

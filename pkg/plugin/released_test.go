@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/input"
@@ -99,7 +100,7 @@ func TestReleasedRolesAreKept(t *testing.T) {
 func TestReleasedRolesGrantAllThatIsNotMarkedAsAdded(t *testing.T) {
 	rights := releasedRights(t, "roles.yaml")
 	maps.Copy(rights, releasedRights(t, "roles-by-check.yaml"))
-	verify := func(prefix string, set checks.Set) {
+	verify := func(prefix string, set check.Set) {
 		for _, source := range query.NewPlan(set.Needs()).Resources() {
 			role := map[input.Location]string{
 				input.PublicClasses: "classes", input.ClassNamespace: "classes", input.WorkloadCluster: "workload",
@@ -113,7 +114,7 @@ func TestReleasedRolesGrantAllThatIsNotMarkedAsAdded(t *testing.T) {
 				right = "get /metrics"
 			}
 			// Diagnostics are read inside a cluster only if it can be entered.
-			optional := role == "workload" && !slices.ContainsFunc(set, (*checks.Check).ReadsWorkload)
+			optional := role == "workload" && !slices.ContainsFunc(set, (*check.Check).ReadsWorkload)
 			if !source.Added && !optional && !slices.Contains(rights[prefix+role], right) {
 				t.Errorf("the released role %s%s may not %s", prefix, role, right)
 			}
@@ -125,7 +126,7 @@ func TestReleasedRolesGrantAllThatIsNotMarkedAsAdded(t *testing.T) {
 		prefix := "kubectl-vks-" + c.ID + "-"
 		if rights[prefix+"namespace"] != nil || rights[prefix+"supervisor"] != nil {
 			ids++
-			verify(prefix, checks.Set{c})
+			verify(prefix, check.Set{c})
 		}
 	}
 	if ids != 25 {

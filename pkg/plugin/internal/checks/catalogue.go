@@ -1,112 +1,72 @@
+// Package checks is the catalogue of all checks. Those written in Go are in its subpackages, one check to a file.
 package checks
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
-	"kubectl-vks/pkg/plugin/internal/input"
-	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/checks/controlplane"
+	"kubectl-vks/pkg/plugin/internal/checks/draining"
+	"kubectl-vks/pkg/plugin/internal/checks/lifecycle"
+	"kubectl-vks/pkg/plugin/internal/checks/nodes"
+	"kubectl-vks/pkg/plugin/internal/checks/supervisor"
+	"kubectl-vks/pkg/plugin/internal/checks/target"
+	"kubectl-vks/pkg/plugin/internal/rules"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
-// Set is some checks, in the order of their ids.
-type Set []*Check
-
 // Builtin returns the checks that are written in Go.
-func Builtin() Set {
-	return Set{
-		addonHealth,
-		admission,
-		admissionWebhook,
-		certificateExpiry,
-		clusterClass,
-		clusterPaused,
-		clusterState,
-		controlPlaneHealth,
-		controlPlaneStatus,
-		disruptionBudget,
-		hostPort,
-		machineCount,
-		machineHook,
-		machineStuck,
-		managedFields,
-		nodeHealth,
-		osImage,
-		packageDowngrade,
-		pinnedPod,
-		pinnipedDrain,
-		podCIDR,
-		podTermination,
-		poolStrategy,
-		rolloutProgress,
-		rehearsedRollout,
-		removedAPI,
-		rolloutPaused,
-		runningRelease,
-		serviceHealth,
-		serviceTarget,
-		storageQuota,
-		systemChecks,
-		systemChecksNext,
-		targetRelease,
-		templateLeak,
-		upgradeHold,
-		versionSkew,
-		vmClass,
-		volumeDetach,
+func Builtin() check.Set {
+	return check.Set{
+		lifecycle.AddonHealth,
+		target.Admission,
+		nodes.AdmissionWebhook,
+		controlplane.CertificateExpiry,
+		target.ClusterClass,
+		lifecycle.ClusterPaused,
+		lifecycle.ClusterState,
+		controlplane.ControlPlaneHealth,
+		controlplane.ControlPlaneStatus,
+		draining.DisruptionBudget,
+		supervisor.HostPort,
+		nodes.MachineCount,
+		draining.MachineHook,
+		lifecycle.MachineStuck,
+		controlplane.ManagedFields,
+		nodes.NodeHealth,
+		target.OSImage,
+		target.PackageDowngrade,
+		draining.PinnedPod,
+		draining.PinnipedDrain,
+		nodes.PodCIDR,
+		draining.PodTermination,
+		nodes.PoolStrategy,
+		lifecycle.Progress,
+		draining.Rehearsal,
+		target.RemovedAPI,
+		lifecycle.RolloutPaused,
+		target.RunningRelease,
+		supervisor.ServiceHealth,
+		supervisor.ServiceTarget,
+		nodes.StorageQuota,
+		target.SystemChecks,
+		target.SystemChecksNext,
+		target.TargetRelease,
+		lifecycle.TemplateLeak,
+		lifecycle.UpgradeHold,
+		lifecycle.VersionSkew,
+		nodes.VMClass,
+		draining.VolumeDetach,
 	}
 }
 
-// Find returns the check with an id.
-func (s Set) Find(id string) (*Check, error) {
-	i := slices.IndexFunc(s, func(c *Check) bool { return c.ID == id })
-	if i < 0 {
-		return nil, fmt.Errorf("unknown check %q.%s List them with: kubectl vks checks", id, plain.Suggest(id, s.IDs()))
+// Catalogue returns every check: those in Go, the vendor's known issues, and a site's rules.
+func Catalogue(vendor *vendordata.Data, site ...rules.Rule) check.Set {
+	all := Builtin()
+	for _, rule := range slices.Concat(vendor.Rules, site) {
+		all = append(all, checkOf(&rule))
 	}
-	return s[i], nil
-}
-
-// Select returns the checks named in only, or all if it is empty, less those in skip.
-func (s Set) Select(only, skip []string) (Set, error) {
-	for _, id := range slices.Concat(only, skip) {
-		if _, err := s.Find(id); err != nil {
-			return nil, err
-		}
-	}
-	return s.Where(func(c *Check) bool {
-		return (len(only) == 0 || slices.Contains(only, c.ID)) && !slices.Contains(skip, c.ID)
-	}), nil
-}
-
-// Where returns the checks that keep accepts.
-func (s Set) Where(keep func(*Check) bool) Set {
-	return slices.DeleteFunc(slices.Clone(s), func(c *Check) bool { return !keep(c) })
-}
-
-// ForClusters returns the checks that run for each cluster.
-func (s Set) ForClusters() Set { return s.Where(func(c *Check) bool { return !c.Supervisor }) }
-
-// ForSupervisor returns the Supervisor's own checks.
-func (s Set) ForSupervisor() Set { return s.Where(func(c *Check) bool { return c.Supervisor }) }
-
-// ForScope returns the checks that apply to clusters, to the Supervisor, or to both.
-func (s Set) ForScope(clusters, supervisor bool) Set {
-	return s.Where(func(c *Check) bool { return (c.Supervisor && supervisor) || (!c.Supervisor && clusters) })
-}
-
-// IDs returns the checks' ids.
-func (s Set) IDs() []string {
-	ids := make([]string, len(s))
-	for i, c := range s {
-		ids[i] = c.ID
-	}
-	return ids
-}
-
-// Needs returns the inputs of all the checks.
-func (s Set) Needs() input.Needs {
-	var all input.Needs
-	for _, c := range s {
-		all = append(all, c.Needs()...)
-	}
+	slices.SortFunc(all, func(a, b *check.Check) int { return strings.Compare(a.ID, b.ID) })
 	return all
 }

@@ -8,23 +8,13 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/rules"
-	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
-
-// Catalogue returns every check: those in Go, the vendor's known issues, and a site's rules.
-func Catalogue(vendor *vendordata.Data, site ...rules.Rule) Set {
-	all := Builtin()
-	for _, rule := range slices.Concat(vendor.Rules, site) {
-		all = append(all, checkOf(&rule))
-	}
-	slices.SortFunc(all, func(a, b *Check) int { return strings.Compare(a.ID, b.ID) })
-	return all
-}
 
 // RuleNeeds are all that any rule may read, and so what a snapshot holds for them.
 var RuleNeeds = append(slices.Clone(rules.Needs), inventory.ServiceVersion)
@@ -33,20 +23,20 @@ var newerService = input.Newer(inventory.Service)
 
 func isVendorRule(rule *rules.Rule) bool { return strings.HasPrefix(rule.ID.Text, rules.VendorPrefix) }
 
-func checkOf(rule *rules.Rule) *Check {
+func checkOf(rule *rules.Rule) *check.Check {
 	message := strings.TrimSpace(rule.Message)
-	c := &Check{
-		ID: rule.ID.Text, Summary: strings.TrimSuffix(message, "."), Stage: Start, Proposals: AnyManifest, Stalls: rule.Stalls,
-		Doc: Doc{
+	c := &check.Check{
+		ID: rule.ID.Text, Summary: strings.TrimSuffix(message, "."), Stage: check.Start, Proposals: check.AnyManifest, Stalls: rule.Stalls,
+		Doc: check.Doc{
 			Cause: message, Evidence: evidenceOf(rule), Remedy: remedyOf(rule),
 			Source: cmp.Or(rule.Source, fmt.Sprintf("%s, line %d", rule.File, rule.ID.Line)),
 		},
-		Requires: needs(inventory.Spec), Reads: rule.Needs(),
-		Run:         func(p *Pass) []Finding { return evaluate(p, rule) },
+		Requires: check.Needs(inventory.Spec), Reads: rule.Needs(),
+		Run:         func(p *check.Pass) []check.Finding { return evaluate(p, rule) },
 		PassMessage: "The cluster meets the rule.",
 	}
 	if len(rule.Releases) > 0 || rule.Mentions("target") {
-		c.Target = UsesTarget
+		c.Target = check.UsesTarget
 	}
 	switch {
 	case len(rule.Services) == 0 && !rule.Mentions("service"):
@@ -87,7 +77,7 @@ var (
 	errNoService = errors.New("the VKS version is not known")
 )
 
-func subjectOf(p *Pass, rule *rules.Rule) rules.Subject {
+func subjectOf(p *check.Pass, rule *rules.Rule) rules.Subject {
 	return rules.Subject{
 		View: p.View,
 		Target: func() (release.Version, error) {
@@ -97,20 +87,20 @@ func subjectOf(p *Pass, rule *rules.Rule) rules.Subject {
 			return release.Version{}, errNoTarget
 		},
 		Service: func() (release.Version, error) {
-			if version := cmp.Or(p.VKSVersion, Get(p, inventory.ServiceVersion)); !version.IsZero() {
+			if version := cmp.Or(p.VKSVersion, check.Get(p, inventory.ServiceVersion)); !version.IsZero() {
 				return version, nil
 			}
 			if !isVendorRule(rule) {
-				Read(p, inventory.Service) // for its gap, which says how to get it
+				check.Read(p, inventory.Service) // for its gap, which says how to get it
 			}
 			return release.Version{}, errNoService
 		},
 	}
 }
 
-func evaluate(p *Pass, rule *rules.Rule) []Finding {
-	subject, cluster := subjectOf(p, rule), new(Get(p, inventory.Spec).Object).Ref()
-	f := Finding{
+func evaluate(p *check.Pass, rule *rules.Rule) []check.Finding {
+	subject, cluster := subjectOf(p, rule), new(check.Get(p, inventory.Spec).Object).Ref()
+	f := check.Finding{
 		Status: report.Status(rule.Severity.Text), Reason: "RuleBroken", Objects: []api.Ref{cluster},
 		Message: strings.TrimSpace(rule.Message), Remedy: remedyOf(rule),
 	}
@@ -126,32 +116,32 @@ func evaluate(p *Pass, rule *rules.Rule) []Finding {
 	case p.View.Gaps().First(input.Unknown) != nil, p.View.Gaps().First(input.LeftOut) != nil:
 		return nil // it judged a blank, and the runner tells of the gap
 	case errors.Is(err, errNoTarget):
-		return noTarget()
+		return check.NoTarget()
 	case errors.Is(err, errNoService) && isVendorRule(rule), err == nil && outcome != rules.Broken && applies && !sure:
-		return skip("NoServiceVersion", "The VKS version is not known, and nothing else shows the issue.")
+		return check.Skip("NoServiceVersion", "The VKS version is not known, and nothing else shows the issue.")
 	case err != nil:
-		return []Finding{{
-			Status: unknown, Reason: "RuleFailed", Objects: f.Objects, Message: fmt.Sprintf("The rule cannot be evaluated: %s.", err),
+		return []check.Finding{{
+			Status: check.Unknown, Reason: "RuleFailed", Objects: f.Objects, Message: fmt.Sprintf("The rule cannot be evaluated: %s.", err),
 			Remedy: fmt.Sprintf("Correct it in %s, at line %d. Test a key with 'in' before reading it, "+
 				"and give VKS's version with --vks-version.",
 				rule.File, rule.ID.Line),
 		}}
 	case outcome == rules.NotApplicable:
-		return skip("NotApplicable", "The rule does not apply to the cluster, its target or its VKS.")
+		return check.Skip("NotApplicable", "The rule does not apply to the cluster, its target or its VKS.")
 	case outcome == rules.Met:
 		return nil
 	}
-	if !sure && rule.Severity.Text == string(blocker) && isVendorRule(rule) {
-		Read(p, newerService) // if that is why it is only a warning, its gap makes the report partial
+	if !sure && rule.Severity.Text == string(check.Blocker) && isVendorRule(rule) {
+		check.Read(p, newerService) // if that is why it is only a warning, its gap makes the report partial
 	}
 	if f.Command = p.VKS("path"); rule.Mentions("cluster") {
 		f.Command = p.On("edit", cluster)
 	}
-	return []Finding{f}
+	return []check.Finding{f}
 }
 
 // narrow applies a rule's spans of versions, and has the finding name the fix. It is not sure if the VKS version is not known.
-func narrow(f *Finding, rule *rules.Rule, s rules.Subject) (applies, sure bool, err error) {
+func narrow(f *check.Finding, rule *rules.Rule, s rules.Subject) (applies, sure bool, err error) {
 	if len(rule.Releases) > 0 {
 		target, err := s.Target()
 		span, found, surely := rule.Releases.Find(target)
@@ -174,7 +164,7 @@ func narrow(f *Finding, rule *rules.Rule, s rules.Subject) (applies, sure bool, 
 		f.Message += " It is fixed in VKS " + span.Fixed.String() + "."
 	}
 	if !sure {
-		f.Status, f.Message = warning, f.Message+" It affects VKS "+span.String()+", and the exact version is not known."
+		f.Status, f.Message = check.Warning, f.Message+" It affects VKS "+span.String()+", and the exact version is not known."
 	}
 	return found, sure, err
 }

@@ -1,4 +1,4 @@
-package checks
+package checks_test
 
 import (
 	"os"
@@ -9,6 +9,12 @@ import (
 
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/checks"
+	. "kubectl-vks/pkg/plugin/internal/checks/checktest"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
@@ -16,14 +22,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
-// reading changes how a snapshot was read.
-type reading func(*snapshot.Snapshot)
-
-func forbidden(kind *api.Kind) reading {
-	return func(snap *snapshot.Snapshot) { snapshottest.Unread(snap, false, kind, snapshot.Forbidden) }
-}
-
-func notServed(kinds ...*api.Kind) reading {
+func notServed(kinds ...*api.Kind) Reading {
 	return func(snap *snapshot.Snapshot) {
 		for _, kind := range kinds {
 			snapshottest.Unread(snap, false, kind, snapshot.NotServed)
@@ -33,9 +32,9 @@ func notServed(kinds ...*api.Kind) reading {
 
 func noWorkload(snap *snapshot.Snapshot) { snap.NoWorkload, snap.Workloads = true, nil }
 
-func preflightOf(snap *snapshot.Snapshot, o Options) *report.Preflight {
-	o.Catalogue = Builtin()
-	return judged(snap, &o)
+func preflightOf(snap *snapshot.Snapshot, o check.Options) *report.Preflight {
+	o.Catalogue = checks.Builtin()
+	return Preflight(snap, &o)
 }
 
 func waivers(t *testing.T, text string) *waiver.List {
@@ -47,7 +46,7 @@ func waivers(t *testing.T, text string) *waiver.List {
 	if err := os.WriteFile(file, []byte("waivers: ["+text+"]"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	list, err := waiver.Load(file, Builtin().IDs(), now)
+	list, err := waiver.Load(file, checks.Builtin().IDs(), Now)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,69 +57,69 @@ func TestRunner(t *testing.T) {
 	t.Parallel()
 	const ready, blocked, incomplete = report.Ready, report.Blocked, report.Incomplete
 	agents := func(_ *madeup.Supervisor, c *madeup.Cluster) { c.AddAgents() }
-	bypass := annotate(shop, api.SkipChecksAnnotation, "")
+	bypass := Annotate(Shop, api.SkipChecksAnnotation, "")
 	noReleases := notServed(api.TanzuReleases, api.KubernetesReleases)
 	for _, tc := range []struct {
-		name, check, to, waiver string
-		edit                    edit
-		read                    reading
+		Name, check, To, waiver string
+		Edit                    Edit
+		read                    Reading
 		failOn                  []string
-		want                    string
+		Want                    string
 		verdict                 report.Verdict
 	}{
-		{name: "required and forbidden", check: "machine-stuck", read: forbidden(api.Machines), want: "unknown Forbidden", verdict: incomplete},
-		{name: "required and not served", check: "os-image", read: notServed(api.OSImages), want: "skipped NotServed", verdict: ready},
+		{Name: "required and forbidden", check: "machine-stuck", read: Forbidden(api.Machines), Want: "unknown Forbidden", verdict: incomplete},
+		{Name: "required and not served", check: "os-image", read: notServed(api.OSImages), Want: "skipped NotServed", verdict: ready},
 		{
-			name: "not served excuses forbidden", check: "package-downgrade", want: "skipped NotServed", verdict: ready,
-			read: func(s *snapshot.Snapshot) { notServed(api.ClusterBootstraps)(s); forbidden(api.TanzuReleases)(s) },
+			Name: "not served excuses forbidden", check: "package-downgrade", Want: "skipped NotServed", verdict: ready,
+			read: func(s *snapshot.Snapshot) { notServed(api.ClusterBootstraps)(s); Forbidden(api.TanzuReleases)(s) },
 		},
-		{name: "required and left out", check: "disruption-budget", edit: heldPod, read: noWorkload, want: "skipped NoWorkload", verdict: ready},
-		{name: "optional and forbidden", check: "version-skew", read: forbidden(api.MachineDeployments), want: "unknown Forbidden", verdict: incomplete},
-		{name: "optional and not served", check: "version-skew", read: notServed(api.MachineDeployments), want: "pass", verdict: ready},
-		{name: "optional and left out", check: "pinniped-drain", read: noWorkload, want: "skipped NoWorkload", verdict: ready},
-		{name: "a blocker outranks a gap", check: "version-skew", edit: upgrade("v1.33.1"), read: forbidden(api.MachineDeployments), want: "blocker UpgradeUnderWay transient", verdict: blocked},
-		{name: "a warning hides no gap", check: "pinniped-drain", edit: agents, read: forbidden(api.Machines), want: "unknown Forbidden, warning AgentNotCovered", verdict: incomplete},
-		{name: "conditional and not needed", check: "upgrade-hold", read: forbidden(api.Machines), want: "pass", verdict: ready},
+		{Name: "required and left out", check: "disruption-budget", Edit: HeldPod, read: noWorkload, Want: "skipped NoWorkload", verdict: ready},
+		{Name: "optional and forbidden", check: "version-skew", read: Forbidden(api.MachineDeployments), Want: "unknown Forbidden", verdict: incomplete},
+		{Name: "optional and not served", check: "version-skew", read: notServed(api.MachineDeployments), Want: "pass", verdict: ready},
+		{Name: "optional and left out", check: "pinniped-drain", read: noWorkload, Want: "skipped NoWorkload", verdict: ready},
+		{Name: "a blocker outranks a gap", check: "version-skew", Edit: Upgrade("v1.33.1"), read: Forbidden(api.MachineDeployments), Want: "blocker UpgradeUnderWay transient", verdict: blocked},
+		{Name: "a warning hides no gap", check: "pinniped-drain", Edit: agents, read: Forbidden(api.Machines), Want: "unknown Forbidden, warning AgentNotCovered", verdict: incomplete},
+		{Name: "conditional and not needed", check: "upgrade-hold", read: Forbidden(api.Machines), Want: "pass", verdict: ready},
 		{
-			name: "an add-on's summary without ClusterBootstraps", check: "addon-health", read: notServed(api.ClusterBootstraps), want: "blocker AddonsNotReconciled", verdict: blocked,
-			edit: condition(shop, "1h", "AddonsReconciled", "False", "Failed", ""),
+			Name: "an add-on's summary without ClusterBootstraps", check: "addon-health", read: notServed(api.ClusterBootstraps), Want: "blocker AddonsNotReconciled", verdict: blocked,
+			Edit: Condition(Shop, "1h", "AddonsReconciled", "False", "Failed", ""),
 		},
-		{name: "no releases to choose from", check: "target-release", read: noReleases, want: "unknown NoReleases", verdict: incomplete},
-		{name: "no releases to find --to in", check: "target-release", to: "1.33", read: noReleases, want: "unknown NoReleases", verdict: incomplete},
-		{name: "no target without releases", check: "removed-api", read: forbidden(api.TanzuReleases), want: "unknown Forbidden", verdict: incomplete},
+		{Name: "no releases to choose from", check: "target-release", read: noReleases, Want: "unknown NoReleases", verdict: incomplete},
+		{Name: "no releases to find --to in", check: "target-release", To: "1.33", read: noReleases, Want: "unknown NoReleases", verdict: incomplete},
+		{Name: "no target without releases", check: "removed-api", read: Forbidden(api.TanzuReleases), Want: "unknown Forbidden", verdict: incomplete},
 
-		{name: "a damaged Machine", check: "machine-stuck", edit: patch(np1, `status: {phase: [1]}`), want: "unknown MalformedObject", verdict: incomplete},
-		{name: "a damaged Cluster", check: "cluster-paused", edit: patch(shop, `spec: {paused: maybe}`), want: "unknown MalformedObject", verdict: incomplete},
-		{name: "a damaged budget", check: "disruption-budget", edit: all(heldPod, patchInside("PodDisruptionBudget/*", `status: no`)), want: "unknown MalformedObject", verdict: incomplete},
-		{name: "damage spares other kinds", check: "vm-class", edit: patch(np1, `status: {phase: [1]}`), want: "pass", verdict: ready},
+		{Name: "a damaged Machine", check: "machine-stuck", Edit: Patch(NP1, `status: {phase: [1]}`), Want: "unknown MalformedObject", verdict: incomplete},
+		{Name: "a damaged Cluster", check: "cluster-paused", Edit: Patch(Shop, `spec: {paused: maybe}`), Want: "unknown MalformedObject", verdict: incomplete},
+		{Name: "a damaged budget", check: "disruption-budget", Edit: All(HeldPod, PatchInside("PodDisruptionBudget/*", `status: no`)), Want: "unknown MalformedObject", verdict: incomplete},
+		{Name: "damage spares other kinds", check: "vm-class", Edit: Patch(NP1, `status: {phase: [1]}`), Want: "pass", verdict: ready},
 		{
-			name: "damage spares other clusters", check: "machine-stuck", want: "unknown MalformedObject, pass", verdict: incomplete,
-			edit: all(neighbour("team-a", "docs", "v1.32.3"), patch("Machine/docs-np-1", `status: {phase: [1]}`)),
+			Name: "damage spares other clusters", check: "machine-stuck", Want: "unknown MalformedObject, pass", verdict: incomplete,
+			Edit: All(Neighbour("team-a", "docs", "v1.32.3"), Patch("Machine/docs-np-1", `status: {phase: [1]}`)),
 		},
 
-		{name: "a warning alone", check: "system-checks", edit: bypass, want: "warning GateBypassed", verdict: ready},
-		{name: "fail on any", check: "system-checks", edit: bypass, failOn: []string{"warning"}, want: "warning GateBypassed", verdict: blocked},
-		{name: "fail on this", check: "system-checks", edit: bypass, failOn: []string{"system-checks"}, want: "warning GateBypassed", verdict: blocked},
-		{name: "fail on another", check: "system-checks", edit: bypass, failOn: []string{"vm-class"}, want: "warning GateBypassed", verdict: ready},
+		{Name: "a warning alone", check: "system-checks", Edit: bypass, Want: "warning GateBypassed", verdict: ready},
+		{Name: "fail on any", check: "system-checks", Edit: bypass, failOn: []string{"warning"}, Want: "warning GateBypassed", verdict: blocked},
+		{Name: "fail on this", check: "system-checks", Edit: bypass, failOn: []string{"system-checks"}, Want: "warning GateBypassed", verdict: blocked},
+		{Name: "fail on another", check: "system-checks", Edit: bypass, failOn: []string{"vm-class"}, Want: "warning GateBypassed", verdict: ready},
 
-		{name: "waived, so no failure", check: "system-checks", edit: bypass, failOn: []string{"warning"}, waiver: "{check: system-checks, reason: known}", want: "waived GateBypassed", verdict: ready},
-		{name: "a waived unknown", check: "machine-stuck", read: forbidden(api.Machines), waiver: "{check: machine-stuck, reason: known}", want: "waived Forbidden", verdict: ready},
-		{name: "an expired waiver", check: "machine-stuck", read: forbidden(api.Machines), waiver: "{check: machine-stuck, reason: known, expires: 2026-01-01}", want: "unknown Forbidden", verdict: incomplete},
+		{Name: "waived, so no failure", check: "system-checks", Edit: bypass, failOn: []string{"warning"}, waiver: "{check: system-checks, reason: known}", Want: "waived GateBypassed", verdict: ready},
+		{Name: "a waived unknown", check: "machine-stuck", read: Forbidden(api.Machines), waiver: "{check: machine-stuck, reason: known}", Want: "waived Forbidden", verdict: ready},
+		{Name: "an expired waiver", check: "machine-stuck", read: Forbidden(api.Machines), waiver: "{check: machine-stuck, reason: known, expires: 2026-01-01}", Want: "unknown Forbidden", verdict: incomplete},
 		{
-			name: "a waived blocker hides no gap", check: "addon-health", edit: condition(bootstrap, "1h", "Antrea-ReconcileFailed", "True", "", ""), read: forbidden(api.PackageInstalls),
-			waiver: "{check: addon-health, reason: known, object: ClusterBootstrap/team-a/shop}", want: "unknown Forbidden, waived AddonFailed", verdict: incomplete,
+			Name: "a waived blocker hides no gap", check: "addon-health", Edit: Condition(Bootstrap, "1h", "Antrea-ReconcileFailed", "True", "", ""), read: Forbidden(api.PackageInstalls),
+			waiver: "{check: addon-health, reason: known, object: ClusterBootstrap/team-a/shop}", Want: "unknown Forbidden, waived AddonFailed", verdict: incomplete,
 		},
 	} {
-		t.Run(tc.name, func(t *testing.T) {
+		t.Run(tc.Name, func(t *testing.T) {
 			t.Parallel()
-			snap := scene{edit: tc.edit}.snapshot(madeup.V1beta2)
+			snap := Scene{Edit: tc.Edit}.Snapshot(madeup.V1beta2)
 			if tc.read != nil {
 				tc.read(snap)
 			}
-			r := preflightOf(snap, Options{Only: []string{tc.check}, To: release.VersionOf(tc.to), FailOn: tc.failOn, Waivers: waivers(t, tc.waiver)})
+			r := preflightOf(snap, check.Options{Only: []string{tc.check}, To: release.VersionOf(tc.To), FailOn: tc.failOn, Waivers: waivers(t, tc.waiver)})
 			got := slices.DeleteFunc(r.Results, func(r report.Result) bool { return r.Reason == "LeftOut" })
-			if summarize(got) != tc.want || r.Verdict != tc.verdict || !r.Partial {
-				t.Errorf("got %q, %s, partial %t; want %q, %s, partial\n%s", summarize(got), r.Verdict, r.Partial, tc.want, tc.verdict, texts(got))
+			if Summarize(got) != tc.Want || r.Verdict != tc.verdict || !r.Partial {
+				t.Errorf("got %q, %s, partial %t; want %q, %s, partial\n%s", Summarize(got), r.Verdict, r.Partial, tc.Want, tc.verdict, Texts(got))
 			}
 		})
 	}
@@ -128,18 +127,18 @@ func TestRunner(t *testing.T) {
 
 func TestWaivedCauseLeavesTheStuckMachine(t *testing.T) {
 	t.Parallel()
-	snap := scene{edit: all(heldPod, draining("np-1", "1h", "* Pod web/web-1: cannot evict"))}.snapshot(madeup.V1beta1)
-	r := preflightOf(snap, Options{Waivers: waivers(t, "{check: disruption-budget, reason: known}")})
+	snap := Scene{Edit: All(HeldPod, Draining("np-1", "1h", "* Pod web/web-1: cannot evict"))}.Snapshot(madeup.V1beta1)
+	r := preflightOf(snap, check.Options{Waivers: waivers(t, "{check: disruption-budget, reason: known}")})
 	got := slices.DeleteFunc(r.Results, func(r report.Result) bool { return r.Check != "machine-stuck" })
-	if summarize(got) != "blocker DrainStuck" {
-		t.Errorf("got %q", summarize(got))
+	if Summarize(got) != "blocker DrainStuck" {
+		t.Errorf("got %q", Summarize(got))
 	}
 }
 
 func TestHealthyIsReadyWithOneResultForEachCheck(t *testing.T) {
 	t.Parallel()
-	for _, generation := range every {
-		r := preflightOf(scene{}.snapshot(generation), Options{})
+	for _, generation := range Every {
+		r := preflightOf(Scene{}.Snapshot(generation), check.Options{})
 		var ids []string
 		for _, result := range r.Results {
 			ids = append(ids, result.Check)
@@ -147,7 +146,7 @@ func TestHealthyIsReadyWithOneResultForEachCheck(t *testing.T) {
 				t.Errorf("%s: %+v", generation, result)
 			}
 		}
-		if slices.Sort(ids); !slices.Equal(ids, Builtin().IDs()) || r.Verdict != report.Ready || r.Partial {
+		if slices.Sort(ids); !slices.Equal(ids, checks.Builtin().IDs()) || r.Verdict != report.Ready || r.Partial {
 			t.Errorf("%s: %s, partial %t, with results of %q", generation, r.Verdict, r.Partial, ids)
 		}
 	}
@@ -155,21 +154,21 @@ func TestHealthyIsReadyWithOneResultForEachCheck(t *testing.T) {
 
 func TestDefaultTarget(t *testing.T) {
 	t.Parallel()
-	deactivated := func(glob string) edit { return label(glob, "deactivated", "") }
+	deactivated := func(glob string) Edit { return Label(glob, "deactivated", "") }
 	for name, tc := range map[string]struct {
-		scene
+		Scene
 		target string
 	}{
-		"the newest of the next minor":     {scene{}, "v1.33.13"},
-		"the newest that is safe":          {scene{edit: deactivated(releaseOf("v1.33.13"))}, "v1.33.1"},
-		"the newest, if none is safe":      {scene{edit: deactivated("*Release/v1.33.*")}, "v1.33.13"},
-		"a patch, with no next minor":      {scene{edit: remove("*Release/v1.33.*")}, "v1.32.7"},
-		"the desired one, during a pause":  {scene{edit: pause("v1.33.1", "1m")}, "v1.33.1"},
-		"the desired one, during rollouts": {scene{edit: upgrade("v1.32.7")}, "v1.32.7"},
-		"none":                             {scene{release: "v1.33.13"}, ""},
+		"the newest of the next minor":     {Scene{}, "v1.33.13"},
+		"the newest that is safe":          {Scene{Edit: deactivated(ReleaseOf("v1.33.13"))}, "v1.33.1"},
+		"the newest, if none is safe":      {Scene{Edit: deactivated("*Release/v1.33.*")}, "v1.33.13"},
+		"a patch, with no next minor":      {Scene{Edit: Remove("*Release/v1.33.*")}, "v1.32.7"},
+		"the desired one, during a pause":  {Scene{Edit: Pause("v1.33.1", "1m")}, "v1.33.1"},
+		"the desired one, during rollouts": {Scene{Edit: Upgrade("v1.32.7")}, "v1.32.7"},
+		"none":                             {Scene{Release: "v1.33.13"}, ""},
 	} {
-		for _, generation := range modern {
-			got := preflightOf(tc.snapshot(generation), Options{}).Clusters[0]
+		for _, generation := range Modern {
+			got := preflightOf(tc.Snapshot(generation), check.Options{}).Clusters[0]
 			if short, _, _ := strings.Cut(got.Target, "+"); short != tc.target || got.NoUpgrade != (tc.target == "") {
 				t.Errorf("%s, %s: got %+v, want %q", name, generation, got, tc.target)
 			}
@@ -180,10 +179,10 @@ func TestDefaultTarget(t *testing.T) {
 // A check that only runs into trouble on a rare object would fail in production first.
 func TestAnyFieldMayBeMissing(t *testing.T) {
 	t.Parallel()
-	trouble := all(heldPod, velero, stallOnPort, shareFields("manager", madeup.V1beta1), failedInstall(kapp, "x"), pause("v1.33.1", "1h"),
+	trouble := All(HeldPod, Velero, StallOnPort, ShareFields("manager", madeup.V1beta1), FailedInstall(Kapp, "x"), Pause("v1.33.1", "1h"),
 		func(_ *madeup.Supervisor, c *madeup.Cluster) { c.StallOnAgents("v1.33.1"); c.AddTemplates(20) })
 	fields := map[[3]string]bool{}
-	scene{options: asTKC, edit: all(trouble, func(s *madeup.Supervisor, c *madeup.Cluster) {
+	Scene{Options: AsTKC, Edit: All(trouble, func(s *madeup.Supervisor, c *madeup.Cluster) {
 		for _, obj := range slices.Concat(s.Items, c.Inside.Items) {
 			for _, top := range []string{"metadata", "spec", "status"} {
 				section, _ := obj.Object[top].(map[string]any)
@@ -194,22 +193,79 @@ func TestAnyFieldMayBeMissing(t *testing.T) {
 				}
 			}
 		}
-	})}.snapshot(madeup.V1beta2)
+	})}.Snapshot(madeup.V1beta2)
 
 	for field := range fields {
 		t.Run(strings.Join(field[:], "."), func(t *testing.T) {
 			t.Parallel()
-			snap := scene{options: asTKC, edit: all(trouble, func(s *madeup.Supervisor, c *madeup.Cluster) {
+			snap := Scene{Options: AsTKC, Edit: All(trouble, func(s *madeup.Supervisor, c *madeup.Cluster) {
 				for _, obj := range slices.Concat(s.Items, c.Inside.Items) {
 					if section, ok := obj.Object[field[1]].(map[string]any); ok && obj.GetKind() == field[0] {
 						delete(section, field[2])
 					}
 				}
-			})}.snapshot(madeup.V1beta2)
-			r := preflightOf(snap, Options{VKSVersion: release.Minor(3, 6)})
-			if r.Verdict != report.Blocked || strings.Contains(texts(r.Results), "%!") {
-				t.Errorf("%s:\n%s", r.Verdict, texts(r.Results))
+			})}.Snapshot(madeup.V1beta2)
+			r := preflightOf(snap, check.Options{VKSVersion: release.Minor(3, 6)})
+			if r.Verdict != report.Blocked || strings.Contains(Texts(r.Results), "%!") {
+				t.Errorf("%s:\n%s", r.Verdict, Texts(r.Results))
 			}
 		})
+	}
+}
+
+// The control for verifyLosses: with nothing taken away, such a dump is ready.
+func TestAFurnishedDumpIsReady(t *testing.T) {
+	for _, generation := range Every {
+		s := Scene{}.Build(generation)
+		s.Furnish()
+		if r := (Scene{}).Preflight(checks.Builtin(), DumpWithout(t, s.Dumper(), nil)); r.Verdict != report.Ready {
+			t.Errorf("%s: %s", generation, Texts(lists.Filter(r.Results, func(r report.Result) bool { return r.Status.IsFinding() })))
+		}
+	}
+}
+
+func TestAnUndeclaredInputGivesNoData(t *testing.T) {
+	sneaky := &check.Check{ID: "sneaky", Run: func(p *check.Pass) []check.Finding {
+		if machines, ok := check.Read(p, inventory.Machines); ok || len(machines) > 0 {
+			t.Error("it got the Machines")
+		}
+		return nil
+	}}
+	r := Scene{}.Preflight(check.Set{sneaky}, snapshottest.Of(Scene{}.Build(madeup.V1beta2)))
+	if got := Summarize(r.Results); got != "unknown UndeclaredInput" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnIgnoredGapStillCounts(t *testing.T) {
+	derived := input.Define(input.Definition{Name: "a count", From: check.Needs(inventory.Machines)}, func(v *input.View) int {
+		return len(input.Partial(v, inventory.Machines))
+	})
+	careless := &check.Check{ID: "careless", Reads: check.Needs(derived), Run: func(p *check.Pass) []check.Finding {
+		check.Get(p, derived)
+		return check.Skip("NoMachines", "There seem to be none.")
+	}}
+	snap := snapshottest.Of(Scene{}.Build(madeup.V1beta2))
+	Forbidden(api.Machines)(snap)
+	if got := Summarize(Scene{}.Preflight(check.Set{careless}, snap).Results); got != "unknown Forbidden" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRisksAndAssumptionsReachTheReport(t *testing.T) {
+	t.Parallel()
+	run := func(p *check.Pass) []check.Finding {
+		p.Assume("PolicyNotAsked", "Policy \x1b[31mred was not asked.")
+		return []check.Finding{{Status: check.Warning, Reason: "Risky", Risk: true}, {Status: check.Blocker, Reason: "Certain", Risk: true}}
+	}
+	r := Scene{}.Preflight(check.Set{{ID: "first", Run: run}, {ID: "second", Run: run}}, Scene{}.Snapshot(madeup.V1beta2))
+	assumed := r.Clusters[0].Assumptions
+	if len(assumed) != 1 || assumed[0].Reason != "PolicyNotAsked" || strings.Contains(assumed[0].Message, "\x1b") {
+		t.Errorf("got the assumptions %q, want one without the escape character", assumed)
+	}
+	for _, result := range r.Results {
+		if result.Risk != (result.Status == report.Warning) {
+			t.Errorf("a %s has risk %t", result.Status, result.Risk)
+		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/source"
@@ -26,13 +26,13 @@ func (e Env) forEachCluster(ctx context.Context, r source.Request, task func(clu
 	if err != nil {
 		return Work{}, err
 	}
-	w := Work{LeftOut: checks.NewRunner(inv).LeftOut(nil)}
+	w := Work{LeftOut: check.NewRunner(inv).LeftOut(nil)}
 	for _, name := range inv.InScope() {
 		// Tasks plan side by side, and an inventory works its inputs out as they are first read.
 		inv.View(name, r.Needs).GapsOf(r.Needs...)
 		w.Tasks = append(w.Tasks, task(cluster{name, inv, r.Needs}))
 	}
-	for _, result := range checks.ScopeResults(inv) {
+	for _, result := range check.ScopeResults(inv) {
 		w.Unlisted = errors.Join(w.Unlisted, errors.New(result.Message))
 	}
 	return w, nil

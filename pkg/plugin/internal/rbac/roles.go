@@ -9,7 +9,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -31,7 +31,7 @@ type Role struct {
 const vSphereNamespace = "VSPHERE_NAMESPACE"
 
 // Roles returns those that a run of the checks needs.
-func Roles(set checks.Set, optIn OptIn) []Role {
+func Roles(set check.Set, optIn OptIn) []Role {
 	r := readsOf(set)
 	roles := []Role{
 		{
@@ -55,7 +55,7 @@ func Roles(set checks.Set, optIn OptIn) []Role {
 			Purpose: "Inside each workload cluster. With --no-workload it is not needed.",
 		},
 	}
-	if run := (checks.Options{Catalogue: set, ServerCheck: optIn.ServerCheck}); run.AsksAdmission() {
+	if run := (check.Options{Catalogue: set, ServerCheck: optIn.ServerCheck}); run.AsksAdmission() {
 		roles = append(roles, Role{
 			Name: "server-check", Namespace: vSphereNamespace, Rules: allow("patch", input.ClusterKinds),
 			Purpose: "Only for --server-check. RBAC cannot tell a dry run from a write, so its holder CAN CHANGE CLUSTERS.",
@@ -84,7 +84,7 @@ func Roles(set checks.Set, optIn OptIn) []Role {
 // reads are the kinds that a run lists, by where it lists them.
 type reads struct{ namespaced, classes, clusterScoped, supervisor, workload []*api.Kind }
 
-func readsOf(set checks.Set) reads {
+func readsOf(set check.Set) reads {
 	var r reads
 	for _, source := range query.NewPlan(set.Needs()).Resources() {
 		kind := source.Kind

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -45,7 +45,7 @@ func gateOf(inv *input.Index, o WaitOptions) gate {
 	// The releases only complete the version's spelling, so the gate can do without them.
 	desired := input.Partial(inv.View(g.cluster, inventory.TargetNeeds), inventory.RunningRelease).Desired
 	g.arrived = o.Version.Covers(desired)
-	runner := checks.NewRunner(inv)
+	runner := check.NewRunner(inv)
 	g.rollout = outline(inv, runner, g.cluster)
 
 	g.waiting = waitingFor(v, o.Version, desired)

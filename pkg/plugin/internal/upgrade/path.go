@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -25,8 +25,8 @@ type PathOptions struct {
 }
 
 // alongRoute returns the checks that apply along a route. The route itself answers for the choice of each release.
-func (o PathOptions) alongRoute() checks.Set {
-	return o.Catalogue.ForClusters().Where(func(c *checks.Check) bool { return c.OnlyWith == "" && c.Stage != checks.Choice })
+func (o PathOptions) alongRoute() check.Set {
+	return o.Catalogue.ForClusters().Where(func(c *check.Check) bool { return c.OnlyWith == "" && c.Stage != check.Choice })
 }
 
 // Path plans the route of each cluster.
@@ -40,14 +40,14 @@ func Path(ctx context.Context, sites []source.Site, r source.Request, o PathOpti
 	p.Header, p.Results = begin("PathReport", answers, toolVersion)
 	for _, answer := range answers.Read {
 		inv := answer.Index
-		router := router{o, inv, checks.NewRunner(inv)}
+		router := router{o, inv, check.NewRunner(inv)}
 		for _, cluster := range inv.InScope() {
 			route, hops := router.find(cluster)
 			router.markFindings(cluster, hops, &route)
 			p.Clusters, p.Verdict = append(p.Clusters, route), p.Verdict.Worse(route.Verdict)
 		}
-		p.Results = append(p.Results, checks.ScopeResults(inv)...)
-		p.Remark(checks.SupervisorOf(inv), router.runner.LeftOut(o.alongRoute()), inv.Notes)
+		p.Results = append(p.Results, check.ScopeResults(inv)...)
+		p.Remark(check.SupervisorOf(inv), router.runner.LeftOut(o.alongRoute()), inv.Notes)
 	}
 	if len(p.Results) > 0 {
 		p.Verdict = p.Verdict.Worse(report.Incomplete)
@@ -58,7 +58,7 @@ func Path(ctx context.Context, sites []source.Site, r source.Request, o PathOpti
 type router struct {
 	PathOptions
 	inv    *input.Index
-	runner *checks.Runner
+	runner *check.Runner
 }
 
 // find returns a cluster's route, without its findings, and the releases on it.
@@ -67,7 +67,7 @@ func (r router) find(cluster types.NamespacedName) (report.Route, []*release.Rel
 	spec, releases := input.Partial(v, inventory.Spec), input.Partial(v, inventory.Releases)
 	state, from := input.Partial(v, inventory.RunningRelease), input.Partial(v, inventory.Position)
 	route := report.Route{
-		SupervisorRef: checks.SupervisorOf(r.inv), Verdict: report.Ready,
+		SupervisorRef: check.SupervisorOf(r.inv), Verdict: report.Ready,
 		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), Release: state.Running.String(),
 	}
 	if len(r.inv.DumpErrors(cluster)) > 0 {
@@ -149,7 +149,7 @@ func (r router) passedOver(cluster types.NamespacedName, releases release.Catalo
 
 // knownStall returns the id of a known issue that would stall the cluster's hop to a release, or "".
 func (r router) knownStall(cluster types.NamespacedName, hop *release.Release) string {
-	stalls := r.Catalogue.Where(func(c *checks.Check) bool { return c.Stalls && c.Target != checks.IgnoresTarget })
+	stalls := r.Catalogue.Where(func(c *check.Check) bool { return c.Stalls && c.Target != check.IgnoresTarget })
 	for _, result := range r.runner.Run(cluster, r.options(stalls, hop.Version)) {
 		if result.Status == report.Blocker || result.Status == report.Warning {
 			return result.Check
@@ -174,7 +174,7 @@ func (r router) markFindings(cluster types.NamespacedName, hops []*release.Relea
 				route.Hops[i].Findings = append(route.Hops[i].Findings, result)
 			}
 		}
-		set = set.Where(func(c *checks.Check) bool { return c.Target != checks.IgnoresTarget && !c.FirstHopOnly })
+		set = set.Where(func(c *check.Check) bool { return c.Target != check.IgnoresTarget && !c.FirstHopOnly })
 	}
 	route.Unjudged = plain.Sorted(route.Unjudged)
 }

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -39,7 +39,7 @@ func Plan(ctx context.Context, sites []source.Site, r source.Request, o PlanOpti
 	plan.Header, plan.Results = begin("UpgradePlan", answers, toolVersion)
 	for _, answer := range answers.Read {
 		inv := answer.Index
-		p := planner{PlanOptions: o, plan: plan, inv: inv, runner: checks.NewRunner(inv)}
+		p := planner{PlanOptions: o, plan: plan, inv: inv, runner: check.NewRunner(inv)}
 		p.supervisor()
 		leftOut := p.runner.LeftOut(o.alongRoute())
 		wholeFleet := len(r.Names) == 0 && r.Selector == nil && !inv.Scope.Pruned &&
@@ -47,7 +47,7 @@ func Plan(ctx context.Context, sites []source.Site, r source.Request, o PlanOpti
 		if !o.Service.IsZero() && !wholeFleet {
 			leftOut = append(leftOut, "the service's steps count only the chosen clusters, so add -A before taking one")
 		}
-		plan.Remark(checks.SupervisorOf(inv), leftOut, inv.Notes)
+		plan.Remark(check.SupervisorOf(inv), leftOut, inv.Notes)
 	}
 	for _, c := range plan.Clusters {
 		plan.Verdict = plan.Verdict.Worse(c.Verdict)
@@ -64,7 +64,7 @@ type planner struct {
 	PlanOptions
 	plan   *report.Plan
 	inv    *input.Index
-	runner *checks.Runner
+	runner *check.Runner
 	// installed is the service's version, and newest the highest minor that it runs. Both are zero unless the service is to move.
 	installed, newest release.Version
 	// last is the service as it will be.
@@ -72,7 +72,7 @@ type planner struct {
 }
 
 func (p *planner) supervisor() {
-	p.plan.Results = append(p.plan.Results, checks.ScopeResults(p.inv)...)
+	p.plan.Results = append(p.plan.Results, check.ScopeResults(p.inv)...)
 	p.lookAtService()
 	c := &campaign{vendor: p.Vendor}
 	first := len(p.plan.Clusters)
@@ -103,7 +103,7 @@ func (p *planner) supervisor() {
 		}
 	}
 	for _, step := range c.steps {
-		if step.SupervisorRef = checks.SupervisorOf(p.inv); step.Kind == report.ServiceStep {
+		if step.SupervisorRef = check.SupervisorOf(p.inv); step.Kind == report.ServiceStep {
 			step.Before = p.before(release.VersionOf(step.To))
 		}
 		p.plan.Steps = append(p.plan.Steps, step)
@@ -116,7 +116,7 @@ func anyIs(clusters []report.PlannedCluster, v report.Verdict) bool {
 
 func (p *planner) result(status report.Status, reason, message, remedy string) {
 	p.plan.Results = append(p.plan.Results, report.Result{
-		SupervisorRef: checks.SupervisorOf(p.inv), ID: reason + "-" + checks.SupervisorOf(p.inv).Supervisor, Check: "service-target", OfService: true,
+		SupervisorRef: check.SupervisorOf(p.inv), ID: reason + "-" + check.SupervisorOf(p.inv).Supervisor, Check: "service-target", OfService: true,
 		Status: status, Reason: reason, Message: message, Remedy: remedy,
 	})
 }
@@ -188,7 +188,7 @@ func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, 
 		Group: plain.Line(spec.Labels()[p.GroupBy]), Hops: len(t.hops), Stop: route.Stop,
 		NodeReplacements: len(input.Partial(v, inventory.Machines)),
 	}
-	checks.AddSupport(&planned.Cluster, p.Vendor)
+	addSupport(&planned.Cluster, p.Vendor)
 	next := running
 	if len(hops) > 0 {
 		next = hops[0].Version

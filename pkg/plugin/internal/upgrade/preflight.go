@@ -7,14 +7,14 @@ import (
 	"errors"
 	"time"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 // Preflight reads what the chosen checks need, and runs them.
 func Preflight(
-	ctx context.Context, sites []source.Site, r source.Request, o checks.Options, toolVersion string,
+	ctx context.Context, sites []source.Site, r source.Request, o check.Options, toolVersion string,
 ) (*report.Preflight, error) {
 	r.Needs = o.Running().Needs()
 	if !r.WantsClusters() {
@@ -37,7 +37,7 @@ func Preflight(
 		if live, isLive := answer.Reader.(source.Live); isLive && o.AsksAdmission() {
 			o.Admissions = live.AskAdmission(ctx, answer.Index, o.To)
 		}
-		checks.Preflight(p, answer.Index, &o)
+		RunChecks(p, answer.Index, &o)
 	}
 	p.Notes = append(p.Notes, o.Waivers.Notes()...)
 	p.Conclude()

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -15,7 +16,7 @@ import (
 )
 
 // Save writes a snapshot of all that a catalogue's checks read.
-func Save(ctx context.Context, from source.Reader, r source.Request, catalogue checks.Set, dir, toolVersion string) (*report.Saved, error) {
+func Save(ctx context.Context, from source.Reader, r source.Request, catalogue check.Set, dir, toolVersion string) (*report.Saved, error) {
 	// Whoever opens it may give any --stall-after, so whatever is not ready counts as stuck.
 	r.Needs, r.StallAfter = append(catalogue.Needs(), checks.RuleNeeds...), time.Nanosecond
 	snap, err := from.Read(ctx, r)
@@ -28,9 +29,9 @@ func Save(ctx context.Context, from source.Reader, r source.Request, catalogue c
 	if err := snap.Write(dir, toolVersion); err != nil {
 		return nil, err
 	}
-	runner := checks.NewRunner(inv)
+	runner := check.NewRunner(inv)
 	saved := &report.Saved{Origin: snap.Origin, Directory: dir}
-	saved.Unread = slices.Concat(checks.ScopeResults(inv), runner.Unread(catalogue))
+	saved.Unread = slices.Concat(check.ScopeResults(inv), runner.Unread(catalogue))
 	saved.LeftOut = runner.LeftOut(catalogue)
 	return saved, nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -21,19 +21,19 @@ import (
 
 // CheckOptions is what a command judges with.
 type CheckOptions struct {
-	Catalogue checks.Set
+	Catalogue check.Set
 	Vendor    *vendordata.Data
 	Waivers   *waiver.List
 }
 
-func (j CheckOptions) options(set checks.Set, to release.Version) *checks.Options {
-	return &checks.Options{Catalogue: set, To: to, Vendor: j.Vendor, Waivers: j.Waivers}
+func (j CheckOptions) options(set check.Set, to release.Version) *check.Options {
+	return &check.Options{Catalogue: set, To: to, Vendor: j.Vendor, Waivers: j.Waivers}
 }
 
 // checks are those that can stop an upgrade which has been asked for. One that is still pending can also be the wrong choice.
-func (j CheckOptions) checks(pending bool) checks.Set {
-	return j.Catalogue.ForClusters().Where(func(c *checks.Check) bool {
-		return c.OnlyWith == "" && c.Stage != checks.Start && (pending || c.Stage != checks.Choice)
+func (j CheckOptions) checks(pending bool) check.Set {
+	return j.Catalogue.ForClusters().Where(func(c *check.Check) bool {
+		return c.OnlyWith == "" && c.Stage != check.Start && (pending || c.Stage != check.Choice)
 	})
 }
 
@@ -42,7 +42,7 @@ var outlineNeeds = slices.Concat(input.Needs{rollout.CurrentProgress}, inventory
 func (j CheckOptions) needs() input.Needs { return slices.Concat(outlineNeeds, j.checks(true).Needs()) }
 
 // diagnose runs the checks for the cluster's desired release, or for one that has yet to arrive.
-func (j CheckOptions) diagnose(runner *checks.Runner, cluster types.NamespacedName, pending release.Version) []report.Result {
+func (j CheckOptions) diagnose(runner *check.Runner, cluster types.NamespacedName, pending release.Version) []report.Result {
 	return runner.Run(cluster, j.options(j.checks(!pending.IsZero()), pending))
 }
 
@@ -56,10 +56,10 @@ func Status(ctx context.Context, sites []source.Site, r source.Request, j CheckO
 	all := &report.Rollouts{}
 	all.Header, all.Results = begin("StatusReport", answers, toolVersion)
 	for _, answer := range answers.Read {
-		inv, runner := answer.Index, checks.NewRunner(answer.Index)
+		inv, runner := answer.Index, check.NewRunner(answer.Index)
 		// This is before any check has run, as a chain tells what its diagnosis went without.
-		all.Remark(checks.SupervisorOf(inv), runner.LeftOut(nil), inv.Notes)
-		all.Results = append(all.Results, checks.ScopeResults(inv)...)
+		all.Remark(check.SupervisorOf(inv), runner.LeftOut(nil), inv.Notes)
+		all.Results = append(all.Results, check.ScopeResults(inv)...)
 		for _, cluster := range inv.InScope() {
 			one := outline(inv, runner, cluster)
 			if one.State != report.Idle {
@@ -75,11 +75,11 @@ func Status(ctx context.Context, sites []source.Site, r source.Request, j CheckO
 }
 
 // outline is where a rollout is, without the diagnosis.
-func outline(inv *input.Index, runner *checks.Runner, cluster types.NamespacedName) report.Rollout {
+func outline(inv *input.Index, runner *check.Runner, cluster types.NamespacedName) report.Rollout {
 	state := input.Partial(inv.View(cluster, inventory.TargetNeeds), inventory.RunningRelease)
 	p := runner.Progress(cluster)
 	r := report.Rollout{
-		SupervisorRef: checks.SupervisorOf(inv), Now: inv.Time,
+		SupervisorRef: check.SupervisorOf(inv), Now: inv.Time,
 		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), State: report.StateOf(p.Active, nil),
 		Release: state.Running.String(), Since: p.Since.UTC().Truncate(time.Second), LastProgress: p.Last.UTC().Truncate(time.Second),
 		AwaitsAddons: p.AwaitsAddons,

@@ -1,0 +1,115 @@
+package check
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+// Finding is what a check has to say. Keep the cluster's name out of Message and
+// Remedy, so that a fleet's report can say once what repeats.
+type Finding struct {
+	Status    report.Status
+	Reason    string
+	Message   string
+	Transient bool
+	// Risk marks a warning that may stall the upgrade, or lose a workload or its data.
+	Risk bool
+	// Objects starts with the one that the finding is about.
+	Objects []api.Ref
+	// Key tells the finding from others of its reason about that object.
+	Key     string
+	Remedy  string
+	Command string
+	// ManagedBy names the tool, if any, that would undo the remedy.
+	ManagedBy string
+	// Cluster is set by a check of the Supervisor whose finding is about one cluster.
+	Cluster types.NamespacedName
+	// Later marks a warning that bears on a later upgrade, and not on this one.
+	Later bool
+
+	// Causes are checks that may know the root cause. The finding is linked to
+	// their blockers on any of the same Objects.
+	Causes []string
+	// Parts are what those must cover between them, for the finding to say nothing new.
+	Parts []api.Ref
+	// Stands keeps the finding in the report even then.
+	Stands bool
+	// Covers are objects, besides its Objects, whose trouble this finding explains.
+	Covers []api.Ref
+	// Excuses makes warnings of the blockers that have this check among their Causes, on its first object.
+	Excuses bool
+	// Suspect marks a warning of what a live controller may yet clear. It becomes a blocker once it holds a stalled rollout.
+	Suspect bool
+	// Symptom says how the finding stands to whatever holds a rollout.
+	Symptom Symptom
+	// Chain leads from the first object down to the one that says why. Without it, that is the Message.
+	Chain []report.Step
+}
+
+// Symptom is a finding's part in the story of a stall.
+type Symptom int
+
+// The symptoms.
+const (
+	// Stuck is a step of the rollout that has taken too long.
+	Stuck Symptom = iota + 1
+	// Unexplained is a stall as such. It gives way to any cause that holds the rollout.
+	Unexplained
+	// Unfinished is the rollout itself, which lasts for as long as any cause does.
+	Unfinished
+)
+
+// The statuses of a Finding.
+const (
+	Blocker = report.Blocker
+	Warning = report.Warning
+	Unknown = report.Unknown
+)
+
+// Skip is the result of a check that does not apply.
+func Skip(reason, message string) []Finding {
+	return []Finding{{Status: report.Skipped, Reason: reason, Message: message}}
+}
+
+func findingOf(r report.Result) Finding {
+	return Finding{Status: r.Status, Reason: r.Reason, Message: r.Message, Objects: r.Objects, Remedy: r.Remedy, Command: r.Command}
+}
+
+// result is the one way from a check to a report, so cluster text is made safe here.
+func (f Finding) result(check string, cluster types.NamespacedName) report.Result {
+	if f.ManagedBy == api.TMC {
+		f.Remedy += " Tanzu Mission Control manages the object: make the change there, or change it in git if that is its source."
+	} else if f.ManagedBy != "" {
+		f.Remedy += " " + f.ManagedBy + " manages the object: change it in git, or the next sync undoes the change."
+	}
+	r := report.Result{
+		Check: check, Status: f.Status, Reason: f.Reason, Transient: f.Transient && f.Status == Blocker,
+		Risk:      f.Risk && f.Status == Warning,
+		Namespace: plain.Line(cluster.Namespace), Cluster: plain.Line(cluster.Name), Later: f.Later,
+		Message: plain.Line(strings.TrimSpace(f.Message)), Remedy: plain.Line(strings.TrimSpace(f.Remedy)), Command: f.Command,
+	}
+	for _, obj := range f.Objects {
+		r.Objects = append(r.Objects, plainRef(obj))
+	}
+	for _, step := range f.Chain {
+		r.Chain = append(r.Chain, report.Step{
+			Object: plainRef(step.Object),
+			Label:  plain.Line(step.Label), Message: plain.Line(step.Message),
+		})
+	}
+	return r
+}
+
+func plainRef(o api.Ref) api.Ref {
+	return api.Ref{APIVersion: plain.Line(o.APIVersion), Kind: o.Kind, Namespace: plain.Line(o.Namespace), Name: plain.Line(o.Name)}
+}
+
+// Follow adds a step to the Chain.
+func (f *Finding) Follow(obj api.Ref, message string) {
+	f.Chain = append(f.Chain, report.Step{Object: obj, Message: message})
+}

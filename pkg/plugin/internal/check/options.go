@@ -1,0 +1,109 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
+	"kubectl-vks/pkg/plugin/internal/waiver"
+)
+
+// Options are what a run is asked, besides its scope.
+type Options struct {
+	// Catalogue is every check. Only and Skip, which are --check and --skip, choose from it.
+	Catalogue  Set
+	Only, Skip []string
+	// Vendor is nil for the built-in data.
+	Vendor *vendordata.Data
+	// To is --to, and VKSVersion is --vks-version. Either may be zero.
+	To, VKSVersion release.Version
+	// ServerCheck is --server-check, and Admissions holds its answers.
+	ServerCheck bool
+	Admissions  map[types.NamespacedName]inventory.Admission
+	Waivers     *waiver.List
+	// FailOn holds the ids of checks whose warnings block, or "warning" for all.
+	FailOn []string
+	// CountPasses leaves a cluster's passed and skipped checks out of a report, and counts them.
+	// They would take a third of the memory for a fleet.
+	CountPasses bool
+}
+
+// VendorData returns Vendor, or else the built-in data.
+func (o *Options) VendorData() *vendordata.Data {
+	if o.Vendor == nil {
+		return vendordata.Builtin()
+	}
+	return o.Vendor
+}
+
+// Chose reports whether --check and --skip select a check.
+func (o *Options) Chose(c *Check) bool {
+	return (len(o.Only) == 0 || slices.Contains(o.Only, c.ID)) && !slices.Contains(o.Skip, c.ID)
+}
+
+// hasFlagFor reports whether the flag that a check needs, if any, was given.
+func (o *Options) hasFlagFor(c *Check) bool {
+	switch c.OnlyWith {
+	case ServerCheckFlag:
+		return o.ServerCheck
+	case VKSVersionFlag:
+		return !o.VKSVersion.IsZero()
+	}
+	return true
+}
+
+// Running returns the checks that will run.
+func (o *Options) Running() Set {
+	return o.Catalogue.Where(func(c *Check) bool { return o.Chose(c) && o.hasFlagFor(c) })
+}
+
+// AsksAdmission reports whether a check wants Admissions.
+func (o *Options) AsksAdmission() bool {
+	return slices.ContainsFunc(o.Running(), func(c *Check) bool { return c.OnlyWith == ServerCheckFlag })
+}
+
+// Validate refuses ids that name no check, or one that would not run.
+func (o *Options) Validate() error {
+	chosen, err := o.Catalogue.Select(o.Only, o.Skip)
+	if err != nil {
+		return err
+	}
+	for _, id := range o.FailOn {
+		if _, err := o.Catalogue.Find(id); err != nil && id != string(report.Warning) {
+			return fmt.Errorf("--fail-on takes 'warning' or checks: %w", err)
+		}
+	}
+	for _, c := range chosen {
+		if len(o.Only) > 0 && !o.hasFlagFor(c) {
+			return fmt.Errorf("check %s runs only with %s. Add that flag", c.ID, c.OnlyWith)
+		}
+	}
+	return nil
+}
+
+// ValidateScope refuses a run that would say "ready" without having judged what was asked.
+func (o *Options) ValidateScope(clusters, supervisor bool) error {
+	inScope := o.Running().ForScope(clusters, supervisor)
+	for _, c := range o.Running() {
+		if len(o.Only) == 0 || slices.Contains(inScope, c) {
+			continue
+		}
+		if c.Supervisor {
+			return fmt.Errorf("check %s is one of the Supervisor's own. Add --supervisor", c.ID)
+		}
+		return fmt.Errorf("check %s is for clusters. Name some, or add -A", c.ID)
+	}
+	switch {
+	case !o.To.IsZero() && !clusters:
+		return errors.New("--to is a cluster's target. Name clusters or add -A; for the service's target use --vks-version")
+	case len(inScope) == 0:
+		return errors.New("no check is left to run. Loosen --check or --skip")
+	}
+	return nil
+}

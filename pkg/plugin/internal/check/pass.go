@@ -1,0 +1,148 @@
+package check
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/rollout"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
+)
+
+// Pass is one run of one check.
+type Pass struct {
+	// Cluster is zero for a check of the Supervisor.
+	Cluster types.NamespacedName
+	// View has the check's inputs, and no others.
+	View *input.View
+	input.Clock
+	// To is --to, and VKSVersion is --vks-version. Either may be zero.
+	To, VKSVersion release.Version
+	Vendor         *vendordata.Data
+	// Proposal is nil without --proposed.
+	Proposal *inventory.Proposal
+	// Admission is nil unless a dry run was sent.
+	Admission *inventory.Admission
+	// Moved is true if the objects were saved by clusterctl move.
+	Moved bool
+	// Supervisor and Inside are where commands go.
+	Supervisor, Inside command.Destination
+
+	assumptions []report.Assumption
+}
+
+// Assume records something that bears on this cluster and was not verified. The reason is a stable word
+// for scripts, and the message says how to verify it. Assumptions do not change the verdict.
+func (p *Pass) Assume(reason, message string) {
+	assumption := report.Assumption{Reason: plain.Line(reason), Message: plain.Line(strings.TrimSpace(message))}
+	if !slices.Contains(p.assumptions, assumption) {
+		p.assumptions = append(p.assumptions, assumption)
+	}
+}
+
+// Read returns an input that the check declared, and whether it is whole. If it is
+// not, the check can no longer pass, whatever it does next.
+func Read[T any](p *Pass, in input.Input[T]) (T, bool) { return input.Read(p.View, in) }
+
+// Get is Read for an input that the check Requires, or of which any part will do.
+func Get[T any](p *Pass, in input.Input[T]) T { return input.Partial(p.View, in) }
+
+// Target returns the release to judge against, and false if there is none or that is not known.
+func (p *Pass) Target() (inventory.Target, bool) {
+	target := Get(p, inventory.TargetRelease)
+	return target, !target.Unknown && !target.Version.IsZero()
+}
+
+// Replaces returns a test for the Machines that the upgrade replaces. It reads Spec and Machines.
+func (p *Pass) Replaces() func(*inventory.Machine) bool { return rollout.Replaces(p.View, p.To) }
+
+// UnderWay reports whether the upgrade that is judged has begun. It reads Spec and Machines.
+func (p *Pass) UnderWay() bool { return rollout.UnderWay(p.View, p.To) }
+
+// ManagedBy names the tool that would undo an edit of the cluster. It reads SyncTool.
+func (p *Pass) ManagedBy() string {
+	if p.Proposal != nil {
+		return "" // the change is being made in git
+	}
+	return Get(p, inventory.SyncTool)
+}
+
+// Settling is Recent for a state that may have no date. It then reads LastChange.
+func (p *Pass) Settling(since time.Time) bool {
+	if since.IsZero() {
+		since = Get(p, inventory.LastChange)
+	}
+	return p.Recent(since)
+}
+
+// Kubectl returns a command for the Supervisor, in the cluster's namespace.
+func (p *Pass) Kubectl(args ...string) string {
+	return p.Supervisor.Kubectl(append(args, "-n", p.Cluster.Namespace)...)
+}
+
+// VKS returns one of this plugin's commands for the cluster.
+func (p *Pass) VKS(args ...string) string {
+	flags := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	if flags < 0 {
+		flags = len(args)
+	}
+	return p.Kubectl(slices.Concat([]string{"vks"}, args[:flags], []string{p.Cluster.Name}, args[flags:])...)
+}
+
+// On returns the command that applies a verb to an object on the Supervisor.
+func (p *Pass) On(verb string, obj api.Ref, flags ...string) string {
+	return p.Supervisor.On(verb, obj, flags...)
+}
+
+// SnapshotCommand returns the command that collects a support case.
+func (p *Pass) SnapshotCommand() string {
+	return p.VKS("snapshot", "--output-dir", p.Cluster.Name+"-snapshot")
+}
+
+// NoTarget is the result of a check that needs a target release, and has none.
+func NoTarget() []Finding { return Skip("NoTarget", "There is no upgrade available to judge.") }
+
+// NoTopology skips a check on a cluster that has no ClusterClass. It reads Cluster.
+func NoTopology(p *Pass) []Finding {
+	if c, ok := Read(p, inventory.Cluster); !ok || c.HasTopology() {
+		return nil
+	}
+	return Skip("NoTopology", "No ClusterClass defines the cluster.")
+}
+
+// PoolsBy groups pools by a key, leaving out empty keys.
+func PoolsBy(all []inventory.PoolSpec, keys func(inventory.PoolSpec) []string) (order []string, pools map[string][]string) {
+	pools = map[string][]string{}
+	for _, pool := range all {
+		for _, key := range keys(pool) {
+			if key == "" || slices.Contains(pools[key], pool.String()) {
+				continue
+			}
+			if pools[key] == nil {
+				order = append(order, key)
+			}
+			pools[key] = append(pools[key], pool.String())
+		}
+	}
+	return order, pools
+}
+
+// SafeguardDisabled is the warning about an annotation that switches a safeguard off.
+func SafeguardDisabled(p *Pass, reason, annotation, effect string) Finding {
+	c := Get(p, inventory.Cluster)
+	return Finding{
+		Status: Warning, Reason: reason, Objects: []api.Ref{c.Ref()},
+		Message: effect + ", by the annotation " + annotation + ".",
+		Remedy:  "Remove the annotation, unless this upgrade needs it.", ManagedBy: p.ManagedBy(),
+		Command: p.On("annotate", c.Ref(), annotation+"-"),
+	}
+}

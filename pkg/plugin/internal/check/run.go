@@ -1,0 +1,165 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/rollout"
+)
+
+// Runner runs checks on one Supervisor.
+type Runner struct {
+	inv   *input.Index
+	place report.SupervisorRef
+	// newer are the gaps, met so far, in inputs that older snapshots, dumps and roles lack.
+	newer input.Gaps
+	// needs and scratch are kept from one cluster to the next, as a fleet has a thousand.
+	needs   map[*Check]input.Needs
+	scratch []outcome
+	// assumptions are those of the last call of Run.
+	assumptions []report.Assumption
+}
+
+// NewRunner returns a Runner for an inventory.
+func NewRunner(inv *input.Index) *Runner {
+	return &Runner{inv: inv, place: SupervisorOf(inv), needs: map[*Check]input.Needs{}}
+}
+
+// SupervisorOf names an inventory's Supervisor.
+func SupervisorOf(inv *input.Index) report.SupervisorRef {
+	return report.SupervisorRef{Supervisor: plain.Line(inv.Name()), Qualified: inv.SeveralSupervisors}
+}
+
+// outcome is a finding, and the result that was made of it.
+type outcome struct {
+	finding Finding
+	stage   Stage
+	report.Result
+}
+
+// Run returns at least one result for each check of o's Catalogue that is for a
+// cluster, or for the Supervisor if the name is zero.
+func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
+	p := &Pass{
+		Cluster: cluster, Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
+		Vendor: o.VendorData(), Proposal: inventory.ProposalOf(r.inv, cluster), Moved: r.inv.Moved,
+		Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
+	}
+	if answer, asked := o.Admissions[cluster]; asked {
+		p.Admission = &answer
+	}
+	input.Give(r.inv, cluster, inventory.RequestedVersion, o.To)
+	all := r.scratch[:0]
+	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
+		if r.needs[c] == nil {
+			r.needs[c] = c.Needs()
+		}
+		p.View = r.inv.View(cluster, r.needs[c])
+		all = append(all, r.conclude(c, p, o, all[len(all):])...)
+	}
+	r.scratch = all
+	r.assumptions = p.assumptions
+	identify(r.inv.Server, all, o.CountPasses)
+	promoteSuspects(all)
+	linkCauses(all)
+	diagnose(r.Progress(cluster), all)
+	results := resultsOf(all)
+	for i, result := range results {
+		results[i].FailOn = result.Status == Warning &&
+			(slices.Contains(o.FailOn, result.Check) || slices.Contains(o.FailOn, string(Warning)))
+	}
+	return results
+}
+
+// Assumptions returns what the checks assumed in the last call of Run.
+func (r *Runner) Assumptions() []report.Assumption { return r.assumptions }
+
+// Progress is what the objects that were read tell of a cluster's rollout. The check progress answers for their gaps.
+func (r *Runner) Progress(cluster types.NamespacedName) rollout.Progress {
+	if cluster.Name == "" {
+		return rollout.Progress{}
+	}
+	return input.Partial(r.inv.View(cluster, Needs(rollout.CurrentProgress)), rollout.CurrentProgress)
+}
+
+func resultsOf(all []outcome) []report.Result {
+	results := make([]report.Result, len(all))
+	for i := range all {
+		results[i] = all[i].Result
+	}
+	return results
+}
+
+// conclude weighs a check's findings against the gaps in what it read. It appends to outcomes, which is empty.
+func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []outcome {
+	add := func(f Finding) {
+		doubtIfShrinking(c, p, &f)
+		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))
+		underProposal(c, p, f, &result)
+		result.SupervisorRef, result.OfService, result.Summary = r.place, c.Supervisor, c.Summary
+		o.Waivers.Apply(&result)
+		outcomes = append(outcomes, outcome{f, c.Stage, result})
+	}
+	findings, gaps := run(c, p, o)
+	for _, f := range findings {
+		add(f)
+	}
+	for _, g := range gaps {
+		if g.Effect() == input.LeftOut && g.Reason != input.NoWorkload {
+			r.newer = append(r.newer, g)
+		}
+	}
+
+	// Only a blocker is sure to outrank whatever an unread input hides.
+	blocked := slices.ContainsFunc(outcomes, func(o outcome) bool { return o.Status == Blocker })
+	if g := cmp.Or(gaps.First(input.Unknown), gaps.First(input.Assumed)); g != nil && !blocked {
+		outcomes = lists.Filter(outcomes, func(o outcome) bool { return o.Status.IsFinding() })
+		add(findingOf(report.Unread(r.inv, g)))
+	}
+	if g := cmp.Or(gaps.First(input.Absent), gaps.First(input.LeftOut)); g != nil && len(outcomes) == 0 {
+		add(findingOf(report.Unread(r.inv, g)))
+	}
+	if len(outcomes) == 0 {
+		add(Finding{Status: report.Pass, Reason: "OK", Message: c.PassMessage})
+	}
+	return outcomes
+}
+
+func run(c *Check, p *Pass, o *Options) ([]Finding, input.Gaps) {
+	switch {
+	case !o.Chose(c):
+		return Skip("LeftOut", "Left out by --check or --skip."), nil
+	case !o.hasFlagFor(c):
+		return Skip("NotAskedFor", "Runs only with "+c.OnlyWith+"."), nil
+	}
+	if findings := notForProposal(c, p.Proposal); findings != nil {
+		return findings, nil
+	}
+	if c.Skip != nil {
+		if findings := c.Skip(p); findings != nil {
+			return findings, p.View.Gaps()
+		}
+	}
+	// An input that does not apply excuses those that are unread.
+	required := p.View.GapsOf(c.Requires...)
+	if g := cmp.Or(required.First(input.Absent), required.First(input.LeftOut)); g != nil {
+		return nil, lists.Filter(required, func(other *input.Gap) bool { return other.Effect() == g.Effect() })
+	}
+	if c.Target == NeedsTarget {
+		if _, ok := p.Target(); !ok {
+			return NoTarget(), p.View.Gaps()
+		}
+	}
+	if len(required) > 0 {
+		return nil, required
+	}
+	findings := c.Run(p)
+	return findings, p.View.Gaps()
+}

@@ -1,0 +1,79 @@
+package check
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+// LeftOut says what some checks would have looked at, and what the run went without.
+func (r *Runner) LeftOut(checks Set) []string {
+	var notes []string
+	if r.inv.NoWorkload && slices.ContainsFunc(checks, (*Check).ReadsWorkload) {
+		notes = append(notes, "workload clusters left out by --no-workload")
+	}
+	if fallback := r.inv.Scope.Fallback; len(fallback) > 0 {
+		const note = "listing across namespaces is forbidden, so -A covers only the kubeconfig's "
+		notes = append(notes, plain.Line(note+plain.Named("namespace", fallback)))
+	}
+	return append(notes, report.NewerInputs(r.inv, r.newer)...)
+}
+
+// ScopeResults say that the input as a whole is short. No waiver covers them.
+func ScopeResults(inv *input.Index) []report.Result {
+	var all []outcome
+	add := func(f Finding, subject types.NamespacedName) {
+		all = append(all, outcome{finding: f, Result: f.result(report.ScopeCheck, subject)})
+		all[len(all)-1].SupervisorRef = SupervisorOf(inv)
+	}
+	for _, reading := range inv.Scope.Unlisted {
+		f := findingOf(report.Unread(inv, report.GapOf(reading)))
+		f.Message += " There may be clusters that were not judged."
+		add(f, types.NamespacedName{Namespace: reading.Namespace})
+	}
+	subjects := inv.InScope()
+	if inv.Scope.Supervisor {
+		subjects = append(subjects, types.NamespacedName{})
+	}
+	for _, subject := range subjects {
+		for _, line := range inv.DumpErrors(subject) {
+			add(Finding{
+				Status: Unknown, Reason: "ErrorInFiles",
+				Message: "kubectl failed while the files were made, so they lack something: " + line + ".",
+				Remedy:  "Dump what it failed on again. If that does not matter, remove the line.",
+			}, subject)
+			all[len(all)-1].OfService = subject.Name == ""
+		}
+	}
+	identify(inv.Server, all, false)
+	return resultsOf(all)
+}
+
+// Unread returns a result for each input in scope that could not be read. It is
+// how a snapshot knows that it is partial.
+func (r *Runner) Unread(catalogue Set) []report.Result {
+	inv := r.inv
+	var results []report.Result
+	note := func(checks Set, subject types.NamespacedName) {
+		for _, c := range checks {
+			for _, g := range inv.View(subject, c.Needs()).DeclaredGaps() {
+				if g.Unread() {
+					results = append(results, findingOf(report.Unread(inv, g)).result(c.ID, subject))
+				} else if g.Effect() == input.LeftOut {
+					r.newer = append(r.newer, g)
+				}
+			}
+		}
+	}
+	for _, cluster := range inv.InScope() {
+		note(catalogue.ForClusters(), cluster)
+	}
+	if inv.Scope.Supervisor {
+		note(catalogue.ForSupervisor(), types.NamespacedName{})
+	}
+	return results
+}

@@ -1,0 +1,71 @@
+package controlplane
+
+import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// ControlPlaneStatus is the check control-plane-status.
+var ControlPlaneStatus = &check.Check{
+	ID:      "control-plane-status",
+	Summary: "The control plane's own conditions hold its rollout",
+	Doc: check.Doc{
+		Cause: "Before each step, the KubeadmControlPlane needs its certificates, and an etcd whose members are just its Machines. " +
+			"A stale member holds it though every Machine is healthy.",
+		Evidence: "CertificatesAvailable that is there and not True is a blocker. " +
+			"EtcdClusterHealthy False is a warning for 15 minutes, and then a blocker. " +
+			"ControlPlaneComponentsHealthy False alone is a warning, as a Node without a Machine causes that too.",
+		Remedy: "Fix what the condition names. Change etcd's members only with the vendor's support.",
+		Source: check.Article("423794"),
+	},
+	Stage:       check.ControlPlaneRollout,
+	Reads:       check.Needs(inventory.PoolDetails, inventory.LastChange),
+	Run:         findControlPlaneConditions,
+	PassMessage: "The control plane's certificates and etcd are in order.",
+}
+
+func findControlPlaneConditions(p *check.Pass) []check.Finding {
+	pool := check.Get(p, inventory.PoolDetails)[0]
+	if pool.Owner == nil {
+		return nil
+	}
+	var findings []check.Finding
+	add := func(f check.Finding) {
+		f.Objects, f.Command = append([]api.Ref{pool.Owner.Ref()}, f.Objects...), p.On("describe", pool.Owner.Ref())
+		findings = append(findings, f)
+	}
+	if c := pool.Status.Conditions.Get("CertificatesAvailable"); c.NotTrue() {
+		add(check.Finding{
+			Status: check.Blocker, Reason: "CertificatesNotAvailable",
+			Message: "The control plane's condition CertificatesAvailable is not True: " + c.Why() + ".",
+			Remedy:  "Check that the Secrets of the cluster's certificate authorities exist and are whole.",
+		})
+	}
+	// A Machine that comes, goes or fails turns these False too, and has findings of its own.
+	unsound := pool.Machines.Where(func(m *inventory.Machine) bool { return !m.Running() || len(components(m, api.False)) > 0 })
+	etcd, parts := pool.Status.Conditions.Get("EtcdClusterHealthy"), pool.Status.Conditions.Get("ControlPlaneComponentsHealthy")
+	switch {
+	case etcd.Status == api.False && !p.Settling(etcd.Since):
+		add(check.Finding{
+			Status: check.Blocker, Reason: "EtcdClusterUnhealthy", Objects: api.Refs(unsound), Causes: []string{"control-plane-health", "cluster-state"},
+			Message: "The control plane replaces no Machine while its etcd cluster is unhealthy: " + etcd.Why() + ".",
+			Remedy:  "Compare etcd's members with the control plane's Machines. Remove a stale one only with the vendor's support.",
+		})
+	case len(unsound) > 0:
+	case etcd.Status == api.False:
+		add(check.Finding{
+			Status: check.Warning, Reason: "EtcdClusterUnhealthy",
+			Message: "The control plane's etcd cluster has just turned unhealthy: " + etcd.Why() + ".",
+			Remedy:  "Run this again in " + plain.Age(p.StallAfter) + ". No rollout starts while it lasts.",
+		})
+	case parts.Status == api.False:
+		add(check.Finding{
+			Status: check.Warning, Reason: "ComponentsUnhealthy",
+			Message: "The control plane says that its components are unhealthy, though no Machine does: " + parts.Why() + ".",
+			Remedy:  "Look for a control plane Node that has no Machine.",
+		})
+	}
+	return findings
+}

@@ -1,0 +1,2 @@
+// Package controlplane has the checks of a cluster's control plane.
+package controlplane

@@ -1,0 +1,67 @@
+package draining_test
+
+import (
+	"testing"
+
+	"kubectl-vks/internal/madeup"
+	. "kubectl-vks/pkg/plugin/internal/checks/checktest"
+)
+
+func TestDisruptionBudget(t *testing.T) {
+	const never, short, pdb, web1 = "blocker BudgetNeverAllows", "blocker BudgetShortOfPods", "PodDisruptionBudget/web", "Pod/web-1"
+	two := All(Pod("web", "web-1", "np-1", "app: web"), Pod("web", "web-2", "np-2", "app: web"))
+	unready := func(name, age string) Edit {
+		return PatchInside("Pod/"+name, `status: {conditions: [{type: Ready, status: "False", lastTransitionTime: %q}]}`, Ago(age))
+	}
+	shortFor := func(age string) Edit {
+		return PatchInside(pdb, `status: {conditions: [{type: DisruptionAllowed, status: "False", reason: InsufficientPods, lastTransitionTime: %q}]}`, Ago(age))
+	}
+	notMadeAgain := All(App(madeup.App{Name: "db", On: []string{"np-1"}, MinAvailable: 1}), PatchInside("ReplicaSet/db*", `
+spec: {replicas: 2}
+status: {conditions: [{type: ReplicaFailure, status: "True", message: no PriorityClass}]}`))
+	Verify(t, "disruption-budget", []Scene{
+		{Name: "a pod that was not made again", Want: "blocker BudgetShortOfPods", Edit: notMadeAgain, Says: []string{"no PriorityClass"}, Omits: []string{"loosen"}},
+		{Name: "healthy", Generations: Every, Want: "pass", Edit: All(two, Budget("web", "minAvailable: 1", 2, 1, 2))},
+		{Name: "never", Generations: Every, Want: never, Edit: HeldPod, Says: []string{"wants 1 of 1 pod", "web-1", "edit poddisruptionbudgets.policy web -n web --context shop"}},
+		{Name: "never, beside a finished pod", Want: never, Says: []string{"1 of 1 pod"}, Edit: All(
+			two, PatchInside("Pod/web-2", `status: {phase: Failed}`), Budget("web", "minAvailable: 1", 1, 1, 2))},
+		{Name: "short for long", Want: short, Edit: All(two, unready("web-2", "2h"), Budget("web", "minAvailable: 1", 1, 1, 2)), Says: []string{"has 1 of 2", "-l app=web"}, Omits: []string{"web-2"}},
+		{Name: "short after an eviction", Want: short + " transient", Edit: All(two, unready("web-2", "1m"), Budget("web", "minAvailable: 1", 1, 1, 2))},
+		{Name: "short of a pod that is never made", Want: short, Edit: All(two, Budget("web", "maxUnavailable: 1", 2, 2, 3), shortFor("2h"))},
+		{Name: "short of a pod that is yet to be made", Want: short + " transient", Edit: All(two, Budget("web", "maxUnavailable: 1", 2, 2, 3), shortFor("5s"))},
+		{Name: "short of a pod that never ends", Want: short, Edit: All(
+			two, PatchInside("Pod/web-2", `metadata: {deletionTimestamp: %q}`, Ago("2h")), Budget("web", "maxUnavailable: 1", 1, 1, 2))},
+		{Name: "look-alike: short of a pod that the surge node takes", Want: "warning BudgetShortOfPods", Edit: waitsForSurge},
+		{Name: "short of a pod that no new node takes", Want: short, Edit: All(waitsForSurge, NoSurge)},
+		{Name: "look-alike: its node has gone", Want: "pass", Edit: All(HeldPod, PatchInside(web1, `spec: {nodeName: gone}`))},
+		{Name: "unready, and held", Want: never, Edit: All(HeldPod, unready("web-1", "2h"), PatchInside(pdb, `status: {currentHealthy: 0}`))},
+		{Name: "look-alike: unready, and let go", Want: "pass", Edit: All(
+			HeldPod, unready("web-1", "2h"), PatchInside(pdb, `{spec: {unhealthyPodEvictionPolicy: AlwaysAllow}, status: {currentHealthy: 0}}`))},
+		{Name: "two budgets", Want: "blocker OverlappingBudgets", Says: []string{"more and web"}, Edit: All(
+			two, Budget("web", "minAvailable: 1", 2, 1, 2), Budget("more", "minAvailable: 0", 2, 0, 2))},
+		{Name: "not computed", Want: "blocker BudgetNotComputed", Says: []string{"no scale"}, Edit: All(
+			HeldPod, PatchInside(pdb, `status: {conditions: [{type: DisruptionAllowed, status: "False", reason: SyncFailed, message: no scale}]}`))},
+		{Name: "pods with no controller", Want: "blocker BudgetNotComputed", Edit: All(two, Budget("web", "maxUnavailable: 1", 0, 0, 0))},
+		{Name: "not observed", Want: "blocker BudgetNotObserved transient", Edit: All(two, Budget("web", "minAvailable: 1", 2, 1, 2), PatchInside(pdb, `metadata: {generation: 2}`))},
+		{Name: "with a drain timeout", Generations: Every, Want: "warning BudgetNeverAllows", Edit: All(HeldPod, Patch(NP1, `spec: {nodeDrainTimeout: 10m}`))},
+		{Name: "with another Machine's timeout", Want: never, Edit: All(HeldPod, Patch(CP1, `spec: {nodeDrainTimeout: 10m}`))},
+		{Name: "holding a drain", Want: never, Edit: All(HeldPod, Draining("np-1", "1h", "* Pod web/web-1: cannot evict")), Says: []string{"shop-np-1 is waiting"}},
+		{Name: "from Argo CD", Want: never, Edit: All(HeldPod, PatchInside(pdb, `metadata: {labels: {argocd.argoproj.io/instance: web}}`)), Says: []string{"change it in git"}},
+		{Name: "no pods", Want: "warning BudgetWithoutPods", Edit: Budget("web", "minAvailable: 1", 0, 1, 0), Says: []string{"3.5.0"}},
+		{Name: "an empty selector takes every pod", Want: never, Edit: All(HeldPod, PatchInside(pdb, `spec: {selector: {matchLabels: null}}`))},
+		{Name: "look-alike: in v1beta1 it took none", Generations: VSphere7, Want: "warning BudgetWithoutPods", Edit: All(
+			HeldPod, PatchInside(pdb, `{apiVersion: policy/v1beta1, spec: {selector: {matchLabels: null}}}`))},
+		{Name: "look-alike: pending", Want: "pass", Edit: All(HeldPod, PatchInside(web1, `status: {phase: Pending}`))},
+		{Name: "look-alike: finished", Want: "pass", Edit: All(HeldPod, PatchInside(web1, `status: {phase: Succeeded}`))},
+		{Name: "look-alike: terminating", Want: "pass", Edit: All(HeldPod, PatchInside(web1, `metadata: {deletionTimestamp: %q}`, Ago("1m")))},
+		{Name: "look-alike: a DaemonSet's", Generations: Every, Want: "pass", Edit: All(HeldPod, PatchInside(web1, `metadata: {ownerReferences: [{kind: DaemonSet, name: web, controller: true}]}`))},
+		{Name: "look-alike: static", Want: "pass", Edit: All(HeldPod, PatchInside(web1, `metadata: {annotations: {kubernetes.io/config.mirror: x}}`))},
+		{Name: "look-alike: skipped by a rule", Want: "pass", Edit: All(HeldPod, DrainRule(`{drain: {behavior: Skip}, pods: [{selector: {matchLabels: {app: web}}}]}`))},
+		{Name: "look-alike: skipped by a label", Want: "pass", Edit: All(HeldPod, PatchInside(web1, `metadata: {labels: {cluster.x-k8s.io/drain: skip}}`))},
+		{Name: "a label that this drain does not know", Generations: VSphere7, Want: never, Edit: All(HeldPod, PatchInside(web1, `metadata: {labels: {cluster.x-k8s.io/drain: skip}}`))},
+		{Name: "look-alike: a node that is not drained", Want: "pass", Edit: All(HeldPod, Annotate(NP1, "machine.cluster.x-k8s.io/exclude-node-draining", ""))},
+		{Name: "look-alike: on a node that this upgrade made", Want: "pass", Edit: All(HeldPod, Upgrade("v1.33.1"), Moved(NP1, "v1.33.1"))},
+		{Name: "which the next upgrade drains", To: "v1.33.13", Want: never, Edit: All(HeldPod, Upgrade("v1.33.1"), Moved(NP1, "v1.33.1"))},
+		{Name: "no way in", Want: "unknown NotInFiles", Edit: NoWorkloadAccess},
+	})
+}

@@ -1,0 +1,2 @@
+// Package draining has the checks that old nodes can be drained and deleted.
+package draining

@@ -1,0 +1,114 @@
+package draining
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// PinnipedDrain is the check pinniped-drain.
+var PinnipedDrain = &check.Check{
+	ID:      "pinniped-drain",
+	Summary: "A Pinniped agent keeps a node's drain from ending",
+	Doc: check.Doc{
+		Cause: "The template of Pinniped's certificate agent names a node, so a cordon does not keep it away. " +
+			"From VKS 3.3 the drain lists the node's pods again every 20 seconds, finds the agent's replacement, and never ends.",
+		Evidence: "Pods with the label kube-cert-agent.pinniped.dev, or named in a draining Machine's message, that no drain rule or " +
+			"label skips. " +
+			"It is a blocker while their Machine drains, and a warning before. " +
+			"A drain rule with an invalid selector is a blocker too: it fails every drain in its namespace.",
+		Remedy: "kubectl vks drainrule pinniped adds a MachineDrainRule that skips the agents.",
+		Source: check.Titled("Workload Cluster Upgrade Stuck on vSphere Kubernetes Service (VKS) 3.3 and higher due to Pinniped-Concierge Pods"),
+	},
+	Reads:       append(check.Needs(inventory.SyncTool, inventory.Machines, inventory.Pods), drain.Needs...),
+	Skip:        noDrainRules,
+	Run:         findPinnipedAgents,
+	PassMessage: "No Pinniped agent would be evicted.",
+}
+
+func noDrainRules(p *check.Pass) []check.Finding {
+	if !p.View.Absent(inventory.DrainRules) {
+		return nil
+	}
+	return check.Skip("NotServed", "This Supervisor does not serve MachineDrainRule: its older drain does not wait for replacement pods.")
+}
+
+func findPinnipedAgents(p *check.Pass) []check.Finding {
+	rules, machines := drain.RulesOf(p.View), check.Get(p, inventory.Machines)
+	draining := machines.Where((*inventory.Machine).Draining)
+	var findings []check.Finding
+	for _, bad := range rules.Invalid {
+		findings = append(findings, check.Finding{
+			Status: check.Blocker, Reason: "InvalidDrainRule", Objects: append([]api.Ref{bad.Rule.Ref()}, api.Refs(draining)...),
+			Covers:  blockingPods(draining, func(drain.BlockingPod) bool { return true }),
+			Message: fmt.Sprintf("%s has an invalid selector, which fails every drain in its namespace: %s.", bad.Rule.Ref(), bad.Err),
+			Remedy:  "Correct the selector.", ManagedBy: bad.Rule.ManagedBy(), Command: p.On("edit", bad.Rule.Ref()),
+		})
+	}
+	agents := rules.Uncovered(drain.Agents(check.Get(p, inventory.Pods), machines))
+	for _, m := range draining {
+		condition, _ := m.Drain()
+		held := slices.DeleteFunc(slices.Clone(agents), func(a drain.Agent) bool { return a.Machine != m })
+		if len(held) == 0 {
+			continue
+		}
+		agents = slices.DeleteFunc(agents, func(a drain.Agent) bool { return a.Machine == m })
+		f, names := agentFinding(p, rules, held)
+		f.Status, f.Reason = check.Blocker, "DrainStuck"
+		f.Objects = append(f.Objects, m.Ref())
+		// The drain's message may name an agent that has a successor by now.
+		f.Covers = blockingPods(inventory.MachineList{m}, drain.BlockingPod.NamesAgent)
+		f.Message = fmt.Sprintf("Machine %s has been draining for %s, and Pinniped puts %s back on its node after each eviction.",
+			m.Name, plain.Age(p.Age(condition.Since)), names)
+		// Cluster API gives a drain up at its timeout, but VKS is known not to.
+		f.Transient = p.Age(condition.Since) < m.DrainTimeout
+		findings = append(findings, f)
+	}
+	// Without the rules, agents that are not holding a drain may well be covered.
+	if _, ok := check.Read(p, inventory.DrainRules); ok && len(agents) > 0 {
+		f, names := agentFinding(p, rules, agents)
+		f.Status, f.Reason = check.Warning, "AgentNotCovered"
+		f.Message = fmt.Sprintf("No drain rule skips Pinniped's %s, so the drain of %s node may never end.",
+			names, plain.Pick(len(agents), "its", "their"))
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func blockingPods(machines inventory.MachineList, keep func(drain.BlockingPod) bool) []api.Ref {
+	var refs []api.Ref
+	for _, m := range machines {
+		condition, _ := m.Drain()
+		for _, pod := range lists.Filter(drain.BlockingPods(string(condition.Message)), keep) {
+			refs = append(refs, pod.Ref())
+		}
+	}
+	return refs
+}
+
+func agentFinding(p *check.Pass, rules drain.Rules, agents []drain.Agent) (f check.Finding, names string) {
+	f.Remedy, f.Command = "Add a drain rule that skips the agents.", p.VKS("drainrule", "pinniped")
+	if tool := p.ManagedBy(); tool != "" {
+		f.Remedy += " " + tool + " manages the cluster: to change it in git instead, commit what -o manifest prints."
+	}
+	var keys, obstacles []string
+	for _, a := range agents {
+		keys, f.Objects = append(keys, a.Pod.Key()), append(f.Objects, a.Pod.Ref())
+		if obstacle, rule := rules.Obstacle(a); obstacle != "" {
+			obstacles = append(obstacles,
+				fmt.Sprintf("A new rule will not skip the agent in %s: %s. Change that first.", a.Pod.Namespace, obstacle))
+			if rule != nil && !slices.Contains(f.Objects, rule.Ref()) {
+				f.Objects = append(f.Objects, rule.Ref())
+			}
+		}
+	}
+	f.Remedy += " " + strings.Join(plain.Sorted(obstacles), " ")
+	return f, plain.Named("agent", keys)
+}

@@ -1,0 +1,145 @@
+package draining
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// PodTermination is the check pod-termination.
+var PodTermination = &check.Check{
+	ID:      "pod-termination",
+	Summary: "A pod will not go when its node is drained",
+	Doc: check.Doc{
+		Cause: "A drain ends when the evicted pods are gone from the API server, and those marked wait-completed have run to their end.",
+		Evidence: "A pod that is still there 15 minutes after its grace period is a blocker, as is one that the drain waits for and " +
+			"that always restarts. A finalizer of no known controller on a running pod is a warning, and so is all of this " +
+			"where the drain has a timeout.",
+		Remedy: "Bring back the controller that owns the finalizer. Remove it by hand only if that controller is gone for good.",
+		Source: "Cluster API's documentation of Machine deletion",
+	},
+	Stage:       check.Drain,
+	Requires:    check.Needs(inventory.PodSpecs),
+	Reads:       append(check.Needs(inventory.Spec, inventory.Machines, inventory.Nodes), drain.Needs...),
+	Run:         findLingeringPods,
+	PassMessage: "No pod is stuck terminating, or has a finalizer of no known controller.",
+}
+
+var knownFinalizers = []string{
+	"batch.kubernetes.io/job-tracking", metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents,
+}
+
+// lingering is a pod that may hold its Machine's drain.
+type lingering struct {
+	*api.Pod
+	machine *inventory.Machine
+	reason  string
+	// finalizers are those that bear on it.
+	finalizers string
+	// rule is the drain rule, if any, that decides about it.
+	rule *api.DrainRule
+}
+
+func findLingeringPods(p *check.Pass) []check.Finding {
+	machines, rules := check.Get(p, inventory.Machines).Where(p.Replaces()).ByNode(), drain.RulesOf(p.View)
+	var all []lingering
+	for _, pod := range check.Get(p, inventory.PodSpecs) {
+		m := machines[pod.Spec.NodeName]
+		if m == nil || !m.Drains() {
+			continue
+		}
+		decision := rules.Decide(pod, m)
+		l := lingering{Pod: pod, machine: m, rule: decision.Rule}
+		foreign := lists.Filter(pod.Finalizers, func(f string) bool { return !slices.Contains(knownFinalizers, f) })
+		switch {
+		case decision.Behavior == drain.Skip, decision.InDoubt:
+		case pod.Deleting() && !p.Recent(pod.Deleted) && !unreachable(p, m):
+			l.reason, l.finalizers = "PodStuckTerminating", plain.List(pod.Finalizers)
+		case decision.Behavior == drain.Wait && !pod.Finished() && !pod.Deleting():
+			l.reason = "PodRunsToCompletion"
+			if pod.Spec.RestartPolicy == string(corev1.RestartPolicyAlways) {
+				l.reason = "PodNeverCompletes"
+			}
+		case decision.Behavior == drain.Evict && len(foreign) > 0 && !unreachable(p, m):
+			l.reason, l.finalizers = "PodFinalizer", plain.List(foreign)
+		}
+		if l.reason != "" {
+			all = append(all, l)
+		}
+	}
+	var findings []check.Finding
+	for _, pods := range lists.GroupBy(all, func(l lingering) string { return l.Namespace + "/" + l.reason + l.finalizers }) {
+		findings = append(findings, lingeringFinding(p, pods))
+	}
+	return findings
+}
+
+// unreachable is true of a node whose drain does not wait for pods to go.
+func unreachable(p *check.Pass, m *inventory.Machine) bool {
+	nodes, whole := check.Read(p, inventory.Nodes)
+	if node := nodes[m.Node]; node != nil {
+		return node.Readiness().Status == api.Unknown
+	}
+	return whole
+}
+
+func readiness(p *check.Pass, m *inventory.Machine) api.Condition {
+	if node := check.Get(p, inventory.Nodes)[m.Node]; node != nil {
+		return node.Readiness()
+	}
+	return api.Condition{}
+}
+
+// order names what makes the drain wait for the pod.
+func (l lingering) order() string {
+	if l.rule != nil {
+		return "MachineDrainRule " + l.rule.Name
+	}
+	return "the label cluster.x-k8s.io/drain=wait-completed"
+}
+
+func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
+	first, n := pods[0], len(pods)
+	f := check.Finding{
+		Status: check.Blocker, Reason: first.reason, Objects: api.Refs(pods), Command: p.Inside.On("describe", first.Ref()),
+		Suspect: first.reason == "PodFinalizer" && first.Deleting(),
+		Remedy:  "Check that the controller that owns the finalizer runs. Remove it by hand only if that controller is gone for good.",
+	}
+	subject := fmt.Sprintf("In namespace %s, %s", first.Namespace, plain.Pick(n, "pod ", "pods ")+plain.ListOf(api.Names(pods), 3))
+	switch has := plain.Pick(n, "has", "have"); first.reason {
+	case "PodStuckTerminating":
+		f.Message = fmt.Sprintf("%s %s been terminating for %s, and a drain waits for that.", subject, has, plain.Age(p.Age(first.Deleted)))
+		if first.finalizers != "" {
+			f.Message += " The finalizer " + first.finalizers + " holds " + plain.Pick(n, "it.", "them.")
+		} else {
+			f.Remedy = "Read the kubelet's log on node " + first.Spec.NodeName + ": it cannot stop a container, or unmount a volume."
+			if ready := readiness(p, first.machine); ready.Status == api.False {
+				f.Message += " Node " + first.Spec.NodeName + " is not ready: " + ready.Why() + "."
+			}
+		}
+	case "PodFinalizer":
+		f.Status = check.Warning
+		f.Message = fmt.Sprintf("%s %s the finalizer %s. A drain waits until its owner has removed it.", subject, has, first.finalizers)
+	case "PodNeverCompletes":
+		f.Message = fmt.Sprintf("%s %s restartPolicy Always, and %s tells the drain to wait for completion.", subject, has, first.order())
+		f.Remedy = "Take off the label, or narrow the drain rule."
+	default:
+		f.Status = check.Warning
+		f.Message = fmt.Sprintf("%s will not be evicted: %s tells the drain to wait for completion.", subject, first.order())
+		f.Suspect = true
+		f.Remedy = "Check that the work ends within the change window."
+	}
+	if !slices.ContainsFunc(pods, func(l lingering) bool { return l.machine.DrainTimeout == 0 }) {
+		f.Status, f.Suspect, f.Message = check.Warning, false, f.Message+" The drain gives up at its timeout."
+	}
+	return f
+}

@@ -1,0 +1,150 @@
+package draining_test
+
+import (
+	"fmt"
+	"testing"
+
+	"kubectl-vks/internal/madeup"
+	. "kubectl-vks/pkg/plugin/internal/checks/checktest"
+)
+
+const (
+	willStall = "blocker DrainWillStall"
+	mayStall  = "warning DrainMayStall"
+	apart     = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %s, labelSelector: {matchLabels: {app: db}}}]}}"
+	hostname  = "kubernetes.io/hostname"
+	zone      = "topology.kubernetes.io/zone"
+)
+
+var bothWorkers = []string{"np-1", "np-2"}
+
+// db has a pod on each worker, and a budget that wants one.
+func db(spec string, args ...any) Edit {
+	return App(madeup.App{Name: "db", On: bothWorkers, MinAvailable: 1, Spec: fmt.Sprintf(spec, args...)})
+}
+
+func nodeLabel(glob, manager, key, value string) Edit {
+	return func(_ *madeup.Supervisor, c *madeup.Cluster) { c.LabelNodes(glob, manager, key, value) }
+}
+
+var (
+	wantsSSD  = db("nodeSelector: {disk: ssd}")
+	ssdByHand = nodeLabel("shop-np-*", "kubectl-label", "disk", "ssd")
+	autoscale = Annotate(Pool, "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size", "5")
+)
+
+func TestRehearsal(t *testing.T) {
+	big := func(on []string, least int, spec string) Edit {
+		return App(madeup.App{Name: "db", On: on, MinAvailable: least, Spec: spec, Container: "resources: {requests: {memory: 1500Mi}}"})
+	}
+	full := big([]string{"np-1", "np-1", "np-2", "np-2"}, 3, "")
+	spread := func(policy string) Edit {
+		on := []string{"np-1", "np-1", "np-1", "np-1", "np-2", "np-2", "np-2", "np-2"}
+		return App(madeup.App{Name: "db", On: on, MinAvailable: 7, Spec: "topologySpreadConstraints: [{maxSkew: 1, topologyKey: " + hostname +
+			", whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: db}}, nodeTaintsPolicy: " + policy + "}]"})
+	}
+	volume := func(pod int, key, value string) Edit {
+		return All(PatchInside(fmt.Sprint("Pod/db-", pod), `spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: data-%d}}]}`, pod),
+			AddInside(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-%d, namespace: app}}`, pod),
+			AddInside(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: pv-%d}, spec: {claimRef: {namespace: app, name: data-%[1]d},
+				nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: %s, operator: In, values: [%s]}]}]}}}}`, pod, key, value))
+	}
+	object := func(apiVersion, kind, metadata string) Edit {
+		return AddInside(`{apiVersion: %s, kind: %s, metadata: {%s}}`, apiVersion, kind, metadata)
+	}
+	owner := func(yaml string) Edit { return PatchInside("Pod/db-*", "metadata: {ownerReferences: "+yaml+"}") }
+	enforce := func(level string) Edit {
+		return PatchInside("Namespace/app", `metadata: {labels: {pod-security.kubernetes.io/enforce: %s}}`, level)
+	}
+	zones := All(nodeLabel("shop-np-1", "kubelet", zone, "a"), nodeLabel("shop-np-2", "kubelet", zone, "b"))
+	three := App(madeup.App{Name: "db", On: []string{"np-1", "np-2", "np-3"}, MinAvailable: 2, Spec: fmt.Sprintf(apart, hostname)})
+	scenes := []Scene{
+		{Name: "healthy", Generations: Every, Want: "pass", Edit: db("")},
+		{
+			Name: "a label set by hand", Generations: Every, Want: willStall, Edit: All(wantsSSD, ssdByHand), Omits: []string{"loosen"},
+			Says: []string{"PodDisruptionBudget app/db will stop the drain of node shop-np-", "cannot come back: it needs node label disk=ssd, which was set with kubectl", "describe deployments.apps db"},
+		},
+		{Name: "a label of unknown origin", Want: mayStall, Edit: All(wantsSSD, PatchInside("Node/shop-np-*", `metadata: {labels: {disk: ssd}}`)), Says: []string{"does not declare"}},
+		{Name: "look-alike: the pool's label", Want: "pass", Edit: All(wantsSSD, ssdByHand, Variable("node", "{labels: {disk: ssd}}"))},
+		{Name: "look-alike: an older class's label", Want: "pass", Edit: All(wantsSSD, ssdByHand, Variable("nodePoolLabels", "[{key: disk, value: ssd}]"))},
+		{Name: "look-alike: the kubelet's label", Want: "pass", Edit: All(wantsSSD, nodeLabel("shop-np-*", "kubelet", "disk", "ssd"))},
+		{Name: "look-alike: a controller's label", Want: "pass", Edit: All(wantsSSD, nodeLabel("shop-np-*", "nfd-master", "disk", "ssd"))},
+		{Name: "look-alike: a label that nothing selects", Want: "pass", Edit: All(db(""), ssdByHand)},
+		{Name: "look-alike: the drain skips the pods", Want: "warning PodsLeftPending", Edit: All(wantsSSD, ssdByHand, DrainRule(`{drain: {behavior: Skip}, pods: [{selector: {matchLabels: {app: db}}}]}`))},
+		{Name: "no budget", Want: "warning PodsLeftPending", Edit: All(ssdByHand, App(madeup.App{Name: "db", On: bothWorkers, Spec: "nodeSelector: {disk: ssd}"})), Says: []string{"pods db-1 and db-2 will be evicted"}},
+		{Name: "a drain timeout", Want: mayStall, Edit: All(wantsSSD, ssdByHand, DrainTimeout("Machine/shop-np-*")), Says: []string{"its timeout"}},
+		{Name: "an operator's pods", Want: mayStall, Edit: All(wantsSSD, ssdByHand, owner("[{kind: Postgres, name: db, controller: true}]")), Says: []string{"operator"}, Omits: []string{"replica"}},
+		{
+			Name: "the order matters", Want: mayStall, Says: []string{"depends on the order", "a new node has a new name"},
+			Edit: All(db(""), PatchInside("Pod/db-1", `spec: {nodeSelector: {%s: shop-np-1}}`, hostname)),
+		},
+		{
+			Name: "the release's label", Want: willStall, Says: []string{"changes with the release"},
+			Edit: All(db("nodeSelector: {run.tanzu.vmware.com/tkr: old}"), nodeLabel("shop-np-*", "kubelet", "run.tanzu.vmware.com/tkr", "old")),
+		},
+		{Name: "a taint that the pool gives", Want: willStall, Edit: All(db(""), Variable("node", "{taints: [{key: team, value: x, effect: NoSchedule}]}")), Says: []string{"taint team=x:NoSchedule"}},
+		{Name: "look-alike: a taint set by hand", Want: "pass", Edit: All(db(""), PatchInside("Node/shop-np-*", `{spec: {taints: [{key: team, effect: NoSchedule}]},
+			metadata: {managedFields: [{manager: kubectl-taint, operation: Update, fieldsV1: {"f:spec": {"f:taints": {}}}}]}}`))},
+
+		{Name: "no room without a surge", Want: willStall, Edit: All(full, NoSurge), Says: []string{"1500Mi memory free", "Let the pool surge"}},
+		{Name: "look-alike: no room, with a surge", Want: "pass", Edit: full},
+		{Name: "no room, with the autoscaler", Want: mayStall, Edit: All(full, NoSurge, autoscale), Says: []string{"autoscaler"}},
+		{Name: "no room, with a priority", Want: mayStall, Says: []string{"preempt"}, Edit: All(full, NoSurge, PatchInside("Pod/db-*", `spec: {priority: 10}`), Pod("app", "low", "np-1", ""), Pod("app", "lower", "np-2", ""),
+			PatchInside("Pod/low*", `metadata: {ownerReferences: [{kind: Job, name: low, controller: true}]}`))},
+		{Name: "look-alike: anti-affinity without a surge", Want: "pass", Edit: All(db(apart, hostname), NoSurge)},
+		{
+			Name: "anti-affinity in a pool that shrinks", Want: willStall, Options: []madeup.Option{madeup.Sized(1, 3)}, Says: []string{"anti-affinity by " + hostname},
+			Edit: All(three, Patch(Pool, `spec: {replicas: 1}`)),
+		},
+		{Name: "look-alike: anti-affinity by zone", Want: "pass", Edit: All(db(apart, zone), zones)},
+		{Name: "spread counts the drained node", Want: willStall, Edit: spread("Ignore"), Says: []string{"topology spread", "nodeTaintsPolicy: Honor"}},
+		{Name: "look-alike: spread that honours taints", Want: "pass", Edit: spread("Honor")},
+		{Name: "look-alike: a host port", Want: "pass", Edit: App(madeup.App{Name: "db", On: bothWorkers, MinAvailable: 1, Container: "ports: [{containerPort: 80, hostPort: 80}]"})},
+		{Name: "local volumes", Want: willStall, Edit: All(db(""), volume(1, hostname, "shop-np-1"), volume(2, hostname, "shop-np-2")), Says: []string{"PersistentVolume pv-"}},
+		{Name: "look-alike: zonal volumes", Want: "pass", Edit: All(db(""), zones, volume(1, zone, "a"), volume(2, zone, "b"))},
+
+		{Name: "no controller", Want: willStall, Edit: All(db(""), owner("null")), Says: []string{"no controller"}},
+		{Name: "a PriorityClass that is gone", Want: willStall, Says: []string{"PriorityClass gold is gone"}, Edit: All(db("priorityClassName: gold"), object("scheduling.k8s.io/v1", "PriorityClass", "name: silver"))},
+		{Name: "look-alike: a default PriorityClass that is gone", Want: "pass", Edit: All(db(""), PatchInside("Pod/db-*", `spec: {priorityClassName: gold}`))},
+		{Name: "a ServiceAccount that is gone", Want: willStall, Says: []string{"ServiceAccount db is gone"}, Edit: All(db("serviceAccountName: db"), object("v1", "ServiceAccount", "name: db, namespace: default"))},
+		{Name: "look-alike: a ServiceAccount that is there", Want: "pass", Edit: All(db("serviceAccountName: db"), object("v1", "ServiceAccount", "name: db, namespace: app"))},
+		{Name: "a RuntimeClass that is gone", Want: willStall, Edit: All(db("runtimeClassName: kata"), object("node.k8s.io/v1", "RuntimeClass", "name: runc"))},
+		{Name: "Pod Security", Want: willStall, Edit: All(db("hostPID: true"), enforce("baseline")), Says: []string{"level baseline", "host namespaces"}},
+		{Name: "look-alike: Pod Security is met", Want: "pass", Edit: All(db(""), enforce("baseline"))},
+		{Name: "the Cluster's own standard", Want: willStall, Edit: All(db(""), Variable("podSecurityStandard", "{enforce: restricted}"))},
+		{Name: "look-alike: an exempt namespace", Want: "pass", Edit: All(db(""), Variable("podSecurityStandard", "{enforce: restricted, exemptions: {namespaces: [app]}}"))},
+		{
+			Name: "a ReplicaSet that fails", Want: mayStall, Says: []string{"denied the request"},
+			Edit: All(db(""), PatchInside("ReplicaSet/db", `status: {conditions: [{type: ReplicaFailure, status: "True", message: "a webhook denied the request"}]}`)),
+		},
+
+		{Name: "a replica that waits for the surge node", Want: "warning BudgetNeedsNewNode", Edit: waitsForSurge},
+		{
+			Name: "look-alike: the nodes that the upgrade has made", Want: "pass",
+			Edit: All(wantsSSD, ssdByHand, Upgrade("v1.33.1"), Moved("Machine/shop-np-*", "v1.33.1")),
+		},
+		{Name: "no way in", Want: "unknown NotInFiles", Edit: NoWorkloadAccess},
+	}
+	for i := range scenes {
+		if scenes[i].Generations == nil {
+			scenes[i].Generations = Beta2
+		}
+	}
+	Verify(t, "rehearsal", scenes)
+}
+
+// waitsForSurge has three replicas that need a node each, on two workers.
+var waitsForSurge = App(madeup.App{Name: "db", On: []string{"np-1", "np-2", ""}, MinAvailable: 2, Spec: fmt.Sprintf(apart, hostname)})
+
+func TestRehearsalOfTheHopToRestricted(t *testing.T) {
+	on := func(version string) Edit {
+		return All(Moved("Machine/*", "v1.32.3"), Patch("Machine/*", `spec: {version: %s}`, version), Patch(Shop, `spec: {topology: {version: %s}}`, version))
+	}
+	Verify(t, "rehearsal", []Scene{
+		{Name: "to 1.26", To: "1.26", Want: willStall, Edit: All(on("v1.25.7"), db("")), Says: []string{"level restricted, which v1.26 brings"}},
+		{Name: "look-alike: a label", To: "1.26", Want: "pass", Edit: All(on("v1.25.7"), db(""), PatchInside("Namespace/app", `metadata: {labels: {pod-security.kubernetes.io/enforce: privileged}}`))},
+		{Name: "look-alike: a system namespace", To: "1.26", Want: "pass", Edit: All(on("v1.25.7"), App(madeup.App{Namespace: "vmware-system-csi", Name: "db", On: bothWorkers, MinAvailable: 1}))},
+		{Name: "look-alike: switched off", To: "1.26", Want: "pass", Edit: All(on("v1.25.7"), db(""), Variable("podSecurityStandard", "{deactivated: true}"))},
+		{Name: "look-alike: a later hop", To: "1.27", Want: "pass", Edit: All(on("v1.26.5"), db(""))},
+	})
+}

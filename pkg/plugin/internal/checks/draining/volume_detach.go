@@ -1,0 +1,145 @@
+package draining
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// VolumeDetach is the check volume-detach.
+var VolumeDetach = &check.Check{
+	ID:      "volume-detach",
+	Summary: "A volume will not leave a node that is drained",
+	Doc: check.Doc{
+		Cause: "After a drain, Cluster API waits until no volume is attached to the node. " +
+			"A volume that no pod uses, or whose detach fails, is not freed by the drain.",
+		Evidence: "The volumes in each Node's status, and its VolumeAttachments, against the claims of its pods. " +
+			"One that nothing uses, one with a detachError, and one attached to a Node that is gone are warnings.",
+		Remedy: "Read the CSI controller's log, and check in vCenter that the disk can be detached.",
+		Source: "Cluster API's documentation of Machine deletion",
+	},
+	Requires: check.Needs(inventory.Nodes, inventory.PodSpecs),
+	Reads: check.Needs(inventory.Spec, inventory.Machines, inventory.PersistentVolumes, inventory.VolumeAttachments,
+		inventory.CompletePods),
+	Run:         findStrandedVolumes,
+	PassMessage: "Every attached volume is in use by a pod that a drain moves.",
+}
+
+const csiRemedy = "Read the log of the CSI controller in vmware-system-csi, and check in vCenter that the disk can be detached."
+
+// attachedVolumes holds each node's volumes, by the name that its status gives them.
+type attachedVolumes map[string]map[string]bool
+
+func findStrandedVolumes(p *check.Pass) []check.Finding {
+	nodes := check.Get(p, inventory.Nodes)
+	machines := check.Get(p, inventory.Machines).Where(p.Replaces()).Where(func(m *inventory.Machine) bool {
+		// The volumes of a drain that has just begun are on their way.
+		return !m.HasAnnotation(clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation) && !p.Recent(m.StageSince)
+	}).ByNode()
+	attached := attachedVolumes{}
+	for name, node := range nodes {
+		attached[name] = map[string]bool{}
+		for _, v := range node.Status.VolumesAttached {
+			attached[name][v.Name] = true
+		}
+	}
+	var findings []check.Finding
+	for _, a := range check.Get(p, inventory.VolumeAttachments) {
+		node, pv := a.Spec.NodeName, check.Get(p, inventory.PersistentVolumes)[a.Spec.Source.Volume]
+		f := check.Finding{Status: check.Warning, Objects: []api.Ref{a.Ref()}, Remedy: csiRemedy, Command: p.Inside.On("describe", a.Ref())}
+		volume := plain.Capital(describeVolume(a.Spec.Source.Volume, pv))
+		switch failure := a.Status.DetachError; {
+		case nodes[node] == nil && a.Status.Attached && !p.Recent(a.Deleted):
+			f.Reason = "AttachedToGoneNode"
+			f.Message = fmt.Sprintf("%s is still attached to node %s, which is gone. That stops no drain, but strands its pod.",
+				volume, node)
+		case failure != nil && machines[node] != nil:
+			f.Reason, f.Suspect, f.Objects = "DetachFails", true, append(f.Objects, machines[node].Ref())
+			f.Message = fmt.Sprintf("%s fails to detach from node %s: %s.", volume, node, failure.Message.Quoted())
+		}
+		if f.Reason != "" {
+			findings = append(findings, f)
+		}
+		switch {
+		case pv == nil || nodes[node] == nil:
+		case f.Reason != "":
+			delete(attached[node], pv.AttachedName())
+		case a.Status.Attached:
+			attached[node][pv.AttachedName()] = true
+		}
+	}
+	maps.DeleteFunc(attached, func(node string, volumes map[string]bool) bool { return machines[node] == nil || len(volumes) == 0 })
+	if len(attached) == 0 {
+		return findings
+	}
+	return append(findings, unusedVolumes(p, machines, attached)...)
+}
+
+func unusedVolumes(p *check.Pass, machines map[string]*inventory.Machine, attached attachedVolumes) []check.Finding {
+	byName, byClaim := map[string]*api.PersistentVolume{}, map[string][]*api.PersistentVolume{}
+	for _, pv := range check.Get(p, inventory.PersistentVolumes) {
+		byName[pv.AttachedName()], byClaim[pv.Claim()] = pv, append(byClaim[pv.Claim()], pv)
+	}
+	for _, pod := range check.Get(p, inventory.PodSpecs) {
+		onNode := attached[pod.Spec.NodeName]
+		for _, claim := range pod.Claims() {
+			known := false
+			for _, pv := range byClaim[claim] {
+				known = known || pv.Spec.CSI.Driver != ""
+				delete(onNode, pv.AttachedName())
+			}
+			// It may be any of those that no PersistentVolume names.
+			if !known {
+				maps.DeleteFunc(onNode, func(name string, _ bool) bool { return byName[name] == nil })
+			}
+		}
+	}
+	dropPossiblyEphemeral(p, attached, byName)
+	var findings []check.Finding
+	for _, node := range slices.Sorted(maps.Keys(attached)) {
+		var unused []string
+		for _, name := range slices.Sorted(maps.Keys(attached[node])) {
+			unused = append(unused, describeVolume(strings.TrimPrefix(name, api.CSIVolumePrefix), byName[name]))
+		}
+		if len(unused) == 0 {
+			continue
+		}
+		findings = append(findings, check.Finding{
+			Status: check.Warning, Reason: "VolumeNotInUse", Suspect: true,
+			Objects: []api.Ref{check.Get(p, inventory.Nodes)[node].Ref(), machines[node].Ref()},
+			Message: fmt.Sprintf("Node %s holds %s, which none of its pods uses. Its Machine will not go until that is detached.",
+				node, plain.ListOf(unused, 3)),
+			Remedy: csiRemedy, Command: p.Inside.Kubectl("get", "volumeattachments"),
+		})
+	}
+	return findings
+}
+
+// dropPossiblyEphemeral is for an older snapshot, which lacks the pods' generic ephemeral volumes.
+// The claim of such a volume is named after its pod, so a claim with such a name may be in use.
+func dropPossiblyEphemeral(p *check.Pass, attached attachedVolumes, byName map[string]*api.PersistentVolume) {
+	for _, pod := range check.Get(p, inventory.PodSpecs) {
+		maps.DeleteFunc(attached[pod.Spec.NodeName], func(name string, _ bool) bool {
+			if pv := byName[name]; pv != nil && !strings.HasPrefix(pv.Claim(), pod.Key()+"-") {
+				return false
+			}
+			_, complete := check.Read(p, inventory.CompletePods)
+			return !complete
+		})
+	}
+}
+
+func describeVolume(name string, pv *api.PersistentVolume) string {
+	if pv == nil || pv.Claim() == "" {
+		return "volume " + name
+	}
+	return "the volume of claim " + pv.Claim()
+}

@@ -1,0 +1,29 @@
+package draining_test
+
+import (
+	"testing"
+
+	. "kubectl-vks/pkg/plugin/internal/checks/checktest"
+)
+
+func TestVolumeDetach(t *testing.T) {
+	volume := AddInside(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: pv}, spec: {claimRef: {namespace: app, name: data}, csi: {driver: csi.vsphere.vmware.com, volumeHandle: abc}}}`)
+	listed := PatchInside("Node/shop-np-1", `status: {volumesAttached: [{name: "kubernetes.io/csi/csi.vsphere.vmware.com^abc"}]}`)
+	attachment := func(node, status string) Edit {
+		return AddInside(`{apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: csi-1}, spec: {nodeName: %s, source: {persistentVolumeName: pv}}, status: {attached: true, %s}}`, node, status)
+	}
+	user := func(machine string) Edit {
+		return All(Pod("app", "db", machine, ""), PatchInside("Pod/db", `spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}`))
+	}
+	sound := attachment("shop-np-1", "")
+	Verify(t, "volume-detach", []Scene{
+		{Name: "healthy", Generations: Every, Want: "pass", Edit: All(volume, listed, sound, user("np-1"))},
+		{Name: "listed, and unused", Want: "warning VolumeNotInUse", Edit: listed, Says: []string{"Node shop-np-1 holds volume csi.vsphere.vmware.com^abc"}},
+		{Name: "attached, and used elsewhere", Want: "warning VolumeNotInUse", Edit: All(volume, sound, user("np-2")), Says: []string{"claim app/data"}},
+		{Name: "a detach that fails", Want: "warning DetachFails", Edit: All(volume, listed, attachment("shop-np-1", "detachError: {message: InvalidState}")), Says: []string{"app/data", "InvalidState"}},
+		{Name: "attached to a node that is gone", Want: "warning AttachedToGoneNode", Edit: All(volume, attachment("gone", ""))},
+		{Name: "look-alike: a drain that has just begun", Want: "pass", Edit: All(volume, listed, sound, Deleting(NP1, "1m"))},
+		{Name: "look-alike: a Machine that does not wait", Want: "pass", Edit: All(volume, listed, sound, Annotate(NP1, "machine.cluster.x-k8s.io/exclude-wait-for-node-volume-detach", ""))},
+		{Name: "no way in", Want: "unknown NotInFiles", Edit: NoWorkloadAccess},
+	})
+}

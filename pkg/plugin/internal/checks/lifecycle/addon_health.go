@@ -1,0 +1,104 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+)
+
+// AddonHealth is the check addon-health.
+var AddonHealth = &check.Check{
+	ID:      "addon-health",
+	Summary: "An add-on fails to reconcile",
+	Doc: check.Doc{
+		Cause: "An upgrade moves the add-ons first, and waits for them. One that fails now fails then, with the cluster paused.",
+		Evidence: "A true *-ReconcileFailed condition on the ClusterBootstrap, a failed PackageInstall of the cluster, a " +
+			"ClusterAddon that is not ready, or AddonsReconciled that is there and not True. " +
+			"Each is a blocker, transient for its first 15 minutes. A ClusterAddon is a warning while AddonsReconciled is True.",
+		Remedy: "Fix what the add-on's error names, before changing the version.",
+		Source: check.Article("429609"),
+	},
+	Proposals:   check.VersionChange,
+	Reads:       check.Needs(inventory.Addons, inventory.Cluster, inventory.PackageInstalls, inventory.ClusterAddons, inventory.LastChange),
+	Skip:        noAddons,
+	Run:         addonFailures,
+	PassMessage: "No add-on has failed.",
+}
+
+func noAddons(p *check.Pass) []check.Finding {
+	gap := p.View.GapsOf(inventory.Addons).First(input.Absent)
+	switch {
+	case gap != nil && gap.Reason != input.AddonFramework && p.View.Absent(inventory.PackageInstalls):
+		return check.Skip("NotServed", "This Supervisor does not serve ClusterBootstrap.")
+	case gap != nil && gap.Reason == input.LegacyRelease:
+		return check.Skip(gap.Reason, "The cluster runs a legacy release, which has no packages.")
+	}
+	return nil
+}
+
+// addonFailures reads three inputs, as each can show a failure without the others.
+func addonFailures(p *check.Pass) []check.Finding {
+	c, addons := check.Get(p, inventory.Cluster), check.Get(p, inventory.Addons)
+	remedy := "Fix what the error names, before changing the version."
+	if c.PausedByUpgrade() {
+		remedy = "Fix what the error names. Do not unpause the cluster: the add-on manager does that."
+	}
+	failed := addons.InState("ReconcileFailed")
+	addon := func(c api.Condition) string { return strings.ToLower(strings.TrimSuffix(c.Type, "-ReconcileFailed")) }
+
+	var findings []check.Finding
+	for _, install := range check.Get(p, inventory.PackageInstalls) {
+		failure, ok := install.Failure()
+		if !ok {
+			continue
+		}
+		// The ClusterBootstrap repeats this failure, and knows since when.
+		if i := slices.IndexFunc(failed, func(f api.Condition) bool { return install.Name == p.Cluster.Name+"-"+addon(f) }); i >= 0 {
+			failure.Since = cmp.Or(failure.Since, failed[i].Since)
+			failed = slices.Delete(failed, i, i+1)
+		}
+		findings = append(findings, check.Finding{
+			Status: check.Blocker, Reason: "PackageInstallFailed", Transient: p.Settling(failure.Since), Objects: []api.Ref{install.Ref()},
+			Message: fmt.Sprintf("PackageInstall %s has failed: %s.", install.Name, failure.Why()),
+			Remedy:  remedy, Command: p.On("describe", install.Ref()), Causes: []string{"package-downgrade"},
+		})
+	}
+	for _, failure := range failed {
+		findings = append(findings, check.Finding{
+			Status: check.Blocker, Reason: "AddonFailed",
+			Transient: p.Settling(failure.Since), Objects: []api.Ref{addons.Ref()}, Key: failure.Type,
+			Message: fmt.Sprintf("Add-on %s has failed: %s.", addon(failure), failure.Why()),
+			Remedy:  remedy, Command: p.Inside.Kubectl("get", api.PackageInstalls.FullName(), "-A"),
+		})
+	}
+	summary := c.AddonsReconciled()
+	for _, addon := range check.Get(p, inventory.ClusterAddons) {
+		trouble, ok := addon.Trouble()
+		if !ok || addon.Deleting() {
+			continue
+		}
+		f := check.Finding{
+			Status: check.Blocker, Reason: "ClusterAddonNotReady", Transient: p.Settling(trouble.Since), Objects: []api.Ref{addon.Ref()},
+			Message: fmt.Sprintf("ClusterAddon %s is not ready: %s.", addon.Name, trouble.Why()),
+			Remedy:  remedy, Command: p.On("describe", addon.Ref()),
+		}
+		if summary.Status == api.True {
+			f.Status = check.Warning
+		}
+		findings = append(findings, f)
+	}
+	if summary.NotTrue() && len(findings) == 0 {
+		findings = append(findings, check.Finding{
+			Status: check.Blocker, Reason: "AddonsNotReconciled", Transient: p.Settling(summary.Since), Objects: []api.Ref{c.Ref()},
+			Message: "The cluster's add-ons are not reconciled: " + summary.Why() + ".",
+			Remedy:  remedy, Command: p.On("describe", c.Ref()),
+		})
+	}
+	return findings
+}

@@ -1,0 +1,54 @@
+package lifecycle
+
+import (
+	"fmt"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// TemplateLeak is the check template-leak.
+var TemplateLeak = &check.Check{
+	ID:      "template-leak",
+	Summary: "Machine templates pile up and use the Supervisor's memory",
+	Doc: check.Doc{
+		Cause: "A controller that cannot roll a cluster forward makes a new machine template at every try, until the Supervisor runs " +
+			"out of memory.",
+		Evidence: "The number of WCPMachineTemplates and VSphereMachineTemplates of the cluster, without those of a ClusterClass. " +
+			"From 20 more than it has pools, the control plane being one, it is a warning, or a blocker together with a skew of two " +
+			"minor versions.",
+		Remedy: "Find out why the rollout fails. The templates go with the cluster when it is deleted.",
+		Source: check.Titled(check.SkippedMinorArticle),
+	},
+	Requires:    check.Needs(inventory.MachineTemplates),
+	Reads:       check.Needs(inventory.Spec, inventory.Machines),
+	Run:         countTemplates,
+	PassMessage: "The cluster has no more machine templates than is usual.",
+}
+
+// spareTemplates is well above what past rollouts leave behind.
+const spareTemplates = 20
+
+func countTemplates(p *check.Pass) []check.Finding {
+	spec, templates := check.Get(p, inventory.Spec), check.Get(p, inventory.MachineTemplates)
+	pools := max(len(spec.Pools), 1)
+	if len(templates) < pools+spareTemplates {
+		return nil
+	}
+	kind := api.KindNamed(templates[0].Kind)
+	f := check.Finding{
+		Status: check.Warning, Reason: "TemplatesPilingUp", Objects: append([]api.Ref{spec.Object.Ref()}, api.Refs(templates[:3])...),
+		Message: fmt.Sprintf("The cluster has %d %ss for %s.", len(templates), kind.Name, plain.Count(pools, "pool")),
+		Remedy:  "See whether they are still being created. If so, a rollout is failing and trying again.",
+		Command: p.Kubectl("get", kind.FullName(), "--sort-by", ".metadata.creationTimestamp"),
+	}
+	if minorsSkipped(spec, check.Get(p, inventory.Machines)) > 0 {
+		f.Status, f.Reason, f.Command = check.Blocker, "TemplatesLeaking", p.SnapshotCommand()
+		f.Causes, f.Stands = []string{"version-skew"}, true
+		f.Message += " They will grow until the Supervisor runs out of memory."
+		f.Remedy = "Open a support case soon, with a snapshot. The leak ends with the version skew."
+	}
+	return []check.Finding{f}
+}

@@ -1,0 +1,141 @@
+package nodes
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/webhook"
+)
+
+// AdmissionWebhook is the check admission-webhook.
+var AdmissionWebhook = &check.Check{
+	ID:      "admission-webhook",
+	Summary: "A third-party webhook can keep system pods off a new node",
+	Doc: check.Doc{
+		Cause: "A new node needs its network pod before any other pod can start there. " +
+			"If a webhook that fails closed must approve that pod, " +
+			"and the webhook's own pods are down or are waiting for the new node, neither ever starts.",
+		Evidence: "Fail-closed webhooks that are served in the cluster, are not the vendor's, and cover nodes, or pods or Carvel's " +
+			"kinds in kube-system, tkg-system or vmware-system-*. " +
+			"It is a warning, or a blocker when the webhook's Service has no ready endpoint. " +
+			"A webhook with matchConditions stays a warning, as they are not evaluated.",
+		Remedy: "Leave the system namespaces out with a namespaceSelector, or set failurePolicy to Ignore for the upgrade.",
+		Source: check.Article("387563", "439376"),
+	},
+	Stage:       check.NewNode,
+	Requires:    check.Needs(inventory.Webhooks),
+	Reads:       check.Needs(inventory.Namespaces, inventory.Services, inventory.EndpointSlices, inventory.Pods, inventory.LastChange),
+	Run:         findWebhooks,
+	PassMessage: "No third-party webhook that fails closed covers what a new node needs.",
+}
+
+func findWebhooks(p *check.Pass) []check.Finding {
+	var findings []check.Finding
+	system := lists.Filter(slices.Sorted(maps.Keys(check.Get(p, inventory.Namespaces))), webhook.IsSystemNamespace)
+	for _, config := range check.Get(p, inventory.Webhooks) {
+		for _, hook := range config.Webhooks {
+			service := hook.ClientConfig.Service
+			if service == nil || hook.FailurePolicy == admissionv1.Ignore || webhook.IsVendors(hook) {
+				continue
+			}
+			covered := coverage(p, hook, system)
+			if covered == "" {
+				continue
+			}
+			f := check.Finding{
+				Status: check.Warning, Reason: "WebhookFailsClosed", Key: hook.Name,
+				Objects: []api.Ref{
+					config.Ref(),
+					{APIVersion: "v1", Kind: api.Services.Name, Namespace: service.Namespace, Name: service.Name},
+				},
+				Message:   fmt.Sprintf("Webhook %s of %s fails closed, and covers %s.", hook.Name, config.Name, covered),
+				Remedy:    "Leave the system namespaces out of it, or set its failurePolicy to Ignore for the upgrade.",
+				ManagedBy: config.ManagedBy(),
+				Command:   p.Inside.On("edit", config.Ref()),
+			}
+			if isDown(p, service.Namespace, service.Name) {
+				f.Message += fmt.Sprintf(" Its Service %s/%s has no ready endpoint", service.Namespace, service.Name)
+				f.Remedy = "Bring its pods back. " + f.Remedy
+				if len(hook.MatchConditions) > 0 {
+					f.Message += ", so it refuses whatever its matchConditions do not leave out."
+				} else {
+					f.Message += ", so it refuses them now."
+					f.Status, f.Reason, f.Transient = check.Blocker, "WebhookDown", p.Settling(time.Time{})
+				}
+			}
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// coverage words what a webhook covers of the things that a new node needs.
+func coverage(p *check.Pass, hook api.Webhook, systemNamespaces []string) string {
+	unlabelled := api.Admits(hook.ObjectSelector, nil)
+	carvel := unlabelled && slices.ContainsFunc(webhook.CarvelRequests, func(r webhook.Request) bool { return r.SentTo(hook) })
+	var what, namespaces []string
+	objects, namespaceLabels := api.Selector(hook.ObjectSelector), check.Get(p, inventory.Namespaces)
+	optedIn := func(pod *api.Pod) bool { return objects.Matches(labels.Set(pod.Labels)) }
+	for _, ns := range systemNamespaces {
+		if !api.Admits(hook.NamespaceSelector, namespaceLabels[ns]) {
+			continue
+		}
+		// A webhook that pods opt in to covers system pods only if one has.
+		pods := webhook.PodRequest.SentTo(hook) && (unlabelled || slices.ContainsFunc(api.InNamespace(check.Get(p, inventory.Pods), ns), optedIn))
+		if pods {
+			what = append(what, "pods")
+		}
+		if carvel {
+			what = append(what, "packages")
+		}
+		if pods || carvel {
+			namespaces = append(namespaces, ns)
+		}
+	}
+	var parts []string
+	if unlabelled && webhook.NodeRequest.SentTo(hook) {
+		parts = append(parts, "nodes")
+	}
+	if len(namespaces) > 0 {
+		parts = append(parts, plain.List(plain.Sorted(what))+" in "+plain.ListOf(namespaces, 3))
+	}
+	return strings.Join(parts, ", and ")
+}
+
+// isDown reports whether a Service is known to have nowhere to send a request.
+func isDown(p *check.Pass, namespace, name string) bool {
+	services, haveServices := check.Read(p, inventory.Services)
+	endpointSlices, haveSlices := check.Read(p, inventory.EndpointSlices)
+	if !haveServices || !haveSlices {
+		return false
+	}
+	services = api.InNamespace(services, namespace)
+	i := slices.IndexFunc(services, func(s *api.Service) bool { return s.Name == name })
+	if i < 0 || services[i].Spec.Type == string(corev1.ServiceTypeExternalName) {
+		return i < 0
+	}
+	for _, slice := range api.InNamespace(endpointSlices, namespace) {
+		if slice.Labels[discoveryv1.LabelServiceName] != name {
+			continue
+		}
+		for _, e := range slice.Endpoints {
+			if e.Conditions.Ready == nil || *e.Conditions.Ready {
+				return false
+			}
+		}
+	}
+	return true
+}

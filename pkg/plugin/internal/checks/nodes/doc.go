@@ -1,0 +1,2 @@
+// Package nodes has the checks that new nodes can be created and become ready.
+package nodes

@@ -1,0 +1,54 @@
+package nodes
+
+import (
+	"fmt"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/rollout"
+)
+
+// MachineCount is the check machine-count.
+var MachineCount = &check.Check{
+	ID:      "machine-count",
+	Summary: "The control plane or a pool has fewer Machines than it wants",
+	Doc: check.Doc{
+		Cause: "Whatever keeps a controller from making the Machines that it lacks today also keeps it from making those of an upgrade.",
+		Evidence: "The replicas of the control plane and of each MachineDeployment, against their Machines. " +
+			"Too few is a blocker, transient for 15 minutes after the last change, as scaling is normal.",
+		Remedy: "Find out from the owner's conditions why it makes no Machine.",
+	},
+	Stage:       check.Start,
+	Requires:    check.Needs(inventory.Pools),
+	Reads:       check.Needs(inventory.Spec, inventory.LastChange),
+	Run:         findMissingMachines,
+	PassMessage: "The control plane and every pool have the Machines that they want.",
+}
+
+func findMissingMachines(p *check.Pass) []check.Finding {
+	var findings []check.Finding
+	for _, pool := range check.Get(p, inventory.Pools) {
+		if pool.Missing() == 0 {
+			continue
+		}
+		owner := pool.Owner
+		if owner == nil {
+			owner = new(check.Get(p, inventory.Spec).Object)
+		}
+		f := check.Finding{
+			Status: check.Blocker, Reason: "MachinesMissing", Objects: []api.Ref{owner.Ref()}, Key: pool.Name,
+			Message: fmt.Sprintf("%s wants %s, and has %d.",
+				plain.Capital(pool.String()), plain.Count(pool.Desired, "Machine"), len(pool.Machines)),
+			Remedy: "If it is being scaled, wait. Otherwise find out why no Machine is made.", Command: p.On("describe", owner.Ref()),
+		}
+		scaling := rollout.ScalingUp(pool)
+		if scaling.Message != "" {
+			f.Message += " Its controller says: " + scaling.Why() + "."
+		}
+		f.Transient = p.Recent(scaling.Since) || p.Recent(owner.Created) || p.Recent(check.Get(p, inventory.LastChange))
+		findings = append(findings, f)
+	}
+	return findings
+}

@@ -1,0 +1,65 @@
+package nodes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// NodeHealth is the check node-health.
+var NodeHealth = &check.Check{
+	ID:      "node-health",
+	Summary: "Nodes are not ready, and may not be replaced",
+	Doc: check.Doc{
+		Cause: "A pool counts only ready nodes, and its health check replaces none when too many are unhealthy. " +
+			"Whatever broke them may break the new ones too.",
+		Evidence: "The conditions NodeHealthy and NodeReady of each Running Machine, and RemediationAllowed of its health check. " +
+			"It is a warning. A new node that is still starting its network is left alone.",
+		Remedy: "Repair or replace those nodes first.",
+		Source: "Cluster API's documentation of MachineHealthCheck",
+	},
+	Reads:       check.Needs(inventory.Pools, inventory.HealthChecks),
+	Run:         findUnreadyNodes,
+	PassMessage: "Every node is ready.",
+}
+
+func findUnreadyNodes(p *check.Pass) []check.Finding {
+	var findings []check.Finding
+	for _, pool := range check.Get(p, inventory.Pools) {
+		unready := pool.Machines.Where(func(m *inventory.Machine) bool { return m.Running() && !m.Ready() && !stillStarting(p, m) })
+		if len(unready) == 0 {
+			continue
+		}
+		trouble, _ := unready[0].NodeTrouble()
+		f := check.Finding{
+			Status: check.Warning, Reason: "NodesNotReady", Objects: api.Refs(unready), Suspect: true,
+			Message: fmt.Sprintf("In %s, the %s of %s %s not ready: %s.", pool, plain.Pick(len(unready), "node", "nodes"),
+				plain.Named("Machine", api.Names(unready)), plain.Pick(len(unready), "is", "are"), trouble.Why()),
+			Remedy:  "Repair " + plain.Pick(len(unready), "it", "them") + " first. Begin with the VM's power state, and the kubelet's log.",
+			Command: p.On("describe", unready[0].Ref()),
+		}
+		for _, healthCheck := range check.Get(p, inventory.HealthChecks) {
+			watched := func(m *inventory.Machine) bool { return api.Selects(healthCheck.Spec.Selector, m.Labels) }
+			if c := healthCheck.Status.Conditions.Get("RemediationAllowed"); c.Status == api.False && slices.ContainsFunc(unready, watched) {
+				f.Reason, f.Objects = "RemediationNotAllowed", append(f.Objects, healthCheck.Ref())
+				f.Message += fmt.Sprintf(" MachineHealthCheck %s may replace none: %s.", healthCheck.Name, c.Why())
+			}
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// stillStarting reports whether a Machine is not ready only because it is new.
+func stillStarting(p *check.Pass, m *inventory.Machine) bool {
+	trouble, _ := m.NodeTrouble()
+	text := strings.ToLower(string(trouble.Message))
+	usual := text == "" || strings.Contains(text, "network") || strings.Contains(text, "cni") || m.ControlPlane
+	// The check progress tells of one that never gets there.
+	return usual && (p.Recent(m.Created) || m.NeverReady())
+}

@@ -1,0 +1,69 @@
+package nodes
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// PodCIDR is the check pod-cidr.
+var PodCIDR = &check.Check{
+	ID:      "pod-cidr",
+	Summary: "The pod network has no range left for one more node",
+	Doc: check.Doc{
+		Cause: "Each node takes a /24 of the cluster's pod network. A node that gets none never becomes ready, " +
+			"and a rollout adds a node before it removes one.",
+		Evidence: "The number of /24 ranges in clusterNetwork.pods, against the nodes that the pools want. " +
+			"None to spare is a blocker, unless every pool that has Machines to replace may remove one first.",
+		Remedy: "The network cannot be changed. Scale a pool down by one for the upgrade.",
+	},
+	Stage:       check.NewNode,
+	Reads:       check.Needs(inventory.SyncTool, inventory.Spec, inventory.Machines, inventory.ClusterDetails, inventory.PoolDetails),
+	Run:         findFullPodNetwork,
+	PassMessage: "The pod network has a range for each node that the rollout adds.",
+}
+
+const nodeRangeBits = 24
+
+func findFullPodNetwork(p *check.Pass) []check.Finding {
+	c, pools := check.Get(p, inventory.ClusterDetails), check.Get(p, inventory.PoolDetails)
+	block, ranges := nodeRanges(c.PodCIDRs)
+	wanted := 0
+	for _, pool := range pools {
+		wanted += pool.Desired
+	}
+	// With more ready nodes than that, the ranges are of another size.
+	if ranges == 0 || ranges > wanted || ranges < len(check.Get(p, inventory.Machines).Where((*inventory.Machine).Ready)) {
+		return nil
+	}
+	surging := lists.Filter(pools, func(pool *inventory.Pool) bool {
+		return pool.MustSurge() && slices.ContainsFunc(pool.Machines, p.Replaces())
+	})
+	if len(surging) == 0 && ranges == wanted {
+		return nil
+	}
+	cluster := new(check.Get(p, inventory.Spec).Object)
+	return []check.Finding{{
+		Status: check.Blocker, Reason: "NoPodRangeLeft", Objects: []api.Ref{c.Ref()}, ManagedBy: p.ManagedBy(),
+		Message: fmt.Sprintf("The pod network %s has %s of /%d, one for each node. The cluster wants %s, and a rollout needs one more.",
+			block, plain.Count(ranges, "range"), nodeRangeBits, plain.Count(wanted, "node")),
+		Remedy:  fmt.Sprintf("The network cannot be changed. Scale a pool down by %d for the upgrade.", wanted+1-ranges),
+		Command: p.On("edit", cluster.Ref()),
+	}}
+}
+
+// nodeRanges counts in the first IPv4 block, which is the only one that nodes get ranges from.
+func nodeRanges(blocks []string) (netip.Prefix, int) {
+	for _, block := range blocks {
+		if prefix, err := netip.ParsePrefix(block); err == nil && prefix.Addr().Is4() && prefix.Bits() <= nodeRangeBits {
+			return prefix, 1 << (nodeRangeBits - prefix.Bits())
+		}
+	}
+	return netip.Prefix{}, 0
+}

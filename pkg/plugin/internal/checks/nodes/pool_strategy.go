@@ -1,0 +1,50 @@
+package nodes
+
+import (
+	"fmt"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// PoolStrategy is the check pool-strategy.
+var PoolStrategy = &check.Check{
+	ID:      "pool-strategy",
+	Summary: "A pool does not roll by itself",
+	Doc: check.Doc{
+		Cause:    "A pool with the strategy OnDelete replaces a Machine only when someone deletes it, and the pools after it wait.",
+		Evidence: "The rollout strategy of each pool that has Machines to replace. OnDelete is a warning.",
+		Remedy:   "Delete its Machines one at a time during the upgrade, or change the strategy to RollingUpdate.",
+		Source:   "Cluster API's documentation of MachineDeployment rollouts",
+	},
+	Reads:       check.Needs(inventory.SyncTool, inventory.Spec, inventory.Machines, inventory.PoolDetails),
+	Run:         findManualPools,
+	PassMessage: "Every pool replaces its Machines by itself.",
+}
+
+func findManualPools(p *check.Pass) []check.Finding {
+	var findings []check.Finding
+	for _, pool := range lists.Filter(check.Get(p, inventory.PoolDetails), (*inventory.Pool).OnDelete) {
+		left := pool.Machines.Where(p.Replaces())
+		if len(left) == 0 {
+			continue
+		}
+		cluster := new(check.Get(p, inventory.Spec).Object)
+		f := check.Finding{
+			Status: check.Warning, Reason: "OnDelete", Key: pool.Name, Suspect: true, Covers: api.Refs(left),
+			Objects: []api.Ref{cluster.Ref()}, ManagedBy: p.ManagedBy(),
+			Message: fmt.Sprintf("%s has the strategy OnDelete, so the upgrade waits until someone deletes its %s.",
+				plain.Capital(pool.String()), plain.Count(len(left), "Machine")),
+			Remedy:  "Delete them one at a time when the pool's turn has come, or change the strategy to RollingUpdate.",
+			Command: p.On("edit", cluster.Ref()),
+		}
+		if pool.Owner != nil {
+			f.Objects = append(f.Objects, pool.Owner.Ref())
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}

@@ -1,0 +1,52 @@
+package target
+
+import (
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+)
+
+// SystemChecks is the check system-checks.
+var SystemChecks = &check.Check{
+	ID:      "system-checks",
+	Summary: "VKS's own gate refuses an upgrade, or is bypassed",
+	Doc: check.Doc{
+		Cause: "From VKS 3.5 the Supervisor looks for some misconfigured software in a cluster, and refuses an upgrade while it " +
+			"finds any. It shows one cause at a time.",
+		Evidence: "The Cluster's condition SystemChecksSucceeded. Anything but True is a blocker. " +
+			"The annotation that bypasses the gate, left in place, is a warning.",
+		Remedy: "Fix what the condition names. system-checks-next lists the causes that it hides.",
+		Source: "The release notes of VKS 3.5",
+	},
+	Proposals:   check.VersionChange,
+	Stage:       check.Start,
+	Requires:    check.Needs(inventory.Cluster),
+	Reads:       check.Needs(inventory.SyncTool, inventory.Spec),
+	Run:         reportGate,
+	PassMessage: "VKS's own gate is open.",
+}
+
+func reportGate(p *check.Pass) []check.Finding {
+	c := check.Get(p, inventory.Cluster)
+	gate := c.Conditions.Get("SystemChecksSucceeded")
+	var findings []check.Finding
+	f := check.Finding{Objects: []api.Ref{c.Ref()}, Command: p.On("describe", c.Ref())}
+	switch gate.Status {
+	case api.False:
+		f.Status, f.Reason, f.Message = check.Blocker, "GateClosed", "VKS's own gate refuses an upgrade: "+gate.Why()+"."
+		f.Remedy = "Fix that, and whatever system-checks-next finds: the gate shows one cause at a time."
+		findings = append(findings, f)
+	case api.Unknown:
+		f.Status, f.Reason, f.Transient = check.Blocker, "GateUndecided", p.Recent(gate.Since)
+		f.Message = "VKS's own gate has no answer, and refuses an upgrade until it has: " + gate.Why() + "."
+		f.Remedy = "Check that the Supervisor can reach the cluster."
+		findings = append(findings, f)
+	}
+	if c.HasAnnotation(api.SkipChecksAnnotation) {
+		findings = append(findings, check.SafeguardDisabled(p, "GateBypassed", api.SkipChecksAnnotation, "VKS's own gate is bypassed"))
+	}
+	if findings == nil && gate.Status == "" {
+		return check.Skip("NoGate", "The cluster has no SystemChecksSucceeded condition, which came with VKS 3.5.")
+	}
+	return findings
+}

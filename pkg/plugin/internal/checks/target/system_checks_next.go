@@ -1,0 +1,111 @@
+package target
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
+)
+
+// SystemChecksNext is the check system-checks-next.
+var SystemChecksNext = &check.Check{
+	ID:      "system-checks-next",
+	Summary: "What else VKS's own gate will refuse, once its first cause is fixed",
+	Doc: check.Doc{
+		Cause: "The gate shows one cause at a time, and budgets hide webhooks. " +
+			"It goes by rules of its own, and so refuses some things that would hold no drain.",
+		Evidence: "While SystemChecksSucceeded is there and not True: validating webhooks of the products that the vendor data lists, " +
+			"budgets that allow no disruption, and budgets all of whose pods are on the only worker. " +
+			"Each is a blocker, or a warning if the gate has not been seen to refuse it.",
+		Remedy: "Save the webhook configuration or the budget, delete it, upgrade, and restore it.",
+		Source: check.Article("433183"),
+	},
+	Proposals: check.VersionChange,
+	Stage:     check.Start,
+	Requires:  check.Needs(inventory.Cluster, inventory.Webhooks, inventory.PodDisruptionBudgets, inventory.BudgetedPods),
+	Reads:     check.Needs(inventory.Machines, inventory.ServiceVersion),
+	Skip: func(p *check.Pass) []check.Finding {
+		if c, whole := check.Read(p, inventory.Cluster); whole && !c.Conditions.Get("SystemChecksSucceeded").NotTrue() {
+			return check.Skip("GateNotClosed", "VKS's own gate is open, or came after this version of VKS.")
+		}
+		return nil
+	},
+	Run:         func(p *check.Pass) []check.Finding { return append(gatedBudgets(p), gatedWebhooks(p)...) },
+	PassMessage: "Nothing else is known to close VKS's own gate.",
+}
+
+const saveAndRestore = "The vendor's steps are to save it, delete it, upgrade, and restore it."
+
+// firstToGateWebhooks is the version of VKS that began to.
+var firstToGateWebhooks = release.Minor(3, 6)
+
+func gateSays(p *check.Pass, name string) bool {
+	return strings.Contains(string(check.Get(p, inventory.Cluster).Conditions.Get("SystemChecksSucceeded").Message), name)
+}
+
+func gatedWebhooks(p *check.Pass) []check.Finding {
+	service := check.Get(p, inventory.ServiceVersion)
+	if cluster := check.Get(p, inventory.Cluster); cluster.HasAnnotation(api.SkipChecksAnnotation) ||
+		(!service.IsZero() && !service.AtLeast(firstToGateWebhooks)) {
+		return nil
+	}
+	var findings []check.Finding
+	for _, config := range check.Get(p, inventory.Webhooks) {
+		exempt := config.HasAnnotation(api.ManagedWebhookAnnotation) || config.HasAnnotation(api.SafeWebhookAnnotation)
+		for _, hook := range config.Webhooks {
+			i := slices.IndexFunc(p.Vendor.Webhooks, func(listed vendordata.GatedWebhook) bool {
+				return slices.ContainsFunc(listed.NameHas, func(part string) bool { return strings.Contains(hook.Name, part) })
+			})
+			named := gateSays(p, hook.Name)
+			if config.Kind != api.ValidatingWebhooks.Name || i < 0 || (exempt && !named) {
+				continue
+			}
+			status, will := check.Blocker, "will"
+			if !p.Vendor.Webhooks[i].Confirmed && !named {
+				status, will = check.Warning, "may"
+			}
+			findings = append(findings, check.Finding{
+				Status: status, Reason: "WebhookListed", Objects: []api.Ref{config.Ref()}, ManagedBy: config.ManagedBy(),
+				Message: fmt.Sprintf("The gate %s refuse %s's webhook %s, in %s, whatever its policy and health.",
+					will, p.Vendor.Webhooks[i].Product, hook.Name, config.Name),
+				Remedy: saveAndRestore, Command: p.Inside.On("get", config.Ref(), "-o", "yaml"),
+			})
+			break
+		}
+	}
+	return findings
+}
+
+func gatedBudgets(p *check.Pass) []check.Finding {
+	workers := check.Get(p, inventory.Machines).Where(func(m *inventory.Machine) bool { return !m.ControlPlane && !m.Deleting() })
+	var findings []check.Finding
+	for _, b := range check.Get(p, inventory.PodDisruptionBudgets) {
+		pods := check.Get(p, inventory.BudgetedPods)[b]
+		elsewhere := func(pod *api.Pod) bool { return pod.Spec.NodeName != workers[0].Node }
+		f := check.Finding{
+			Status: check.Blocker, Objects: []api.Ref{b.Ref()}, ManagedBy: b.ManagedBy(), Command: p.Inside.On("get", b.Ref(), "-o", "yaml"),
+		}
+		switch {
+		case b.Status.DisruptionsAllowed <= 0:
+			f.Reason, f.Causes, f.Remedy = "BudgetAllowsNone", []string{"disruption-budget"}, "Make it allow one. "+saveAndRestore
+			f.Message = fmt.Sprintf("The gate refuses %s, which allows no disruption.", b.Ref())
+		case len(workers) == 1 && len(pods) > 0 && !slices.ContainsFunc(pods, elsewhere):
+			f.Reason, f.Remedy = "BudgetOnSoleWorker", "Add a second worker. "+saveAndRestore
+			f.Message = fmt.Sprintf("The gate of VKS 3.7 refuses %s, though it allows evictions: it has %s, on the only worker.",
+				b.Ref(), plain.Count(len(pods), "pod"))
+			if !gateSays(p, b.Key()) && !check.Get(p, inventory.ServiceVersion).AtLeast(release.Minor(3, 7)) {
+				f.Status = check.Warning
+			}
+		default:
+			continue
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}

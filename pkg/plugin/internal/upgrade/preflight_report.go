@@ -1,0 +1,114 @@
+package upgrade
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/vendordata"
+)
+
+// RunChecks runs the checks over an inventory's scope, and adds that to a report.
+func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
+	clusters, runner := inv.InScope(), check.NewRunner(inv)
+	inScope := o.Catalogue.ForScope(len(clusters) > 0, inv.Scope.Supervisor)
+	chosen := inScope.Where(o.Chose)
+	if !o.CountPasses {
+		r.Results = slices.Grow(r.Results, (len(clusters)+1)*len(inScope))
+	}
+	targeted := slices.ContainsFunc(chosen, func(c *check.Check) bool { return c.Target != check.IgnoresTarget })
+	for _, cluster := range clusters {
+		results := runner.Run(cluster, o)
+		line := describeCluster(inv.View(cluster, inventory.TargetNeeds), targeted)
+		line.SupervisorRef = check.SupervisorOf(inv)
+		line.Assumptions = runner.Assumptions()
+		addSupport(&line, o.VendorData())
+		if line.Proposal = describeProposal(inventory.ProposalOf(inv, cluster)); line.Proposal == nil {
+			line.State = report.StateOf(runner.Progress(cluster).Active, results)
+		} else if inventory.ProposalOf(inv, cluster).Version.IsZero() {
+			line.Target, line.TargetVersion = "", ""
+		}
+		if o.CountPasses {
+			results = r.CountPasses(results)
+		}
+		r.Clusters, r.Results = append(r.Clusters, line), append(r.Results, results...)
+		inv.Forget(cluster)
+	}
+	if inv.Scope.Supervisor {
+		r.Results = append(r.Results, runner.Run(types.NamespacedName{}, o)...)
+	}
+	r.Results = append(r.Results, check.ScopeResults(inv)...)
+
+	var leftOut []string
+	if n := len(inScope) - len(chosen); n > 0 {
+		leftOut = append(leftOut, plain.Count(n, "check")+" left out by --check or --skip")
+	}
+	leftOut = append(leftOut, runner.LeftOut(chosen)...)
+	if !o.VKSVersion.IsZero() && !inv.Scope.Supervisor {
+		leftOut = append(leftOut, "the upgrade of the service to --vks-version was not judged, for which add --supervisor")
+	}
+	r.Remark(check.SupervisorOf(inv), leftOut, slices.Concat(inv.Notes, unlistedService(inv, o)))
+}
+
+// addSupport gives a cluster the end of support of its release, if that is known.
+func addSupport(c *report.Cluster, vendor *vendordata.Data) {
+	if support, ok := vendor.SupportOf(release.VersionOf(c.Release)); ok {
+		c.EndOfSupport, c.SupportBasis = support.Ends.String(), plain.Line(cmp.Or(support.Basis, "vendor"))
+	}
+}
+
+// unlistedService says so if the known issues cannot cover the VKS version.
+func unlistedService(inv *input.Index, o *check.Options) []string {
+	installed := input.Partial(inv.View(types.NamespacedName{}, check.Needs(inventory.ServiceVersion)), inventory.ServiceVersion)
+	version, vendor := cmp.Or(o.VKSVersion, installed), o.VendorData()
+	if _, listed := vendor.Service(version); listed || version.IsZero() {
+		return nil
+	}
+	return []string{vendor.NotListed(version) + " Its known issues were not checked: pass newer data with --vendor-data."}
+}
+
+// describeCluster makes do with what was read, as the results tell of the rest.
+func describeCluster(v *input.View, targeted bool) report.Cluster {
+	state := input.Partial(v, inventory.RunningRelease)
+	line := report.Cluster{
+		Namespace: plain.Line(v.Cluster().Namespace), Name: plain.Line(v.Cluster().Name),
+		Release: state.Running.String(), Upgrading: state.Upgrading,
+	}
+	if target := input.Partial(v, inventory.TargetRelease); !target.Unknown && targeted {
+		line.Target, line.NoUpgrade = target.Version.String(), target.Version.IsZero()
+		if target.Release != nil {
+			line.TargetVersion = target.Release.Spelling(state.Running).String()
+		}
+	}
+	return line
+}
+
+func describeProposal(p *inventory.Proposal) *report.Proposal {
+	if p == nil {
+		return nil
+	}
+	described := &report.Proposal{
+		File: plain.Line(p.File), Line: p.Line,
+		State: report.Modified, Changes: []report.FieldChange{}, Replaces: []string{},
+	}
+	if p.New {
+		described.State = report.Created
+	} else if p.Unchanged() {
+		described.State = report.Same
+	}
+	for _, c := range p.Changes {
+		described.Changes = append(described.Changes,
+			report.FieldChange{Pool: plain.Line(c.Pool), Field: plain.Line(c.Field), From: plain.Line(c.From), To: plain.Line(c.To)})
+	}
+	for _, pool := range p.Replaced() {
+		described.Replaces = append(described.Replaces, plain.Line(pool.Title()))
+	}
+	return described
+}
