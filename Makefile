@@ -49,9 +49,9 @@ lint:
 generate:
 	go test ./pkg/plugin -count=1 -update
 
-# Release archives and the krew manifest. Settings: PLATFORMS, RELEASE_URL, VERSION.
+# Release archives, by GoReleaser from PATH or conda, and the krew manifest. Settings: PLATFORMS, RELEASE_URL, VERSION.
 dist:
-	go run ./hack/dist -platforms '$(PLATFORMS)' -url '$(RELEASE_URL)' -version '$(VERSION)'
+	hack/release
 
 clean:
 	rm -rf bin dist integration/.build

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,10 +17,10 @@ import (
 	"kubectl-vks/internal/madeup"
 )
 
-var shipKubectlsOwn = regexp.MustCompile(`^(\[Debug\] (Cleared|About to) .*\n)*Completion ended with directive: \w+\n$`)
+var kubectlsOwnLines = regexp.MustCompile(`^(\[Debug\] (Cleared|About to) .*\n)*Completion ended with directive: \w+\n$`)
 
-// shipScript writes an executable file.
-func shipScript(t *testing.T, path, text string) string {
+// writeScript writes an executable file.
+func writeScript(t *testing.T, path, text string) string {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(text), 0o755); err != nil {
 		t.Fatal(err)
@@ -39,13 +40,13 @@ func TestCompletionThroughKubectl(t *testing.T) {
 	if err := os.Symlink(testbed.Build(t, "cmd/kubectl-vks"), filepath.Join(bin, "kubectl-vks")); err != nil {
 		t.Fatal(err)
 	}
-	shipScript(t, filepath.Join(bin, "kubectl_complete-vks"), testbed.Run(t, "", "completion", "shim").Expect(t, 0).Stdout)
+	writeScript(t, filepath.Join(bin, "kubectl_complete-vks"), testbed.Run(t, "", "completion", "shim").Expect(t, 0).Stdout)
 
 	withLogin := func(name, script string) testbed.Context {
 		config := rest.AnonymousClientConfig(server.Config)
 		config.ExecProvider = &clientcmdapi.ExecConfig{
 			APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
-			Command: shipScript(t, filepath.Join(bin, name), "#!/bin/sh\n"+script),
+			Command: writeScript(t, filepath.Join(bin, name), "#!/bin/sh\n"+script),
 		}
 		return testbed.Context{Name: name, Namespace: "team-b", Config: config}
 	}
@@ -89,21 +90,21 @@ func TestCompletionThroughKubectl(t *testing.T) {
 		t.Run(line, func(t *testing.T) {
 			check := func() error {
 				got := kubectl.Run(t, append([]string{"__completeNoDesc", "vks"}, strings.Split(line, " ")...)...).Expect(t, 0)
-				if !shipKubectlsOwn.MatchString(got.Stderr) {
+				if !kubectlsOwnLines.MatchString(got.Stderr) {
 					t.Fatalf("only kubectl's own lines may reach the shell: %s", got)
 				}
 				words := strings.Fields(got.Stdout)
 				if offered := strings.Join(words[:len(words)-1], " "); offered != want {
 					return fmt.Errorf("offered %q, want %q", offered, want)
 				}
+				if strings.Contains(line, "--context silent") && len(silent.Requests()) == 0 {
+					return errors.New("the server that never answers was not asked")
+				}
 				return nil
 			}
 			// On a loaded machine, completion may rightly give up on a healthy server.
 			testbed.Eventually(t, "the completions", check)
 		})
-	}
-	if len(silent.Requests()) == 0 {
-		t.Error("the server that never answers was not asked")
 	}
 	mustContain(t, kubectl.Run(t, "__complete", "vks", "wai").Expect(t, 0).Stdout, "wait Wait until an upgrade")
 }

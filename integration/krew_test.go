@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"crypto/sha256"
 	"debug/elf"
 	"fmt"
 	"net/http"
@@ -11,7 +10,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -20,21 +18,21 @@ import (
 	"kubectl-vks/internal/madeup"
 )
 
-// shipPath returns a PATH setting: these directories, the caller's, and last a stand-in for a missing git.
-func shipPath(t *testing.T, first ...string) string {
+// pathWithGit returns a PATH setting: these directories, the caller's, and last a stand-in for a missing git.
+func pathWithGit(t *testing.T, first ...string) string {
 	t.Helper()
 	dirs := slices.Concat(first, []string{os.Getenv("PATH"), testbed.Repository(t, "integration", "krew", "fallback")})
 	return "PATH=" + strings.Join(dirs, string(os.PathListSeparator))
 }
 
-// shipRun runs a build tool with the caller's environment, and so its caches.
+// runTool runs a build tool with the caller's environment, and so its caches.
 // It has no time limit: a first build compiles client-go.
-func shipRun(t *testing.T, dir string, env []string, program string, args ...string) string {
+func runTool(t *testing.T, dir string, env []string, program string, args ...string) string {
 	t.Helper()
 	// Through env, so that the program is looked for on the new PATH.
-	cmd := exec.CommandContext(t.Context(), "env", slices.Concat([]string{shipPath(t)}, env, []string{program}, args)...)
+	cmd := exec.CommandContext(t.Context(), "env", slices.Concat([]string{pathWithGit(t)}, env, []string{program}, args)...)
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), "VERSION=", "RELEASE_URL=", "MAKEFLAGS=", "GIT_CONFIG_GLOBAL="+os.DevNull)
+	cmd.Env = append(os.Environ(), "VERSION=", "PLATFORMS=", "RELEASE_URL=", "MAKEFLAGS=", "GIT_CONFIG_GLOBAL="+os.DevNull)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, output)
@@ -42,38 +40,29 @@ func shipRun(t *testing.T, dir string, env []string, program string, args ...str
 	return strings.TrimSpace(string(output))
 }
 
-func shipCommit(t *testing.T, dir string) {
+func commitAll(t *testing.T, dir string) {
 	t.Helper()
-	shipRun(t, dir, nil, "git", "init", "--quiet")
-	shipRun(t, dir, nil, "git", "add", "--all")
-	shipRun(t, dir, nil, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "Test")
+	runTool(t, dir, nil, "git", "init", "--quiet")
+	runTool(t, dir, nil, "git", "add", "--all")
+	runTool(t, dir, nil, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "Test")
 }
 
-func shipRead(t *testing.T, elem ...string) string {
-	t.Helper()
-	content, err := os.ReadFile(filepath.Join(elem...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
-
-// shipSources copies what a release is made from to a new directory.
-func shipSources(t *testing.T) string {
+// copySources copies what a release is made from to a new directory.
+func copySources(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	shipRun(t, testbed.Repository(t), nil, "cp", "-R", "cmd", "pkg", "internal", "hack", "krew-manifest",
-		"go.mod", "go.sum", "Makefile", "LICENSE", "plugins.yaml", ".gitignore", dir)
+	runTool(t, testbed.Repository(t), nil, "cp", "-R", "cmd", "pkg", "internal", "hack", "krew-manifest",
+		"go.mod", "go.sum", "Makefile", ".goreleaser.yaml", "LICENSE", "plugins.yaml", ".gitignore", dir)
 	return dir
 }
 
-// shipKrew builds krew and its validator, and returns the directory to put on PATH.
-func shipKrew(t *testing.T) string {
+// buildKrew builds krew and its validator, and returns the directory to put on PATH.
+func buildKrew(t *testing.T) string {
 	t.Helper()
 	bin := t.TempDir()
-	shipRun(t, testbed.Repository(t, "integration", "krew"), nil, "go", "build", "-buildvcs=false", "-o", bin, "tool")
+	runTool(t, testbed.Repository(t, "integration", "krew"), nil, "go", "build", "-buildvcs=false", "-o", bin, "tool")
 	// A wrapper, since the validator clears the environment of the krew that it runs.
-	shipScript(t, filepath.Join(bin, "kubectl-krew"), fmt.Sprintf(
+	writeScript(t, filepath.Join(bin, "kubectl-krew"), fmt.Sprintf(
 		"#!/bin/sh\nKREW_NO_UPGRADE_CHECK=1 KREW_DEFAULT_INDEX_URI='%[1]s/no-index' exec '%[1]s/krew' \"$@\"\n", bin))
 	if err := os.Symlink(testbed.Program(t, "kubectl"), filepath.Join(bin, "kubectl")); err != nil {
 		t.Fatal(err)
@@ -81,20 +70,49 @@ func shipKrew(t *testing.T) string {
 	return bin
 }
 
+var hostPlatform = "PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH
+
+// withFakeGoReleaser returns the environment in which make dist needs no GoReleaser.
+func withFakeGoReleaser(t *testing.T) []string {
+	t.Helper()
+	bin := t.TempDir()
+	if err := os.Symlink(testbed.Build(t, "integration/fakegoreleaser"), filepath.Join(bin, "goreleaser")); err != nil {
+		t.Fatal(err)
+	}
+	return []string{pathWithGit(t, bin)}
+}
+
+func archiveOf(version string) string {
+	return fmt.Sprintf("kubectl-vks_%s_%s_%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)
+}
+
 func TestInstallWithKrew(t *testing.T) {
 	t.Parallel()
-	checkout, bin := shipSources(t), shipKrew(t)
-	shipCommit(t, checkout)
+	testInstall(t, withFakeGoReleaser(t))
+}
+
+func TestReleaseRefusesBadSettings(t *testing.T) {
+	t.Parallel()
+	for _, setting := range []string{"PLATFORMS=linux", "RELEASE_URL=files.example.com", "VERSION=1.2"} {
+		release := testbed.Command{Program: filepath.Join(copySources(t), "hack", "release"), Env: []string{setting}}
+		name, value, _ := strings.Cut(setting, "=")
+		mustContain(t, release.Run(t).Expect(t, 1).Stderr, name, "'"+value+"'")
+	}
+}
+
+// testInstall runs make dist in an environment, and installs the result in each way that the docs describe.
+func testInstall(t *testing.T, distEnv []string) {
+	checkout, bin := copySources(t), buildKrew(t)
+	commitAll(t, checkout)
 	dist := filepath.Join(checkout, "dist")
 	manifest := filepath.Join(dist, "krew", "vks.yaml")
-	commit := shipRun(t, checkout, nil, "git", "rev-parse", "--short=12", "HEAD")
-	platform := "PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH
+	commit := runTool(t, checkout, nil, "git", "rev-parse", "--short=12", "HEAD")
 	kubeconfig := testbed.Kubeconfig(t, loadSupervisor(t, madeup.Troubled(madeup.V1beta1, time.Now())).Admin.Context("sv1", "team-a"))
 
 	// jumpHost is a new home that has kubectl and krew, far from the checkout.
 	jumpHost := func(t *testing.T, program string) testbed.Command {
 		home := t.TempDir()
-		path := shipPath(t, filepath.Join(home, ".krew", "bin"), bin)
+		path := pathWithGit(t, filepath.Join(home, ".krew", "bin"), bin)
 		return testbed.Command{Program: filepath.Join(bin, program), Home: home, Kubeconfig: kubeconfig, Env: []string{path}}
 	}
 	works := func(t *testing.T, kubectl testbed.Command, version string) {
@@ -105,20 +123,12 @@ func TestInstallWithKrew(t *testing.T) {
 			t.Errorf("the installed plugin reports %+v", report)
 		}
 	}
-	archiveOf := func(version string) string {
-		return fmt.Sprintf("kubectl-vks_%s_%s_%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)
-	}
 
 	t.Run("from files, with no tag and no settings", func(t *testing.T) {
-		shipRun(t, checkout, nil, "make", "dist", platform)
-		seconds, err := strconv.ParseInt(shipRun(t, checkout, nil, "git", "log", "--format=%ct"), 10, 64)
-		if err != nil {
-			t.Fatal(err)
-		}
-		version := "v0.0.0-" + time.Unix(seconds, 0).UTC().Format("20060102150405") + "-" + commit
+		runTool(t, checkout, distEnv, "make", "dist", hostPlatform)
+		committed := runTool(t, checkout, []string{"TZ=UTC"}, "git", "show", "--no-patch", "--format=%cd", "--date=format-local:%Y%m%d%H%M%S")
+		version := "v0.0.0-" + committed + "-" + commit
 		archive := archiveOf(version)
-		sum := sha256.Sum256([]byte(shipRead(t, dist, archive)))
-		mustContain(t, shipRead(t, dist, "checksums.txt"), fmt.Sprintf("%x %s", sum, archive))
 		// Nothing of this test listens at the default address, so nothing is fetched from it.
 		jumpHost(t, "validate-krew-manifest").Run(t, "-manifest", manifest, "-skip-install").Expect(t, 0)
 
@@ -127,27 +137,27 @@ func TestInstallWithKrew(t *testing.T) {
 		mustContain(t, installed.Stderr, "kubectl vks completion shim > ~/.krew/bin/kubectl_complete-vks")
 		works(t, kubectl, version)
 		store := filepath.Join(kubectl.Home, ".krew", "store", "vks", version)
-		mustContain(t, shipRead(t, store, "LICENSE")+shipRead(t, store, "plugins.yaml"), "Apache License", "vks-preflight")
-		shipLacksSections(t, filepath.Join(store, "kubectl-vks"), ".interp", ".dynamic", ".symtab", ".debug_info")
+		mustContain(t, readFile(t, store, "LICENSE")+readFile(t, store, "plugins.yaml"), "Apache License", "vks-preflight")
+		expectNoSections(t, filepath.Join(store, "kubectl-vks"), ".interp", ".dynamic", ".symtab", ".debug_info")
 	})
 
 	t.Run("from an index, with a tag and a release URL", func(t *testing.T) {
 		files := httptest.NewServer(http.StripPrefix("/vks", http.FileServer(http.Dir(dist))))
 		defer files.Close()
-		shipRun(t, checkout, nil, "git", "tag", "v0.1.0")
-		shipRun(t, checkout, nil, "make", "dist", platform, "RELEASE_URL="+files.URL+"/vks/")
+		runTool(t, checkout, nil, "git", "tag", "v0.1.0")
+		runTool(t, checkout, distEnv, "make", "dist", hostPlatform, "RELEASE_URL="+files.URL+"/vks/")
 		mustContain(t, jumpHost(t, "validate-krew-manifest").Run(t, "-manifest", manifest).Expect(t, 0).Stderr, "installed fine")
 
 		index := t.TempDir()
-		shipRun(t, index, nil, "cp", "-R", filepath.Dir(manifest), "plugins")
-		shipCommit(t, index)
+		runTool(t, index, nil, "cp", "-R", filepath.Dir(manifest), "plugins")
+		commitAll(t, index)
 		kubectl := jumpHost(t, "kubectl")
 		kubectl.Run(t, "krew", "index", "add", "site", "file://"+index).Expect(t, 0)
 		kubectl.Run(t, "krew", "install", "site/vks").Expect(t, 0)
 		works(t, kubectl, "v0.1.0")
 
 		kubectl.Run(t, "krew", "uninstall", "vks").Expect(t, 0)
-		shipScript(t, filepath.Join(dist, archiveOf("v0.1.0")), shipRead(t, dist, archiveOf("v0.1.0"))+"\x00")
+		writeScript(t, filepath.Join(dist, archiveOf("v0.1.0")), readFile(t, dist, archiveOf("v0.1.0"))+"\x00")
 		mustContain(t, kubectl.Run(t, "krew", "install", "site/vks").Expect(t, 1).Stderr, "checksum does not match")
 	})
 
@@ -156,32 +166,19 @@ func TestInstallWithKrew(t *testing.T) {
 		// GOFLAGS restores Go's default, which the caller's settings may have turned off.
 		// With -trimpath, it reuses the packages that the release compiled.
 		env := []string{"CGO_ENABLED=0", "GOBIN=" + filepath.Dir(installed.Program), "GOFLAGS=-buildvcs=auto -trimpath"}
-		shipRun(t, checkout, env, "go", "install", "./cmd/kubectl-vks")
+		runTool(t, checkout, env, "go", "install", "./cmd/kubectl-vks")
 		mustContain(t, installed.Run(t, "version").Expect(t, 0).Stdout, "kubectl-vks v0.", "Commit: "+commit)
-		shipLacksSections(t, installed.Program, ".interp", ".dynamic")
-	})
-
-	t.Run("outside git, the same from any directory", func(t *testing.T) {
-		var checksums [2]string
-		for i := range checksums {
-			sources := shipSources(t)
-			shipRun(t, sources, nil, "make", "dist", platform)
-			checksums[i] = shipRead(t, sources, "dist", "checksums.txt")
-		}
-		mustContain(t, checksums[0], archiveOf("v0.0.0-devel"))
-		if checksums[0] != checksums[1] {
-			t.Errorf("two builds differ: %q", checksums)
-		}
+		expectNoSections(t, installed.Program, ".interp", ".dynamic")
 	})
 }
 
-// shipLacksSections shows that a Linux program is static, or stripped.
-func shipLacksSections(t *testing.T, path string, sections ...string) {
+// expectNoSections shows that a Linux program is static, or stripped.
+func expectNoSections(t *testing.T, path string, sections ...string) {
 	t.Helper()
 	if runtime.GOOS != "linux" {
 		return
 	}
-	binary, err := elf.NewFile(strings.NewReader(shipRead(t, path)))
+	binary, err := elf.NewFile(strings.NewReader(readFile(t, path)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -121,9 +121,9 @@ func undated(report string) string {
 	return ages.ReplaceAllString(report, "")
 }
 
-func readFile(t testing.TB, path string) string {
+func readFile(t testing.TB, elem ...string) string {
 	t.Helper()
-	content, err := os.ReadFile(path)
+	content, err := os.ReadFile(filepath.Join(elem...))
 	if err != nil {
 		t.Fatal(err)
 	}
