@@ -9,6 +9,7 @@ usage="usage: pull-request.sh SNAPSHOT MANIFESTS"
 gate=(preflight -f "${1:?$usage}" --proposed "${2:?$usage}")
 
 # Post comment.md to the pull request, and give report.xml to the test report.
-kubectl vks "${gate[@]}" -o markdown >comment.md || [ $? -ne 1 ]
-kubectl vks "${gate[@]}" -o junit >report.xml || [ $? -ne 1 ]
+# Exit codes 3 and 4 come with a whole report. Any other failure stops here.
+kubectl vks "${gate[@]}" -o markdown >comment.md || [[ $? == [34] ]]
+kubectl vks "${gate[@]}" -o junit >report.xml || [[ $? == [34] ]]
 kubectl vks "${gate[@]}"

@@ -11,7 +11,25 @@ namespace=${1:?$usage} cluster=${2:?$usage} goal=${3:?$usage}
 # Pinned, so that a login to something else cannot redirect a later hop.
 on=(-n "$namespace" --context "$(kubectl config current-context)")
 vks() { kubectl vks "$@" "$cluster" "${on[@]}"; }
-clean() { vks preflight --check "$1" --fail-on warning >/dev/null; }
+
+# fix_if_found CHECK FIX... applies the fix only if the check has a finding.
+fix_if_found() {
+	local check=$1 report code=0
+	shift
+	report=$(vks preflight --check "$check" --fail-on warning) || code=$?
+	case $code in
+	0) ;;
+	3)
+		# A fix exits 3 if it leaves something. Whether that stops this hop is for preflight to say.
+		vks "$@" --yes || [ $? -eq 3 ]
+		;;
+	*)
+		printf '%s\n' "$report"
+		echo "Stopped: the check $check could not be completed, so its fix was not applied." >&2
+		exit "$code"
+		;;
+	esac
+}
 
 vks path --to "$goal"
 hops=$(vks path --to "$goal" -o jsonpath='{range .clusters[0].hops[*]}{.release} {.version} {.underWay}{"\n"}{end}')
@@ -20,9 +38,8 @@ while read -r -u 3 release version under_way; do
 	[ -n "$release" ] || continue
 	echo "== $release"
 
-	# A fix exits 3 if it leaves something. Whether that stops this hop is for preflight to say.
-	clean pinniped-drain || vks drainrule pinniped --yes || [ $? -eq 3 ]
-	clean managed-fields || vks managedfields clean --yes || [ $? -eq 3 ]
+	fix_if_found pinniped-drain drainrule pinniped
+	fix_if_found managed-fields managedfields clean
 
 	if [ "$under_way" != true ]; then
 		vks preflight --to "$release"

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -148,4 +149,48 @@ func TestRunbook(t *testing.T) {
 		slices.ContainsFunc(managers, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "manager" && e.Subresource == "" }) {
 		t.Errorf("the script should have applied both fixes:\n%s", stopped)
 	}
+}
+
+func TestRunbookFixesOnlyOnAFinding(t *testing.T) {
+	t.Parallel()
+	made := madeup.New(madeup.V1beta1, time.Now())
+	shop := made.AddCluster("team-a", "shop", "v1.32.3")
+	shop.AddAgents()
+	made.Remove("VirtualMachineClass/*") // This blocker stops the script after the fixes, before it starts the upgrade.
+	sv, wc := loadSupervisor(t, made), loadWorkload(t, shop)
+	proxy := testbed.StartProxy(t, sv.Admin)
+	supervisor, workload := proxy.Context("sv1", "team-a"), wc.Admin.Context("shop", "")
+	upgrade := func(t *testing.T, contexts ...testbed.Context) testbed.Result {
+		return exampleScript(t, "upgrade.sh", testbed.Kubeconfig(t, contexts...)).Run(t, "team-a", "shop", "1.33")
+	}
+	expectWrites := func(t *testing.T, want int) {
+		t.Helper()
+		if writes := proxy.Requests().Matching(testbed.Writes); len(writes) != want {
+			t.Errorf("want %d writes, got %v", want, writes)
+		}
+	}
+
+	t.Run("the check is incomplete without workload credentials", func(t *testing.T) {
+		stopped := upgrade(t, supervisor).Expect(t, 4)
+		mustContain(t, stopped.Stdout, "kubectl vsphere login")
+		mustContain(t, stopped.Stderr, "the check pinniped-drain could not be completed")
+		expectWrites(t, 0)
+	})
+	t.Run("the check cannot run", func(t *testing.T) {
+		// The script runs path twice before the check, and each run starts with this request.
+		runs := 0
+		proxy.Once(func(r testbed.Request) bool {
+			if r.URL.Path == "/apis" {
+				runs++
+			}
+			return runs == 3
+		}, testbed.Status(http.StatusUnauthorized))
+		mustContain(t, upgrade(t, supervisor, workload).Expect(t, 1).Stderr, "the check pinniped-drain could not be completed")
+		expectWrites(t, 0)
+	})
+	t.Run("the control has a finding", func(t *testing.T) {
+		mustContain(t, upgrade(t, supervisor, workload).Expect(t, 3).Stdout, "BLOCKER vm-class")
+		expectWrites(t, 1)
+		fixEqual(t, "drain rules", len(sv.List(t, "cluster.x-k8s.io/v1beta1", "MachineDrainRule", "team-a")), 1)
+	})
 }
