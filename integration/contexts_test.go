@@ -3,11 +3,11 @@ package integration
 import (
 	"encoding/base64"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -19,16 +19,16 @@ import (
 )
 
 // closedPort returns a loopback address on which nothing listens.
+// closedPort refuses connections. It stays bound, or the server of another test could take it.
 func closedPort(t *testing.T) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := listener.Close(); err != nil {
-		t.Fatal(err)
-	}
-	return "https://" + listener.Addr().String()
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	fixMust(t, err)
+	t.Cleanup(func() { _ = syscall.Close(socket) })
+	fixMust(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	address, err := syscall.Getsockname(socket)
+	fixMust(t, err)
+	return fmt.Sprintf("https://127.0.0.1:%d", address.(*syscall.SockaddrInet4).Port)
 }
 
 // withLogin gives a context a login program that runs a line of shell.

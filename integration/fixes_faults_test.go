@@ -100,9 +100,9 @@ func (c *fixCase) sweep(t *testing.T, name string, fault fixFault) {
 		args = append(args, "--request-timeout", "2s")
 	}
 
+	c.proxy.Reset()
 	for i, request := range requests {
 		started, hit := make(chan *testbed.Process, 1), &atomic.Bool{}
-		c.proxy.Reset()
 		c.proxy.Once(fixSame(requests, i), func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			hit.Store(true)
 			if fault.inject != nil {
@@ -116,6 +116,7 @@ func (c *fixCase) sweep(t *testing.T, name string, fault fixFault) {
 		p := testbed.Command{Kubeconfig: c.kubeconfig, Home: home}.Start(t, args...)
 		started <- p
 		result := p.Wait(t)
+		c.proxy.Reset() // A write that timed out may still be in flight.
 
 		cured, writes := c.cured(t), c.written()-before
 		report := fixReport{}
@@ -163,7 +164,7 @@ func (c *fixCase) failFromFirstWrite(t *testing.T) *testbed.Process {
 func (a *fixArena) outage(t *testing.T) {
 	c := a.release(t)
 	p := c.failFromFirstWrite(t)
-	c.proxy.Reset()
+	c.proxy.ClearFaults()
 	p.Wait(t).Expect(t, 1)
 	fixExpectRestored(t, a.Server, c.object, 1)
 }
@@ -200,7 +201,7 @@ func (a *fixArena) workloadFaults(t *testing.T) {
 			}
 			inside.Reset()
 			inside.Once(fixSame(requests, i), fault.inject)
-			result := c.run(t, "--workload-timeout", "2s")
+			result := c.run(t, "--workload-timeout", timeoutUnder(name))
 			covered := slices.Contains(drainCovered(t, a.Get(t, c.object)), "auth")
 			if want := map[bool]int{true: 0, false: 4}[covered]; result.Code != want {
 				t.Errorf("%s at %s: want exit code %d, got %s", name, request, want, result)

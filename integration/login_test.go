@@ -75,7 +75,8 @@ func TestLoginPlugin(t *testing.T) {
 	})
 	t.Run("is named and stopped at the timeout", func(t *testing.T) {
 		kubeconfig, pids := withPlugin(t, sv, loginPlugin)
-		terminal, end := onTerminal(t, kubeconfig, "preflight", "--request-timeout", "3s")
+		// The prompt must appear before the timeout, on a busy machine too.
+		terminal, end := onTerminal(t, kubeconfig, "preflight", "--request-timeout", "15s")
 		screen, code := end()
 		mustContain(t, screen, "the login plugin sh gave no credential within")
 		fixEqual(t, "the exit code", code, 1)

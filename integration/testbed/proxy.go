@@ -27,12 +27,22 @@ type Proxy struct {
 	Config *rest.Config
 
 	upstream *httputil.ReverseProxy
+	// testContext ends with the test, and not when a client goes away.
+	testContext context.Context
 
 	mu       sync.Mutex
-	requests Requests
-	rules    []*rule
+	run      *run
 	pageSize int
 }
+
+// run is the proxy's state from one Reset to the next. A connection belongs to the run in which it was opened.
+type run struct {
+	requests Requests
+	rules    []*rule
+	inFlight sync.WaitGroup
+}
+
+type runKey struct{}
 
 // A rule has either a fault or a hook.
 type rule struct {
@@ -41,6 +51,8 @@ type rule struct {
 	fault         Fault
 	before, after func(Request)
 }
+
+func (r *rule) injectsFault() bool { return r.fault != nil }
 
 // StartProxy starts a proxy that forwards everything to the user's server, as that user.
 func StartProxy(t testing.TB, user *User) *Proxy {
@@ -51,7 +63,8 @@ func StartProxy(t testing.TB, user *User) *Proxy {
 	must(t, err, "making a transport")
 	quiet := log.New(io.Discard, "", 0) // Broken connections are the purpose here.
 
-	p := &Proxy{upstream: &httputil.ReverseProxy{
+	p := &Proxy{testContext: t.Context(), run: &run{}}
+	p.upstream = &httputil.ReverseProxy{
 		Transport:     transport,
 		FlushInterval: -1,
 		ErrorLog:      quiet,
@@ -59,12 +72,17 @@ func StartProxy(t testing.TB, user *User) *Proxy {
 			r.SetURL(target)
 			r.Out.Header.Del("Authorization")
 		},
-	}}
+	}
 	front := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	front.EnableHTTP2 = true
 	front.Config.ErrorLog = quiet
 	// Hangs and watches must end with the test, or Close would wait for them.
 	front.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
+	front.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return context.WithValue(ctx, runKey{}, p.run)
+	}
 	front.StartTLS()
 	t.Cleanup(front.Close)
 
@@ -105,39 +123,54 @@ func (p *Proxy) SetPageSize(objects int) {
 func (p *Proxy) Requests() Requests {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Clone(p.requests)
+	return slices.Clone(p.run.requests)
 }
 
-// Reset forgets the requests, faults and hooks, and counts from 1 again. The page size stays.
+// Reset prepares the proxy for the next run of a client, once the last one has ended. It waits for the requests
+// in flight, and forgets all requests, faults and hooks. The page size stays.
+//
+// A process can end with requests that the proxy has yet to read from its socket. They are dropped,
+// or they would set off the faults and hooks that are meant for the next run.
 func (p *Proxy) Reset() {
 	p.mu.Lock()
+	previous := p.run
+	p.run = &run{}
+	p.mu.Unlock()
+	previous.inFlight.Wait()
+}
+
+// ClearFaults removes the faults and hooks, for a client that is still running.
+func (p *Proxy) ClearFaults() {
+	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.requests, p.rules = nil, nil
+	p.run.rules = nil
 }
 
 func (p *Proxy) add(r *rule) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.rules = append(p.rules, r)
+	p.run.rules = append(p.run.rules, r)
 }
 
-// admit records the request, and returns what is to be done with it.
-func (p *Proxy) admit(request *Request) (fault Fault, matched []*rule, pageSize int) {
+// admit records a request, and returns the rules that apply to it. It returns false if the request's run has ended.
+func (p *Proxy) admit(from *run, request *Request) (matched []*rule, admitted bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	request.N = len(p.requests) + 1
-	p.requests = append(p.requests, *request)
-	p.rules = slices.DeleteFunc(p.rules, func(r *rule) (spent bool) {
-		if (r.fault != nil && fault != nil) || !r.match(*request) {
+	if from != p.run {
+		return nil, false
+	}
+	from.inFlight.Add(1)
+	request.N = len(from.requests) + 1
+	from.requests = append(from.requests, *request)
+	from.rules = slices.DeleteFunc(from.rules, func(r *rule) (spent bool) {
+		secondFault := r.injectsFault() && slices.ContainsFunc(matched, (*rule).injectsFault)
+		if secondFault || !r.match(*request) {
 			return false
-		}
-		if r.fault != nil {
-			fault = r.fault
 		}
 		matched = append(matched, r)
 		return r.once
 	})
-	return fault, matched, p.pageSize
+	return matched, true
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
@@ -145,21 +178,41 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		panic(http.ErrAbortHandler)
 	}
+	from := r.Context().Value(runKey{}).(*run)
 	request := Request{Method: r.Method, URL: r.URL, Header: r.Header, Body: body}
-	fault, matched, pageSize := p.admit(&request)
+	matched, admitted := p.admit(from, &request)
+	if !admitted {
+		panic(http.ErrAbortHandler)
+	}
+	defer from.inFlight.Done()
 
 	r = r.Clone(r.Context())
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	if query := r.URL.Query(); pageSize > 0 && query.Has("limit") {
-		query.Set("limit", strconv.Itoa(pageSize))
-		r.URL.RawQuery = query.Encode()
-	}
-
+	p.overridePageSize(r.URL)
 	for _, m := range matched {
 		if m.before != nil {
 			m.before(request)
 		}
 	}
+	server := p.forwarder(request, matched)
+	if i := slices.IndexFunc(matched, (*rule).injectsFault); i >= 0 {
+		matched[i].fault(w, r, server)
+		return
+	}
+	server.ServeHTTP(w, r)
+}
+
+func (p *Proxy) overridePageSize(address *url.URL) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if query := address.Query(); p.pageSize > 0 && query.Has("limit") {
+		query.Set("limit", strconv.Itoa(p.pageSize))
+		address.RawQuery = query.Encode()
+	}
+}
+
+// forwarder passes a request on to the API server, and calls the After hooks.
+func (p *Proxy) forwarder(request Request, matched []*rule) http.Handler {
 	upstream := *p.upstream
 	upstream.ModifyResponse = func(*http.Response) error {
 		for _, m := range matched {
@@ -169,11 +222,13 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		}
 		return nil
 	}
-	if fault != nil {
-		fault(w, r, &upstream)
-	} else {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !Reads(request) {
+			// The API server may still store a write that was cancelled, after Reset has returned.
+			r = r.WithContext(p.testContext)
+		}
 		upstream.ServeHTTP(w, r)
-	}
+	})
 }
 
 func certificatePEM(server *httptest.Server) []byte {

@@ -31,7 +31,6 @@ func testFaults(t *testing.T, s *testbed.Server) {
 		"cut body":   {testbed.CutBody, failed},
 		"short body": {testbed.ShortBody, failed},
 	} {
-		proxy.Reset()
 		proxy.Once(testbed.Any, c.fault)
 		if _, err := configMaps.List(t.Context(), metav1.ListOptions{}); !c.is(err) {
 			t.Errorf("%s: got %v", name, err)
@@ -41,13 +40,12 @@ func testFaults(t *testing.T, s *testbed.Server) {
 		}
 	}
 
-	proxy.Reset()
-	proxy.Always(testbed.Nth(1), testbed.Status(http.StatusTooManyRequests))
-	if _, err := configMaps.List(t.Context(), metav1.ListOptions{}); err != nil || len(proxy.Requests()) != 2 {
+	sent := len(proxy.Requests())
+	proxy.Always(testbed.Nth(sent+1), testbed.Status(http.StatusTooManyRequests))
+	if _, err := configMaps.List(t.Context(), metav1.ListOptions{}); err != nil || len(proxy.Requests()) != sent+2 {
 		t.Errorf("429: want one retry, got %v after %v", err, proxy.Requests())
 	}
 
-	proxy.Reset()
 	proxy.Once(testbed.Writes, testbed.LoseReply)
 	_, err := configMaps.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "lost"}}, metav1.CreateOptions{})
 	if err == nil {
@@ -62,6 +60,23 @@ func testFaults(t *testing.T, s *testbed.Server) {
 	if _, err := configMaps.List(ctx, metav1.ListOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("hang: got %v", err)
 	}
+}
+
+// The in-process client keeps its connection, and so plays a process whose last request is read late.
+func testLateRequest(t *testing.T, s *testbed.Server) {
+	proxy := testbed.StartProxy(t, s.Admin)
+	earlierRun := kubernetes.NewForConfigOrDie(proxy.Config).CoreV1().ConfigMaps("team-a")
+	if _, err := earlierRun.List(t.Context(), metav1.ListOptions{}); err != nil {
+		t.Fatal(err)
+	}
+
+	proxy.Reset()
+	proxy.Once(testbed.Path("configmaps"), testbed.Status(http.StatusForbidden))
+	if _, err := earlierRun.List(t.Context(), metav1.ListOptions{}); err == nil || len(proxy.Requests()) > 0 {
+		t.Errorf("the earlier run's request should be dropped, but got %v and recorded %v", err, proxy.Requests())
+	}
+	// The fault is still there for the next run.
+	kubectl(t, proxy.Context("proxy", "team-a")).Run(t, "get", "configmaps").Expect(t, 1)
 }
 
 func testHooks(t *testing.T, s *testbed.Server) {

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,33 +47,19 @@ func StartWorkload(t testing.TB, flags ...string) *Server {
 func StartTuned(t testing.TB, environment []string, flags ...string) *Server {
 	t.Helper()
 	silenceLibrary()
-	dir := t.TempDir()
-	logs := &transcript{}
-	s := &Server{auditLog: filepath.Join(dir, "audit.log")}
-	etcd, apiServer := tethered(t, "etcd", environment), tethered(t, "kube-apiserver", environment)
-	s.plane = &envtest.ControlPlane{
-		Etcd:        &envtest.Etcd{Path: etcd, StartTimeout: Patience, StopTimeout: 3 * time.Second},
-		APIServer:   &envtest.APIServer{Path: apiServer, StartTimeout: Patience, StopTimeout: 3 * time.Second, Err: logs},
-		KubectlPath: Program(t, "kubectl"),
-	}
-	policy := filepath.Join(dir, "audit-policy.yaml")
-	must(t, os.WriteFile(policy, []byte(auditPolicy), 0o600), "writing the audit policy")
-	s.plane.APIServer.Configure().
-		Set("advertise-address", "127.0.0.1").
-		Set("endpoint-reconciler-type", "none"). // It refuses a loopback address.
-		Set("service-cluster-ip-range", "10.96.0.0/12").
-		Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition").
-		Set("storage-media-type", "application/json"). // For restoreMetadata.
-		Set("shutdown-watch-termination-grace-period", "1s").
-		Set("audit-policy-file", policy).
-		Set("audit-log-path", s.auditLog)
-	for _, flag := range flags {
-		name, value, _ := strings.Cut(flag, "=")
-		s.plane.APIServer.Configure().Set(name, value)
-	}
-
-	if err := s.plane.Start(); err != nil {
-		t.Fatalf("starting an API server: %v\n%s", err, logs.tail())
+	s := &Server{auditLog: filepath.Join(t.TempDir(), "audit.log")}
+	// envtest chooses free ports before the servers bind them, and meanwhile another test can take one.
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		logs := &transcript{}
+		s.plane = newControlPlane(t, s.auditLog, logs, environment, flags)
+		err := s.plane.Start()
+		if err == nil {
+			break
+		}
+		if attempt == attempts {
+			t.Fatalf("starting an API server: %v\n%s", err, logs.tail())
+		}
 	}
 	t.Cleanup(func() {
 		// Both can wait a long time on connections that nobody will use again. Their
@@ -89,6 +76,32 @@ func StartTuned(t testing.TB, environment []string, flags ...string) *Server {
 	must(t, err, "making a client")
 	s.Admin = &User{Name: "admin", Config: s.certify(t, "admin", "system:masters", recordedGroup), server: s}
 	return s
+}
+
+func newControlPlane(t testing.TB, auditLog string, logs io.Writer, environment, flags []string) *envtest.ControlPlane {
+	t.Helper()
+	etcd, apiServer := tethered(t, "etcd", environment), tethered(t, "kube-apiserver", environment)
+	plane := &envtest.ControlPlane{
+		Etcd:        &envtest.Etcd{Path: etcd, StartTimeout: Patience, StopTimeout: 3 * time.Second},
+		APIServer:   &envtest.APIServer{Path: apiServer, StartTimeout: Patience, StopTimeout: 3 * time.Second, Err: logs},
+		KubectlPath: Program(t, "kubectl"),
+	}
+	policy := filepath.Join(t.TempDir(), "audit-policy.yaml")
+	must(t, os.WriteFile(policy, []byte(auditPolicy), 0o600), "writing the audit policy")
+	plane.APIServer.Configure().
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none"). // It refuses a loopback address.
+		Set("service-cluster-ip-range", "10.96.0.0/12").
+		Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition").
+		Set("storage-media-type", "application/json"). // For restoreMetadata.
+		Set("shutdown-watch-termination-grace-period", "1s").
+		Set("audit-policy-file", policy).
+		Set("audit-log-path", auditLog)
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		plane.APIServer.Configure().Set(name, value)
+	}
+	return plane
 }
 
 // certify returns a configuration with a new client certificate.

@@ -128,6 +128,7 @@ func TestWorkload(t *testing.T) {
 	}
 	t.Run("users", func(t *testing.T) { testUsers(t, s) })
 	t.Run("faults", func(t *testing.T) { testFaults(t, s) })
+	t.Run("late request", func(t *testing.T) { testLateRequest(t, s) })
 	t.Run("hooks", func(t *testing.T) { testHooks(t, s) })
 }
 
