@@ -98,7 +98,7 @@ func checksBudgetScenes() *madeup.Objects {
 func checksCompareEvictions(t *testing.T, workload *testbed.Server, kubeconfig string) {
 	scenes := checksBudgetScenes()
 	workload.Load(t, scenes.Items...)
-	workload.StartControllerManager(t, "disruption")
+	workload.StartControllerManager(t, []string{"disruption"})
 	testbed.Eventually(t, "the controller to compute every budget", func() error {
 		for _, b := range workload.List(t, "policy/v1", "PodDisruptionBudget", "") {
 			if testbed.Condition(&b, policyv1.DisruptionAllowedCondition).Status == "" {

@@ -1,32 +1,93 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"syscall"
 	"testing"
 
-	"kubectl-vks/integration/scene"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubectl-vks/integration/rollout"
 	"kubectl-vks/integration/testbed"
 )
 
-// hostPortScene is the real scheduler's deadlock, behind a proxy.
+// hostPortScene is a Supervisor on whose three control plane nodes one port is taken. It has the real scheduler.
 type hostPortScene struct {
-	*scene.HostPort
-	proxy      *testbed.Proxy
-	kubeconfig string
+	supervisor *rollout.Inside
+	// controller is the app that will be rolled out. It has two replicas, and holder has one.
+	controller, holder rollout.App
+	proxy              *testbed.Proxy
+	kubeconfig         string
 }
 
+// hostPortStart returns once both apps are ready. Nothing is stuck yet.
 func hostPortStart(t *testing.T, holderNamespace string) hostPortScene {
-	h := scene.StartHostPort(t, holderNamespace)
-	proxy := testbed.StartProxy(t, h.Supervisor.Admin)
-	return hostPortScene{h, proxy, testbed.Kubeconfig(t, proxy.Context("sv", ""))}
+	pod := podSpec(fmt.Sprintf(`hostNetwork: true, containers: [{ports: [{containerPort: 8085}]}],
+  nodeSelector: {%s: ""}, tolerations: [{key: %[1]s, operator: Exists}]`, rollout.ControlPlaneRole))
+	h := hostPortScene{
+		supervisor: rollout.RunWorkloads(t, testbed.StartSupervisor(t, testbed.V1beta1), rollout.DefaultPodRange, ""),
+		controller: rollout.App{Namespace: "svc-tkg-domain-c8", Name: "capi-kubeadm-bootstrap-controller-manager", Replicas: 2, Pod: pod},
+		holder:     rollout.App{Namespace: holderNamespace, Name: "backup-driver", Replicas: 1, Pod: pod},
+	}
+	for i := range 3 {
+		node := rollout.Guest{Name: fmt.Sprintf("supervisor-%d", i), Address: "192.0.2.1", Version: rollout.OldVersion, VMClass: rollout.Large}
+		fixMust(t, h.supervisor.Join(t.Context(), node))
+	}
+	h.supervisor.Deploy(t, h.controller)
+	h.supervisor.Deploy(t, h.holder)
+	h.proxy = testbed.StartProxy(t, h.supervisor.Admin)
+	h.kubeconfig = testbed.Kubeconfig(t, h.proxy.Context("sv", ""))
+	return h
 }
 
-// stall is the control too: left alone, the rollout runs out of time.
+func deploymentOf(app rollout.App) *unstructured.Unstructured {
+	return testbed.Object("apps/v1", "Deployment", app.Namespace, app.Name)
+}
+
+// upgrade changes the controller's pod template, as a service upgrade does.
+func (h hostPortScene) upgrade(t *testing.T, progressDeadlineSeconds int) {
+	t.Helper()
+	live := h.supervisor.Get(t, deploymentOf(h.controller))
+	h.supervisor.Patch(t, live, fmt.Sprintf(`spec: {progressDeadlineSeconds: %d, template: {metadata: {annotations: {build: "%d"}}}}`,
+		progressDeadlineSeconds, live.GetGeneration()))
+}
+
+// stall is the control too: left alone, the rollout finds no free port and passes its progress deadline.
 func (h hostPortScene) stall(t *testing.T) {
-	h.Upgrade(t, 1)
-	h.WaitUntilStuck(t)
+	t.Helper()
+	h.upgrade(t, 1)
+	testbed.Eventually(t, "the rollout to stall", func() error {
+		if c := testbed.Condition(h.supervisor.Get(t, deploymentOf(h.controller)), "Progressing"); c.Reason != "ProgressDeadlineExceeded" {
+			return fmt.Errorf("it is progressing: %s", c.Message)
+		}
+		for _, pod := range h.supervisor.List(t, "v1", "Pod", h.controller.Namespace) {
+			if strings.Contains(testbed.Condition(&pod, "PodScheduled").Message, "didn't have free ports") {
+				return nil
+			}
+		}
+		return errors.New("no pod lacks a port")
+	})
+}
+
+// keepHolderPods keeps the holder's present pods, and so their port, until the function that it returns is called.
+func (h hostPortScene) keepHolderPods(t *testing.T) func() {
+	t.Helper()
+	pods := h.supervisor.List(t, "v1", "Pod", h.holder.Namespace)
+	setFinalizers := func(finalizers string) {
+		for i := range pods {
+			h.supervisor.Patch(t, &pods[i], "metadata: {finalizers: "+finalizers+"}")
+		}
+	}
+	setFinalizers("[testbed.example.com/hold]")
+	return func() { setFinalizers("null") }
+}
+
+func (h hostPortScene) expectRestored(t *testing.T) {
+	t.Helper()
+	fixExpectRestored(t, h.supervisor.Server, deploymentOf(h.holder), 1)
 }
 
 func (h hostPortScene) finding(t *testing.T, code int, reason string) checkResult {
@@ -39,9 +100,9 @@ func (h hostPortScene) finding(t *testing.T, code int, reason string) checkResul
 // expectBack waits until the holder runs again, and the rollout has ended.
 func (h hostPortScene) expectBack(t *testing.T) {
 	t.Helper()
-	fixExpectRestored(t, h.Supervisor, h.Holder, 1)
-	h.WaitForRollout(t, h.Controller, 2)
-	h.WaitForRollout(t, h.Holder, 1)
+	h.expectRestored(t)
+	h.supervisor.WaitForRollout(t, h.controller)
+	h.supervisor.WaitForRollout(t, h.holder)
 }
 
 func TestHostPortDeadlock(t *testing.T) {
@@ -56,7 +117,7 @@ func TestHostPortDeadlock(t *testing.T) {
 	standing := testbed.Start(t, h.kubeconfig, "hostport", "release", "--wait", "--yes")
 	standing.WaitForOutput(t, "Waiting for a rollout to stall")
 	fixEqual(t, "writes before the stall", len(h.proxy.Requests().Matching(testbed.Writes)), 0)
-	h.Upgrade(t, 600)
+	h.upgrade(t, 600)
 	standing.Wait(t).Expect(t, 0)
 	h.expectBack(t)
 
@@ -68,16 +129,16 @@ func TestHostPortDeadlock(t *testing.T) {
 
 	// From here the rollout cannot end, as Velero's pod does not.
 	h.stall(t)
-	letGo := h.HoldPods(t)
+	letGo := h.keepHolderPods(t)
 	waiting := func(t *testing.T) *testbed.Process {
 		p := testbed.Start(t, h.kubeconfig, "hostport", "release", "--yes")
 		p.WaitForOutput(t, "Waiting for svc-tkg")
-		fixEqual(t, "the mark", h.Supervisor.Get(t, h.Holder).GetAnnotations()[fixMark], "1")
+		fixEqual(t, "the mark", h.supervisor.Get(t, deploymentOf(h.holder)).GetAnnotations()[fixMark], "1")
 		return p
 	}
 	t.Run("time-out", func(t *testing.T) {
 		mustContain(t, fixRun(t, h.kubeconfig, 3, "hostport", "release", "--timeout", "1s").only(t, "changed").Remains, "did not finish within 1s")
-		fixExpectRestored(t, h.Supervisor, h.Holder, 1)
+		h.expectRestored(t)
 	})
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(fmt.Sprint(signal), func(t *testing.T) {
@@ -87,15 +148,15 @@ func TestHostPortDeadlock(t *testing.T) {
 			result := p.Wait(t).Expect(t, 1)
 			mustContain(t, result.Stderr, "interrupted")
 			mustContain(t, result.Stdout, "is at 1 replica")
-			fixExpectRestored(t, h.Supervisor, h.Holder, 1)
+			h.expectRestored(t)
 		})
 	}
 	t.Run("error", func(t *testing.T) {
 		defer h.proxy.Reset()
 		p := waiting(t)
-		h.proxy.Always(testbed.Path(h.Controller.GetName()), testbed.Status(http.StatusInternalServerError))
+		h.proxy.Always(testbed.Path(h.controller.Name), testbed.Status(http.StatusInternalServerError))
 		mustContain(t, p.Wait(t).Expect(t, 1).Stderr, "waiting for the rollout")
-		fixExpectRestored(t, h.Supervisor, h.Holder, 1)
+		h.expectRestored(t)
 	})
 	t.Run("kill", func(t *testing.T) {
 		p := waiting(t)
@@ -104,7 +165,7 @@ func TestHostPortDeadlock(t *testing.T) {
 		report := preflight(t, h.kubeconfig, 3, "--supervisor", "--check", "host-port")
 		fixEqual(t, "the blockers", report.with("blocker"), []string{"host-port HolderLeftAtZero", "host-port RolloutStuck"})
 		mustContain(t, fixRun(t, h.kubeconfig, 3, release...).only(t, "changed").Remains, "is stuck")
-		fixExpectRestored(t, h.Supervisor, h.Holder, 1)
+		h.expectRestored(t)
 	})
 
 	p := waiting(t)
@@ -120,7 +181,7 @@ func TestHostPortOtherHolder(t *testing.T) {
 
 	unasked := fixRun(t, h.kubeconfig, 3, "hostport", "release").only(t, "unchanged")
 	mustContain(t, unasked.Remains, "Only Velero is scaled down unasked")
-	fixRun(t, h.kubeconfig, 3, "hostport", "release", "--holder", h.Controller.GetNamespace()+"/"+h.Controller.GetName()).only(t, "unchanged")
+	fixRun(t, h.kubeconfig, 3, "hostport", "release", "--holder", h.controller.Namespace+"/"+h.controller.Name).only(t, "unchanged")
 	mustContain(t, testbed.Run(t, h.kubeconfig, "hostport", "release", "--yes", "--holder", "backup-driver").Expect(t, 1).Stderr, "no such Deployment")
 	fixEqual(t, "writes", len(h.proxy.Requests().Matching(testbed.Writes)), 0)
 

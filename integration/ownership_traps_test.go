@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"kubectl-vks/integration/scene"
 	"kubectl-vks/integration/testbed"
+	"kubectl-vks/integration/topology"
 )
 
 type ownershipEntries = []metav1.ManagedFieldsEntry
@@ -22,7 +22,7 @@ func (s ownershipScene) traps() map[string]func(*testing.T) {
 	tests := map[string]func(*testing.T){
 		"failing apply": s.failingApply, "siblings": s.siblings, "disk setup": s.diskSetup,
 		"other manager": s.otherManager, "racing upgrade": s.racingUpgrade, "wiped by the write": s.wiped,
-		"name-only seed": s.nameOnlySeed,
+		"name-only seed": s.nameOnlySeed, "other argument lists": s.otherArgumentLists,
 	}
 	if s.Generation == testbed.V1beta2 {
 		tests["reordering"] = s.reordering
@@ -31,13 +31,13 @@ func (s ownershipScene) traps() map[string]func(*testing.T) {
 }
 
 // ownershipDropLegacy is the simpler repair.
-func ownershipDropLegacy(t *testing.T, c *scene.Cluster) {
+func ownershipDropLegacy(t *testing.T, c *topology.Cluster) {
 	c.EditManagedFields(t, func(now ownershipEntries) ownershipEntries {
 		return slices.DeleteFunc(now, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "manager" && e.Subresource == "" })
 	})
 }
 
-func ownershipEntry(c *scene.Cluster, manager string, operation metav1.ManagedFieldsOperationType, fields string) metav1.ManagedFieldsEntry {
+func ownershipEntry(c *topology.Cluster, manager string, operation metav1.ManagedFieldsOperationType, fields string) metav1.ManagedFieldsEntry {
 	return metav1.ManagedFieldsEntry{
 		Manager: manager, Operation: operation, APIVersion: c.ControlPlane.GetAPIVersion(), FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(fields),
 	}
@@ -46,7 +46,7 @@ func ownershipEntry(c *scene.Cluster, manager string, operation metav1.ManagedFi
 // A write at v1beta1 passes through a map, which forgets the order of the arguments.
 func (s ownershipScene) reordering(t *testing.T) {
 	c := s.NewCluster(t, "reordering")
-	c.Break(t, scene.Legacy)
+	c.Break(t, topology.Legacy)
 	c.SetPaused(t, true)
 	before := c.Arguments(t)
 	s.clean(t, c, 0, "changed")
@@ -80,7 +80,7 @@ spec: {policyName: no-old-mounts, validationActions: [Deny]}
 func (s ownershipScene) failingApply(t *testing.T) {
 	s.Supervisor.LoadYAML(t, ownershipPolicy)
 	c := s.NewCluster(t, "failing")
-	c.Break(t, scene.Legacy)
+	c.Break(t, topology.Legacy)
 	testbed.Eventually(t, "the policy to be in force", func() error {
 		patch := client.RawPatch("application/merge-patch+json", []byte(`{"spec": {"version": "v1.33.0"}}`))
 		if err := s.Supervisor.Client.Patch(t.Context(), c.ControlPlane.DeepCopy(), patch, client.DryRunAll); !strings.Contains(fmt.Sprint(err), "no-old-mounts") {
@@ -88,7 +88,7 @@ func (s ownershipScene) failingApply(t *testing.T) {
 		}
 		return nil
 	})
-	c.BeginUpgrade(t, scene.NewVersion, scene.NewClass)
+	c.BeginUpgrade(t, topology.NewVersion, topology.NewClass)
 	testbed.Eventually(t, "the apply to fail", func() error {
 		if reason := testbed.Condition(s.Supervisor.Get(t, c.Object), "TopologyReconciled").Reason; !strings.HasSuffix(reason, "ReconcileFailed") {
 			return fmt.Errorf("the reason is %q", reason)
@@ -100,43 +100,81 @@ func (s ownershipScene) failingApply(t *testing.T) {
 	mustContain(t, s.clean(t, c, 3, "unchanged").Message, "can release a waiting upgrade")
 	fixEqual(t, "the spec", c.Spec(t), spec)
 	fixEqual(t, "the plan warns of a rollout", s.clean(t, c, 0, "changed", "--allow-rollout").Rollout, true)
-	c.FinishRollout(t, scene.NewVersion, scene.NewClass)
+	c.FinishRollout(t, topology.NewVersion, topology.NewClass)
 	ownershipExpect(t, c)
 }
 
 // The fix's own answer to this state is in cure.
 func (s ownershipScene) nameOnlySeed(t *testing.T) {
 	c := s.NewCluster(t, "seeded")
-	c.Break(t, scene.Empty)
+	c.Break(t, topology.Empty)
 	mustContain(t, s.clean(t, c, 3, "unchanged").Message, "its next apply may be the upgrade")
 	fixEqual(t, "the claims", ownershipClaims(t, c), nil)
 
 	c.EditManagedFields(t, func(ownershipEntries) ownershipEntries {
 		return ownershipEntries{ownershipEntry(c, "capi-topology", "Apply", `{"f:metadata": {"f:name": {}}}`)}
 	})
-	c.Upgrade(t, scene.NewVersion, scene.NewClass)
+	c.Upgrade(t, topology.NewVersion, topology.NewClass)
 	ownershipExpect(t, c, ownershipBlocking...)
 }
 
+// When managedFields are empty, Cluster API 1.14 gives the topology controller the arguments of every component.
+// Any entry of that controller turns this repair off, so the fix's entry must hold them all.
+func (s ownershipScene) otherArgumentLists(t *testing.T) {
+	const lists = 5
+	untouched, control, fixed := s.NewCluster(t, "lists-untouched"), s.NewCluster(t, "lists-control"), s.NewCluster(t, "lists")
+	clusters := []*topology.Cluster{untouched, control, fixed}
+	for _, c := range clusters {
+		c.Break(t, topology.Empty)
+		fixEqual(t, "lists with the old argument", c.OldArguments(t), lists)
+	}
+
+	// The control's entry has only the API server's argument.
+	argument := `"f:cloud-provider": {}`
+	if s.Generation == testbed.V1beta2 {
+		argument = `"k:{\"name\":\"cloud-provider\",\"value\":\"external\"}": {".": {}, "f:name": {}, "f:value": {}}`
+	}
+	claim := `{"f:spec": {"f:kubeadmConfigSpec": {"f:clusterConfiguration": {"f:apiServer": {"f:extraArgs": {` + argument + `}}}}}}`
+	control.EditManagedFields(t, func(ownershipEntries) ownershipEntries {
+		return ownershipEntries{ownershipEntry(control, "capi-topology", "Apply", claim)}
+	})
+	plan := strings.Join(s.clean(t, fixed, 0, "changed", "--allow-rollout").Steps, " ")
+	for _, component := range []string{"controller manager", "scheduler", "etcd", "kubelet (init)", "kubelet (join)"} {
+		mustContain(t, plan, "hand "+component+" argument "+topology.OldArgument)
+	}
+
+	for _, c := range clusters {
+		c.Upgrade(t, topology.NewVersion, topology.NewClass)
+	}
+	fixEqual(t, "lists with the old argument after the fix", fixed.OldArguments(t), 0)
+	fixEqual(t, "those of the control", control.OldArguments(t), lists)
+	ownershipExpect(t, control, "diskSetup", "mounts")
+	if s.Generation == testbed.V1beta2 {
+		fixEqual(t, "those after Cluster API's own repair", untouched.OldArguments(t), 0)
+	} else {
+		fixEqual(t, "those on Cluster API 1.8, which has no repair", untouched.OldArguments(t), lists)
+	}
+}
+
 func (s ownershipScene) siblings(t *testing.T) {
-	control, cured := s.NewClusterOf(t, "siblings-control", scene.BareClass), s.NewClusterOf(t, "siblings", scene.BareClass)
-	sans := func(c *scene.Cluster) []string {
+	control, cured := s.NewClusterOf(t, "siblings-control", topology.BareClass), s.NewClusterOf(t, "siblings", topology.BareClass)
+	sans := func(c *topology.Cluster) []string {
 		names, _, _ := unstructured.NestedStringSlice(s.Supervisor.Get(t, c.ControlPlane).Object, "spec", "kubeadmConfigSpec", "clusterConfiguration", "apiServer", "certSANs")
 		return names
 	}
-	for _, c := range []*scene.Cluster{control, cured} {
+	for _, c := range []*topology.Cluster{control, cured} {
 		c.AddArgument(t, ownershipArgument, "30")
 		s.Supervisor.Patch(t, c.ControlPlane, `spec: {kubeadmConfigSpec: {clusterConfiguration: {apiServer: {certSANs: [api.example.com]}}}}`, client.FieldOwner("kubectl-edit"))
 		c.EditManagedFields(t, func(now ownershipEntries) ownershipEntries {
 			return slices.DeleteFunc(now, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "kubectl-edit" })
 		})
-		c.Break(t, scene.Legacy)
+		c.Break(t, topology.Legacy)
 	}
 	ownershipDropLegacy(t, control)
 	mustContain(t, strings.Join(s.clean(t, cured, 0, "changed").Steps, " "), ownershipArgument, "certSANs to kubectl-vks")
 
-	control.Upgrade(t, scene.NewVersion, scene.BareClass)
-	cured.Upgrade(t, scene.NewVersion, scene.BareClass)
+	control.Upgrade(t, topology.NewVersion, topology.BareClass)
+	cured.Upgrade(t, topology.NewVersion, topology.BareClass)
 	fixEqual(t, "the API server's settings", append(cured.Arguments(t), sans(cured)...), []string{ownershipArgument, "api.example.com"})
 	fixEqual(t, "those of the control", append(control.Arguments(t), sans(control)...), nil)
 }
@@ -145,7 +183,7 @@ func (s ownershipScene) siblings(t *testing.T) {
 // That the leaves are enough otherwise is in cure.
 func (s ownershipScene) diskSetup(t *testing.T) {
 	c := s.NewCluster(t, "disks")
-	c.Break(t, scene.Orphaned)
+	c.Break(t, topology.Orphaned)
 	c.EditManagedFields(t, func(now ownershipEntries) ownershipEntries {
 		return append(now, ownershipEntry(c, "storage-team", "Update", `{"f:spec": {"f:kubeadmConfigSpec": {"f:diskSetup": {}}}}`))
 	})
@@ -157,7 +195,7 @@ func (s ownershipScene) diskSetup(t *testing.T) {
 
 func (s ownershipScene) otherManager(t *testing.T) {
 	c := s.NewCluster(t, "edited")
-	c.Break(t, scene.Orphaned)
+	c.Break(t, topology.Orphaned)
 	s.Supervisor.Patch(t, c.ControlPlane, `spec: {kubeadmConfigSpec: {mounts: [[LABEL=data, /data]]}}`, client.FieldOwner("kubectl-edit"))
 	for _, status := range []string{"changed", "unchanged"} {
 		result := s.clean(t, c, 3, status, "--allow-rollout")
@@ -167,7 +205,7 @@ func (s ownershipScene) otherManager(t *testing.T) {
 	}
 }
 
-func (s ownershipScene) waitFor(t *testing.T, c *scene.Cluster, left ...string) {
+func (s ownershipScene) waitFor(t *testing.T, c *topology.Cluster, left ...string) {
 	t.Helper()
 	testbed.Eventually(t, "the other fields to go", func() error {
 		if got := c.BlockingFields(t); !slices.Equal(got, left) {
@@ -178,7 +216,7 @@ func (s ownershipScene) waitFor(t *testing.T, c *scene.Cluster, left ...string) 
 }
 
 // cleanAround runs the fix, and has something happen once the server has taken its write.
-func (s ownershipScene) cleanAround(t *testing.T, c *scene.Cluster, event func()) testbed.Result {
+func (s ownershipScene) cleanAround(t *testing.T, c *topology.Cluster, event func()) testbed.Result {
 	proxy := testbed.StartProxy(t, s.Supervisor.Admin)
 	written, resume := make(chan struct{}), make(chan struct{})
 	proxy.After(testbed.Writes, func(testbed.Request) {
@@ -190,7 +228,7 @@ func (s ownershipScene) cleanAround(t *testing.T, c *scene.Cluster, event func()
 	})
 	letGo := sync.OnceFunc(func() { close(resume) })
 	defer letGo()
-	p := testbed.Start(t, testbed.Kubeconfig(t, proxy.Context("sv", scene.TopologyNamespace)),
+	p := testbed.Start(t, testbed.Kubeconfig(t, proxy.Context("sv", topology.Namespace)),
 		"managedfields", "clean", c.Object.GetName(), "--yes", "--request-timeout", testbed.Patience.String())
 	p.WaitForOutput(t, "Saved backup")
 	<-written
@@ -201,15 +239,15 @@ func (s ownershipScene) cleanAround(t *testing.T, c *scene.Cluster, event func()
 
 func (s ownershipScene) racingUpgrade(t *testing.T) {
 	c := s.NewCluster(t, "racing")
-	c.Break(t, scene.Legacy)
-	result := s.cleanAround(t, c, func() { c.Upgrade(t, scene.NewVersion, scene.NewClass) }).Expect(t, 0)
+	c.Break(t, topology.Legacy)
+	result := s.cleanAround(t, c, func() { c.Upgrade(t, topology.NewVersion, topology.NewClass) }).Expect(t, 0)
 	mustContain(t, result.Stdout, "The spec has changed since")
 	ownershipExpect(t, c)
 }
 
 func (s ownershipScene) wiped(t *testing.T) {
 	c := s.NewCluster(t, "wiped")
-	c.Break(t, scene.Legacy)
-	result := s.cleanAround(t, c, func() { c.Break(t, scene.Empty) }).Expect(t, 3)
+	c.Break(t, topology.Legacy)
+	result := s.cleanAround(t, c, func() { c.Break(t, topology.Empty) }).Expect(t, 3)
 	mustContain(t, result.Stdout, "owned by nobody")
 }

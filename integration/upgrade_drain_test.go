@@ -20,7 +20,7 @@ var drainScenes = []upgradeScene{
 	{
 		name: "budget-allows-none", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			app{name: "web", replicas: 1}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 1})
 			addBudget(t, c, "web-budget", "app: web", "minAvailable: 1", 0)
 		},
 		stall: []string{budgetRefuses},
@@ -35,18 +35,18 @@ var drainScenes = []upgradeScene{
 	},
 	{
 		name: "pod-finalizer", spec: oneWorker, foreseen: warning, cause: []string{"example.com/flush"},
-		plant: app{name: "queue", replicas: 1, metadata: "finalizers: [example.com/flush]"}.deploy,
+		plant: deploy(rollout.App{Name: "queue", Replicas: 1, Finalizers: []string{"example.com/flush"}}),
 		stall: []string{podLingers, "Pod Terminating: example.com/flush"},
 	},
 	{
 		name: "wait-completed-label", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"wait-completed"},
-		plant: app{name: "batch", replicas: 1, labels: "cluster.x-k8s.io/drain: wait-completed"}.deploy,
+		plant: deploy(rollout.App{Name: "batch", Replicas: 1, Labels: map[string]string{"cluster.x-k8s.io/drain": "wait-completed"}}),
 		stall: []string{"waiting for completion"},
 	},
 	{
 		name: "wait-completed-rule", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"let-batch-finish"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			app{name: "batch", replicas: 1}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "batch", Replicas: 1})
 			c.Supervisor.LoadYAML(t, `
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDrainRule
@@ -60,7 +60,7 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 		name: "tolerates-cordon", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"sticky"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			pod := "tolerations: [{operator: Exists}], nodeSelector: {kubernetes.io/hostname: " + workerNames(t, c)[0] + "}"
-			app{name: "sticky", replicas: 1, pod: pod}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "sticky", Replicas: 1, Pod: podSpec(pod)})
 		},
 		stall: []string{podLingers},
 	},
@@ -68,7 +68,7 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 		// Cluster API gives up on the pods of a node whose Ready is Unknown, but not of one that says False.
 		name: "runtime-down", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"container runtime is down"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			app{name: "web", replicas: 1}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 1})
 			c.Workload.SetHealth(workerNames(t, c)[0], rollout.RuntimeDown)
 			c.WaitFor(t, "Machine NodeReady=False")
 		},
@@ -102,7 +102,7 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 	{
 		name: "detach-error", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"vim.fault.InvalidState"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			c.Workload.AddNamespace(t, appNamespace)
+			c.Workload.AddNamespace(t, rollout.AppNamespace)
 			attachVolume(t, c, workerNames(t, c)[0], `detachError: {message: "failed to detach disk: vim.fault.InvalidState"}`)
 		},
 		stall: []string{"Machine Deleting=True WaitingForVolumeDetach", "store/data"},
@@ -131,5 +131,5 @@ apiVersion: storage.k8s.io/v1
 kind: VolumeAttachment
 metadata: {name: csi-data}
 spec: {attacher: csi.vsphere.vmware.com, nodeName: %s, source: {persistentVolumeName: pv-data}}
-status: {attached: true, %s}`, appNamespace, node, status))
+status: {attached: true, %s}`, rollout.AppNamespace, node, status))
 }

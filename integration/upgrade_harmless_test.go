@@ -42,7 +42,7 @@ var harmlessScenes = []upgradeScene{
 			Replicas: 1, Deletion: clusterv1.MachineDeploymentTopologyMachineDeletionSpec{NodeDrainTimeoutSeconds: new(int32(10))},
 		}),
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			app{name: "web", replicas: 2}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 2})
 			addBudget(t, c, "web-budget", "app: web", "minAvailable: 2", 0)
 		},
 	},
@@ -58,7 +58,7 @@ var harmlessScenes = []upgradeScene{
 			},
 		}}),
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			app{name: "web", replicas: 2}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 2})
 			for _, name := range workerNames(t, c) {
 				c.Workload.SetHealth(name, rollout.Dead)
 			}
@@ -70,7 +70,7 @@ var harmlessScenes = []upgradeScene{
 		name: "label-by-hand-no-budget", spec: oneWorker, foreseen: warning, cause: []string{"example.com/disk"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			labelWorkersByHand(t, c, "example.com/disk: ssd")
-			app{name: "web", replicas: 2, pod: "nodeSelector: {example.com/disk: ssd}"}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 2, Pod: podSpec("nodeSelector: {example.com/disk: ssd}")})
 		},
 	},
 	{
@@ -90,7 +90,7 @@ var harmlessScenes = []upgradeScene{
 	{
 		name: "attachment-to-gone-node", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"store/data"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			c.Workload.AddNamespace(t, appNamespace)
+			c.Workload.AddNamespace(t, rollout.AppNamespace)
 			attachVolume(t, c, "long-gone", "")
 		},
 	},

@@ -4,55 +4,27 @@ import (
 	"fmt"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"kubectl-vks/integration/rollout"
 	"kubectl-vks/integration/testbed"
 )
 
-// appNamespace holds the scenes' applications, inside the cluster.
-const appNamespace = "store"
-
-// An app is a Deployment whose pods have the label app: <name>. The other fields are YAML.
-type app struct {
-	name     string
-	replicas int
-	// labels, metadata and pod are more entries, on one line, of the pods' labels, metadata and spec.
-	labels, metadata, pod string
-	// container is more entries of the one container.
-	container string
+// podSpec parses the fields of a pod's spec, written as YAML on one line.
+func podSpec(fields string) corev1.PodSpec {
+	var spec corev1.PodSpec
+	if err := yaml.UnmarshalStrict([]byte("{"+fields+"}"), &spec); err != nil {
+		panic(err)
+	}
+	return spec
 }
 
-// deploy returns once the app's pods are ready.
-func (a app) deploy(t *testing.T, c *rollout.Cluster) {
-	t.Helper()
-	c.Workload.AddNamespace(t, appNamespace)
-	c.Workload.LoadYAML(t, fmt.Sprintf(`
-apiVersion: apps/v1
-kind: Deployment
-metadata: {namespace: %s, name: %s}
-spec:
-  replicas: %d
-  selector: {matchLabels: {app: %[2]s}}
-  template:
-    metadata: {labels: {app: %[2]s, %[4]s}, %s}
-    spec: {containers: [{name: main, image: registry.example.com/%[2]s, %[6]s}], %s}`,
-		appNamespace, a.name, a.replicas, a.labels, a.metadata, a.container, a.pod))
-	waitUntilReady(t, c, "Deployment", a.name)
-}
-
-// waitUntilReady waits for all the pods of a Deployment or a StatefulSet.
-func waitUntilReady(t *testing.T, c *rollout.Cluster, kind, name string) {
-	t.Helper()
-	testbed.Eventually(t, "the pods of "+name, func() error {
-		obj := c.Workload.Get(t, testbed.Object("apps/v1", kind, appNamespace, name))
-		wanted, _, _ := unstructured.NestedInt64(obj.Object, "spec", "replicas")
-		if ready, _, _ := unstructured.NestedInt64(obj.Object, "status", "readyReplicas"); ready != wanted {
-			return fmt.Errorf("its status is %v", obj.Object["status"])
-		}
-		return nil
-	})
+// deploy returns a setup step that deploys an app.
+func deploy(app rollout.App) func(*testing.T, *rollout.Cluster) {
+	return func(t *testing.T, c *rollout.Cluster) { c.Workload.Deploy(t, app) }
 }
 
 // addBudget adds a budget with a rule such as "minAvailable: 1", and checks how many evictions it allows today.
@@ -62,9 +34,9 @@ func addBudget(t *testing.T, c *rollout.Cluster, name, selector, rule string, al
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {namespace: %s, name: %s}
-spec: {selector: {matchLabels: {%s}}, %s}`, appNamespace, name, selector, rule))
+spec: {selector: {matchLabels: {%s}}, %s}`, rollout.AppNamespace, name, selector, rule))
 	c.Workload.Settle(t)
-	budget := c.Workload.Get(t, testbed.Object("policy/v1", "PodDisruptionBudget", appNamespace, name))
+	budget := c.Workload.Get(t, testbed.Object("policy/v1", "PodDisruptionBudget", rollout.AppNamespace, name))
 	if got, _, _ := unstructured.NestedInt64(budget.Object, "status", "disruptionsAllowed"); got != allows {
 		t.Fatalf("budget %s allows %d evictions, want %d", name, got, allows)
 	}
@@ -73,7 +45,7 @@ spec: {selector: {matchLabels: {%s}}, %s}`, appNamespace, name, selector, rule))
 // guardedWeb deploys two pods of web, under a budget that allows one eviction today.
 func guardedWeb(t *testing.T, c *rollout.Cluster, pod string) {
 	t.Helper()
-	app{name: "web", replicas: 2, pod: pod}.deploy(t, c)
+	c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 2, Pod: podSpec(pod)})
 	addBudget(t, c, "web-budget", "app: web", "minAvailable: 1", 1)
 }
 

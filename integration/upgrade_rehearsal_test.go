@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"kubectl-vks/integration/rollout"
 	"kubectl-vks/integration/testbed"
 )
@@ -30,7 +32,7 @@ var rehearsalScenes = []upgradeScene{
 	{
 		name: "anti-affinity", soak: true, spec: onePool(rollout.Pool{Strategy: noSurge}), foreseen: blocker, cause: []string{"web-budget", "anti-affinity"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			app{name: "db", replicas: 1}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "db", Replicas: 1})
 			guardedWeb(t, c, awayFrom("db"))
 		},
 		stall: []string{budgetRefuses, "didn't match pod anti-affinity rules"},
@@ -45,13 +47,13 @@ var rehearsalScenes = []upgradeScene{
 	{
 		name: "no-controller", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "controller"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			c.Workload.AddNamespace(t, appNamespace)
+			c.Workload.AddNamespace(t, rollout.AppNamespace)
 			for _, name := range []string{"web-a", "web-b"} {
 				c.Workload.LoadYAML(t, fmt.Sprintf(`
 apiVersion: v1
 kind: Pod
 metadata: {namespace: %s, name: %s, labels: {app: web}}
-spec: {containers: [{name: main, image: registry.example.com/web}]}`, appNamespace, name))
+spec: {containers: [{name: main, image: registry.example.com/web}]}`, rollout.AppNamespace, name))
 			}
 			addBudget(t, c, "web-budget", "app: web", "minAvailable: 1", 1)
 		},
@@ -70,7 +72,7 @@ spec: {containers: [{name: main, image: registry.example.com/web}]}`, appNamespa
 	{
 		name: "service-account-gone", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "web-runner"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			account := testbed.Object("v1", "ServiceAccount", appNamespace, "web-runner")
+			account := testbed.Object("v1", "ServiceAccount", rollout.AppNamespace, "web-runner")
 			c.Workload.Load(t, account)
 			guardedWeb(t, c, "serviceAccountName: web-runner")
 			c.Workload.Delete(t, account)
@@ -81,7 +83,7 @@ spec: {containers: [{name: main, image: registry.example.com/web}]}`, appNamespa
 		name: "pod-security-tightened", spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "restricted"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
 			guardedWeb(t, c, "")
-			c.Workload.Patch(t, testbed.Object("v1", "Namespace", "", appNamespace),
+			c.Workload.Patch(t, testbed.Object("v1", "Namespace", "", rollout.AppNamespace),
 				"metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}")
 		},
 		stall: []string{budgetRefuses, `violates PodSecurity "restricted:latest"`},
@@ -94,8 +96,8 @@ spec: {containers: [{name: main, image: registry.example.com/web}]}`, appNamespa
 	{
 		name: "host-port", soak: true, spec: onePool(rollout.Pool{Strategy: noSurge}), foreseen: blocker, cause: []string{"edge-budget", "port"},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			app{name: "http", replicas: 2, labels: "tier: edge", container: "ports: [{containerPort: 80, hostPort: 80}]"}.deploy(t, c)
-			app{name: "https", replicas: 2, labels: "tier: edge", container: "ports: [{containerPort: 443, hostPort: 443}]"}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "http", Replicas: 2, Labels: map[string]string{"tier": "edge"}, Pod: podSpec("containers: [{ports: [{containerPort: 80, hostPort: 80}]}]")})
+			c.Workload.Deploy(t, rollout.App{Name: "https", Replicas: 2, Labels: map[string]string{"tier": "edge"}, Pod: podSpec("containers: [{ports: [{containerPort: 443, hostPort: 443}]}]")})
 			addBudget(t, c, "edge-budget", "tier: edge", "maxUnavailable: 1", 1)
 		},
 		stall: []string{budgetRefuses, "didn't have free ports"},
@@ -106,8 +108,8 @@ spec: {containers: [{name: main, image: registry.example.com/web}]}`, appNamespa
 			{Name: "east", Replicas: 1, Zone: "zone-a", Strategy: noSurge}, {Name: "west", Replicas: 1, Zone: "zone-b", Strategy: noSurge},
 		}},
 		plant: func(t *testing.T, c *rollout.Cluster) {
-			app{name: "web", replicas: 4, pod: "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, " +
-				"whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]"}.deploy(t, c)
+			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 4, Pod: podSpec("topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, " +
+				"whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]")})
 			addBudget(t, c, "web-budget", "app: web", "maxUnavailable: 1", 1)
 		},
 		stall: []string{budgetRefuses, "didn't match pod topology spread constraints"},
@@ -122,37 +124,16 @@ func awayFrom(app string) string {
 // fillWorkers puts two pods on each of two Small workers, which leaves room for no more.
 func fillWorkers(t *testing.T, c *rollout.Cluster) {
 	t.Helper()
-	app{name: "web", replicas: 4, container: "resources: {requests: {memory: 1500Mi}}"}.deploy(t, c)
+	c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 4, Pod: podSpec("containers: [{resources: {requests: {memory: 1500Mi}}}]")})
 	addBudget(t, c, "web-budget", "app: web", "maxUnavailable: 1", 1)
 }
 
 // deployOnLocalVolumes runs the StatefulSet db, with a pod on each worker's own disk.
 func deployOnLocalVolumes(t *testing.T, c *rollout.Cluster) {
 	t.Helper()
-	c.Workload.AddNamespace(t, appNamespace)
-	for i, node := range workerNames(t, c) {
-		c.Workload.LoadYAML(t, fmt.Sprintf(`
-apiVersion: v1
-kind: PersistentVolume
-metadata: {name: local-%[1]d}
-spec:
-  accessModes: [ReadWriteOnce]
-  capacity: {storage: 1Gi}
-  claimRef: {kind: PersistentVolumeClaim, namespace: %[2]s, name: data-db-%[1]d}
-  local: {path: /mnt/data}
-  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%[3]s]}]}]}}`,
-			i, appNamespace, node))
+	db := rollout.App{Name: "db", Replicas: 2, StatefulSet: appsv1.OrderedReadyPodManagement}
+	for _, node := range workerNames(t, c) {
+		db.Volumes = append(db.Volumes, rollout.Volume{Node: node})
 	}
-	c.Workload.LoadYAML(t, `
-apiVersion: apps/v1
-kind: StatefulSet
-metadata: {name: db, namespace: `+appNamespace+`}
-spec:
-  replicas: 2
-  selector: {matchLabels: {app: db}}
-  template:
-    metadata: {labels: {app: db}}
-    spec: {containers: [{name: main, image: registry.example.com/db}]}
-  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`)
-	waitUntilReady(t, c, "StatefulSet", "db")
+	c.Workload.Deploy(t, db)
 }

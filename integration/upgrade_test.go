@@ -40,7 +40,13 @@ type upgradeTest struct {
 // TestUpgrades upgrades clusters on the real controllers.
 func TestUpgrades(t *testing.T) {
 	// Not parallel: beside the other tests, its controllers starve on two cores.
-	runSideBySide(t, append([]upgradeTest{{"proposals", testProposals}, {"runbook", testWholeRunbook}}, sceneTests(false)...))
+	tests := []upgradeTest{
+		{"proposals", testProposals},
+		{"runbook", testWholeRunbook},
+		{"pinniped-drain", testStuckDrain},
+		{"shadowed-drain-rule", testShadowedDrainRule},
+	}
+	runSideBySide(t, append(tests, sceneTests(false)...))
 }
 
 func sceneTests(soak bool) []upgradeTest {

@@ -16,26 +16,20 @@ import (
 	"kubectl-vks/integration/rollout"
 )
 
-const appNamespace = "store"
-
-// App is a Deployment or a StatefulSet whose pods have the label app: <Name>.
+// App is an application with its PodDisruptionBudget.
 type App struct {
-	Name     string
-	Replicas int32
-	// StatefulSet is the policy of one. It is empty for a Deployment.
-	StatefulSet appsv1.PodManagementPolicyType `json:",omitzero"`
-	Pod         corev1.PodSpec
-	Budget      *policyv1.PodDisruptionBudgetSpec `json:",omitzero"`
+	rollout.App
+	Budget *policyv1.PodDisruptionBudgetSpec `json:",omitzero"`
 	// LeftPending keeps the pods that do not fit. Otherwise the app is scaled down to those that do, as its owner would.
 	LeftPending bool `json:",omitzero"`
 }
 
 func (c *Cluster) generateApp(d dice, name string) App {
-	a := App{Name: name, Replicas: int32(d.between(2, 6)), LeftPending: d.chance(8)}
+	a := App{App: rollout.App{Name: name, Replicas: int32(d.between(2, 6))}, LeftPending: d.chance(8)}
 	if d.chance(30) {
 		a.StatefulSet = oneOf(d, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement)
 	}
-	container := corev1.Container{Name: "main", Image: "registry.example.com/" + name}
+	var container corev1.Container
 	if d.chance(85) {
 		container.Resources.Requests = corev1.ResourceList{
 			corev1.ResourceCPU:    resource.MustParse(oneOf(d, "50m", "100m", "250m", "500m", "800m")),
@@ -94,16 +88,16 @@ func (c *Cluster) chooseNodes(d dice, a *App, affinity *corev1.Affinity) {
 
 // choosePeers may place an app by its own pods, or by those of an earlier app.
 func (c *Cluster) choosePeers(d dice, a *App, affinity *corev1.Affinity) {
-	peer := a.Name
+	peer := *a
 	if len(c.Apps) > 0 {
-		peer = oneOf(d, c.Apps...).Name
+		peer = oneOf(d, c.Apps...)
 	}
-	term := func(app string) []corev1.PodAffinityTerm {
+	term := func(app App) []corev1.PodAffinityTerm {
 		key := oneOf(d, corev1.LabelHostname, corev1.LabelHostname, corev1.LabelTopologyZone)
-		return []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: podsOf(app)}}
+		return []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: app.Selector()}}
 	}
 	if d.chance(22) {
-		apart := term(oneOf(d, a.Name, a.Name, peer))
+		apart := term(oneOf(d, *a, *a, peer))
 		affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: apart}
 	}
 	if d.chance(12) {
@@ -111,7 +105,7 @@ func (c *Cluster) choosePeers(d dice, a *App, affinity *corev1.Affinity) {
 	}
 	if d.chance(22) {
 		spread := corev1.TopologySpreadConstraint{
-			MaxSkew: oneOf[int32](d, 1, 1, 2), LabelSelector: podsOf(a.Name),
+			MaxSkew: oneOf[int32](d, 1, 1, 2), LabelSelector: a.Selector(),
 			TopologyKey:       oneOf(d, corev1.LabelHostname, corev1.LabelTopologyZone),
 			WhenUnsatisfiable: oneOf(d, corev1.DoNotSchedule, corev1.DoNotSchedule, corev1.DoNotSchedule, corev1.ScheduleAnyway),
 		}
@@ -123,7 +117,7 @@ func (c *Cluster) choosePeers(d dice, a *App, affinity *corev1.Affinity) {
 }
 
 func generateBudget(d dice, a App) *policyv1.PodDisruptionBudgetSpec {
-	budget := &policyv1.PodDisruptionBudgetSpec{Selector: podsOf(a.Name)}
+	budget := &policyv1.PodDisruptionBudgetSpec{Selector: a.Selector()}
 	switch {
 	case d.chance(2):
 		budget.MaxUnavailable = new(intstr.FromInt32(0))
@@ -135,10 +129,6 @@ func generateBudget(d dice, a App) *policyv1.PodDisruptionBudgetSpec {
 		budget.MinAvailable = new(intstr.FromInt32(oneOf(d, 1, a.Replicas-1, a.Replicas-1)))
 	}
 	return budget
-}
-
-func podsOf(app string) *metav1.LabelSelector {
-	return &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}
 }
 
 // shrink scales the app down, and its budget with it, so that it still allows an eviction.
@@ -155,21 +145,7 @@ func (a *App) shrink(replicas int32) {
 	}
 }
 
-func (a App) workload() client.Object {
-	name := metav1.ObjectMeta{Namespace: appNamespace, Name: a.Name}
-	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: podsOf(a.Name).MatchLabels}, Spec: *a.Pod.DeepCopy()}
-	if a.StatefulSet == "" {
-		return &appsv1.Deployment{
-			ObjectMeta: name,
-			Spec:       appsv1.DeploymentSpec{Replicas: &a.Replicas, Selector: podsOf(a.Name), Template: template},
-		}
-	}
-	return &appsv1.StatefulSet{ObjectMeta: name, Spec: appsv1.StatefulSetSpec{
-		Replicas: &a.Replicas, Selector: podsOf(a.Name), Template: template, PodManagementPolicy: a.StatefulSet,
-	}}
-}
-
 func (a App) budget() client.Object {
-	name := metav1.ObjectMeta{Namespace: appNamespace, Name: a.Name + "-budget"}
+	name := metav1.ObjectMeta{Namespace: rollout.AppNamespace, Name: a.Name + "-budget"}
 	return &policyv1.PodDisruptionBudget{ObjectMeta: name, Spec: *a.Budget.DeepCopy()}
 }

@@ -162,7 +162,7 @@ func pending(c *rollout.Contents) []*corev1.Pod { return appPodsOn(c, "") }
 func appPodsOn(c *rollout.Contents, node string) []*corev1.Pod {
 	var pods []*corev1.Pod
 	for _, pod := range c.Pods.Items {
-		if pod.Namespace == appNamespace && pod.Spec.NodeName == node {
+		if pod.Namespace == rollout.AppNamespace && pod.Spec.NodeName == node {
 			pods = append(pods, &pod)
 		}
 	}

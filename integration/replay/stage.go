@@ -30,8 +30,8 @@ type Stage struct {
 // Start starts an empty Stage.
 func Start(t testing.TB) *Stage {
 	t.Helper()
-	s := &Stage{inside: rollout.StartInside(t, rollout.Spec{}.WithDefaults().PodRange, breakTiesByName())}
-	s.inside.AddNamespace(t, appNamespace)
+	s := &Stage{inside: rollout.StartInside(t, rollout.DefaultPodRange, breakTiesByName())}
+	s.inside.AddNamespace(t, rollout.AppNamespace)
 	s.metrics = s.readMetrics(t)
 	return s
 }
@@ -93,18 +93,19 @@ func (s *Stage) Build(t testing.TB, c *Cluster) (healthy bool) {
 
 func (s *Stage) deploy(t testing.TB, a *App) {
 	t.Helper()
-	workload := a.workload()
-	must(t, s.inside.Client.Create(t.Context(), workload), "creating "+a.Name)
-	pods := s.inside.Settle(t).Selected(appNamespace, podsOf(a.Name))
+	s.inside.Create(t, a.App)
+	pods := s.inside.Settle(t).Selected(rollout.AppNamespace, a.Selector())
 	ready := int32(len(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !rollout.PodReady(pod) })))
 	if ready == a.Replicas || a.LeftPending {
 		return
 	}
 	a.shrink(ready)
 	scale := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, ready))
-	must(t, s.inside.Client.Patch(t.Context(), workload, scale), "scaling "+a.Name)
+	must(t, s.inside.Client.Patch(t.Context(), a.Object(), scale), "scaling "+a.Name)
 	s.waitUntil(t, a.Name+" to shrink",
-		func(c *rollout.Contents) bool { return len(c.Selected(appNamespace, podsOf(a.Name))) <= int(ready) })
+		func(c *rollout.Contents) bool {
+			return len(c.Selected(rollout.AppNamespace, a.Selector())) <= int(ready)
+		})
 }
 
 func (s *Stage) clear(t testing.TB) {
@@ -119,10 +120,10 @@ func (s *Stage) clear(t testing.TB) {
 			&policyv1.PodDisruptionBudget{}, &appsv1.Deployment{}, &appsv1.StatefulSet{},
 			&appsv1.ReplicaSet{}, &appsv1.ControllerRevision{},
 		} {
-			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), kind, client.InNamespace(appNamespace)))
+			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), kind, client.InNamespace(rollout.AppNamespace)))
 		}
 		errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Node{}))
-		for _, namespace := range []string{appNamespace, "kube-system"} {
+		for _, namespace := range []string{rollout.AppNamespace, "kube-system"} {
 			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Pod{},
 				client.InNamespace(namespace), client.GracePeriodSeconds(0)))
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -19,6 +18,7 @@ import (
 var controllers = []string{
 	"deployment", "replicaset", "statefulset", "daemonset", "disruption", "garbagecollector", "podgc",
 	"serviceaccount", "persistentvolume-binder", "nodeipam", "nodelifecycle",
+	"persistentvolume-protection-controller", "persistentvolumeclaim-protection-controller",
 }
 
 // Inside is a workload cluster: an API server with the stock admission plugins, the real scheduler and
@@ -39,6 +39,12 @@ func StartInside(t testing.TB, podRange, schedulerSettings string) *Inside {
 	// Many of these run at once, each with little to do, so it pays to trim what they cost when idle.
 	server := testbed.StartTuned(t, []string{"GOMAXPROCS=1"},
 		"disable-admission-plugins=", "enable-priority-and-fairness=false", "watch-cache=false")
+	return RunWorkloads(t, server, podRange, schedulerSettings)
+}
+
+// RunWorkloads starts the scheduler, the controller manager and the kubelets for an API server, which may be a Supervisor's.
+func RunWorkloads(t testing.TB, server *testbed.Server, podRange, schedulerSettings string) *Inside {
+	t.Helper()
 	in := &Inside{Server: server, kubelets: map[string]Health{}}
 	in.view = startView(t, in.Server)
 
@@ -48,11 +54,9 @@ func StartInside(t testing.TB, podRange, schedulerSettings string) *Inside {
 kind: KubeSchedulerConfiguration
 leaderElection: {leaderElect: false}
 clientConnection: {qps: 500, burst: 500, kubeconfig: `+kubeconfig+"}\n"+schedulerSettings), 0o600), "configuring the scheduler")
-	// Port 0 means that they listen on none.
+	// Port 0 means that it listens on none.
 	in.StartController(t, testbed.Program(t, "kube-scheduler"), "--config="+settings, "--secure-port=0")
-	in.StartController(t, testbed.Program(t, "kube-controller-manager"), "--kubeconfig="+kubeconfig, "--secure-port=0",
-		"--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500", "--controllers="+strings.Join(controllers, ","),
-		"--allocate-node-cidrs", "--cluster-cidr="+podRange, "--pvclaimbinder-sync-period=2s",
+	in.StartControllerManager(t, controllers, "--allocate-node-cidrs", "--cluster-cidr="+podRange, "--pvclaimbinder-sync-period=2s",
 		// The stand-ins send no heartbeats, which a loaded machine would make late.
 		"--node-monitor-grace-period=24h", "--node-startup-grace-period=24h")
 

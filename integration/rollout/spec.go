@@ -16,6 +16,9 @@ import (
 // ClusterName is the name of every cluster. Their namespaces differ.
 const ClusterName = "shop"
 
+// DefaultPodRange has room for 256 nodes.
+const DefaultPodRange = "192.168.0.0/16"
+
 // BootDiskGiB is what each VM takes of the storage quota.
 const BootDiskGiB = 20
 
@@ -24,7 +27,7 @@ type Spec struct {
 	Version       string `json:",omitzero"`
 	ControlPlanes int32  `json:",omitzero"`
 	Pools         []Pool
-	// PodRange gives each node a /24. The default is 192.168.0.0/16.
+	// PodRange gives each node a /24. The default is DefaultPodRange.
 	PodRange string `json:",omitzero"`
 	// StorageGiB is the namespace's quota. The default is 1000.
 	StorageGiB int64 `json:",omitzero"`
@@ -64,7 +67,7 @@ func Rolling(maxSurge, maxUnavailable string) clusterv1.MachineDeploymentTopolog
 func (s Spec) WithDefaults() Spec {
 	s.Version = cmp.Or(s.Version, OldVersion)
 	s.ControlPlanes = cmp.Or(s.ControlPlanes, 1)
-	s.PodRange = cmp.Or(s.PodRange, "192.168.0.0/16")
+	s.PodRange = cmp.Or(s.PodRange, DefaultPodRange)
 	s.StorageGiB = cmp.Or(s.StorageGiB, 1000)
 	given := s.Pools
 	if given == nil {

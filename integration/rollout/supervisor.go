@@ -20,10 +20,8 @@ import (
 )
 
 const (
-	providerGroup   = "vmware.infrastructure.cluster.x-k8s.io"
-	providerVersion = providerGroup + "/v1beta2"
+	providerVersion = "vmware.infrastructure.cluster.x-k8s.io/v1beta2"
 	vmVersion       = "vmoperator.vmware.com/v1alpha2"
-	contractLabel   = "cluster.x-k8s.io/v1beta2"
 )
 
 // Supervisor runs Cluster API 1.14's three managers with their admission webhooks.
@@ -42,21 +40,10 @@ type Supervisor struct {
 func Start(t testing.TB) *Supervisor {
 	t.Helper()
 	program := testbed.Build(t, "integration/managers/capi114")
-	kinds := []testbed.Kind{
-		// The ClusterClass controller watches this kind, and does not start without it.
-		{APIVersion: "runtime.cluster.x-k8s.io/v1beta2", Name: "ExtensionConfig", ClusterScoped: true},
-	}
-	for _, name := range []string{"VSphereCluster", "VSphereClusterTemplate"} {
-		kinds = append(kinds, testbed.Kind{APIVersion: providerVersion, Name: name, Labels: map[string]string{contractLabel: "v1beta2"}})
-	}
 	// This server is the busiest process by far, so it gets memory in place of garbage collection.
 	tuning := testbed.WithTuning([]string{"GOGC=200"}, "enable-priority-and-fairness=false")
-	server := testbed.StartSupervisor(t, testbed.V1beta2, testbed.WithKinds(kinds...), tuning)
+	server := testbed.StartSupervisor(t, testbed.V1beta2, testbed.ForControllers(), tuning)
 	s := &Supervisor{Server: server, building: make(chan struct{}, 6)}
-	for _, resource := range []string{"vspheremachinetemplates", "vspheremachines"} {
-		s.Patch(t, testbed.Object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", resource+"."+providerGroup),
-			"metadata: {labels: {"+contractLabel+": v1beta2}}")
-	}
 	s.view = startView(t, s.Server)
 
 	// Loaded first, since the webhooks would refuse everything until they are up.

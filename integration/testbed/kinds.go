@@ -58,6 +58,22 @@ var schemalessKinds = map[Generation][]Kind{
 	}),
 }
 
+func withControllerKinds(kinds []Kind, generation Generation) []Kind {
+	provider := "vmware.infrastructure.cluster.x-k8s.io/" + string(generation)
+	extensions := Kind{APIVersion: "runtime.cluster.x-k8s.io/v1beta2", Name: "ExtensionConfig", ClusterScoped: true}
+	if generation == V1beta1 {
+		extensions.APIVersion = "runtime.cluster.x-k8s.io/v1alpha1"
+	}
+	kinds = append(kinds, extensions,
+		Kind{APIVersion: provider, Name: "VSphereCluster"}, Kind{APIVersion: provider, Name: "VSphereClusterTemplate"})
+	for i := range kinds {
+		if kinds[i].APIVersion == provider {
+			kinds[i].Labels = map[string]string{"cluster.x-k8s.io/" + string(generation): string(generation)}
+		}
+	}
+	return kinds
+}
+
 func (k Kind) crd() *apiextensionsv1.CustomResourceDefinition {
 	gvk := schema.FromAPIVersionAndKind(k.APIVersion, k.Name)
 	plural, _ := meta.UnsafeGuessKindToResource(gvk)

@@ -24,10 +24,10 @@ var Generations = []Generation{V1alpha3, V1beta1, V1beta2}
 type Option func(*options)
 
 type options struct {
-	without    []string
-	extra      []Kind
-	module     string
-	conversion bool
+	without     []string
+	module      string
+	conversion  bool
+	controllers bool
 
 	environment, flags []string
 }
@@ -37,9 +37,10 @@ func Without(kinds ...string) Option {
 	return func(o *options) { o.without = append(o.without, kinds...) }
 }
 
-// WithKinds serves more schemaless kinds.
-func WithKinds(kinds ...Kind) Option {
-	return func(o *options) { o.extra = append(o.extra, kinds...) }
+// ForControllers adds what Cluster API's controllers need: the rest of the vSphere provider's kinds, with
+// the label of their contract, and ExtensionConfig, without which the ClusterClass controller does not start.
+func ForControllers() Option {
+	return func(o *options) { o.controllers = true }
 }
 
 // WithClusterAPI18 takes the CRDs from Cluster API 1.8, which has V1beta1 only and no MachineDrainRule.
@@ -60,8 +61,12 @@ func StartSupervisor(t testing.TB, generation Generation, opts ...Option) *Serve
 		apply(&o)
 	}
 
+	kinds := slices.Clone(schemalessKinds[generation])
+	if o.controllers {
+		kinds = withControllerKinds(kinds, generation)
+	}
 	var crds []*apiextensionsv1.CustomResourceDefinition
-	for _, kind := range slices.Concat(schemalessKinds[generation], o.extra) {
+	for _, kind := range kinds {
 		crds = append(crds, kind.crd())
 	}
 	if generation != V1alpha3 {

@@ -38,14 +38,6 @@ func addCore(ctx context.Context, mgr manager) error {
 	)
 }
 
-func addMachine(ctx context.Context, mgr manager) error {
-	return errors.Join(
-		index.AddDefaultIndexes(ctx, mgr),
-		clusterReconciler(mgr).SetupWithManager(ctx, mgr, workers),
-		machineReconciler(mgr).SetupWithManager(ctx, mgr, workers),
-	)
-}
-
 func addTopology(ctx context.Context, mgr manager) error {
 	return errors.Join(
 		index.AddDefaultIndexes(ctx, mgr),

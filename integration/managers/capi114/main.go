@@ -1,6 +1,6 @@
 // Command capi114 runs Cluster API 1.14's own reconcilers against the server in KUBECONFIG:
 //
-//	capi114 machine|topology
+//	capi114 topology
 //	capi114 -webhook-port PORT -webhook-certs DIRECTORY core|controlplane|bootstrap
 //
 // It stands in for the three stock managers, whose webhook ports listen on every interface.
@@ -75,7 +75,6 @@ var programs = map[string]struct {
 	webhooks bool
 	add      func(context.Context, manager) error
 }{
-	"machine":      {coreCaching, "ClusterTopology=true", false, addMachine},
 	"topology":     {coreCaching, "ClusterTopology=true", false, addTopology},
 	"core":         {coreCaching, "ClusterTopology=true,RuntimeSDK=true", true, addCore},
 	"controlplane": {controlPlaneCaching, "ClusterTopology=true", true, addControlPlane},
@@ -94,7 +93,7 @@ func main() {
 func run(ctx context.Context, name string) error {
 	program, known := programs[name]
 	if !known || flag.NArg() != 1 || program.webhooks != (*webhookPort > 0) {
-		return errors.New("usage: capi114 machine|topology, " +
+		return errors.New("usage: capi114 topology, " +
 			"or capi114 -webhook-port PORT -webhook-certs DIRECTORY core|controlplane|bootstrap")
 	}
 	if err := feature.MutableGates.Set(program.gates); err != nil {

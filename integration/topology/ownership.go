@@ -1,4 +1,4 @@
-package scene
+package topology
 
 import (
 	"encoding/json"
@@ -91,7 +91,7 @@ func (c *Cluster) EditManagedFields(t testing.TB, edit func([]metav1.ManagedFiel
 	t.Helper()
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		live := c.Supervisor.Get(t, c.ControlPlane)
-		patch, err := json.Marshal(values{"metadata": values{
+		patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
 			"resourceVersion": live.GetResourceVersion(),
 			"managedFields":   edit(live.GetManagedFields()),
 		}})

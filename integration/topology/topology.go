@@ -1,8 +1,13 @@
-package scene
+// Package topology runs Cluster API's topology controller alone, in 1.8 and 1.14, on control planes with broken managedFields.
+// No Machine is created: a test reports each rollout as finished.
+package topology
 
 import (
+	_ "embed"
 	"fmt"
+	"strings"
 	"testing"
+	"text/template"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -10,128 +15,76 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-// Before NewVersion a control plane has the cloud-provider argument; only OldClass has mounts and diskSetup.
+// Before NewVersion a control plane has the cloud-provider argument; only OldClass has mounts, diskSetup and OldArgument.
 const (
 	OldVersion = "v1.32.3+vmware.1-fips"
 	NewVersion = "v1.33.1+vmware.1-fips"
 	OldClass   = "builtin-generic-v3.2.0"
 	NewClass   = "builtin-generic-v3.3.0"
+	// OldArgument is in the argument list of every component but the API server.
+	OldArgument = "old-flag"
 	// BareClass has no API server setting but cloud-provider.
 	BareClass = "bare"
 
-	// TopologyNamespace holds the classes and all clusters.
-	TopologyNamespace = "team-a"
+	// Namespace holds the classes and all clusters.
+	Namespace = "team-a"
 )
 
-// Topology is a Supervisor with Cluster API's topology controller. Subtests may share it, a cluster each.
-type Topology struct {
+// Controller is a Supervisor with Cluster API's topology controller. Subtests may share it, a cluster each.
+type Controller struct {
 	Supervisor *testbed.Server
 	Generation testbed.Generation
 }
 
-const classObjects = `
-<<$ref := "templateRef">><<$in := "">>
-<<if eq .version "v1beta1">><<$ref = "ref">><<$in = "namespace: team-a, ">><<end>>
-apiVersion: infrastructure.cluster.x-k8s.io/<<.version>>
-kind: FakeClusterTemplate
-metadata: {namespace: team-a, name: <<.class>>}
-spec: {template: {spec: {zone: made-up}}}
----
-apiVersion: infrastructure.cluster.x-k8s.io/<<.version>>
-kind: FakeMachineTemplate
-metadata: {namespace: team-a, name: <<.class>>}
-spec: {template: {spec: {size: made-up}}}
----
-apiVersion: controlplane.cluster.x-k8s.io/<<.version>>
-kind: KubeadmControlPlaneTemplate
-metadata: {namespace: team-a, name: <<.class>>}
-spec:
-  template:
-    spec:
-      kubeadmConfigSpec:
-        clusterConfiguration:
-          <<- if .bare>>
-          imageRepository: made-up
-          <<- else>>
-          apiServer:
-            extraArgs: <<if $in>>{profiling: "false"}<<else>>[{name: profiling, value: "false"}]<<end>>
-          <<- end>>
-<<- if .disks>>
-        mounts: [[LABEL=etcd, /var/lib/etcd]]
-        diskSetup:
-          partitions: [{device: /dev/sdb, layout: true}]
-          filesystems: [{device: /dev/sdb1, filesystem: ext4, label: etcd}]
-<<- end>>
----
-apiVersion: cluster.x-k8s.io/<<.version>>
-kind: ClusterClass
-metadata: {namespace: team-a, name: <<.class>>}
-spec:
-  infrastructure:
-    <<$ref>>: {<<$in>>apiVersion: infrastructure.cluster.x-k8s.io/<<.version>>, kind: FakeClusterTemplate, name: <<.class>>}
-  controlPlane:
-    <<$ref>>: {<<$in>>apiVersion: controlplane.cluster.x-k8s.io/<<.version>>, kind: KubeadmControlPlaneTemplate, name: <<.class>>}
-    machineInfrastructure:
-      <<$ref>>: {<<$in>>apiVersion: infrastructure.cluster.x-k8s.io/<<.version>>, kind: FakeMachineTemplate, name: <<.class>>}
-  patches:
-  - name: cloud-provider
-    enabledIf: '{{ semverCompare "<1.33.0-0" .builtin.controlPlane.version }}'
-    definitions:
-    - selector:
-        apiVersion: controlplane.cluster.x-k8s.io/<<.version>>
-        kind: KubeadmControlPlaneTemplate
-        matchResources: {controlPlane: true}
-      jsonPatches:
-      - op: add
-<<- if .bare>>
-        path: /spec/template/spec/kubeadmConfigSpec/clusterConfiguration/apiServer
-        value: {extraArgs: <<if $in>>{cloud-provider: external}<<else>>[{name: cloud-provider, value: external}]<<end>>}
-<<- else>>
-        path: /spec/template/spec/kubeadmConfigSpec/clusterConfiguration/apiServer/extraArgs/<<if $in>>cloud-provider<<else>>-<<end>>
-        value: <<if $in>>external<<else>>{name: cloud-provider, value: external}<<end>>
-<<- end>>
-`
+//go:embed class.yaml
+var classYAML string
 
-// StartTopology runs Cluster API 1.8 for V1beta1, and 1.14 for V1beta2. The latter also serves
+// The delimiters are << and >>, since a ClusterClass holds templates of its own.
+var classTemplate = template.Must(template.New("").Delims("<<", ">>").Option("missingkey=error").Parse(classYAML))
+
+// Start runs Cluster API 1.8 for V1beta1, and 1.14 for V1beta2. The latter also serves
 // KubeadmControlPlane at v1beta1, through the real conversion webhook.
-func StartTopology(t testing.TB, generation testbed.Generation) *Topology {
+func Start(t testing.TB, generation testbed.Generation) *Controller {
 	t.Helper()
 	manager, args, option := "capi114", []string{"topology"}, testbed.WithConversion()
-	// The ClusterClass controller watches this kind, and does not start without it.
-	extensions := testbed.Kind{APIVersion: "runtime.cluster.x-k8s.io/v1beta2", Name: "ExtensionConfig", ClusterScoped: true}
 	if generation == testbed.V1beta1 {
 		manager, args, option = "capi18", nil, testbed.WithClusterAPI18()
-		extensions.APIVersion = "runtime.cluster.x-k8s.io/v1alpha1"
 	}
 	program := testbed.Build(t, "integration/managers/"+manager)
-	s := testbed.StartSupervisor(t, generation, option, fakeProvider(generation), testbed.WithKinds(extensions))
+	s := testbed.StartSupervisor(t, generation, option, testbed.ForControllers())
 	for _, class := range []string{OldClass, NewClass, BareClass} {
-		s.LoadYAML(t, render(t, classObjects,
-			values{"version": string(generation), "class": class, "disks": class == OldClass, "bare": class == BareClass}))
+		var objects strings.Builder
+		err := classTemplate.Execute(&objects, map[string]any{
+			"version": string(generation), "class": class, "old": class == OldClass, "bare": class == BareClass, "oldArgument": OldArgument,
+		})
+		if err != nil {
+			t.Fatalf("rendering the class %s: %v", class, err)
+		}
+		s.LoadYAML(t, objects.String())
 	}
 	s.StartController(t, program, args...)
-	return &Topology{Supervisor: s, Generation: generation}
+	return &Controller{Supervisor: s, Generation: generation}
 }
 
-// Cluster is a cluster of a Topology.
+// Cluster is a cluster of a Controller.
 type Cluster struct {
-	*Topology
+	*Controller
 	// Object and ControlPlane name the Cluster and its KubeadmControlPlane, for Supervisor.Get and the like.
 	Object, ControlPlane *unstructured.Unstructured
 }
 
 // NewCluster makes a healthy cluster on OldVersion and OldClass.
-func (s *Topology) NewCluster(t testing.TB, name string) *Cluster {
+func (s *Controller) NewCluster(t testing.TB, name string) *Cluster {
 	t.Helper()
 	return s.NewClusterOf(t, name, OldClass)
 }
 
 // NewClusterOf is NewCluster for any class.
-func (s *Topology) NewClusterOf(t testing.TB, name, class string) *Cluster {
+func (s *Controller) NewClusterOf(t testing.TB, name, class string) *Cluster {
 	t.Helper()
-	c := &Cluster{Topology: s, Object: testbed.Object("cluster.x-k8s.io/"+string(s.Generation), "Cluster", TopologyNamespace, name)}
+	c := &Cluster{Controller: s, Object: testbed.Object("cluster.x-k8s.io/"+string(s.Generation), "Cluster", Namespace, name)}
 	s.Supervisor.LoadYAML(t, fmt.Sprintf("apiVersion: %s\nkind: Cluster\nmetadata: {namespace: %s, name: %s}\nspec: {topology: %s}",
-		c.Object.GetAPIVersion(), TopologyNamespace, name, s.topology(OldVersion, class)))
+		c.Object.GetAPIVersion(), Namespace, name, s.topology(OldVersion, class)))
 	testbed.Eventually(t, "the control plane of "+name, func() error {
 		live := s.Supervisor.Get(t, c.Object)
 		ref, found, _ := unstructured.NestedString(live.Object, "spec", "controlPlaneRef", "name")
@@ -139,7 +92,7 @@ func (s *Topology) NewClusterOf(t testing.TB, name, class string) *Cluster {
 			return fmt.Errorf("the Cluster's status is %v", live.Object["status"])
 		}
 		c.ControlPlane = testbed.Object("controlplane.cluster.x-k8s.io/"+string(s.Generation), "KubeadmControlPlane",
-			TopologyNamespace, ref)
+			Namespace, ref)
 		return nil
 	})
 	// The Cluster controller, which does not run, would add this. The topology controller watches through it.
@@ -150,7 +103,7 @@ func (s *Topology) NewClusterOf(t testing.TB, name, class string) *Cluster {
 	return c
 }
 
-func (s *Topology) topology(version, class string) string {
+func (s *Controller) topology(version, class string) string {
 	if s.Generation == testbed.V1beta1 {
 		return fmt.Sprintf("{version: %s, class: %s}", version, class)
 	}
@@ -237,6 +190,12 @@ func (c *Cluster) AddArgument(t testing.TB, name, value string) {
 func (c *Cluster) Spec(t testing.TB) any {
 	t.Helper()
 	return c.Supervisor.Get(t, c.ControlPlane).Object["spec"]
+}
+
+// OldArguments counts the lists that still have OldArgument.
+func (c *Cluster) OldArguments(t testing.TB) int {
+	t.Helper()
+	return strings.Count(fmt.Sprint(c.Spec(t)), OldArgument)
 }
 
 // Arguments returns the names of the API server's arguments; for V1beta2, in their order.
