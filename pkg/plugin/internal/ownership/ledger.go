@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v6/value"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 )
@@ -92,25 +90,6 @@ func (c *claim) parts() map[part]bool {
 	return claimed
 }
 
-// argOf reads the argument that an element of a path names: by a map's key, or from v1beta2 by a list's.
-func argOf(element fieldpath.PathElement) (arg api.Arg) {
-	if element.FieldName != nil {
-		arg.Name = *element.FieldName
-	}
-	if element.Key == nil {
-		return arg
-	}
-	for _, field := range *element.Key {
-		if field.Value.IsString() && field.Name == "name" {
-			arg.Name = field.Value.AsString()
-		}
-		if field.Value.IsString() && field.Name == "value" {
-			arg.Value = field.Value.AsString()
-		}
-	}
-	return arg
-}
-
 func pathTo(names ...string) fieldpath.Path {
 	path := make(fieldpath.Path, len(names))
 	for i := range names {
@@ -125,18 +104,4 @@ func configPath(names ...string) fieldpath.Path {
 
 func apiServerPath(names ...string) fieldpath.Path {
 	return configPath(append([]string{"clusterConfiguration", "apiServer"}, names...)...)
-}
-
-// argPaths returns what an entry claims when it owns an argument. The first path
-// is the argument itself.
-func argPaths(id identity, arg api.Arg) []fieldpath.Path {
-	if !id.listsArgs() {
-		return []fieldpath.Path{apiServerPath("extraArgs", arg.Name)}
-	}
-	key := value.FieldList{
-		{Name: "name", Value: value.NewValueInterface(arg.Name)},
-		{Name: "value", Value: value.NewValueInterface(arg.Value)},
-	}
-	item := append(apiServerPath("extraArgs"), fieldpath.PathElement{Key: &key})
-	return []fieldpath.Path{item, slices.Concat(item, pathTo("name")), slices.Concat(item, pathTo("value"))}
 }

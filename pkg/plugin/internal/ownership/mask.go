@@ -11,7 +11,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// maskedArg is an API server argument's value, as a plan may show it.
+// maskedArg is an argument's value, as a plan may show it.
 func maskedArg(arg api.Arg) string {
 	if plain.NamesSecret(arg.Name) {
 		return plain.Redacted

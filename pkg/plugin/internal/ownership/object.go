@@ -18,7 +18,7 @@ type Object struct {
 
 	spec      jsontext.Value
 	apiServer map[string]jsontext.Value
-	args      api.Args
+	args      []argument
 	values    map[part]jsontext.Value
 }
 
@@ -64,10 +64,11 @@ func Parse(raw []byte) (*Object, error) {
 			filesystems: spec.Config.DiskSetup[filesystems],
 		},
 	}
-	if args := o.apiServer["extraArgs"]; args != nil {
-		err = json.Unmarshal(args, &o.args, api.Lenient)
+	o.args, err = readArguments(whole.Spec)
+	if err != nil {
+		return nil, fmt.Errorf("its extraArgs cannot be read: %w", err)
 	}
-	return o, err
+	return o, nil
 }
 
 // SameSpec reports whether two objects have the same spec, lists in the same order.

@@ -45,7 +45,7 @@ func (o *Object) Repair(s Situation, handOver bool) (Repair, error) {
 		r.give(topology, pathTo("metadata", "name"))
 	}
 	if handOver {
-		r.handOver(topology, d.NextApplyUpgrades(s))
+		r.handOver(topology, d.needsEveryArgument(s))
 	}
 	if d.Applied && len(r.Steps) > 0 {
 		r.protectSiblings()
@@ -104,26 +104,26 @@ func (r *repairer) owned(path fieldpath.Path) bool {
 	return slices.ContainsFunc(r.ledger, func(c *claim) bool { return c.owns(path) })
 }
 
-func (r *repairer) argOwned(arg api.Arg) bool {
-	return slices.ContainsFunc(r.ledger, func(c *claim) bool { return c.owns(argPaths(c.identity(), arg)[0]) })
+func (r *repairer) argOwned(arg argument) bool {
+	return slices.ContainsFunc(r.ledger, func(c *claim) bool { return c.owns(arg.paths(c.identity())[0]) })
 }
 
 // handOver gives the topology controller the blocking fields that nobody owns.
-// With everyArg it gets all such API server arguments, as newer Cluster API
-// would have taken them itself, had there been no entry.
+// With everyArg it also gets the unowned arguments of every component.
 func (r *repairer) handOver(topology *claim, everyArg bool) {
 	give := func(name string, value jsontext.Value, shown string, paths ...fieldpath.Path) {
 		if r.Values == nil {
 			r.Values = map[string]jsontext.Value{}
 		}
-		r.Values[name], r.HandsOver = value, true
+		r.Values[name] = value
+		r.HandsOver = true
 		r.step("hand %s to %s, which may remove it: %s", name, Topology, shown)
 		r.give(topology, paths...)
 	}
 	for _, arg := range r.object.args {
-		if (everyArg || arg.Name == CloudProvider) && !r.argOwned(arg) {
-			give("API server argument "+arg.Name, api.MustMarshal(arg.Value), strconv.Quote(maskedArg(arg)),
-				argPaths(topology.identity(), arg)...)
+		if (everyArg || arg.isCloudProvider()) && !r.argOwned(arg) {
+			name := arg.list.component + " argument " + arg.Name
+			give(name, api.MustMarshal(arg.Value), strconv.Quote(maskedArg(arg.Arg)), arg.paths(topology.identity())...)
 		}
 	}
 	config := r.object.Spec.Config
@@ -144,18 +144,20 @@ func (r *repairer) handOver(topology *claim, everyArg bool) {
 // protectSiblings keeps unowned API server settings from being pruned: when the
 // last owned one under apiServer goes, the whole of it goes.
 func (r *repairer) protectSiblings() {
-	others := slices.DeleteFunc(slices.Clone(r.object.args), func(a api.Arg) bool { return a.Name == CloudProvider })
+	others := slices.DeleteFunc(slices.Clone(r.object.args), func(a argument) bool { return a.list != apiServerArgs || a.isCloudProvider() })
 	if slices.ContainsFunc(others, r.argOwned) {
 		return
 	}
 	var names []string
 	var paths []fieldpath.Path
 	for _, arg := range others {
-		names, paths = append(names, "argument "+arg.Name), append(paths, argPaths(identity{apiVersion: r.object.APIVersion}, arg)...)
+		names = append(names, "argument "+arg.Name)
+		paths = append(paths, arg.paths(identity{apiVersion: r.object.APIVersion})...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.object.apiServer)) {
 		if path := apiServerPath(name); name != "extraArgs" && !r.owned(path) {
-			names, paths = append(names, name), append(paths, path)
+			names = append(names, name)
+			paths = append(paths, path)
 		}
 	}
 	if len(paths) > 0 {

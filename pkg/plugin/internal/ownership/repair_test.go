@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -27,8 +28,8 @@ func entry(who, apiVersion string, claimed ...string) api.FieldsEntry {
 	set := &fieldpath.Set{}
 	for _, name := range claimed {
 		for _, path := range map[string][]fieldpath.Path{
-			"cloud-provider": argPaths(identify(e), api.Arg{Name: name, Value: "external"}),
-			"profiling":      argPaths(identify(e), api.Arg{Name: name, Value: "false"}),
+			"cloud-provider": argument{api.Arg{Name: name, Value: "external"}, apiServerArgs}.paths(identify(e)),
+			"profiling":      argument{api.Arg{Name: name, Value: "false"}, apiServerArgs}.paths(identify(e)),
 			"certSANs":       {apiServerPath(name)}, "mounts": {configPath(name)}, "diskSetup": {configPath(name)},
 			"partitions": {configPath(DiskSetup, name)}, "filesystems": {configPath(DiskSetup, name)},
 			"version": {pathTo("spec", name)}, "labels": {pathTo("metadata", name)},
@@ -104,6 +105,29 @@ func TestRepair(t *testing.T) {
 			}
 			if stuck := Describe(Diagnose(parse(t, version, r.Entries).ControlPlane).Stuck); strings.Join(verbs, " ") != c.steps || stuck != c.stuck {
 				t.Errorf("%s at %s: got the steps %q, leaving %q; want %q, leaving %q", c.name, version, r.Steps, stuck, c.steps, c.stuck)
+			}
+		}
+	}
+}
+
+func TestHandOverOfEveryComponentsArguments(t *testing.T) {
+	const controlPlane = `{"apiVersion": %q, "kind": "KubeadmControlPlane", "metadata": {"name": "shop-cp", "resourceVersion": "2"},
+		"spec": {"kubeadmConfigSpec": {
+			"clusterConfiguration": {"controllerManager": {"extraArgs": %[2]s}, "scheduler": {"extraArgs": %[2]s}, "etcd": {"local": {"extraArgs": %[2]s}}},
+			"initConfiguration": {"nodeRegistration": {"kubeletExtraArgs": %[2]s}}, "joinConfiguration": {"nodeRegistration": {"kubeletExtraArgs": %[2]s}}}}}`
+	every := []string{
+		"controller manager argument cloud-provider", "etcd argument cloud-provider", "kubelet (init) argument cloud-provider",
+		"kubelet (join) argument cloud-provider", "scheduler argument cloud-provider",
+	}
+	for version, args := range map[string]string{beta1: `{"cloud-provider": "external"}`, beta2: `[{"name": "cloud-provider", "value": "external"}]`} {
+		o, err := Parse(fmt.Appendf(nil, controlPlane, version, args))
+		if err != nil {
+			t.Fatal(err)
+		}
+		// A controller that is running applies at the present version first, and so claims what it wants.
+		for situation, want := range map[Situation][]string{{}: nil, {Paused: true}: every, {VersionDiffers: true}: every, {Failing: true}: every} {
+			if got := slices.Sorted(maps.Keys(repair(t, o, situation, true).Values)); !slices.Equal(got, want) {
+				t.Errorf("at %s, with %+v: handed over %q, want %q", version, situation, got, want)
 			}
 		}
 	}

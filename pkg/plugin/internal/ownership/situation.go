@@ -34,6 +34,13 @@ func (d Diagnosis) NextApplyUpgrades(s Situation) bool {
 	return !d.Applied && (s.Paused || s.VersionDiffers)
 }
 
+// needsEveryArgument is true when the topology controller owns nothing, and its next apply may change the spec.
+// Cluster API would then give it every component's arguments, so that this apply can remove old ones. It does so only
+// if the controller has no entry, so a repair that adds the entry must do the same.
+func (d Diagnosis) needsEveryArgument(s Situation) bool {
+	return d.NextApplyUpgrades(s) || (!d.Applied && s.Failing)
+}
+
 // Hazard says why any write could set off a rollout, or returns "".
 func (d Diagnosis) Hazard(s Situation) string {
 	switch {
