@@ -1,5 +1,5 @@
-# The definition of a release. Run it through `make dist`: hack/release sets VERSION, COMMIT
-# and DATE, which GoReleaser cannot work out in a repository that has no tag or no remote.
+# The definition of a release. Run it through `make dist`: hack/release sets VERSION, COMMIT,
+# DATE and TIMESTAMP, which GoReleaser cannot work out in a repository that has no tag or no remote.
 version: 2
 project_name: kubectl-vks
 
@@ -17,6 +17,7 @@ builds:
       - -s -w
       - -X kubectl-vks/pkg/plugin.version={{ .Env.VERSION }}
       - -X kubectl-vks/pkg/plugin.commit={{ .Env.COMMIT }}
+    mod_timestamp: "{{ .Env.TIMESTAMP }}"
 
 archives:
   - name_template: "{{ .ProjectName }}_{{ .Env.VERSION }}_{{ .Os }}_{{ .Arch }}"
@@ -25,7 +26,7 @@ archives:
       - goos: windows
         formats: [zip]
     # Fixed owners and times, so that one commit gives one checksum.
-    builds_info: {owner: root, group: root, mode: 0755, mtime: "{{ .Env.DATE }}"}
+    builds_info: {owner: root, group: root, mode: 0755}
     files:
       - src: LICENSE
         info: &text {owner: root, group: root, mode: 0644, mtime: "{{ .Env.DATE }}"}

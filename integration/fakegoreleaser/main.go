@@ -25,6 +25,7 @@ type definition struct {
 		Main, Binary        string
 		Targets             [1]string
 		Env, Flags, Ldflags []string
+		ModTimestamp        ignored `json:"mod_timestamp"`
 	}
 	Archives [1]struct {
 		NameTemplate string `json:"name_template"`
