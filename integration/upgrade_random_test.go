@@ -13,51 +13,89 @@ import (
 
 func TestRandomClusters(t *testing.T) {
 	t.Parallel()
-	replaySeeds(t, 1, 6)
+	replaySeeds(t, 12)
 }
 
-// replaySeeds has preflight judge the random cluster of each seed, both ends included, and then replays its upgrade.
+// replaySeeds has preflight judge the random cluster of each seed up to the last, and then replays its rollout.
 // To see one again, run its subtest alone; -artifacts keeps the dump that preflight read.
-func replaySeeds(t *testing.T, from, to uint64) {
+func replaySeeds(t *testing.T, last uint64) {
 	stage := replay.Start(t)
-	tally := map[string]int{}
-	for seed := from; seed <= to; seed++ {
+	counts := map[string]int{}
+	var finished int
+	var warnedInVain []uint64
+	for seed := uint64(1); seed <= last; seed++ {
 		t.Run(fmt.Sprintf("seed-%04d", seed), func(t *testing.T) {
-			c := replay.Generate(seed)
-			var outcome replay.Outcome
-			defer func() {
-				if t.Failed() {
-					t.Logf("the cluster:\n%s\nthe steps:\n%s", c, strings.Join(outcome.Steps, "\n"))
-				}
-			}()
-			healthy := stage.Build(t, c)
-			arguments := append([]string{"preflight", "-o", "json"}, stage.Dump(t, c, t.ArtifactDir())...)
-			report := decode[preflightReport](t, testbed.Run(t, "", arguments...).Stdout)
-
-			outcome = stage.Upgrade(t, c)
-			t.Logf("healthy today: %t; preflight: %s %q; the replay: %s", healthy, report.Verdict,
-				slices.Concat(report.with("blocker"), report.with("warning"), report.with("unknown")), outcome)
-			if outcome.Reason == "" {
-				t.Fatal("the replay stopped for no reason that it can name")
+			answer, outcome := replaySeed(t, stage, seed)
+			counts[fmt.Sprintf("preflight: %-8s  the replay: %s", answer, outcome.Reason)]++
+			if outcome.Reason != replay.Finished {
+				return
 			}
-			blockers, warnings := report.with("blocker"), report.with("warning")
-			answer := "nothing"
-			switch {
-			case len(report.with("unknown")) > 0:
-				t.Errorf("preflight could not judge it: %q", report.with("unknown"))
-			case len(blockers) > 0 && !outcome.Stalled:
-				t.Errorf("a false alarm: %q", blockers)
-			case len(blockers) > 0:
-				answer = "blocker"
-			case len(warnings) > 0:
-				answer = "warning"
-			case outcome.Reason != replay.Finished && (outcome.Stalled || healthy):
-				t.Error("a false all-clear")
+			finished++
+			if answer == warning {
+				warnedInVain = append(warnedInVain, seed)
 			}
-			tally[fmt.Sprintf("preflight: %-8s  the replay: %s", answer, outcome.Reason)]++
 		})
 	}
-	for _, row := range slices.Sorted(maps.Keys(tally)) {
-		t.Logf("%4d  %s", tally[row], row)
+	for _, row := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("%4d  %s", counts[row], row)
 	}
+	// A warning can be right about an order of nodes that the replay did not take, but only rarely.
+	if limit := max(1, finished/10); len(warnedInVain) > limit {
+		t.Errorf("of %d clusters that finished unharmed, at most %d may have a warning. These seeds do: %v", finished, limit, warnedInVain)
+	}
+}
+
+// replaySeed returns the worst status of preflight's findings, and what really happened.
+func replaySeed(t *testing.T, stage *replay.Stage, seed uint64) (answer string, outcome replay.Outcome) {
+	c := replay.Generate(seed)
+	var findings []checkResult
+	defer func() {
+		if t.Failed() {
+			t.Logf("the findings:\n%+v\nthe cluster:\n%s\nthe steps:\n%s", findings, c, strings.Join(outcome.Steps, "\n"))
+		}
+	}()
+	stage.Build(t, c)
+	run := testbed.Run(t, "", append([]string{"preflight", "-o", "json"}, stage.Dump(t, c, t.ArtifactDir())...)...)
+	if run.Code != 0 && run.Code != 3 {
+		t.Fatalf("preflight could not judge it: %s", run)
+	}
+	report := decode[preflightReport](t, run.Stdout)
+	findings = slices.DeleteFunc(slices.Clone(report.Results), func(r checkResult) bool { return r.Status != blocker && r.Status != warning })
+
+	outcome = stage.Upgrade(t, c)
+	t.Logf("proposal: %t; preflight: %s %q; the replay: %s", c.Proposed != nil, report.Verdict,
+		slices.Concat(report.with(blocker), report.with(warning)), outcome)
+	if outcome.Reason == "" {
+		t.Fatal("the replay stopped for no reason that it can name")
+	}
+	if unknown := report.with("unknown"); len(unknown) > 0 {
+		t.Errorf("preflight could not judge all of it: %q", unknown)
+	}
+	if blockers := report.with(blocker); len(blockers) > 0 && !outcome.Stalled {
+		t.Errorf("a false alarm: %q", blockers)
+	}
+	if outcome.Stalled && !namesObject(findings, outcome.PDBs) {
+		t.Errorf("no finding names a PDB that stalled the rollout: %q", outcome.PDBs)
+	}
+	for _, app := range outcome.DegradedApps {
+		if !namesObject(findings, []string{app, app + "-budget"}) {
+			t.Errorf("no finding names %s, which lost pods, or its PDB", app)
+		}
+	}
+	if len(findings) == 0 {
+		return "nothing", outcome
+	}
+	return findings[0].Status, outcome
+}
+
+// namesObject reports whether some finding is about an object with one of the names.
+func namesObject(findings []checkResult, names []string) bool {
+	for _, finding := range findings {
+		for _, object := range finding.Objects {
+			if slices.Contains(names, object.Name) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -8,7 +8,7 @@ import (
 
 func TestSoakRandomClusters(t *testing.T) {
 	t.Parallel()
-	replaySeeds(t, 1, 200)
+	replaySeeds(t, 200)
 }
 
 func TestSoakUpgrades(t *testing.T) {

@@ -43,6 +43,7 @@ func TestUpgrades(t *testing.T) {
 	tests := []upgradeTest{
 		{"proposals", testProposals},
 		{"runbook", testWholeRunbook},
+		{"drains-at-once", testDrainsAtOnce},
 		{"pinniped-drain", testStuckDrain},
 		{"shadowed-drain-rule", testShadowedDrainRule},
 	}

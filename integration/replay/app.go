@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -63,7 +62,7 @@ func (c *Cluster) generateApp(d dice, name string) App {
 func (c *Cluster) chooseNodes(d dice, a *App, affinity *corev1.Affinity) {
 	pool := oneOf(d, c.Spec.Pools...)
 	node := nodeName(pool.Name, d.between(1, int(pool.Replicas)))
-	labels := map[string]string{rollout.PoolLabel: pool.Name, corev1.LabelTopologyZone: cmp.Or(pool.Zone, rollout.Zones[0])}
+	labels := map[string]string{rollout.PoolLabel: pool.Name, corev1.LabelTopologyZone: zoneOf(pool)}
 	maps.Copy(labels, pool.Labels)
 	maps.Copy(labels, c.LabelsByHand[node])
 	if d.chance(15) {

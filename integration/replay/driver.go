@@ -20,6 +20,8 @@ type driver struct {
 	*Stage
 	t    testing.TB
 	dice dice
+	// version is that of the new nodes.
+	version string
 
 	booting []booting
 	steps   []string
@@ -35,15 +37,17 @@ type booting struct {
 // The seed decides the order of the nodes, and whether a drain or a new VM is the quicker.
 func (s *Stage) Upgrade(t testing.TB, c *Cluster) Outcome {
 	t.Helper()
-	d := &driver{Stage: s, t: t, dice: newDice(c.Seed, driving)}
-	for _, pool := range withControlPlane(c.Spec) {
+	pools, version := c.replacedPools()
+	d := &driver{Stage: s, t: t, dice: newDice(c.Seed, driving), version: version}
+	before := readyPods(s.inside.Settle(t))
+	for _, pool := range pools {
 		if r := newRoll(pool, d.dice); !d.upgradePool(r) {
 			return stalled(s.inside.Settle(t), r.draining, d.steps)
 		}
 	}
 	d.boot(len(d.booting))
 	d.askSchedulerAgain()
-	return finished(s.inside.Settle(t), d.steps)
+	return finished(before, s.inside.Settle(t), d.steps)
 }
 
 func (d *driver) log(format string, args ...any) {
@@ -57,9 +61,9 @@ func (d *driver) upgradePool(r *roll) bool {
 			d.markOutdated(d.t, node)
 		}
 	}
-	// Nothing is called a stall until the scheduler has refused the waiting pods afresh, this many times.
-	const doubts = 2
-	for idle := 0; idle <= doubts; {
+	// It is a stall only once the scheduler has refused the pending pods again, this many times.
+	const retries = 2
+	for idle := 0; idle <= retries; {
 		for _, serial := range r.scaleUp() {
 			d.booting = append(d.booting, booting{r, serial})
 		}
@@ -77,7 +81,10 @@ func (d *driver) upgradePool(r *roll) bool {
 		}
 		if moved {
 			idle = 0
-		} else if idle++; idle <= doubts {
+			continue
+		}
+		idle++
+		if idle <= retries {
 			d.askSchedulerAgain()
 		}
 	}
@@ -86,7 +93,7 @@ func (d *driver) upgradePool(r *roll) bool {
 
 func (d *driver) boot(count int) {
 	for _, b := range d.booting[:count] {
-		g := guest(b.roll.Pool, b.serial, rollout.NewVersion)
+		g := guest(b.roll.Pool, b.serial, d.version)
 		d.log("join %s", g.Name)
 		d.join(d.t, g)
 		b.roll.joined++

@@ -13,15 +13,22 @@ import (
 )
 
 // Dump writes the cluster that was last built, and a Supervisor for it, as an operator would with kubectl get.
-// It returns the arguments with which preflight judges that directory.
-func (s *Stage) Dump(t testing.TB, c *Cluster, directory string) []string {
+// It returns the arguments with which preflight judges the dump, and the proposal if there is one.
+func (s *Stage) Dump(t testing.TB, c *Cluster, parent string) []string {
 	t.Helper()
+	directory := filepath.Join(parent, "dump")
 	inside := filepath.Join(directory, "workload", Namespace, rollout.ClusterName)
 	must(t, os.MkdirAll(inside, 0o700), "making the dump's directory")
 	writeList(t, filepath.Join(directory, "supervisor.json"), supervisorObjects(t, c.Spec))
 	writeList(t, filepath.Join(inside, "objects.json"), s.everything(t))
 	must(t, os.WriteFile(filepath.Join(inside, "metrics.txt"), s.metrics, 0o600), "writing the metrics")
-	return []string{"-f", directory, "--assume-complete"}
+	arguments := []string{"-f", directory, "--assume-complete"}
+	if c.Proposed == nil {
+		return arguments
+	}
+	manifest := filepath.Join(parent, "proposed.json")
+	writeList(t, manifest, []*unstructured.Unstructured{c.proposedSpec().Manifest(t, Namespace)})
+	return append(arguments, "--proposed", manifest)
 }
 
 // Events outlast the cluster that they are about. Listing ComponentStatuses makes the server call ports that nobody opened.

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
@@ -28,6 +29,24 @@ type Cluster struct {
 	// LabelsByHand has, for a node, the labels that were set with kubectl.
 	LabelsByHand map[string]map[string]string
 	Apps         []App
+	// Proposed is a change to one pool that is rolled out in place of an upgrade, if it is not nil.
+	Proposed *rollout.Pool `json:",omitzero"`
+}
+
+// proposedSpec returns the spec with the proposed pool.
+func (c *Cluster) proposedSpec() rollout.Spec {
+	spec := c.Spec.WithDefaults()
+	i := slices.IndexFunc(spec.Pools, func(p rollout.Pool) bool { return p.Name == c.Proposed.Name })
+	spec.Pools[i] = *c.Proposed
+	return spec
+}
+
+// replacedPools returns the pools whose nodes are replaced, in order and as they will be, and the new nodes' version.
+func (c *Cluster) replacedPools() (pools []rollout.Pool, version string) {
+	if c.Proposed != nil {
+		return []rollout.Pool{*c.Proposed}, c.Spec.Version
+	}
+	return withControlPlane(c.Spec), rollout.NewVersion
 }
 
 func (c *Cluster) String() string {
@@ -66,8 +85,38 @@ func Generate(seed uint64) *Cluster {
 	for i := range d.between(2, 5) {
 		c.Apps = append(c.Apps, c.generateApp(d, fmt.Sprintf("app%d", i+1)))
 	}
+	for i := range c.Apps {
+		if c.Apps[i].StatefulSet != "" && d.chance(60) {
+			c.addZonalVolumes(d, &c.Apps[i])
+		}
+	}
+	if d.chance(30) {
+		c.propose(d)
+	}
 	return c
 }
+
+// addZonalVolumes gives each pod a volume in the zone of some pool.
+func (c *Cluster) addZonalVolumes(d dice, a *App) {
+	for range a.Replicas {
+		a.Volumes = append(a.Volumes, rollout.Volume{Zone: zoneOf(oneOf(d, c.Spec.Pools...))})
+	}
+}
+
+// propose removes a pool's taint, or moves a pool to another failure domain.
+func (c *Cluster) propose(d dice) {
+	tainted := slices.IndexFunc(c.Spec.Pools, func(p rollout.Pool) bool { return len(p.Taints) > 0 })
+	if tainted >= 0 && d.chance(70) {
+		c.Proposed = new(c.Spec.Pools[tainted])
+		c.Proposed.Taints = nil
+		return
+	}
+	c.Proposed = new(oneOf(d, c.Spec.Pools...))
+	present := zoneOf(*c.Proposed)
+	c.Proposed.Zone = oneOf(d, slices.DeleteFunc(slices.Clone(rollout.Zones), func(zone string) bool { return zone == present })...)
+}
+
+func zoneOf(pool rollout.Pool) string { return cmp.Or(pool.Zone, rollout.Zones[0]) }
 
 func generatePool(d dice, index int) rollout.Pool {
 	p := rollout.Pool{

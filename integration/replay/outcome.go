@@ -2,7 +2,9 @@ package replay
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,13 +15,13 @@ import (
 type Reason string
 
 const (
-	// Finished has every pod running.
+	// Finished means that every node was replaced, and every app has as many ready pods as before.
 	Finished Reason = "Finished"
-	// PodsLeftPending has replaced every node, and some pod fits on none of them.
+	// PodsLeftPending means that every node was replaced, and some app has fewer ready pods than before.
 	PodsLeftPending Reason = "PodsLeftPending"
-	// BudgetAllowsNone stalls on a budget that refuses although all its pods run.
+	// BudgetAllowsNone means that a PDB refuses an eviction although all of its pods are ready.
 	BudgetAllowsNone Reason = "BudgetAllowsNone"
-	// PodUnschedulable stalls on a budget that waits for a pod that fits nowhere.
+	// PodUnschedulable means that a PDB waits for a pod that fits on no node.
 	PodUnschedulable Reason = "PodUnschedulable"
 )
 
@@ -27,47 +29,69 @@ const (
 type Outcome struct {
 	Stalled bool
 	Reason  Reason
-	// Budget refuses to let Node drain, if the replay stalled.
-	Budget, Node string
-	// Pod is one that is Pending, if one matters, and Message is the scheduler's about it.
-	Pod, Message string
+	// PDBs names those that refuse an eviction from a draining node, if the replay stalled.
+	PDBs []string
+	// DegradedApps names those that have fewer ready pods than before, if the replay finished.
+	DegradedApps []string
+	// Unschedulable has the scheduler's message about a pending pod of each of those PDBs or apps.
+	Unschedulable []string
 	// Steps is what the driver did, in order.
 	Steps []string
 }
 
 func (o Outcome) String() string {
-	text := string(o.Reason)
-	if o.Stalled {
-		text = fmt.Sprintf("stalled, %s: %s holds %s", o.Reason, o.Budget, o.Node)
-	}
-	if o.Pod != "" {
-		text += fmt.Sprintf("; %s: %s", o.Pod, o.Message)
-	}
-	return text
+	return fmt.Sprintf("%s %q %s", o.Reason, slices.Concat(o.PDBs, o.DegradedApps), strings.Join(o.Unschedulable, " "))
 }
 
-func finished(c *rollout.Contents, steps []string) Outcome {
-	if pods := pending(c); len(pods) > 0 {
-		return Outcome{Reason: PodsLeftPending, Pod: pods[0].Name, Message: rollout.Unschedulable(pods[0]), Steps: steps}
+// noteUnschedulable records the first of the pods that is unschedulable, and reports whether there is one.
+func (o *Outcome) noteUnschedulable(pods []*corev1.Pod) bool {
+	for _, pod := range pods {
+		if message := rollout.Unschedulable(pod); message != "" {
+			o.Unschedulable = append(o.Unschedulable, pod.Name+": "+message)
+			return true
+		}
 	}
-	return Outcome{Reason: Finished, Steps: steps}
+	return false
+}
+
+// readyPods counts them for each app.
+func readyPods(c *rollout.Contents) map[string]int {
+	counts := map[string]int{}
+	for _, pod := range c.Pods.Items {
+		if pod.Namespace == rollout.AppNamespace && rollout.PodReady(&pod) {
+			counts[pod.Labels["app"]]++
+		}
+	}
+	return counts
+}
+
+func finished(readyBefore map[string]int, c *rollout.Contents, steps []string) Outcome {
+	o := Outcome{Reason: Finished, Steps: steps}
+	readyNow := readyPods(c)
+	for _, app := range slices.Sorted(maps.Keys(readyBefore)) {
+		if readyNow[app] < readyBefore[app] {
+			o.Reason = PodsLeftPending
+			o.DegradedApps = append(o.DegradedApps, app)
+			o.noteUnschedulable(c.Selected(rollout.AppNamespace, rollout.App{Name: app}.Selector()))
+		}
+	}
+	return o
 }
 
 func stalled(c *rollout.Contents, draining, steps []string) Outcome {
 	o := Outcome{Stalled: true, Steps: steps}
-	for _, budget := range c.Budgets.Items {
-		pods := c.Selected(budget.Namespace, budget.Spec.Selector)
-		held := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return slices.Contains(draining, pod.Spec.NodeName) })
-		if held < 0 || budget.Status.DisruptionsAllowed > 0 {
+	for _, pdb := range c.Budgets.Items {
+		pods := c.Selected(pdb.Namespace, pdb.Spec.Selector)
+		onDrainingNode := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return slices.Contains(draining, pod.Spec.NodeName) })
+		if !onDrainingNode || pdb.Status.DisruptionsAllowed > 0 {
 			continue
 		}
-		o.Budget, o.Node = budget.Name, pods[held].Spec.NodeName
-		if budget.Status.DesiredHealthy >= budget.Status.ExpectedPods {
+		o.PDBs = append(o.PDBs, pdb.Name)
+		if pdb.Status.DesiredHealthy >= pdb.Status.ExpectedPods {
 			o.Reason = BudgetAllowsNone
-		} else if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return rollout.Unschedulable(pod) != "" }); i >= 0 {
-			o.Reason, o.Pod, o.Message = PodUnschedulable, pods[i].Name, rollout.Unschedulable(pods[i])
+		} else if o.noteUnschedulable(pods) {
+			o.Reason = PodUnschedulable
 		}
-		break
 	}
 	return o
 }

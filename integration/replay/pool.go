@@ -41,7 +41,8 @@ func limits(pool rollout.Pool) (surge, unavailable int) {
 	return surge, min(unavailable, int(pool.Replicas))
 }
 
-// scaleUp makes as many new nodes as the surge allows, and returns their serials. A node that is draining still counts.
+// scaleUp creates as many new nodes as maxSurge allows, and returns their serials.
+// A draining Machine still counts against maxSurge: see TotalMachineSetsReplicaSum in Cluster API.
 func (r *roll) scaleUp() (serials []int) {
 	replicas := int(r.Replicas)
 	for r.made < replicas && len(r.old)+len(r.draining)+r.made < replicas+r.surge {
@@ -51,12 +52,16 @@ func (r *roll) scaleUp() (serials []int) {
 	return serials
 }
 
-// scaleDown returns the old nodes that may begin to drain. Cluster API counts one that is draining against
-// availability twice: it is no longer wanted, and its removal is pending. So a slow drain holds up the next.
+// scaleDown returns the old nodes that may begin to drain. Cluster API subtracts a draining Machine twice: it is no
+// longer in its MachineSet's spec.replicas, and it is a pending scale-down (reconcileOldMachineSetsRollingUpdate).
+// The test drains-at-once confirms that on the real controller.
 func (r *roll) scaleDown() []string {
-	spare := len(r.old) + r.joined - len(r.draining) - (int(r.Replicas) - r.unavailable)
-	next := r.old[:max(0, min(spare, len(r.old)))]
-	r.old, r.draining = r.old[len(next):], append(r.draining, next...)
+	minAvailable := int(r.Replicas) - r.unavailable
+	count := len(r.old) + r.joined - len(r.draining) - minAvailable
+	count = max(0, min(count, len(r.old)))
+	next := r.old[:count]
+	r.old = r.old[count:]
+	r.draining = append(r.draining, next...)
 	return next
 }
 

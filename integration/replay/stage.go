@@ -64,8 +64,7 @@ func breakTiesByName() string {
 }
 
 // Build replaces whatever is on the stage with a cluster, and scales down those of its apps that do not fit.
-// It reports whether every pod runs, and every budget allows an eviction.
-func (s *Stage) Build(t testing.TB, c *Cluster) (healthy bool) {
+func (s *Stage) Build(t testing.TB, c *Cluster) {
 	t.Helper()
 	s.clear(t)
 	var guests []rollout.Guest
@@ -88,7 +87,7 @@ func (s *Stage) Build(t testing.TB, c *Cluster) (healthy bool) {
 			must(t, s.inside.Client.Create(t.Context(), a.budget()), "creating the budget of "+a.Name)
 		}
 	}
-	return len(s.inside.Settle(t).Account()) == 0
+	s.inside.Settle(t)
 }
 
 func (s *Stage) deploy(t testing.TB, a *App) {
@@ -118,11 +117,11 @@ func (s *Stage) clear(t testing.TB) {
 		var errs []error
 		for _, kind := range []client.Object{
 			&policyv1.PodDisruptionBudget{}, &appsv1.Deployment{}, &appsv1.StatefulSet{},
-			&appsv1.ReplicaSet{}, &appsv1.ControllerRevision{},
+			&appsv1.ReplicaSet{}, &appsv1.ControllerRevision{}, &corev1.PersistentVolumeClaim{},
 		} {
 			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), kind, client.InNamespace(rollout.AppNamespace)))
 		}
-		errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Node{}))
+		errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Node{}), s.inside.Client.DeleteAllOf(t.Context(), &corev1.PersistentVolume{}))
 		for _, namespace := range []string{rollout.AppNamespace, "kube-system"} {
 			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Pod{},
 				client.InNamespace(namespace), client.GracePeriodSeconds(0)))
@@ -131,6 +130,11 @@ func (s *Stage) clear(t testing.TB) {
 		left, err := s.inside.Read(t.Context(), s.inside.Cached())
 		if err == nil && len(left.Pods.Items)+len(left.Nodes.Items) > 0 {
 			err = fmt.Errorf("%d pods and %d nodes are left", len(left.Pods.Items), len(left.Nodes.Items))
+		}
+		for _, kind := range []string{"PersistentVolumeClaim", "PersistentVolume"} {
+			if len(s.inside.List(t, "v1", kind, "")) > 0 {
+				errs = append(errs, fmt.Errorf("a %s is left", kind))
+			}
 		}
 		return errors.Join(append(errs, err)...)
 	})
