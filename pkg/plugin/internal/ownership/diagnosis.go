@@ -1,4 +1,4 @@
-// Package ownership judges who owns the fields of a KubeadmControlPlane that
+// Package ownership finds out who owns the fields of a KubeadmControlPlane that
 // stall an upgrade, and works out how to fix and restore its managedFields.
 //
 // A server-side apply removes a field only if the applier owns it and nobody
@@ -43,7 +43,7 @@ type Field struct {
 	Retained []string
 	// Shared is true if the topology controller is among its managers.
 	Shared bool
-	// Legacy is true if the controller that wrote control planes before it is.
+	// Legacy is true if one of its managers is the controller that wrote control planes before ClusterClass.
 	Legacy bool
 }
 
@@ -51,8 +51,9 @@ type Field struct {
 func (f Field) Owners() string {
 	managers := make([]string, len(f.Others))
 	for i, name := range f.Others {
-		// That name alone would read as a common word.
-		if managers[i] = name; name == legacyManager {
+		managers[i] = name
+		if name == legacyManager {
+			// That name alone would read as a common word.
 			managers[i] = fmt.Sprintf("field manager %q", name)
 		}
 		if name == legacyManager && f.Legacy {
@@ -68,7 +69,7 @@ func (f Field) Owners() string {
 	return "owned by " + plain.List(managers)
 }
 
-// Describe words fields as clauses, those with the same owners together.
+// Describe says who owns the fields. Those with the same owners share a clause.
 func Describe(fields []Field) string {
 	var clauses []string
 	for len(fields) > 0 {
@@ -88,7 +89,7 @@ func Describe(fields []Field) string {
 // Diagnosis is what is wrong with a control plane's ownership.
 type Diagnosis struct {
 	Stuck []Field
-	// Faults are the entries that are wrong, or missing, in themselves.
+	// Faults describe entries that are wrong or missing, whether or not a field is stuck.
 	Faults []string
 	// Applied is true once the topology controller owns some of the spec.
 	Applied bool
@@ -97,15 +98,16 @@ type Diagnosis struct {
 // Healthy reports whether nothing is wrong.
 func (d Diagnosis) Healthy() bool { return len(d.Stuck) == 0 && len(d.Faults) == 0 }
 
-// Diagnose judges fields and their owners.
+// Diagnose finds the fields that the topology controller cannot remove, and the entries that are wrong.
 func Diagnose(cp *api.ControlPlane) Diagnosis {
 	var d Diagnosis
-	entries, _ := parseLedger(cp.Metadata.ManagedFields) // a field whose claim cannot be read shows as unowned
-	seeded := false
+	entries, _ := parseEntries(cp.Metadata.ManagedFields) // a field whose claim cannot be read shows as unowned
+	hasTopologyEntry := false
 	for _, e := range entries {
 		switch id := e.identity(); {
 		case id.isTopology():
-			seeded, d.Applied = true, e.owns(pathTo("spec"))
+			hasTopologyEntry = true
+			d.Applied = e.owns(pathTo("spec"))
 		case id.manager == beforeFirstApply:
 			d.Faults = append(d.Faults, "it has a before-first-apply entry")
 		case id.isLegacy() && e.owns(pathTo("spec")):
@@ -115,7 +117,7 @@ func Diagnose(cp *api.ControlPlane) Diagnosis {
 	switch {
 	case len(entries) == 0:
 		d.Faults = append(d.Faults, "its managedFields are empty")
-	case !seeded:
+	case !hasTopologyEntry:
 		d.Faults = append(d.Faults, "it has no entry of "+Topology)
 	}
 	d.Faults = slices.Compact(d.Faults)
@@ -129,7 +131,7 @@ func Diagnose(cp *api.ControlPlane) Diagnosis {
 	return d
 }
 
-// part is a leaf that must be owned for a field to go, or the diskSetup node.
+// part is a leaf that the topology controller must own in order to remove a field, or the diskSetup object itself.
 type part string
 
 const (
@@ -158,7 +160,7 @@ func blockingParts(cp *api.ControlPlane) map[string][]part {
 	return parts
 }
 
-func ownersOf(name string, parts []part, entries ledger) (f Field, stuck bool) {
+func ownersOf(name string, parts []part, entries entryList) (f Field, stuck bool) {
 	f.Name = name
 	for _, e := range entries {
 		claimed := e.parts()
@@ -174,7 +176,8 @@ func ownersOf(name string, parts []part, entries ledger) (f Field, stuck bool) {
 			}
 		}
 	}
-	f.Others, f.Retained = plain.Sorted(f.Others), plain.Sorted(f.Retained)
+	f.Others = plain.Sorted(f.Others)
+	f.Retained = plain.Sorted(f.Retained)
 	return f, !f.Shared || len(f.Others) > 0
 }
 
@@ -187,7 +190,7 @@ func identify(e api.FieldsEntry) identity {
 	return identity{e.Manager, e.Operation, e.APIVersion, e.Subresource}
 }
 
-func (c *claim) identity() identity { return identify(c.FieldsEntry) }
+func (c *parsedEntry) identity() identity { return identify(c.FieldsEntry) }
 
 func (id identity) isTopology() bool {
 	return id.manager == Topology && id.operation == string(metav1.ManagedFieldsOperationApply) && id.subresource == ""

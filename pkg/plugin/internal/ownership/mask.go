@@ -42,7 +42,7 @@ func maskedMounts(value jsontext.Value) string {
 // HoldSecret reports whether entries name a secret. From v1beta2, the key that
 // claims an argument has its value.
 func HoldSecret(entries []api.FieldsEntry) bool {
-	l, err := parseLedger(entries)
+	l, err := parseEntries(entries)
 	found := err != nil
 	for _, c := range l {
 		c.set.Iterate(func(path fieldpath.Path) {

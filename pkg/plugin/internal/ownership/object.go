@@ -45,7 +45,7 @@ func Parse(raw []byte) (*Object, error) {
 	if err := json.Unmarshal(raw, &whole, api.Lenient); err != nil {
 		return nil, errNotWhole
 	}
-	// The decoder goes first, as its errors leave values out.
+	// Decode first: its errors do not quote values, which may be secret.
 	trimmed, err := api.ControlPlanes.Decode(raw, whole.APIVersion)
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (o *Object) With(entries []api.FieldsEntry) Diagnosis {
 
 // Size counts the fields that an entry claims.
 func Size(e api.FieldsEntry) int {
-	l, err := parseLedger([]api.FieldsEntry{e})
+	l, err := parseEntries([]api.FieldsEntry{e})
 	if err != nil {
 		return 0
 	}

@@ -13,8 +13,8 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// ownManager is the manager that takes settings which would otherwise go with the
-// last one that the topology controller owns.
+// ownManager is this plugin's field manager. It takes the unowned settings that would
+// otherwise be pruned when the topology controller removes the last one that it owns.
 const ownManager = "kubectl-vks"
 
 // Repair is a change to managedFields.
@@ -32,12 +32,12 @@ type Repair struct {
 // Repair works out how to fix the object's ownership. Only with handOver does
 // it give the topology controller anything that it could then remove.
 func (o *Object) Repair(s Situation, handOver bool) (Repair, error) {
-	l, err := parseLedger(o.Entries)
+	l, err := parseEntries(o.Entries)
 	if err != nil {
 		return Repair{}, err
 	}
 	d := Diagnose(o.ControlPlane)
-	r := &repairer{object: o, ledger: l}
+	r := &repairer{object: o, list: l}
 	r.dropCoOwners()
 	topology := r.entry(Topology, "Apply")
 	if topology.set.Empty() {
@@ -50,14 +50,14 @@ func (o *Object) Repair(s Situation, handOver bool) (Repair, error) {
 	if d.Applied && len(r.Steps) > 0 {
 		r.protectSiblings()
 	}
-	r.Entries = r.ledger.entries()
+	r.Entries = r.list.entries()
 	return r.Repair, r.err
 }
 
 type repairer struct {
 	Repair
 	object *Object
-	ledger ledger
+	list   entryList
 	err    error
 }
 
@@ -65,28 +65,28 @@ func (r *repairer) step(format string, args ...any) {
 	r.Steps = append(r.Steps, fmt.Sprintf(format, args...))
 }
 
-func (r *repairer) set(c *claim, set *fieldpath.Set) {
+func (r *repairer) set(c *parsedEntry, set *fieldpath.Set) {
 	if err := c.replace(set); err != nil {
 		r.err = err
 	}
 }
 
-func (r *repairer) give(c *claim, paths ...fieldpath.Path) {
+func (r *repairer) give(c *parsedEntry, paths ...fieldpath.Path) {
 	r.set(c, c.set.Union(fieldpath.NewSet(paths...)))
 }
 
 // entry finds a manager's entry, or adds an empty one at the object's version.
-func (r *repairer) entry(manager, operation string) *claim {
+func (r *repairer) entry(manager, operation string) *parsedEntry {
 	e := api.FieldsEntry{Manager: manager, Operation: operation, APIVersion: r.object.APIVersion}
-	if r.ledger.find(identify(e)) == nil {
-		r.ledger = append(r.ledger, &claim{e, &fieldpath.Set{}})
+	if r.list.find(identify(e)) == nil {
+		r.list = append(r.list, &parsedEntry{e, &fieldpath.Set{}})
 	}
-	return r.ledger.find(identify(e))
+	return r.list.find(identify(e))
 }
 
 func (r *repairer) dropCoOwners() {
 	spec := pathTo("spec")
-	r.ledger = slices.DeleteFunc(r.ledger, func(c *claim) bool {
+	r.list = slices.DeleteFunc(r.list, func(c *parsedEntry) bool {
 		switch {
 		case c.Manager == beforeFirstApply:
 			r.step("drop the entry of %s", beforeFirstApply)
@@ -101,16 +101,16 @@ func (r *repairer) dropCoOwners() {
 }
 
 func (r *repairer) owned(path fieldpath.Path) bool {
-	return slices.ContainsFunc(r.ledger, func(c *claim) bool { return c.owns(path) })
+	return slices.ContainsFunc(r.list, func(c *parsedEntry) bool { return c.owns(path) })
 }
 
 func (r *repairer) argOwned(arg argument) bool {
-	return slices.ContainsFunc(r.ledger, func(c *claim) bool { return c.owns(arg.paths(c.identity())[0]) })
+	return slices.ContainsFunc(r.list, func(c *parsedEntry) bool { return c.owns(arg.paths(c.identity())[0]) })
 }
 
 // handOver gives the topology controller the blocking fields that nobody owns.
 // With everyArg it also gets the unowned arguments of every component.
-func (r *repairer) handOver(topology *claim, everyArg bool) {
+func (r *repairer) handOver(topology *parsedEntry, everyArg bool) {
 	give := func(name string, value jsontext.Value, shown string, paths ...fieldpath.Path) {
 		if r.Values == nil {
 			r.Values = map[string]jsontext.Value{}
@@ -130,7 +130,7 @@ func (r *repairer) handOver(topology *claim, everyArg bool) {
 	if path := configPath(Mounts); bool(config.Mounts) && !r.owned(path) {
 		give(Mounts, r.object.values[Mounts], maskedMounts(r.object.values[Mounts]), path)
 	}
-	if slices.ContainsFunc(r.ledger, func(c *claim) bool { return c != topology && c.set.Has(configPath(DiskSetup)) }) {
+	if slices.ContainsFunc(r.list, func(c *parsedEntry) bool { return c != topology && c.set.Has(configPath(DiskSetup)) }) {
 		return
 	}
 	// Owning diskSetup itself would leave what is under it behind.
@@ -141,8 +141,8 @@ func (r *repairer) handOver(topology *claim, everyArg bool) {
 	}
 }
 
-// protectSiblings keeps unowned API server settings from being pruned: when the
-// last owned one under apiServer goes, the whole of it goes.
+// protectSiblings keeps unowned API server settings from being pruned. When an apply removes
+// the last owned field under apiServer, the API server removes all of apiServer.
 func (r *repairer) protectSiblings() {
 	others := slices.DeleteFunc(slices.Clone(r.object.args), func(a argument) bool { return a.list != apiServerArgs || a.isCloudProvider() })
 	if slices.ContainsFunc(others, r.argOwned) {
@@ -161,39 +161,43 @@ func (r *repairer) protectSiblings() {
 		}
 	}
 	if len(paths) > 0 {
-		r.step("give the API server's %s to %s, so that %s not go with %s",
-			plain.ListOf(names, len(names)), ownManager, plain.Pick(len(names), "it does", "they do"), CloudProvider)
+		r.step("give the API server's %s to %s, so that %s not removed along with %s",
+			plain.ListOf(names, len(names)), ownManager, plain.Pick(len(names), "it is", "they are"), CloudProvider)
 		r.give(r.entry(ownManager, "Update"), paths...)
 	}
 }
 
-// Restore works out how to undo a repair that turned before into after. What
-// has happened to the object since is left as it is, and so is a seed.
+// Restore works out how to undo a repair that turned before into after. It keeps
+// later changes to the object, and the topology controller's claim on metadata.name.
 func (o *Object) Restore(before, after []api.FieldsEntry) (Repair, error) {
-	var ledgers [3]ledger
-	for i, entries := range [][]api.FieldsEntry{o.Entries, before, after} {
-		var err error
-		if ledgers[i], err = parseLedger(entries); err != nil {
-			return Repair{}, err
-		}
+	current, err := parseEntries(o.Entries)
+	if err != nil {
+		return Repair{}, err
 	}
-	r := &repairer{object: o, ledger: ledgers[0]}
-	old, repaired := ledgers[1], ledgers[2]
-	fieldsIn := func(l ledger, c *claim) *fieldpath.Set {
+	old, err := parseEntries(before)
+	if err != nil {
+		return Repair{}, err
+	}
+	repaired, err := parseEntries(after)
+	if err != nil {
+		return Repair{}, err
+	}
+	r := &repairer{object: o, list: current}
+	fieldsIn := func(l entryList, c *parsedEntry) *fieldpath.Set {
 		if found := l.find(c.identity()); found != nil {
 			return found.set
 		}
 		return &fieldpath.Set{}
 	}
 	for _, c := range old {
-		missing := c.set.Difference(fieldsIn(repaired, c)).Difference(fieldsIn(r.ledger, c))
-		now := r.ledger.find(c.identity())
+		missing := c.set.Difference(fieldsIn(repaired, c)).Difference(fieldsIn(r.list, c))
+		now := r.list.find(c.identity())
 		if missing.Empty() || now != nil && now.APIVersion != c.APIVersion {
 			continue
 		}
 		if now == nil {
-			now = &claim{c.FieldsEntry, &fieldpath.Set{}}
-			r.ledger = append(r.ledger, now)
+			now = &parsedEntry{c.FieldsEntry, &fieldpath.Set{}}
+			r.list = append(r.list, now)
 		}
 		// Undoing a restore hands the settings over once more.
 		r.HandsOver = r.HandsOver || c.identity().isTopology()
@@ -201,8 +205,8 @@ func (o *Object) Restore(before, after []api.FieldsEntry) (Repair, error) {
 		r.set(now, now.set.Union(missing))
 	}
 	for _, c := range repaired {
-		now := r.ledger.find(c.identity())
-		// A manager that has written since holds its claims in its own right.
+		now := r.list.find(c.identity())
+		// A manager that has written since then has claimed those fields itself.
 		if now == nil || now.Time != c.Time || now.APIVersion != c.APIVersion {
 			continue
 		}
@@ -212,6 +216,6 @@ func (o *Object) Restore(before, after []api.FieldsEntry) (Repair, error) {
 			r.set(now, now.set.Difference(given))
 		}
 	}
-	r.Entries = slices.DeleteFunc(r.ledger, func(c *claim) bool { return c.Manager == ownManager && c.set.Empty() }).entries()
+	r.Entries = slices.DeleteFunc(r.list, func(c *parsedEntry) bool { return c.Manager == ownManager && c.set.Empty() }).entries()
 	return r.Repair, r.err
 }

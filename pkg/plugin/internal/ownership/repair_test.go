@@ -141,9 +141,9 @@ func TestHandOverToOlderEntry(t *testing.T) {
 	}
 }
 
-// claimed lists every claim but a seed's, as "entry: path".
+// claimed lists every claim but the one on metadata.name, as "entry: path".
 func claimed(t *testing.T, entries []api.FieldsEntry) []string {
-	l, err := parseLedger(entries)
+	l, err := parseEntries(entries)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -196,7 +196,7 @@ func TestRepairProperties(t *testing.T) {
 			fail("predicted %+v, got %+v", predicted, d)
 		}
 		if handOver && slices.ContainsFunc(d.Stuck, func(f Field) bool { return len(f.Retained) == 0 }) {
-			fail("stuck with nobody to blame: %+v", d.Stuck)
+			fail("stuck without another manager: %+v", d.Stuck)
 		}
 		if again := repair(t, repaired, s, handOver); len(again.Steps) > 0 {
 			fail("a second repair would %q", again.Steps)
@@ -231,10 +231,14 @@ func FuzzManagedFields(f *testing.F) {
 		f.Add(fields, true)
 	}
 	f.Fuzz(func(t *testing.T, fields string, newer bool) {
-		version := map[bool]string{false: beta1, true: beta2}[newer]
+		version := beta1
+		if newer {
+			version = beta2
+		}
 		entries := []api.FieldsEntry{entry("other/Update", version), entry("manager/Update", beta1), entry("capi-topology/Apply", version)}
 		for i := range entries {
-			if entries[i].Fields = []byte(fields); !entries[i].Fields.IsValid() {
+			entries[i].Fields = []byte(fields)
+			if !entries[i].Fields.IsValid() {
 				return
 			}
 		}

@@ -10,21 +10,21 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 )
 
-// claim is an entry with its fields parsed.
-type claim struct {
+// parsedEntry is a managedFields entry with its fields parsed.
+type parsedEntry struct {
 	api.FieldsEntry
 	set *fieldpath.Set
 }
 
-// ledger is a managedFields list that is being edited.
-type ledger []*claim
+// entryList is a managedFields list that is being edited.
+type entryList []*parsedEntry
 
-// parseLedger takes an entry that it cannot read to claim nothing, and returns an error too.
-func parseLedger(entries []api.FieldsEntry) (ledger, error) {
+// parseEntries treats an unreadable entry as owning nothing, and returns an error as well.
+func parseEntries(entries []api.FieldsEntry) (entryList, error) {
 	var errs []error
-	l := make(ledger, len(entries))
+	l := make(entryList, len(entries))
 	for i, e := range entries {
-		l[i] = &claim{e, &fieldpath.Set{}}
+		l[i] = &parsedEntry{e, &fieldpath.Set{}}
 		if len(e.Fields) == 0 {
 			continue
 		}
@@ -35,9 +35,9 @@ func parseLedger(entries []api.FieldsEntry) (ledger, error) {
 	return l, errors.Join(errs...)
 }
 
-// find returns the entry that the server would take for the same manager's. An
-// applier has one entry, whatever its version.
-func (l ledger) find(id identity) *claim {
+// find returns the entry that the API server would treat as the same one. A manager
+// has one Apply entry, whatever its API version.
+func (l entryList) find(id identity) *parsedEntry {
 	for _, c := range l {
 		other := c.identity()
 		if other.operation == "Apply" {
@@ -50,13 +50,15 @@ func (l ledger) find(id identity) *claim {
 	return nil
 }
 
-func (c *claim) replace(set *fieldpath.Set) error {
+func (c *parsedEntry) replace(set *fieldpath.Set) error {
 	raw, err := set.ToJSON()
-	c.set, c.Fields, c.FieldsType = set, raw, "FieldsV1"
+	c.set = set
+	c.Fields = raw
+	c.FieldsType = "FieldsV1"
 	return err
 }
 
-func (l ledger) entries() []api.FieldsEntry {
+func (l entryList) entries() []api.FieldsEntry {
 	entries := make([]api.FieldsEntry, len(l))
 	for i, c := range l {
 		entries[i] = c.FieldsEntry
@@ -65,11 +67,11 @@ func (l ledger) entries() []api.FieldsEntry {
 }
 
 // owns reports whether the entry claims a path, or anything under it.
-func (c *claim) owns(path fieldpath.Path) bool {
+func (c *parsedEntry) owns(path fieldpath.Path) bool {
 	return c.set.Has(path) || !c.under(path).Empty()
 }
 
-func (c *claim) under(path fieldpath.Path) *fieldpath.Set {
+func (c *parsedEntry) under(path fieldpath.Path) *fieldpath.Set {
 	set := c.set
 	for _, element := range path {
 		set = set.WithPrefix(element)
@@ -78,7 +80,7 @@ func (c *claim) under(path fieldpath.Path) *fieldpath.Set {
 }
 
 // parts returns the blocking parts that the entry claims.
-func (c *claim) parts() map[part]bool {
+func (c *parsedEntry) parts() map[part]bool {
 	claimed := map[part]bool{
 		Mounts: c.owns(configPath(Mounts)), DiskSetup: c.set.Has(configPath(DiskSetup)),
 		partitions:  c.owns(configPath(DiskSetup, string(partitions))),
