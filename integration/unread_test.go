@@ -104,8 +104,8 @@ func TestWhatIsUnreadLive(t *testing.T) {
 			}
 		}
 	})
-	t.Run("the first release's roles still give a verdict", func(t *testing.T) {
-		text := readFile(t, testbed.Repository(t, "pkg", "plugin", "testdata", "released", "roles.yaml"))
+	t.Run("the oldest released roles still give a verdict", func(t *testing.T) {
+		text := readFile(t, testbed.Repository(t, "pkg", "plugin", "testdata", "released", "62b0db5", "roles.yaml"))
 		roles := parseRoles(t, text)
 		kubeconfig := contexts(rbacInstall(t, sv, "supervisor", text, roles), rbacInstall(t, wc, "workload", text, roles))
 		preflight(t, kubeconfig, 0, "held", "--skip", "disruption-budget")

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"syscall"
 
+	"kubectl-vks/pkg/plugin/internal/collect/live"
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 // The exit codes.
@@ -46,7 +46,7 @@ func (a *app) exit(err error, args []string) int {
 	}
 	for _, err := range split(err) {
 		text := err.Error()
-		if wrong, ok := errors.AsType[*source.WrongContextError](err); ok {
+		if wrong, ok := errors.AsType[*live.WrongContextError](err); ok {
 			text += ". Run:\n  " + redirect(args, wrong)
 		}
 		if errors.Is(err, context.Canceled) {
@@ -83,7 +83,7 @@ var serverFlags = []string{
 }
 
 // redirect rewrites a command line that was aimed at a workload cluster.
-func redirect(args []string, wrong *source.WrongContextError) string {
+func redirect(args []string, wrong *live.WrongContextError) string {
 	words := []string{"kubectl", "vks"}
 	for i := 0; i < len(args); i++ {
 		name, _, hasValue := strings.Cut(args[i], "=")

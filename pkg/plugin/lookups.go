@@ -13,12 +13,14 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/collect/files"
+	"kubectl-vks/pkg/plugin/internal/collect/live"
 	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/source"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
@@ -53,21 +55,21 @@ func inKubeconfig[T any](a *app, entries func(clientcmdapi.Config) map[string]T)
 
 // inventoryFor reads some inputs from where the command would read them: the files of -f,
 // or else the Supervisor. It returns nil if that fails.
-func (a *app) inventoryFor(ctx context.Context, cmd *cobra.Command, r source.Request) *input.Index {
-	var from source.Reader = source.Files{Paths: filesOf(cmd), Stdin: strings.NewReader("")}
+func (a *app) inventoryFor(ctx context.Context, cmd *cobra.Command, r collect.Request) *input.Index {
+	var from collect.Reader = files.Reader{Paths: filesOf(cmd), Stdin: strings.NewReader("")}
 	if len(filesOf(cmd)) == 0 {
 		sv, err := connect.Dial(ctx, a.config, connect.Console{})
 		if err != nil {
 			return nil
 		}
-		from = source.Live{Supervisor: sv}
+		from = live.Reader{Supervisor: sv}
 	}
-	inv, _ := source.Inventory(ctx, from, r) // a shell is no place for an error
+	inv, _ := collect.Read(ctx, from, r) // a shell is no place for an error
 	return inv
 }
 
 func (a *app) clustersFor(ctx context.Context, cmd *cobra.Command, everywhere bool) []types.NamespacedName {
-	inv := a.inventoryFor(ctx, cmd, source.Request{Namespace: *a.config.Namespace, AllNamespaces: everywhere})
+	inv := a.inventoryFor(ctx, cmd, collect.Request{Namespace: *a.config.Namespace, AllNamespaces: everywhere})
 	if inv == nil {
 		return nil
 	}
@@ -98,7 +100,7 @@ func (a *app) qualifiedClusterNames(ctx context.Context, cmd *cobra.Command) []s
 
 func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command) []string {
 	needs := input.Needs{inventory.Releases}
-	inv := a.inventoryFor(ctx, cmd, source.Request{Supervisor: true, Needs: needs})
+	inv := a.inventoryFor(ctx, cmd, collect.Request{Supervisor: true, Needs: needs})
 	if inv == nil {
 		return nil
 	}
@@ -120,7 +122,7 @@ func (a *app) namespaceNames(ctx context.Context, cmd *cobra.Command) []string {
 		}
 	} else if sv, err := connect.Dial(ctx, a.config, connect.Console{}); err == nil {
 		names = sv.KnownNamespaces()
-		for _, namespace := range source.List(ctx, sv.Client, []query.Query{{Kind: api.Namespaces}}, nil).Objects(api.Namespaces) {
+		for _, namespace := range live.List(ctx, sv.Client, []query.Query{{Kind: api.Namespaces}}, nil).Objects(api.Namespaces) {
 			names = append(names, namespace.Head().Name)
 		}
 	}

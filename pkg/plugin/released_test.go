@@ -2,25 +2,33 @@ package plugin
 
 import (
 	"fmt"
-	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 	"github.com/spf13/pflag"
-
-	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/check"
-	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/collect/query"
-	"kubectl-vks/pkg/plugin/internal/input"
-	"kubectl-vks/pkg/plugin/internal/vendordata"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// released holds what the first release printed and saved. It is never regenerated.
-const released = "testdata/released/"
+// These directories hold what each release printed and saved, for made-up clusters. They are never regenerated.
+const (
+	preflightAndFixes  = "testdata/released/62b0db5/"
+	rehearsalAndStatus = "testdata/released/3c08431/"
+)
 
-func TestReleasedFlagsAreKept(t *testing.T) {
+func forEachRelease(t *testing.T, test func(t *testing.T, released string)) {
+	for _, released := range []string{preflightAndFixes, rehearsalAndStatus} {
+		t.Run(path.Base(released), func(t *testing.T) { test(t, released) })
+	}
+}
+
+func TestReleasedFlagsAreKept(t *testing.T) { forEachRelease(t, verifyFlags) }
+
+func verifyFlags(t *testing.T, released string) {
 	var flags *pflag.FlagSet
 	for line := range strings.Lines(readFile(t, released+"flags.txt")) {
 		if !strings.HasPrefix(line, " ") {
@@ -41,7 +49,7 @@ func TestReleasedFlagsAreKept(t *testing.T) {
 }
 
 // fieldsKept lists the ways in which now lacks something of old. Wording may change, and lists may grow.
-func fieldsKept(old, now any, path string) []string {
+func fieldsKept(old, now any, at string) []string {
 	var lost []string
 	switch old := old.(type) {
 	case map[string]any:
@@ -50,25 +58,26 @@ func fieldsKept(old, now any, path string) []string {
 			if slices.Contains([]string{"message", "remedy", "command", "note", "toolVersion", "partial"}, key) && fields[key] != nil {
 				continue
 			}
-			lost = append(lost, fieldsKept(value, fields[key], path+"."+key)...)
+			lost = append(lost, fieldsKept(value, fields[key], at+"."+key)...)
 		}
 	case []any:
 		items, _ := now.([]any)
 		for _, item := range old {
 			if !slices.ContainsFunc(items, func(other any) bool { return len(fieldsKept(item, other, "")) == 0 }) {
-				lost = append(lost, fmt.Sprintf("%s lacks %v", path, item))
+				lost = append(lost, fmt.Sprintf("%s lacks %v", at, item))
 			}
 		}
 	default:
 		if old != now {
-			lost = append(lost, fmt.Sprintf("%s was %v, and is %v", path, old, now))
+			lost = append(lost, fmt.Sprintf("%s was %v, and is %v", at, old, now))
 		}
 	}
 	return lost
 }
 
 func TestReleasedSnapshotGivesTheReleasedReports(t *testing.T) {
-	// The first release knew of no stall in v1.33.6, and so did not steer round it.
+	const released = preflightAndFixes
+	// That release knew of no stall in v1.33.6, and so did not avoid it.
 	facts := strings.ReplaceAll(run(t, 0, "checks", "--print-vendor-data").stdout, "stalls: true", "stalls: false")
 	vendor := writeFile(t, t.TempDir()+"/vendor.yaml", facts)
 	for _, command := range []string{"preflight", "path"} {
@@ -81,55 +90,120 @@ func TestReleasedSnapshotGivesTheReleasedReports(t *testing.T) {
 	run(t, 0, "preflight", "billing", "docs", "--supervisor", "-f", released+"snapshot", "--waivers", released+"waivers.yaml")
 }
 
-func releasedRights(t *testing.T, file string) map[string][]string {
-	return rightsIn(t, readFile(t, released+file))
+// pathsOf returns the path to every field of a JSON value, with the elements of a list merged.
+func pathsOf(value any, at string, paths sets.Set[string]) sets.Set[string] {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			pathsOf(child, at+"."+key, paths.Insert(at+"."+key))
+		}
+	case []any:
+		for _, item := range value {
+			pathsOf(item, at+"[]", paths)
+		}
+	}
+	return paths
 }
 
-func TestReleasedRolesAreKept(t *testing.T) {
-	now := printedRights(t, "--server-check", "--workload-from-secret")
-	for role, rights := range releasedRights(t, "roles.yaml") {
-		for _, right := range rights {
-			if !slices.Contains(now[role], right) {
-				t.Errorf("%s may no longer %s", role, right)
+// releasedReport is what a script acts on in any of the reports.
+type releasedReport struct {
+	Verdict  string
+	Clusters []struct {
+		Namespace, Name, Verdict, State, Release, Target string
+	}
+	Results []struct{ Check, Namespace, Cluster, Status, Reason string }
+}
+
+func (o releasedReport) findings() sets.Set[string] {
+	findings := sets.New[string]()
+	for _, r := range o.Results {
+		if r.Status != "pass" && r.Status != "skipped" {
+			findings.Insert(fmt.Sprintf("%+v", r))
+		}
+	}
+	return findings
+}
+
+func withReleasedFiles(args ...string) []string {
+	return append(args, "-f", rehearsalAndStatus+"snapshot", "--vendor-data", rehearsalAndStatus+"vendor-data.yaml")
+}
+
+func TestReleasedFilesGiveTheReleasedResults(t *testing.T) {
+	for _, args := range [][]string{
+		{"preflight", "--rules", rehearsalAndStatus + "rules.yaml"}, {"status"}, {"path"}, {"plan", "--to", "1.34"},
+	} {
+		t.Run(args[0], func(t *testing.T) {
+			oldText := readFile(t, rehearsalAndStatus+args[0]+".json")
+			newText := run(t, 3, withReleasedFiles(append(args, "-o", "json")...)...).stdout
+			old, now := parse[releasedReport](t, oldText), parse[releasedReport](t, newText)
+			if len(old.Clusters) == 0 {
+				t.Fatal("the released report has no clusters")
 			}
+			if diff := cmp.Diff(old.Clusters, now.Clusters); diff != "" || old.Verdict != now.Verdict {
+				t.Errorf("the verdict was %q, and is %q. The clusters (-released +now):\n%s", old.Verdict, now.Verdict, diff)
+			}
+			if lost := old.findings().Difference(now.findings()); lost.Len() > 0 {
+				t.Errorf("these findings are gone: %v", sets.List(lost))
+			}
+			oldFields := pathsOf(parse[any](t, oldText), "", sets.New[string]())
+			if lost := oldFields.Difference(pathsOf(parse[any](t, newText), "", sets.New[string]())); lost.Len() > 0 {
+				t.Errorf("these fields are gone: %v", sets.List(lost))
+			}
+		})
+	}
+	run(t, 0, withReleasedFiles("preflight", "docs")...)
+}
+
+func TestReleasedReportIsABaseline(t *testing.T) {
+	args := withReleasedFiles("preflight", "--rules", rehearsalAndStatus+"rules.yaml", "-o", "json")
+	got := parse[struct {
+		Baseline string
+		Resolved []struct{ Check, Cluster string }
+		Results  []struct {
+			Check, Cluster, Status string
+			New                    bool
+		}
+	}](t, run(t, 3, append(args, "--baseline", rehearsalAndStatus+"preflight.json")...).stdout)
+	if got.Baseline != "2026-03-10T14:40:00Z" || len(got.Resolved) > 0 {
+		t.Errorf("the baseline is of %q, and these count as resolved: %+v", got.Baseline, got.Resolved)
+	}
+	for _, r := range got.Results {
+		if r.New && r.Status == "blocker" {
+			t.Errorf("the same snapshot has a new blocker: %+v", r)
 		}
 	}
 }
 
-// Whatever the released roles do not grant must be marked as added, or its lack would turn an exit 0 into 4.
-func TestReleasedRolesGrantAllThatIsNotMarkedAsAdded(t *testing.T) {
-	rights := releasedRights(t, "roles.yaml")
-	maps.Copy(rights, releasedRights(t, "roles-by-check.yaml"))
-	verify := func(prefix string, set check.Set) {
-		for _, source := range query.NewPlan(set.Needs()).Resources() {
-			role := map[input.Location]string{
-				input.PublicClasses: "classes", input.ClassNamespace: "classes", input.WorkloadCluster: "workload",
-				input.AllNamespaces: "supervisor", input.ServicesNamespace: "supervisor", input.ClusterNamespace: "namespace",
-			}[source.Location]
-			if role == "namespace" && source.Kind.ClusterScoped {
-				role = "cluster-scoped"
-			}
-			right := "list " + source.Kind.Resource
-			if source.Kind == api.DeprecatedAPIs {
-				right = "get /metrics"
-			}
-			// Diagnostics are read inside a cluster only if it can be entered.
-			optional := role == "workload" && !slices.ContainsFunc(set, (*check.Check).ReadsWorkload)
-			if !source.Added && !optional && !slices.Contains(rights[prefix+role], right) {
-				t.Errorf("the released role %s%s may not %s", prefix, role, right)
-			}
+// Columns may be added, but only at the end.
+func TestReleasedCSVColumnsAreKept(t *testing.T) {
+	for _, args := range [][]string{{"preflight"}, {"plan", "--to", "1.34"}} {
+		old := strings.TrimSpace(readFile(t, rehearsalAndStatus+args[0]+".csv"))
+		header, _, _ := strings.Cut(run(t, 3, withReleasedFiles(append(args, "-o", "csv")...)...).stdout, "\n")
+		if !strings.HasPrefix(strings.TrimSpace(header)+",", old+",") {
+			t.Errorf("the columns of %s were %s, and are %s", args[0], old, header)
 		}
 	}
-	verify("kubectl-vks-", checks.Catalogue(vendordata.Builtin()))
-	ids := 0
-	for _, c := range checks.Builtin() {
-		prefix := "kubectl-vks-" + c.ID + "-"
-		if rights[prefix+"namespace"] != nil || rights[prefix+"supervisor"] != nil {
-			ids++
-			verify(prefix, check.Set{c})
+}
+
+func TestReleasedMetricsAreKept(t *testing.T) {
+	// The names of the metrics, each with the names of its labels.
+	namesIn := func(text string) sets.Set[string] {
+		parser := expfmt.NewTextParser(model.LegacyValidation)
+		families, err := parser.TextToMetricFamilies(strings.NewReader(text))
+		if err != nil {
+			t.Fatal(err)
 		}
+		names := sets.KeySet(families)
+		for name, family := range families {
+			for _, label := range family.GetMetric()[0].GetLabel() {
+				names.Insert(name + "/" + label.GetName())
+			}
+		}
+		return names
 	}
-	if ids != 25 {
-		t.Errorf("only %d of the 25 released checks are left", ids)
+	old := namesIn(readFile(t, rehearsalAndStatus+"preflight.prom"))
+	now := namesIn(run(t, 3, withReleasedFiles("preflight", "-o", "prometheus")...).stdout)
+	if lost := old.Difference(now); lost.Len() > 0 || old.Len() == 0 {
+		t.Errorf("of %d metrics and labels, these are gone: %v", old.Len(), sets.List(lost))
 	}
 }

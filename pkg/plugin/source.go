@@ -9,21 +9,23 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/collect/files"
+	"kubectl-vks/pkg/plugin/internal/collect/live"
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"kubectl-vks/pkg/plugin/internal/source"
 	"kubectl-vks/pkg/plugin/internal/statusline"
 )
 
 // sourceFlags say what a command is about, and where to read it. A command adds
 // only the groups that it has.
 type sourceFlags struct {
-	request  source.Request
+	request  collect.Request
 	selector string
 	contexts []string
-	files    source.Files
+	files    files.Reader
 }
 
 func (f *sourceFlags) addScope(cmd *cobra.Command) {
@@ -102,34 +104,34 @@ func (f *sourceFlags) complete(a *app, cmd *cobra.Command, names []string) error
 }
 
 // reader returns the files of -f, or else the Supervisor.
-func (f *sourceFlags) reader(ctx context.Context, a *app) (source.Reader, error) {
+func (f *sourceFlags) reader(ctx context.Context, a *app) (collect.Reader, error) {
 	if f.fromFiles() {
 		return fileReader{f.files, a.status}, nil
 	}
 	sv, err := a.dial(ctx)
-	return source.Live{Supervisor: sv, Status: a.status}, err
+	return live.Reader{Supervisor: sv, Status: a.status}, err
 }
 
 // sites returns the Supervisors of --contexts, those of several snapshots, or else the one.
-func (f *sourceFlags) sites(a *app) (sites []source.Site, err error) {
+func (f *sourceFlags) sites(a *app) (sites []collect.Site, err error) {
 	if f.fromFiles() {
-		for _, files := range f.files.Split() {
-			open := func(context.Context) (source.Reader, error) { return fileReader{files, a.status}, nil }
-			sites = append(sites, source.Site{Open: open})
+		for _, part := range f.files.Split() {
+			open := func(context.Context) (collect.Reader, error) { return fileReader{part, a.status}, nil }
+			sites = append(sites, collect.Site{Open: open})
 		}
 		return sites, nil
 	}
 	if len(f.contexts) == 0 {
-		return []source.Site{{Open: func(ctx context.Context) (source.Reader, error) { return f.reader(ctx, a) }}}, nil
+		return []collect.Site{{Open: func(ctx context.Context) (collect.Reader, error) { return f.reader(ctx, a) }}}, nil
 	}
 	chosen, err := connect.Choose(a.config, f.contexts)
 	for _, one := range chosen {
-		sites = append(sites, source.Site{
+		sites = append(sites, collect.Site{
 			Context: *one.Flags.Context, Namespaces: one.Namespaces,
-			Open: func(ctx context.Context) (source.Reader, error) {
+			Open: func(ctx context.Context) (collect.Reader, error) {
 				a.status.Set("Connecting to the Supervisors")
 				sv, err := connect.Dial(ctx, one.Flags, a.console())
-				return source.Live{Supervisor: sv, Status: a.status}, err
+				return live.Reader{Supervisor: sv, Status: a.status}, err
 			},
 		})
 	}
@@ -147,14 +149,14 @@ func (a *app) console() connect.Console {
 
 // fileReader shows that it is reading, and gives way to a signal.
 type fileReader struct {
-	source.Files
+	files.Reader
 	status *statusline.Line
 }
 
-func (f fileReader) Read(ctx context.Context, r source.Request) (*snapshot.Snapshot, error) {
+func (f fileReader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot, error) {
 	defer f.status.Clear()
 	if !slices.Contains(f.Paths, "-") {
 		f.status.Set("Reading the files")
 	}
-	return interruptible(ctx, func() (*snapshot.Snapshot, error) { return f.Files.Read(ctx, r) })
+	return interruptible(ctx, func() (*snapshot.Snapshot, error) { return f.Reader.Read(ctx, r) })
 }

@@ -9,9 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/collect/live"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/printers"
-	"kubectl-vks/pkg/plugin/internal/source"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
@@ -71,11 +72,11 @@ func (a *app) waitCommand() *cobra.Command {
 }
 
 // redial reads the kubeconfig again. The operator may switch contexts during a wait, and it must not follow.
-func (a *app) redial(ctx context.Context) (source.Reader, error) {
+func (a *app) redial(ctx context.Context) (collect.Reader, error) {
 	sv, err := connect.Dial(ctx, a.config, a.console())
 	if err != nil {
 		return nil, err
 	}
 	*a.config.Context, *a.config.Namespace = sv.Destination.Context, sv.Namespace
-	return source.Live{Supervisor: sv}, nil
+	return live.Reader{Supervisor: sv}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
 )
@@ -76,8 +77,16 @@ func Skip(reason, message string) []Finding {
 	return []Finding{{Status: report.Skipped, Reason: reason, Message: message}}
 }
 
-func findingOf(r report.Result) Finding {
-	return Finding{Status: r.Status, Reason: r.Reason, Message: r.Message, Objects: r.Objects, Remedy: r.Remedy, Command: r.Command}
+// findingOf is the finding of a check that could not be run, or not completely.
+func findingOf(gap input.Explanation) Finding {
+	f := Finding{Status: report.Skipped, Reason: gap.Reason, Message: gap.Message, Objects: gap.Objects, Remedy: gap.Remedy, Command: gap.Command}
+	switch gap.Effect {
+	case input.Assumed:
+		f.Status = report.Warning
+	case input.Unknown:
+		f.Status = report.Unknown
+	}
+	return f
 }
 
 // result is the one way from a check to a report, so cluster text is made safe here.

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
@@ -23,9 +20,8 @@ type Options struct {
 	Vendor *vendordata.Data
 	// To is --to, and VKSVersion is --vks-version. Either may be zero.
 	To, VKSVersion release.Version
-	// ServerCheck is --server-check, and Admissions holds its answers.
+	// ServerCheck is --server-check.
 	ServerCheck bool
-	Admissions  map[types.NamespacedName]inventory.Admission
 	Waivers     *waiver.List
 	// FailOn holds the ids of checks whose warnings block, or "warning" for all.
 	FailOn []string
@@ -63,7 +59,7 @@ func (o *Options) Running() Set {
 	return o.Catalogue.Where(func(c *Check) bool { return o.Chose(c) && o.hasFlagFor(c) })
 }
 
-// AsksAdmission reports whether a check wants Admissions.
+// AsksAdmission reports whether a check needs the answer to a dry run.
 func (o *Options) AsksAdmission() bool {
 	return slices.ContainsFunc(o.Running(), func(c *Check) bool { return c.OnlyWith == ServerCheckFlag })
 }

@@ -30,8 +30,6 @@ type Pass struct {
 	Vendor         *vendordata.Data
 	// Proposal is nil without --proposed.
 	Proposal *inventory.Proposal
-	// Admission is nil unless a dry run was sent.
-	Admission *inventory.Admission
 	// Moved is true if the objects were saved by clusterctl move.
 	Moved bool
 	// Supervisor and Inside are where commands go.

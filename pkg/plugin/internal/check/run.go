@@ -52,9 +52,6 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 		Vendor: o.VendorData(), Proposal: inventory.ProposalOf(r.inv, cluster), Moved: r.inv.Moved,
 		Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
 	}
-	if answer, asked := o.Admissions[cluster]; asked {
-		p.Admission = &answer
-	}
 	input.Give(r.inv, cluster, inventory.RequestedVersion, o.To)
 	all := r.scratch[:0]
 	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
@@ -121,10 +118,10 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []o
 	blocked := slices.ContainsFunc(outcomes, func(o outcome) bool { return o.Status == Blocker })
 	if g := cmp.Or(gaps.First(input.Unknown), gaps.First(input.Assumed)); g != nil && !blocked {
 		outcomes = lists.Filter(outcomes, func(o outcome) bool { return o.Status.IsFinding() })
-		add(findingOf(report.Unread(r.inv, g)))
+		add(findingOf(r.inv.Explain(g)))
 	}
 	if g := cmp.Or(gaps.First(input.Absent), gaps.First(input.LeftOut)); g != nil && len(outcomes) == 0 {
-		add(findingOf(report.Unread(r.inv, g)))
+		add(findingOf(r.inv.Explain(g)))
 	}
 	if len(outcomes) == 0 {
 		add(Finding{Status: report.Pass, Reason: "OK", Message: c.PassMessage})
@@ -147,10 +144,16 @@ func run(c *Check, p *Pass, o *Options) ([]Finding, input.Gaps) {
 			return findings, p.View.Gaps()
 		}
 	}
-	// An input that does not apply excuses those that are unread.
 	required := p.View.GapsOf(c.Requires...)
-	if g := cmp.Or(required.First(input.Absent), required.First(input.LeftOut)); g != nil {
-		return nil, lists.Filter(required, func(other *input.Gap) bool { return other.Effect() == g.Effect() })
+	// If the check does not apply, or is left out on purpose, it does not matter what else could not be read.
+	if g := required.First(input.Absent); g != nil {
+		return nil, input.Gaps{g}
+	}
+	if required.Has(input.NoWorkload) {
+		return nil, lists.Filter(required, func(g *input.Gap) bool { return g.Effect() == input.LeftOut })
+	}
+	if required.First(input.LeftOut) != nil {
+		return nil, required
 	}
 	if c.Target == NeedsTarget {
 		if _, ok := p.Target(); !ok {

@@ -20,7 +20,7 @@ func (r *Runner) LeftOut(checks Set) []string {
 		const note = "listing across namespaces is forbidden, so -A covers only the kubeconfig's "
 		notes = append(notes, plain.Line(note+plain.Named("namespace", fallback)))
 	}
-	return append(notes, report.NewerInputs(r.inv, r.newer)...)
+	return append(notes, r.inv.ExplainLeftOut(r.newer)...)
 }
 
 // ScopeResults say that the input as a whole is short. No waiver covers them.
@@ -31,7 +31,7 @@ func ScopeResults(inv *input.Index) []report.Result {
 		all[len(all)-1].SupervisorRef = SupervisorOf(inv)
 	}
 	for _, reading := range inv.Scope.Unlisted {
-		f := findingOf(report.Unread(inv, report.GapOf(reading)))
+		f := findingOf(inv.Explain(input.GapOf(reading)))
 		f.Message += " There may be clusters that were not judged."
 		add(f, types.NamespacedName{Namespace: reading.Namespace})
 	}
@@ -62,7 +62,7 @@ func (r *Runner) Unread(catalogue Set) []report.Result {
 		for _, c := range checks {
 			for _, g := range inv.View(subject, c.Needs()).DeclaredGaps() {
 				if g.Unread() {
-					results = append(results, findingOf(report.Unread(inv, g)).result(c.ID, subject))
+					results = append(results, findingOf(inv.Explain(g)).result(c.ID, subject))
 				} else if g.Effect() == input.LeftOut {
 					r.newer = append(r.newer, g)
 				}

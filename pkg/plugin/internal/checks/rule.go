@@ -19,8 +19,6 @@ import (
 // RuleNeeds are all that any rule may read, and so what a snapshot holds for them.
 var RuleNeeds = append(slices.Clone(rules.Needs), inventory.ServiceVersion)
 
-var newerService = input.Newer(inventory.Service)
-
 func isVendorRule(rule *rules.Rule) bool { return strings.HasPrefix(rule.ID.Text, rules.VendorPrefix) }
 
 func checkOf(rule *rules.Rule) *check.Check {
@@ -38,11 +36,7 @@ func checkOf(rule *rules.Rule) *check.Check {
 	if len(rule.Releases) > 0 || rule.Mentions("target") {
 		c.Target = check.UsesTarget
 	}
-	switch {
-	case len(rule.Services) == 0 && !rule.Mentions("service"):
-	case isVendorRule(rule):
-		c.Reads = append(c.Reads, inventory.ServiceVersion, newerService)
-	default:
+	if len(rule.Services) > 0 || rule.Mentions("service") {
 		c.Reads = append(c.Reads, inventory.ServiceVersion, inventory.Service)
 	}
 	return c
@@ -132,7 +126,7 @@ func evaluate(p *check.Pass, rule *rules.Rule) []check.Finding {
 		return nil
 	}
 	if !sure && rule.Severity.Text == string(check.Blocker) && isVendorRule(rule) {
-		check.Read(p, newerService) // if that is why it is only a warning, its gap makes the report partial
+		input.BestEffort(p.View, inventory.Service) // if that is why it is only a warning, its gap makes the report partial
 	}
 	if f.Command = p.VKS("path"); rule.Mentions("cluster") {
 		f.Command = p.On("edit", cluster)

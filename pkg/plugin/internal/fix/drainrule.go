@@ -18,13 +18,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/drain"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 // usualAgentNamespaces are where Pinniped and Tanzu Mission Control run their agents.
@@ -40,7 +39,7 @@ type DrainRuleOptions struct {
 }
 
 // DrainRule has some clusters' drains skip Pinniped's agents.
-func (e Env) DrainRule(ctx context.Context, r source.Request, o DrainRuleOptions) (Work, error) {
+func (e Env) DrainRule(ctx context.Context, r collect.Request, o DrainRuleOptions) (Work, error) {
 	if !o.Remove {
 		r.Needs = append(input.Needs{inventory.Machines, inventory.Pods}, drain.Needs...)
 	}
@@ -70,7 +69,7 @@ func (t *addDrainRule) agents() (agents []drain.Agent, note string) {
 	assumed := t.PodNamespaces
 	if gaps := v.GapsOf(inventory.Pods); len(gaps) > 0 {
 		assumed = slices.Concat(assumed, usualAgentNamespaces)
-		note = report.Unread(t.cluster.inv, gaps[0]).Message + " So the usual namespaces are assumed; --pod-namespace adds others."
+		note = t.cluster.inv.Explain(gaps[0]).Message + " So the usual namespaces are assumed; --pod-namespace adds others."
 	}
 	for _, namespace := range assumed {
 		if !slices.ContainsFunc(agents, func(a drain.Agent) bool { return a.Pod.Namespace == namespace }) {

@@ -10,12 +10,11 @@ import (
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/ownership"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 // settling is the time that the topology controller gets to act on a repair.
@@ -25,7 +24,7 @@ const settling = 10 * time.Second
 type CleanOptions struct{ AllowRollout, Verbose bool }
 
 // Clean fixes the field ownership of some clusters' control planes.
-func (e Env) Clean(ctx context.Context, r source.Request, o CleanOptions) (Work, error) {
+func (e Env) Clean(ctx context.Context, r collect.Request, o CleanOptions) (Work, error) {
 	r.Needs = input.Needs{inventory.Cluster, inventory.Ownership}
 	return e.forEachCluster(ctx, r, func(c cluster) Task { return &clean{e, o, c} })
 }
@@ -48,7 +47,7 @@ func (t *clean) Plan(ctx context.Context) (*Plan, error) {
 	}
 	cp, ok := input.Read(v, inventory.Ownership)
 	if !ok {
-		return p, report.UnreadError(t.cluster.inv, v.GapsOf(inventory.Ownership)[0])
+		return p, t.cluster.inv.Explain(v.GapsOf(inventory.Ownership)[0]).Err()
 	}
 	p.Object, p.Message = cp.Ref(), "The control plane's field ownership is sound."
 	// A fleet's sound control planes cost no request of their own.

@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/collect/live"
 	"kubectl-vks/pkg/plugin/internal/input"
-	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 // Work is what a fix has found to do.
@@ -21,8 +21,8 @@ type Work struct {
 }
 
 // forEachCluster reads a request, and makes a task for each of its clusters.
-func (e Env) forEachCluster(ctx context.Context, r source.Request, task func(cluster) Task) (Work, error) {
-	inv, err := source.Inventory(ctx, source.Live{Supervisor: e.Supervisor, Status: e.Status}, r)
+func (e Env) forEachCluster(ctx context.Context, r collect.Request, task func(cluster) Task) (Work, error) {
+	inv, err := collect.Read(ctx, live.Reader{Supervisor: e.Supervisor, Status: e.Status}, r)
 	if err != nil {
 		return Work{}, err
 	}
@@ -51,7 +51,7 @@ func (c cluster) view() *input.View { return c.inv.View(c.NamespacedName, c.need
 func (c cluster) require(needs ...input.Need) error {
 	for _, g := range c.view().GapsOf(needs...) {
 		if g.Reason != input.NotFound {
-			return report.UnreadError(c.inv, g)
+			return c.inv.Explain(g).Err()
 		}
 	}
 	return nil
@@ -59,11 +59,11 @@ func (c cluster) require(needs ...input.Need) error {
 
 // reread returns a cluster, or the Supervisor for the zero name, as it is now.
 func (e Env) reread(ctx context.Context, name types.NamespacedName, needs ...input.Need) (*input.View, error) {
-	r := source.Request{Supervisor: true, Needs: needs}
+	r := collect.Request{Supervisor: true, Needs: needs}
 	if name.Name != "" {
 		r.Names, r.Supervisor = []types.NamespacedName{name}, false
 	}
-	inv, err := source.Inventory(ctx, source.Live{Supervisor: e.Supervisor}, r)
+	inv, err := collect.Read(ctx, live.Reader{Supervisor: e.Supervisor}, r)
 	if err != nil {
 		return nil, err
 	}

@@ -9,25 +9,29 @@ import (
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
-// Gap is why an input is not known, in whole or in part.
+// Gap says why all or part of an input is not known. Gaps are shared between readers, and must not be changed.
 type Gap struct {
 	Reason string
 	// Kinds are those that were not read, in Namespace or else across namespaces.
+	// They are nil if the workload cluster could not be reached at all.
 	Kinds     []*api.Kind
 	Namespace string
-	// Cluster is the one for which they were wanted, if any. Inside is true if they are within it.
-	Cluster types.NamespacedName
-	Inside  bool
+	// Cluster is the cluster that needed them, if any. InWorkload is true if they are on its own API server.
+	Cluster    types.NamespacedName
+	InWorkload bool
 	// Detail is what the server, the decoder or the reader of the files said.
 	Detail  string
 	Objects []api.Ref
-	// Login is the command that logs in to a workload cluster that was not reached.
-	Login string
-	// Added is true if the first release did not read any of this.
-	Added bool
+	// Reference is set if an object that was read refers to one that was not.
+	Reference *Reference
+	// LoginCommand logs in to a workload cluster that was not reached.
+	LoginCommand string
+
+	// tolerated is true if the gap makes the report partial, and does not change the verdict.
+	tolerated bool
 }
 
-// The reasons of a Gap, besides the snapshot's states and why a workload cluster was not reached.
+// The reasons of a Gap, besides the states of a snapshot's readings and the reasons why a workload cluster was not reached.
 const (
 	NoWorkload      = "NoWorkload"
 	Malformed       = "MalformedObject"
@@ -36,17 +40,17 @@ const (
 	NoReleases      = "NoReleases"
 	NoManagedFields = "NoManagedFields"
 	LegacyRelease   = "LegacyRelease"
-	// AddonFramework is the ClusterBootstrap of a cluster whose add-ons have all left it.
+	// AddonFramework means that the cluster has no ClusterBootstrap, because the add-on framework manages all its add-ons.
 	AddonFramework = "AddonFramework"
-	// OlderRevision is a snapshot from before a field was kept.
+	// OlderRevision means that the snapshot was taken by a release that did not keep a field.
 	OlderRevision = "OlderRevision"
-	// NotNeeded is an input that follows another, which gave no reason to read it.
+	// NotNeeded means that the input's When returned false.
 	NotNeeded = "NotNeeded"
 	// Undeclared is a bug: something read an input that it did not declare.
 	Undeclared = "UndeclaredInput"
 )
 
-// Effect is what a Gap does to whatever rests on it.
+// Effect is what a Gap does to a result that depends on it.
 type Effect int
 
 // The effects, the mildest first.
@@ -55,35 +59,42 @@ const (
 	Absent Effect = iota
 	// LeftOut is never a pass, and makes a report partial. It does not change the verdict.
 	LeftOut
-	// Assumed is a warning.
+	// Assumed means that --assume-complete was taken at its word for a kind that always has objects. It is a warning.
 	Assumed
-	// Unknown rules out the verdict ready.
+	// Unknown rules out the verdict "ready".
 	Unknown
 )
 
-// Effect is the one policy on which gaps may be ignored.
+// Effect decides how much a gap matters.
 func (g *Gap) Effect() Effect {
+	if g.tolerated {
+		return LeftOut
+	}
 	switch g.Reason {
 	case string(snapshot.NotServed), LegacyRelease, AddonFramework, NotNeeded:
 		return Absent
 	case NoWorkload, OlderRevision:
 		return LeftOut
-	case string(snapshot.Missing), string(snapshot.Forbidden), string(snapshot.AssumedEmpty):
-		// What worked with the first release must go on working.
-		if g.Added {
-			return LeftOut
-		}
-		if g.Reason == string(snapshot.AssumedEmpty) {
-			return Assumed
-		}
+	case string(snapshot.AssumedEmpty):
+		return Assumed
 	}
 	return Unknown
+}
+
+// Unread reports whether more rights or a fuller dump would close the gap, unlike a gap in the objects themselves.
+func (g *Gap) Unread() bool {
+	return g.Effect() == Unknown && g.Reason != NotFound && g.Reason != NoVersion && g.Reason != NoReleases
+}
+
+// GapOf returns the gap of a list on the Supervisor that failed.
+func GapOf(r snapshot.Reading) *Gap {
+	return &Gap{Reason: string(r.State), Kinds: []*api.Kind{api.KindNamed(r.Kind)}, Namespace: r.Namespace, Detail: r.Message}
 }
 
 // Gaps is a list of gaps, in the order in which they were met.
 type Gaps []*Gap
 
-// First returns the first gap of an effect, or nil.
+// First returns the first gap with an effect, or nil.
 func (gaps Gaps) First(effect Effect) *Gap {
 	for _, g := range gaps {
 		if g.Effect() == effect {
@@ -91,11 +102,6 @@ func (gaps Gaps) First(effect Effect) *Gap {
 		}
 	}
 	return nil
-}
-
-// Unread reports whether a better login or dump would close the gap, unlike one in the objects themselves.
-func (g *Gap) Unread() bool {
-	return g.Effect() == Unknown && g.Reason != NotFound && g.Reason != NoVersion && g.Reason != NoReleases
 }
 
 // Has reports whether any of the gaps has a reason.

@@ -35,10 +35,40 @@ type Resource struct {
 	Location Location
 	// Namespace finds the namespace of a Resource at ClassNamespace.
 	Namespace func(*View) string
-	// Revision is the oldest revision of the kind's fields that has what the input needs.
-	Revision int
-	// Added is true if the first release did not read the kind there.
-	Added bool
+}
+
+func (r Resource) same(other Resource) bool {
+	return r.Kind == other.Kind && r.Location == other.Location
+}
+
+// Role is one of the ClusterRoles that "checks --rbac" prints for reading.
+type Role string
+
+// The roles.
+const (
+	NamespaceRole     Role = "namespace"
+	ClassesRole       Role = "classes"
+	ClusterScopedRole Role = "cluster-scoped"
+	SupervisorRole    Role = "supervisor"
+	WorkloadRole      Role = "workload"
+)
+
+// Roles returns the roles that must allow listing the resource.
+func (r Resource) Roles() []Role {
+	switch r.Location {
+	case WorkloadCluster:
+		return []Role{WorkloadRole}
+	case AllNamespaces, ServicesNamespace:
+		return []Role{SupervisorRole}
+	case PublicClasses:
+		return []Role{ClassesRole}
+	case ClassNamespace:
+		return []Role{NamespaceRole, ClassesRole}
+	}
+	if r.Kind.ClusterScoped {
+		return []Role{ClusterScopedRole}
+	}
+	return []Role{NamespaceRole}
 }
 
 // At returns a Resource for each of the kinds.
@@ -55,6 +85,8 @@ type Definition struct {
 	Name string
 	// Resources are what the input lists.
 	Resources []Resource
+	// Fields are the groups of fields that it needs, which the snapshots of earlier releases lack.
+	Fields []Fields
 	// From are the inputs that it is derived from. It inherits their gaps.
 	From Needs
 	// When, if set, decides from those inputs whether a cluster needs the Resources. They are listed only if it does.
@@ -65,12 +97,12 @@ type Definition struct {
 	Shared bool
 	// Optional inputs are often forbidden to a user. Their gaps count only for a check that actually reads them.
 	Optional bool
-	// Added marks all that the input is made from as Added.
-	Added bool
 
 	build func(*View) any
 	// givens are the given inputs that this one is derived from, directly or not.
 	givens []*Definition
+	// sources are the Resources of this input, and of all that it is derived from.
+	sources []Resource
 }
 
 // AllGaps is the value of Definition.Ignores for an input that does its best with whatever was read.
@@ -113,7 +145,13 @@ var defined []*Definition
 // Define declares an input. The build function may list d.Resources and read d.From.
 func Define[T any](d Definition, build func(*View) T) Input[T] {
 	d.build = func(v *View) any { return build(v) }
+	d.sources = slices.Clone(d.Resources)
 	for _, from := range d.From.Definitions() {
+		for _, r := range from.sources {
+			if !slices.ContainsFunc(d.sources, r.same) {
+				d.sources = append(d.sources, r)
+			}
+		}
 		for _, given := range from.givens {
 			if !slices.Contains(d.givens, given) {
 				d.givens = append(d.givens, given)
@@ -129,30 +167,9 @@ func Objects[T api.Object](d Definition) Input[[]T] {
 	return Define(d, func(v *View) []T { return List[T](v, d.Resources...) })
 }
 
-// Newer is an input for a released check that did not use to read it. The check's
-// released role lacks it, and must go on working.
-func Newer[T any](in Input[T]) Input[T] {
-	return Define(Definition{Name: in.Name, From: Needs{in}, Added: true}, func(v *View) T {
-		value := Partial(v, in)
-		for i, g := range v.gaps {
-			own := *g
-			own.Added, v.gaps[i] = true, &own
-		}
-		return value
-	})
-}
-
-// Revised is an input whose kinds must have the fields of a revision.
-func Revised[T any](in Input[T], revision int, kinds ...*api.Kind) Input[T] {
-	resources := At(ClusterNamespace, kinds...)
-	return Define(Definition{Name: in.Name, From: Needs{in}}, func(v *View) T {
-		for _, r := range resources {
-			if v.index.snap.Supervisor.Revision(r.Kind) < revision {
-				v.AddGaps(v.NewGap(r, OlderRevision))
-			}
-		}
-		return Partial(v, in)
-	})
+// WithFields returns the same input for a reader that also needs some groups of fields.
+func (in Input[T]) WithFields(fields ...Fields) Input[T] {
+	return Define(Definition{Name: in.Name, From: Needs{in}, Fields: fields}, func(v *View) T { return Partial(v, in) })
 }
 
 // WorkloadKinds are the kinds that a dump of a workload cluster should hold.

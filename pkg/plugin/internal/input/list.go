@@ -68,7 +68,7 @@ func joinMissing(gaps Gaps) Gaps {
 	var joined Gaps
 	for _, g := range gaps {
 		i := slices.IndexFunc(joined, func(o *Gap) bool {
-			return o.Reason == g.Reason && o.Namespace == g.Namespace && o.Added == g.Added && o.Detail == g.Detail
+			return o.Reason == g.Reason && o.Namespace == g.Namespace && o.tolerated == g.tolerated && o.Detail == g.Detail
 		})
 		if i < 0 || (g.Reason != string(snapshot.Missing) && g.Reason != string(snapshot.AssumedEmpty)) {
 			joined = append(joined, g)
@@ -83,15 +83,19 @@ func (v *View) setOf(resource Resource) (*snapshot.Set, *Gap) {
 	if resource.Location != WorkloadCluster {
 		return v.index.snap.Supervisor, nil
 	}
-	gap := &Gap{Reason: string(snapshot.Missing), Cluster: v.Cluster(), Inside: true}
-	switch w := v.index.snap.Workloads[v.Cluster()]; {
-	case v.index.NoWorkload:
-		gap.Reason = NoWorkload
-	case w != nil && w.Unreached != nil:
-		gap.Reason, gap.Detail, gap.Login = w.Unreached.Reason, w.Unreached.Message, w.Unreached.Command
-	case w != nil && w.Set != nil:
+	w := v.index.snap.Workloads[v.Cluster()]
+	if !v.index.NoWorkload && w != nil && w.Unreached == nil && w.Set != nil {
 		return w.Set, nil
 	}
+	gap := &Gap{Reason: string(snapshot.Missing), Cluster: v.Cluster(), InWorkload: true}
+	switch {
+	case v.index.NoWorkload:
+		gap.Reason = NoWorkload
+		return nil, gap
+	case w != nil && w.Unreached != nil:
+		gap.Reason, gap.Detail, gap.LoginCommand = w.Unreached.Reason, w.Unreached.Message, w.Unreached.Command
+	}
+	gap.tolerated = v.index.predatesWorkloadAccess()
 	return nil, gap
 }
 
@@ -148,20 +152,36 @@ func (v *View) NewGap(resource Resource, reason string) *Gap {
 	namespace, _ := v.ScopeOf(resource)
 	return &Gap{
 		Reason: reason, Kinds: []*api.Kind{resource.Kind}, Namespace: namespace,
-		Cluster: v.Cluster(), Inside: resource.Location == WorkloadCluster, Added: resource.Added,
+		Cluster: v.Cluster(), InWorkload: resource.Location == WorkloadCluster,
 	}
 }
 
 func (v *View) readingGap(set *snapshot.Set, resource Resource) *Gap {
-	if r := v.Reading(resource); r.State != snapshot.Read {
-		gap := v.NewGap(resource, string(r.State))
-		gap.Detail = r.Message
-		return gap
+	namespace, cluster := v.ScopeOf(resource)
+	reading := set.Reading(resource.Kind, namespace, cluster)
+	if reading.State == snapshot.Read {
+		return nil
 	}
-	if set.Revision(resource.Kind) < resource.Revision {
-		return v.NewGap(resource, OlderRevision)
+	gap := v.NewGap(resource, string(reading.State))
+	gap.Detail = reading.Message
+	gap.tolerated = v.index.predates(set, resource, namespace, reading.State)
+	return gap
+}
+
+// RequireFields records a gap for each of the resources whose objects were saved without a group of fields.
+// An input that always needs the fields declares them in its Definition instead.
+func (v *View) RequireFields(fields Fields, resources ...Resource) {
+	if v.index.Source != snapshot.Saved {
+		return
 	}
-	return nil
+	for _, resource := range resources {
+		set, unreached := v.setOf(resource)
+		if unreached == nil && set.Revision(resource.Kind) < fields.revisionOf(resource.Kind) {
+			v.AddGaps(&Gap{
+				Reason: OlderRevision, Kinds: []*api.Kind{resource.Kind}, Cluster: v.Cluster(), InWorkload: resource.Location == WorkloadCluster,
+			})
+		}
+	}
 }
 
 func (v *View) damageGap(set *snapshot.Set, resource Resource) *Gap {

@@ -7,6 +7,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/manifest"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // View is one reader's access to one cluster, or to the Supervisor. It gives only
@@ -48,12 +49,16 @@ func (v *View) EachCluster() []*View {
 // part that could be read, and the View records the gap.
 func Read[T any](v *View, in Input[T]) (T, bool) {
 	value, gaps := TryRead(v, in)
+	v.addUnlessAbsent(gaps)
+	return value, len(gaps) == 0
+}
+
+func (v *View) addUnlessAbsent(gaps Gaps) {
 	for _, g := range gaps {
 		if g.Effect() != Absent {
 			v.AddGaps(g)
 		}
 	}
-	return value, len(gaps) == 0
 }
 
 // Partial is Read for a reader that can use any part of the input. The View still records the gaps.
@@ -65,6 +70,21 @@ func Partial[T any](v *View, in Input[T]) T {
 // Optional returns whatever was read of an input, and records no gap. Use it only where the outcome does not depend on the input.
 func Optional[T any](v *View, in Input[T]) T {
 	value, _ := TryRead(v, in)
+	return value
+}
+
+// BestEffort is Partial for an input that most users may not read, and that only makes a finding more precise.
+// If it is forbidden, or is not in the files, the report is partial and keeps its verdict.
+func BestEffort[T any](v *View, in Input[T]) T {
+	value, gaps := TryRead(v, in)
+	for _, g := range gaps {
+		own := *g
+		switch snapshot.State(g.Reason) {
+		case snapshot.Forbidden, snapshot.Missing, snapshot.AssumedEmpty:
+			own.tolerated = true
+		}
+		v.addUnlessAbsent(Gaps{&own})
+	}
 	return value
 }
 
@@ -126,6 +146,9 @@ func (v *View) evaluate(d *Definition) evaluated {
 	own := &View{index: v.index, subject: s, needs: d.From}
 	if d.When == nil || d.When(own) {
 		e.value = d.build(own)
+		for _, fields := range d.Fields {
+			own.RequireFields(fields, d.sources...)
+		}
 	} else if len(own.gaps) == 0 {
 		own.AddGaps(&Gap{Reason: NotNeeded})
 	}

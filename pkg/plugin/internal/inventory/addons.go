@@ -53,7 +53,7 @@ var AddonRelease = input.Define(input.Definition{Name: "the ClusterBootstrap", R
 })
 
 // AddonDetails is Addons, with the ClusterBootstrap's pause.
-var AddonDetails = input.Revised(Addons, 2, api.ClusterBootstraps)
+var AddonDetails = Addons.WithFields(input.BootstrapPause)
 
 // addWildcard adds whichever version the cluster's release ships.
 func (a *AddonSet) addWildcard(v *input.View, ref, prefix string) {
@@ -87,7 +87,7 @@ func usesFramework(c ClusterObject) bool { return c.AddonsReconciled().Status !=
 // AddonsReconciled is the add-on framework's summary. It is absent before VKS 3.5.
 func (c *ClusterObject) AddonsReconciled() api.Condition { return c.Conditions.Get("AddonsReconciled") }
 
-var clusterAddonResource = input.Resource{Kind: api.ClusterAddons, Added: true}
+var clusterAddonResource = input.Resource{Kind: api.ClusterAddons}
 
 // ClusterAddons are the cluster's add-ons in the add-on framework.
 var ClusterAddons = input.Define(input.Definition{Name: "ClusterAddons", Resources: []input.Resource{clusterAddonResource}, From: input.Needs{Cluster}},

@@ -45,9 +45,6 @@ func (c Diagnostics[T]) Require(v *input.View) {
 func diagnostics[T api.Object](name string, location input.Location, kinds ...*api.Kind) input.Input[Diagnostics[T]] {
 	d := input.Definition{Name: name, Resources: input.At(location, kinds...), From: input.Needs{HasStuckMachine}, Optional: true}
 	d.When = func(v *input.View) bool { return input.Partial(v, HasStuckMachine) }
-	for i := range d.Resources {
-		d.Resources[i].Added = true
-	}
 	return input.Define(d, func(v *input.View) Diagnostics[T] {
 		objects, gaps := input.TryList[T](v, d.Resources...)
 		return Diagnostics[T]{Objects: objects, Gap: first(gaps)}

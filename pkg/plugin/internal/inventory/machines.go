@@ -23,7 +23,7 @@ var Machines = input.Define(input.Definition{Name: "Machines", Resources: []inpu
 })
 
 // MachineDetails is Machines, with their finalizers.
-var MachineDetails = input.Revised(Machines, 2, api.Machines)
+var MachineDetails = Machines.WithFields(input.MachineDetails)
 
 func readMachines(v *input.View) MachineList {
 	var machines MachineList

@@ -35,12 +35,13 @@ var VMClasses = input.Define(input.Definition{Name: "VM classes", Resources: vmC
 	return set
 })
 
-var vmSizeResource = input.Resource{Kind: api.VMClasses, Revision: 2}
+var vmSizeResource = input.Resource{Kind: api.VMClasses}
 
 // VMSizes are the VM classes by name, with their hardware. Only a proposal has a use for them.
 var VMSizes = input.Define(input.Definition{
 	Name: "the sizes of VM classes", Resources: []input.Resource{vmSizeResource}, From: input.Needs{Spec},
-	When: func(v *input.View) bool { return input.Partial(v, Spec).Proposal != nil },
+	Fields: []input.Fields{input.VMHardware},
+	When:   func(v *input.View) bool { return input.Partial(v, Spec).Proposal != nil },
 }, func(v *input.View) map[string]*api.VMClass {
 	sizes := map[string]*api.VMClass{}
 	for _, class := range input.List[*api.VMClass](v, vmSizeResource) {

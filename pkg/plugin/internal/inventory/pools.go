@@ -56,15 +56,15 @@ var Pools = input.Define(input.Definition{
 	return assign(pools, input.Partial(v, Machines))
 })
 
-// PoolDetails is Pools, with the fields and conditions that the first release did not keep.
-var PoolDetails = input.Revised(Pools, 2, api.Clusters, api.ControlPlanes, api.MachineDeployments, api.Machines)
+// PoolDetails is Pools, with the fields and conditions that older snapshots lack.
+var PoolDetails = Pools.WithFields(input.ClusterDetails, input.PoolDetails, input.MachineDetails)
 
 // MachineSets are the cluster's.
-var MachineSets = input.Objects[*api.MachineSet](input.Definition{Name: "MachineSets", Resources: []input.Resource{{Kind: api.MachineSets, Added: true}}})
+var MachineSets = input.Objects[*api.MachineSet](input.Definition{Name: "MachineSets", Resources: []input.Resource{{Kind: api.MachineSets}}})
 
 // HealthChecks are read only for a cluster that has a Machine which is not ready.
 var HealthChecks = input.Objects[*api.MachineHealthCheck](input.Definition{
-	Name: "MachineHealthChecks", Resources: []input.Resource{{Kind: api.HealthChecks, Added: true}}, From: input.Needs{Machines},
+	Name: "MachineHealthChecks", Resources: []input.Resource{{Kind: api.HealthChecks}}, From: input.Needs{Machines},
 	When: func(v *input.View) bool {
 		return slices.ContainsFunc(input.Partial(v, Machines), func(m *Machine) bool { return !m.Ready() })
 	},
@@ -113,7 +113,7 @@ func (p *Pool) setDeployment(d *api.MachineDeployment) {
 func (p *Pool) count(v *input.View) {
 	replicas := cmp.Or(p.ownerReplicas, p.Replicas)
 	if replicas == nil && p.Owner != nil && !p.ControlPlane {
-		input.List[api.Object](v, input.Resource{Kind: api.MachineDeployments, Revision: 2})
+		v.RequireFields(input.PoolDetails, machineDeploymentResource)
 	}
 	p.Desired = int(ptr.Deref(cmp.Or(replicas, p.Status.Replicas), 0))
 	if p.ControlPlane {

@@ -13,13 +13,10 @@ import (
 
 const defaultOS = "os-name=photon"
 
-var (
-	newerClass  = input.Newer(input.Revised(OwnClass, 2, api.ClusterClasses))
-	newerImages = input.Newer(OSImages)
-)
+var classDetails = OwnClass.WithFields(input.ClassSelectors)
 
 // OSSelectors has the selector of OS images for each of Spec's Pools: its own, or else its class's. One that is not known is "".
-var OSSelectors = input.Define(input.Definition{Name: "the pools' OS selectors", From: input.Needs{Spec, newerClass}}, func(v *input.View) []string {
+var OSSelectors = input.Define(input.Definition{Name: "the pools' OS selectors", From: input.Needs{Spec, classDetails}}, func(v *input.View) []string {
 	spec := input.Partial(v, Spec)
 	_, builtin := BuiltinVersion(spec.Cluster.Class.Name)
 	selectors := make([]string, len(spec.Pools))
@@ -31,8 +28,8 @@ var OSSelectors = input.Define(input.Definition{Name: "the pools' OS selectors",
 		}
 		if builtin {
 			// The vendor's classes are known to default to Photon, so they need not be readable.
-			selectors[i] = cmp.Or(classSelector(input.Optional(v, newerClass), pool), defaultOS)
-		} else if class, complete := input.Read(v, newerClass); complete {
+			selectors[i] = cmp.Or(classSelector(input.Optional(v, classDetails), pool), defaultOS)
+		} else if class, complete := input.Read(v, classDetails); complete {
 			selectors[i] = cmp.Or(classSelector(class, pool), defaultOS)
 		}
 	}
@@ -68,12 +65,12 @@ func ImagesOf(r *release.Release, images map[string]*api.Header, selector labels
 // ReleaseNeeds is what admission asks of a release for the cluster. It only steers the choice
 // of a target, which the checks then judge, so it makes do with what was read.
 var ReleaseNeeds = input.Define(input.Definition{
-	Name: "what the cluster asks of a release", From: input.Needs{Spec, Releases, OSSelectors, newerImages, newerClass},
+	Name: "what the cluster asks of a release", From: input.Needs{Spec, Releases, OSSelectors, OSImages, classDetails},
 	Optional: true, Ignores: input.AllGaps,
 }, func(v *input.View) (needs release.Needs) {
 	spec := input.Partial(v, Spec)
 	text, own := spec.Cluster.Annotations[api.ReleaseAnnotation]
-	if class := input.Partial(v, newerClass); !own && class != nil {
+	if class := input.Partial(v, classDetails); !own && class != nil {
 		text = class.Annotations[api.ReleaseAnnotation]
 	}
 	if selector, err := labels.Parse(text); err != nil {
@@ -84,7 +81,7 @@ var ReleaseNeeds = input.Define(input.Definition{
 	if running := input.Partial(v, Releases).Exact(spec.Version); running != nil && running.Legacy {
 		needs.LegacyOS = running.LegacyOS()
 	}
-	images, whole := input.Read(v, newerImages)
+	images, whole := input.Read(v, OSImages)
 	if !whole || !spec.Cluster.HasTopology() {
 		return needs
 	}

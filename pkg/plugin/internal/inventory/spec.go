@@ -246,16 +246,3 @@ func (s *ClusterSpec) UpgradePatch(to *release.Release) api.Patch {
 	}
 	return patch
 }
-
-// Admission is the Supervisor's answer to a dry run of an UpgradePatch. At most
-// one of its fields is set.
-type Admission struct {
-	// Refusal is admission's own message.
-	Refusal string
-	// Class is the one that the cluster would be moved to.
-	Class string
-	// Forbidden is true if the login may not send it.
-	Forbidden bool
-	// Failure is any other reason that there is no answer.
-	Failure string
-}

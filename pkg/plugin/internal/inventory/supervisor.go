@@ -33,7 +33,7 @@ var Service = input.Define(input.Definition{Name: "the VKS service", Resources: 
 		return first(slices.DeleteFunc(installs, func(install *api.PackageInstall) bool { return install.Name != api.ServiceName }))
 	})
 
-var serviceClueResource = input.Resource{Kind: api.PackageInstalls, Location: input.ServicesNamespace, Added: true}
+var serviceClueResource = input.Resource{Kind: api.PackageInstalls, Location: input.ServicesNamespace}
 
 // ServiceVersion is VKS's own, or zero. Most logins may not read it, so it has no gaps.
 var ServiceVersion = input.Define(input.Definition{Name: "the VKS version", Resources: []input.Resource{serviceClueResource}, Shared: true, Optional: true},
@@ -48,7 +48,7 @@ var ServiceVersion = input.Define(input.Definition{Name: "the VKS version", Reso
 		return release.Version{}
 	})
 
-var packageResource = input.Resource{Kind: api.Packages, Location: input.ServicesNamespace, Added: true}
+var packageResource = input.Resource{Kind: api.Packages, Location: input.ServicesNamespace}
 
 // ServicePackages are the versions of VKS that the Supervisor has been given. The vendor data stands in for them,
 // so their only gap is that they are there and forbidden.
@@ -66,10 +66,12 @@ var ServicePackages = input.Define(
 		})
 	})
 
-var supervisorNodeResource = input.Resource{Kind: api.Nodes, Location: input.AllNamespaces, Revision: 2, Added: true}
+var supervisorNodeResource = input.Resource{Kind: api.Nodes, Location: input.AllNamespaces}
 
 // SupervisorVersion is the oldest Kubernetes on the Supervisor's control plane, or zero. Its other Nodes are ESXi hosts.
-var SupervisorVersion = input.Define(input.Definition{Name: "the Supervisor's version", Resources: []input.Resource{supervisorNodeResource}, Shared: true},
+var SupervisorVersion = input.Define(input.Definition{
+	Name: "the Supervisor's version", Resources: []input.Resource{supervisorNodeResource}, Fields: []input.Fields{input.NodeDetails}, Shared: true,
+},
 	func(v *input.View) (oldest release.Version) {
 		for _, node := range input.List[*api.Node](v, supervisorNodeResource) {
 			own := release.VersionOf(node.Status.Info.KubeletVersion)

@@ -24,16 +24,12 @@ var (
 	DeprecatedAPIs       = inside[*api.DeprecatedAPI]("API server metrics", api.DeprecatedAPIs)
 )
 
-// added is for a kind that the first release did not read inside clusters.
-func added(kind *api.Kind) input.Resource {
-	return input.Resource{Kind: kind, Location: input.WorkloadCluster, Added: true}
-}
-
 // byKey declares an input of objects by namespace/name, or by name.
-func byKey[T api.Object](name string, resource input.Resource) input.Input[map[string]T] {
-	return input.Define(input.Definition{Name: name, Resources: []input.Resource{resource}}, func(v *input.View) map[string]T {
+func byKey[T api.Object](name string, kind *api.Kind, fields ...input.Fields) input.Input[map[string]T] {
+	d := input.Definition{Name: name, Resources: input.At(input.WorkloadCluster, kind), Fields: fields}
+	return input.Define(d, func(v *input.View) map[string]T {
 		objects := map[string]T{}
-		for _, obj := range input.List[T](v, resource) {
+		for _, obj := range input.List[T](v, d.Resources...) {
 			objects[obj.Head().Key()] = obj
 		}
 		return objects
@@ -43,30 +39,24 @@ func byKey[T api.Object](name string, resource input.Resource) input.Input[map[s
 // What the rehearsal and the checks of a drain read besides.
 var (
 	// PodSpecs is Pods, with all that decides their admission, placement and deletion.
-	PodSpecs = input.Objects[*api.Pod](input.Definition{Name: "Pods", Resources: []input.Resource{{Kind: api.Pods, Location: input.WorkloadCluster, Revision: 2}}})
+	PodSpecs = Pods.WithFields(input.PodScheduling)
 	// CompletePods is PodSpecs with the volumes, probe hosts and annotations that older snapshots lack.
 	// Read it before concluding that a pod does not have one of those.
 	CompletePods = input.Objects[*api.Pod](input.Definition{
-		Name: "Pod volumes and probes", Resources: []input.Resource{{Kind: api.Pods, Location: input.WorkloadCluster, Revision: 3}},
+		Name: "Pod volumes and probes", Resources: input.At(input.WorkloadCluster, api.Pods),
+		Fields: []input.Fields{input.PodVolumesAndProbes},
 	})
 
-	Nodes             = byKey[*api.Node]("Nodes", input.Resource{Kind: api.Nodes, Location: input.WorkloadCluster, Revision: 2, Added: true})
-	ServiceAccounts   = byKey[*api.Header]("ServiceAccounts", added(api.ServiceAccounts))
-	PriorityClasses   = byKey[*api.Header]("PriorityClasses", added(api.PriorityClasses))
-	RuntimeClasses    = byKey[*api.Header]("RuntimeClasses", added(api.RuntimeClasses))
-	Claims            = byKey[*api.Header]("PersistentVolumeClaims", added(api.Claims))
-	PersistentVolumes = byKey[*api.PersistentVolume]("PersistentVolumes", added(api.PersistentVolumes))
-	VolumeAttachments = input.Objects[*api.VolumeAttachment](input.Definition{
-		Name:      "VolumeAttachments",
-		Resources: []input.Resource{added(api.VolumeAttachments)},
-	})
+	Nodes             = byKey[*api.Node]("Nodes", api.Nodes, input.NodeDetails)
+	ServiceAccounts   = byKey[*api.Header]("ServiceAccounts", api.ServiceAccounts)
+	PriorityClasses   = byKey[*api.Header]("PriorityClasses", api.PriorityClasses)
+	RuntimeClasses    = byKey[*api.Header]("RuntimeClasses", api.RuntimeClasses)
+	Claims            = byKey[*api.Header]("PersistentVolumeClaims", api.Claims)
+	PersistentVolumes = byKey[*api.PersistentVolume]("PersistentVolumes", api.PersistentVolumes)
+	VolumeAttachments = inside[*api.VolumeAttachment]("VolumeAttachments", api.VolumeAttachments)
 )
 
-var controllerResources = []input.Resource{
-	{Kind: api.Deployments, Location: input.WorkloadCluster},
-	{Kind: api.ReplicaSets, Location: input.WorkloadCluster, Revision: 2},
-	{Kind: api.StatefulSets, Location: input.WorkloadCluster, Revision: 2},
-}
+var controllerResources = input.At(input.WorkloadCluster, api.Deployments, api.ReplicaSets, api.StatefulSets)
 
 // WorkloadIndex holds workloads by kind, namespace and name.
 type WorkloadIndex map[api.Ref]*api.Workload
@@ -78,7 +68,9 @@ func (x WorkloadIndex) Of(obj *api.Meta) *api.Workload {
 }
 
 // Controllers is Workloads, indexed, with what tells why one makes no pod.
-var Controllers = input.Define(input.Definition{Name: "workloads", Resources: controllerResources}, func(v *input.View) WorkloadIndex {
+var Controllers = input.Define(input.Definition{
+	Name: "workloads", Resources: controllerResources, Fields: []input.Fields{input.ControllerStatus},
+}, func(v *input.View) WorkloadIndex {
 	index := WorkloadIndex{}
 	for _, w := range input.List[*api.Workload](v, controllerResources...) {
 		index[api.Ref{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}] = w

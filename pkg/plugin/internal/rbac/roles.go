@@ -32,26 +32,26 @@ const vSphereNamespace = "VSPHERE_NAMESPACE"
 
 // Roles returns those that a run of the checks needs.
 func Roles(set check.Set, optIn OptIn) []Role {
-	r := readsOf(set)
+	kinds := kindsByRole(set)
 	roles := []Role{
 		{
-			Name: "namespace", Namespace: vSphereNamespace, Rules: allow("list", r.namespaced),
+			Name: "namespace", Namespace: vSphereNamespace, Rules: allow("list", kinds[input.NamespaceRole]),
 			Purpose: "The clusters of a vSphere Namespace. Bind it in each; for -A to cover them all, use a clusterrolebinding instead.",
 		},
 		{
-			Name: "classes", Namespace: api.PublicClassNamespace, Rules: allow("list", r.classes),
+			Name: "classes", Namespace: api.PublicClassNamespace, Rules: allow("list", kinds[input.ClassesRole]),
 			Purpose: "The classes that VKS publishes. Also bind it in any other namespace that a cluster takes its class from.",
 		},
 		{
-			Name: "cluster-scoped", Rules: allow("list", r.clusterScoped),
+			Name: "cluster-scoped", Rules: allow("list", kinds[input.ClusterScopedRole]),
 			Purpose: "The kinds that belong to no namespace, which a rolebinding cannot grant.",
 		},
 		{
-			Name: "supervisor", Rules: allow("list", r.supervisor),
+			Name: "supervisor", Rules: allow("list", kinds[input.SupervisorRole]),
 			Purpose: "Only for --supervisor. It reads in every namespace.",
 		},
 		{
-			Name: "workload", InWorkload: true, Rules: allow("list", r.workload),
+			Name: "workload", InWorkload: true, Rules: allow("list", kinds[input.WorkloadRole]),
 			Purpose: "Inside each workload cluster. With --no-workload it is not needed.",
 		},
 	}
@@ -61,7 +61,7 @@ func Roles(set check.Set, optIn OptIn) []Role {
 			Purpose: "Only for --server-check. RBAC cannot tell a dry run from a write, so its holder CAN CHANGE CLUSTERS.",
 		})
 	}
-	if optIn.FromSecret && len(r.workload) > 0 {
+	if optIn.FromSecret && len(kinds[input.WorkloadRole]) > 0 {
 		roles = append(roles, Role{
 			Name: "workload-from-secret", Namespace: vSphereNamespace, Rules: allow("get", []*api.Kind{{Resource: "secrets"}}),
 			Purpose: "Only for --workload-from-secret. Its holder CAN READ EVERY SECRET in the namespace, and so administer its " +
@@ -81,31 +81,15 @@ func Roles(set check.Set, optIn OptIn) []Role {
 	return slices.DeleteFunc(roles, func(role Role) bool { return len(role.Rules) == 0 })
 }
 
-// reads are the kinds that a run lists, by where it lists them.
-type reads struct{ namespaced, classes, clusterScoped, supervisor, workload []*api.Kind }
-
-func readsOf(set check.Set) reads {
-	var r reads
-	for _, source := range query.NewPlan(set.Needs()).Resources() {
-		kind := source.Kind
-		switch source.Location {
-		case input.WorkloadCluster:
-			r.workload = append(r.workload, kind)
-		case input.AllNamespaces, input.ServicesNamespace:
-			r.supervisor = append(r.supervisor, kind)
-		case input.PublicClasses:
-			r.classes = append(r.classes, kind)
-		case input.ClassNamespace:
-			r.namespaced, r.classes = append(r.namespaced, kind), append(r.classes, kind)
-		case input.ClusterNamespace:
-			if kind.ClusterScoped {
-				r.clusterScoped = append(r.clusterScoped, kind)
-			} else {
-				r.namespaced = append(r.namespaced, kind)
-			}
+// kindsByRole returns the kinds that a run of the checks lists.
+func kindsByRole(set check.Set) map[input.Role][]*api.Kind {
+	kinds := map[input.Role][]*api.Kind{}
+	for _, resource := range query.NewPlan(set.Needs()).Resources() {
+		for _, role := range resource.Roles() {
+			kinds[role] = append(kinds[role], resource.Kind)
 		}
 	}
-	return r
+	return kinds
 }
 
 // allow returns a rule for each API group.

@@ -80,6 +80,6 @@ func (p *Preflight) Compare(earlier *Preflight) {
 	}
 }
 
-var notLookedAt = []string{"LeftOut", "NotAskedFor", "NoWorkload", NewerInput, "Unchanged", "ReportedElsewhere"}
+var notLookedAt = []string{"LeftOut", "NotAskedFor", "NoWorkload", "NewerInput", "Unchanged", "ReportedElsewhere"}
 
 func (h Header) addressed() bool { return h.Supervisor != "" || len(h.Supervisors) > 1 }

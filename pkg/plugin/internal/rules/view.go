@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
@@ -73,7 +72,7 @@ type Versioned struct {
 }
 
 var (
-	newerSpec = input.Revised(inventory.Spec, 2, api.Clusters)
+	newerSpec = inventory.Spec.WithFields(input.ClusterDetails)
 	// fieldNeeds are the inputs behind the fields that Spec does not give, or did not in the first release.
 	fieldNeeds = map[string]input.Need{
 		"os": inventory.OSSelectors, "osVersion": inventory.OSSelectors, "addons": inventory.ClusterAddons,

@@ -103,6 +103,23 @@ func (s *Set) Reading(kind *api.Kind, namespace, cluster string) Reading {
 	return found
 }
 
+// WasListed reports whether a list of a kind succeeded in a namespace or across all of them.
+// If the namespace is empty, a list in any namespace counts.
+func (s *Set) WasListed(kind *api.Kind, namespace string) bool {
+	succeeded := func(key readingKey) bool {
+		return slices.ContainsFunc(s.readings[key], func(r Reading) bool { return r.State == Read })
+	}
+	if namespace != "" {
+		return succeeded(readingKey{kind.Name, namespace}) || succeeded(readingKey{kind.Name, ""})
+	}
+	for key := range s.readings {
+		if key.kind == kind.Name && succeeded(key) {
+			return true
+		}
+	}
+	return false
+}
+
 // Readings returns them all, in order.
 func (s *Set) Readings() []Reading {
 	all := slices.Concat(slices.Collect(maps.Values(s.readings))...)

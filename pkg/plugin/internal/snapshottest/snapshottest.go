@@ -8,8 +8,8 @@ import (
 
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 // Of returns the snapshot of an administrator's run for every cluster and the Supervisor.
@@ -26,7 +26,7 @@ func Of(s *madeup.Supervisor) *snapshot.Snapshot {
 			continue
 		}
 		set := setOf(c.Inside, func(*api.Kind) bool { return true })
-		if err := source.AddMetrics(set, strings.NewReader(c.MetricsText())); err != nil {
+		if err := collect.AddMetrics(set, strings.NewReader(c.MetricsText())); err != nil {
 			panic(err)
 		}
 		snap.Workloads[name] = &snapshot.Workload{Set: set, Context: c.Name}

@@ -28,7 +28,7 @@ type gate struct {
 	// blockers are what waiting cannot clear, with their consequences.
 	blockers []report.Result
 	// unread is the input, if any, without which the gate cannot be judged.
-	unread *report.Result
+	unread *input.Explanation
 }
 
 func (g gate) open() bool { return !g.release.IsZero() }
@@ -50,7 +50,7 @@ func gateOf(inv *input.Index, o WaitOptions) gate {
 
 	g.waiting = waitingFor(v, o.Version, desired)
 	if gap := v.Gaps().First(input.Unknown); gap != nil {
-		g.unread = new(report.Unread(inv, gap))
+		g.unread = new(inv.Explain(gap))
 		g.waiting = "an answer: " + strings.TrimSuffix(g.unread.Message, ".")
 		return g
 	}

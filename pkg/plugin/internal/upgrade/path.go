@@ -9,12 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 // PathOptions are what path is asked, besides its scope.
@@ -30,7 +30,7 @@ func (o PathOptions) alongRoute() check.Set {
 }
 
 // Path plans the route of each cluster.
-func Path(ctx context.Context, sites []source.Site, r source.Request, o PathOptions, toolVersion string) (*report.Path, error) {
+func Path(ctx context.Context, sites []collect.Site, r collect.Request, o PathOptions, toolVersion string) (*report.Path, error) {
 	r.Needs = slices.Concat(o.alongRoute().Needs(), inventory.TargetNeeds)
 	answers, err := readClusters(ctx, sites, r)
 	if err != nil {
@@ -75,7 +75,7 @@ func (r router) find(cluster types.NamespacedName) (report.Route, []*release.Rel
 	}
 	// A route from inputs that were not read could lead into a downgrade.
 	if g := v.Gaps().First(input.Unknown); g != nil {
-		why := report.Unread(r.inv, g)
+		why := r.inv.Explain(g)
 		route.Verdict = report.Incomplete
 		route.Stop = &release.Stop{Reason: why.Reason, Message: plain.Line(why.Message), Remedy: why.Remedy, Command: why.Command}
 		return route, nil

@@ -9,12 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/source"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
@@ -29,7 +29,7 @@ type PlanOptions struct {
 var planNeeds = slices.Concat(input.Needs{inventory.Machines, inventory.ServiceVersion}, inventory.TargetNeeds)
 
 // Plan orders the upgrades of the clusters in scope, and of their Supervisors' services.
-func Plan(ctx context.Context, sites []source.Site, r source.Request, o PlanOptions, toolVersion string) (*report.Plan, error) {
+func Plan(ctx context.Context, sites []collect.Site, r collect.Request, o PlanOptions, toolVersion string) (*report.Plan, error) {
 	r.Needs = slices.Concat(o.alongRoute().Needs(), planNeeds)
 	answers, err := readClusters(ctx, sites, r)
 	if err != nil {

@@ -8,19 +8,21 @@ import (
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/collect/live"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 // Preflight reads what the chosen checks need, and runs them.
 func Preflight(
-	ctx context.Context, sites []source.Site, r source.Request, o check.Options, toolVersion string,
+	ctx context.Context, sites []collect.Site, r collect.Request, o check.Options, toolVersion string,
 ) (*report.Preflight, error) {
 	r.Needs = o.Running().Needs()
+	r.Checks = o.Running().IDs()
 	if !r.WantsClusters() {
 		r.Needs = o.Running().ForSupervisor().Needs()
 	}
-	answers, err := source.ReadAll(ctx, sites, r)
+	answers, err := collect.ReadAll(ctx, sites, r)
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +36,8 @@ func Preflight(
 	p := &report.Preflight{}
 	p.Header, p.Results = begin("PreflightReport", answers, toolVersion)
 	for _, answer := range answers.Read {
-		if live, isLive := answer.Reader.(source.Live); isLive && o.AsksAdmission() {
-			o.Admissions = live.AskAdmission(ctx, answer.Index, o.To)
+		if server, isLive := answer.Reader.(live.Reader); isLive && o.AsksAdmission() {
+			server.AskAdmission(ctx, answer.Index, o.To)
 		}
 		RunChecks(p, answer.Index, &o)
 	}
@@ -45,21 +47,24 @@ func Preflight(
 }
 
 // begin returns a document's header, and the results that stand for the Supervisors that were not read.
-func begin(kind string, answers source.Answers, toolVersion string) (report.Header, []report.Result) {
+func begin(kind string, answers collect.Answers, toolVersion string) (report.Header, []report.Result) {
 	h := report.NewHeader(kind, "", time.Now(), toolVersion)
 	for _, answer := range answers.Read {
 		h.Add(report.Supervisor{Name: answer.Name(), Address: answer.Server, ReadAt: answer.Time})
 	}
-	for i, result := range answers.Unread {
+	var unread []report.Result
+	for _, failure := range answers.Unread {
+		result := report.UnreadSupervisor(failure.Context, failure.Err, failure.LoginCommand)
+		result.Qualified = answers.Several()
 		h.Add(report.Supervisor{Name: result.Supervisor})
-		answers.Unread[i].Qualified = answers.Several()
+		unread = append(unread, result)
 	}
-	return h, answers.Unread
+	return h, unread
 }
 
 // readClusters is for the commands that have nothing to say of a Supervisor alone.
-func readClusters(ctx context.Context, sites []source.Site, r source.Request) (source.Answers, error) {
-	answers, err := source.ReadAll(ctx, sites, r)
+func readClusters(ctx context.Context, sites []collect.Site, r collect.Request) (collect.Answers, error) {
+	answers, err := collect.ReadAll(ctx, sites, r)
 	for _, answer := range answers.Read {
 		if answer.Scope.Supervisor = false; len(answer.Scope.Clusters) == 0 && !answers.Several() {
 			return answers, errors.New("the files hold no cluster. Take a snapshot with clusters' names, or with -A")

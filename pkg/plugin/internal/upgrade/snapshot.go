@@ -9,21 +9,21 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 // Save writes a snapshot of all that a catalogue's checks read.
-func Save(ctx context.Context, from source.Reader, r source.Request, catalogue check.Set, dir, toolVersion string) (*report.Saved, error) {
+func Save(ctx context.Context, from collect.Reader, r collect.Request, catalogue check.Set, dir, toolVersion string) (*report.Saved, error) {
 	// Whoever opens it may give any --stall-after, so whatever is not ready counts as stuck.
 	r.Needs, r.StallAfter = append(catalogue.Needs(), checks.RuleNeeds...), time.Nanosecond
 	snap, err := from.Read(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	source.Prune(snap)
+	collect.Prune(snap)
 	inv := input.NewIndex(snap, input.Options{StallAfter: r.StallAfter})
 	snap.VKSVersion = input.Partial(inv.View(types.NamespacedName{}, r.Needs), inventory.ServiceVersion).String()
 	if err := snap.Write(dir, toolVersion); err != nil {

@@ -8,13 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/rollout"
-	"kubectl-vks/pkg/plugin/internal/source"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
 	"kubectl-vks/pkg/plugin/internal/waiver"
 )
@@ -47,7 +47,7 @@ func (j CheckOptions) diagnose(runner *check.Runner, cluster types.NamespacedNam
 }
 
 // Status tells where the rollout of each cluster in scope is.
-func Status(ctx context.Context, sites []source.Site, r source.Request, j CheckOptions, toolVersion string) (*report.Rollouts, error) {
+func Status(ctx context.Context, sites []collect.Site, r collect.Request, j CheckOptions, toolVersion string) (*report.Rollouts, error) {
 	r.Needs, r.OnlyWhereStuck = j.needs(), true
 	answers, err := readClusters(ctx, sites, r)
 	if err != nil {
@@ -99,7 +99,8 @@ func outline(inv *input.Index, runner *check.Runner, cluster types.NamespacedNam
 	}
 	v := inv.View(cluster, outlineNeeds)
 	if gap := v.GapsOf(rollout.CurrentProgress).First(input.Unknown); gap != nil {
-		r.CannotTell(report.Unread(inv, gap))
+		why := inv.Explain(gap)
+		r.CannotTell(report.Result{Reason: why.Reason, Message: why.Message, Remedy: why.Remedy, Command: why.Command})
 	} else if p.Active && p.Last.IsZero() {
 		r.CannotTell(report.Result{
 			Message: "A rollout is due, but no controller has dated a step of it.",

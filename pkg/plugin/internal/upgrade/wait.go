@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
-	"kubectl-vks/pkg/plugin/internal/source"
 	"kubectl-vks/pkg/plugin/internal/statusline"
 )
 
@@ -32,10 +32,10 @@ type WaitOptions struct {
 }
 
 // Dialer connects to the Supervisor. Wait calls it again after an error, so that a new login is picked up.
-type Dialer func(context.Context) (source.Reader, error)
+type Dialer func(context.Context) (collect.Reader, error)
 
 // Wait polls one cluster until its upgrade has finished, or cannot.
-func Wait(ctx context.Context, dial Dialer, r source.Request, o WaitOptions) (*report.Waited, error) {
+func Wait(ctx context.Context, dial Dialer, r collect.Request, o WaitOptions) (*report.Waited, error) {
 	w := &waiter{WaitOptions: o, dial: dial, request: r, began: time.Now(), most: map[string]int{}}
 	defer o.Status.Clear()
 	limited, cancel := context.WithTimeout(ctx, o.Timeout)
@@ -70,9 +70,9 @@ func Wait(ctx context.Context, dial Dialer, r source.Request, o WaitOptions) (*r
 type waiter struct {
 	WaitOptions
 	dial    Dialer
-	request source.Request
+	request collect.Request
 	// supervisor is nil when it must be dialled again.
-	supervisor source.Reader
+	supervisor collect.Reader
 	// seen is true once the cluster has been.
 	seen     bool
 	last     gate
@@ -120,7 +120,7 @@ func (w *waiter) poll(ctx context.Context) (gate, error) {
 	}
 	w.supervisor = nil
 	_, retryable := errors.AsType[connect.RetryableError](err)
-	if errors.Is(err, source.ErrNoSuchCluster) || (!w.seen && !retryable) {
+	if errors.Is(err, collect.ErrNoSuchCluster) || (!w.seen && !retryable) {
 		return g, err
 	}
 	return gate{waiting: "the Supervisor: " + err.Error()}, nil
@@ -134,7 +134,7 @@ func (w *waiter) read(ctx context.Context) (g gate, err error) {
 	}
 	r := w.request
 	r.Needs, r.OnlyWhereStuck = slices.Concat(gateNeeds, w.needs()), true
-	inv, err := source.Inventory(ctx, w.supervisor, r)
+	inv, err := collect.Read(ctx, w.supervisor, r)
 	if err != nil {
 		return g, err
 	}

@@ -14,13 +14,13 @@ import (
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
-	"kubectl-vks/pkg/plugin/internal/source"
 	"kubectl-vks/pkg/plugin/internal/statusline"
 )
 
@@ -30,7 +30,7 @@ type poll func() (*snapshot.Snapshot, error)
 // polls gives them in turn, and then repeats the last.
 type polls []poll
 
-func (p *polls) Read(context.Context, source.Request) (*snapshot.Snapshot, error) {
+func (p *polls) Read(context.Context, collect.Request) (*snapshot.Snapshot, error) {
 	next := (*p)[0]
 	if len(*p) > 1 {
 		*p = (*p)[1:]
@@ -74,16 +74,16 @@ func TestWait(t *testing.T) {
 		"no workers":                 {polls{without("Machine/shop-np-*")}, "blocked: Timed out after 1m0s, waiting for 2 more Machines in pool np"},
 		"no control plane":           {polls{without("Machine/shop-cp-*")}, "blocked: Timed out after 1m0s, waiting for 1 more Machine in the control"},
 		"the workers come":           {polls{without("Machine/shop-np-*"), without("Machine/shop-np-*"), done}, "ready"},
-		"no right":                   {polls{blind}, "incomplete: This login may not list machines"},
+		"no right":                   {polls{blind}, "incomplete: These credentials may not list machines"},
 		"an outage":                  {polls{before, down, down, done}, "ready"},
 		"a Supervisor that starts":   {polls{failing(connect.Retryable(errors.New("starting"))), done}, "ready"},
 		"a wrong address":            {polls{down, done}, "no route"},
-		"the cluster is gone again":  {polls{before, failing(source.ErrNoSuchCluster)}, "there is no cluster"},
+		"the cluster is gone again":  {polls{before, failing(collect.ErrNoSuchCluster)}, "there is no cluster"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			dial := func(context.Context) (source.Reader, error) { return &tc.polls, nil }
+			dial := func(context.Context) (collect.Reader, error) { return &tc.polls, nil }
 			o := WaitOptions{CheckOptions: CheckOptions{Catalogue: checks.Builtin()}, Version: release.Minor(1, 33), Timeout: time.Minute, Interval: 10 * time.Second}
-			ending, err := Wait(t.Context(), dial, source.Request{}, o)
+			ending, err := Wait(t.Context(), dial, collect.Request{}, o)
 			got := fmt.Sprint(err)
 			if err == nil {
 				got = string(ending.Verdict) + ": " + ending.Summary
@@ -121,8 +121,8 @@ func TestWaitCountsUpToTheWantedMachines(t *testing.T) {
 				CheckOptions: CheckOptions{Catalogue: checks.Builtin()}, Version: release.Minor(1, 33), Timeout: time.Hour, Interval: time.Minute,
 				Status: statusline.New(&out, width), Screen: printers.Screen{Width: 79},
 			}
-			dial := func(context.Context) (source.Reader, error) { return &own, nil }
-			if ending, err := Wait(t.Context(), dial, source.Request{}, o); err != nil || ending.Verdict != report.Ready {
+			dial := func(context.Context) (collect.Reader, error) { return &own, nil }
+			if ending, err := Wait(t.Context(), dial, collect.Request{}, o); err != nil || ending.Verdict != report.Ready {
 				t.Fatal(ending, err)
 			}
 		})

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -14,135 +15,245 @@ import (
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/collect/files"
 	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/rules"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
-	"kubectl-vks/pkg/plugin/internal/source"
 )
 
 var randomLosses = flag.Int("losses", 1, "how many random sets of losses each blocked scene gets")
 
-// loss is something that a run may go without: a kind, or all namespaces but one.
+// The kinds that every release has read. They are written out here, so that a mistake in the table of releases shows.
+var (
+	originalOnSupervisor = []*api.Kind{
+		api.Clusters, api.TKCs, api.Machines, api.MachineDeployments, api.ControlPlanes, api.DrainRules, api.ClusterClasses,
+		api.ClusterBootstraps, api.PackageInstalls, api.TanzuReleases, api.KubernetesReleases, api.OSImages,
+		api.VSphereTemplates, api.WCPTemplates, api.VMClasses, api.VMClassBindings, api.StorageQuotas, api.ResourceQuotas,
+		api.Nodes, api.Pods, api.Deployments,
+	}
+	originalInWorkload = []*api.Kind{
+		api.Nodes, api.Namespaces, api.Pods, api.Deployments, api.StatefulSets, api.ReplicaSets, api.PodDisruptionBudgets,
+		api.Services, api.EndpointSlices, api.MutatingWebhooks, api.ValidatingWebhooks, api.DeprecatedAPIs,
+	}
+)
+
+// loss is something that a run lacks on one server: a kind, or every namespace but one.
 type loss struct {
-	input.Resource
+	inWorkload    bool
+	kind          *api.Kind
 	onlyNamespace string
 }
 
 func (l loss) String() string {
-	if l.Kind == nil {
-		return fmt.Sprintf("all but namespace %s (inside: %t)", l.onlyNamespace, l.inside())
+	server := "on the Supervisor"
+	if l.inWorkload {
+		server = "in the workload cluster"
 	}
-	return fmt.Sprintf("%s (inside: %t)", l.Kind.Name, l.inside())
+	if l.kind == nil {
+		return fmt.Sprintf("all but namespace %s %s", l.onlyNamespace, server)
+	}
+	return l.kind.Name + " " + server
 }
 
-func (l loss) inside() bool { return l.Location == input.WorkloadCluster }
-
-func (l loss) takes(obj *unstructured.Unstructured) bool {
-	if l.Kind == nil {
-		return obj.GetNamespace() != "" && obj.GetNamespace() != l.onlyNamespace
+func (l loss) takes(kind, namespace string) bool {
+	if l.kind == nil {
+		return namespace != "" && namespace != l.onlyNamespace
 	}
-	return obj.GetKind() == l.Kind.Name
+	return kind == l.kind.Name
 }
 
-// verifyLosses takes each of a check's kinds and each namespace away from a scene that
-// it blocks, and then some at random. It must never become ready, as a login or as a dump.
+func (l loss) isOfLaterKind() bool {
+	if l.inWorkload {
+		return l.kind != nil && !slices.Contains(originalInWorkload, l.kind)
+	}
+	return l.kind != nil && !slices.Contains(originalOnSupervisor, l.kind)
+}
+
+func (l loss) hidesCluster() bool {
+	return !l.inWorkload && (l.takes(api.Clusters.Name, shopName.Namespace) || l.takes(api.TKCs.Name, shopName.Namespace))
+}
+
+// lossyInput is a way in which a run can come to lack objects.
+type lossyInput struct {
+	name string
+	// without returns nil if the run would stop with an error, because it cannot find the cluster.
+	without func([]loss) *snapshot.Snapshot
+	// mayBePartial reports whether a loss may turn a blocker into a partial report that is ready.
+	mayBePartial func(loss) bool
+}
+
+// verifyLosses takes each of a check's kinds and each namespace away from a scene that the check blocks,
+// and then some at random, both from the credentials and from a dump. The scene must never become ready.
 func (sc Scene) verifyLosses(t *testing.T, subject *check.Check, s *madeup.Supervisor) {
 	t.Helper()
 	s.Furnish()
 	whole := snapshottest.Of(s)
-	if sc.Preflight(check.Set{subject}, snapshottest.Clone(whole)).Verdict != report.Blocked {
+	preflight := func(snap *snapshot.Snapshot) *report.Preflight { return sc.Preflight(check.Set{subject}, snap) }
+	if r := preflight(snapshottest.Clone(whole)); r.Verdict != report.Blocked {
+		if strings.Contains(sc.Want, "blocker") {
+			t.Errorf("no loss can be tried, because the scene is not blocked once it has every kind: %s", Summarize(r.Results))
+		}
 		return
 	}
-	losses, dumper := lossesOf(subject, s), s.Dumper()
-	seed := fnv.New64()
-	_, _ = seed.Write([]byte(t.Name()))
-	random := rand.New(rand.NewPCG(seed.Sum64(), 1))
-	trials := slices.Collect(slices.Chunk(losses, 1))
-	for range *randomLosses {
-		trials = append(trials, lists.Filter(losses, func(loss) bool { return random.IntN(4) == 0 }))
+	resources := query.NewPlan(subject.Needs()).Resources()
+	// Most users may not read the VKS service. A vendor's rule is then only a warning.
+	isOfService := func(l loss) bool {
+		return !subject.Supervisor && !l.inWorkload && l.takes(api.PackageInstalls.Name, api.ServicesNamespace) &&
+			strings.HasPrefix(subject.ID, rules.VendorPrefix)
 	}
-	for _, trial := range trials {
-		onlyNewer := !slices.ContainsFunc(trial, func(l loss) bool { return !l.Added })
-		for medium, snap := range map[string]*snapshot.Snapshot{"login": withoutRights(whole, trial), "dump": DumpWithout(t, dumper, trial)} {
-			if snap == nil || (sc.TwinsDisagree && medium == "dump") {
-				continue
-			}
-			someNewer := slices.ContainsFunc(trial, func(l loss) bool { return l.Added })
-			r := sc.Preflight(check.Set{subject}, snap)
-			if r.Verdict == report.Ready && (!r.Partial || !someNewer) {
-				t.Errorf("a %s without %v is ready: %s", medium, trial, Summarize(r.Results))
-			}
-			if r.Verdict == report.Incomplete && onlyNewer && len(trial) > 0 && medium == "login" {
-				t.Errorf("a login with the first release's roles, without %v, is incomplete: %s", trial, Texts(r.Results))
-			}
-		}
+	inputs := []lossyInput{{
+		name:         "credentials",
+		without:      func(losses []loss) *snapshot.Snapshot { return withoutRights(whole, losses) },
+		mayBePartial: isOfService,
+	}}
+	if !sc.TwinsDisagree {
+		dumper := s.Dumper()
+		inputs = append(inputs, lossyInput{
+			name:         "a dump",
+			without:      func(losses []loss) *snapshot.Snapshot { return DumpWithout(t, dumper, losses) },
+			mayBePartial: func(l loss) bool { return l.isOfLaterKind() || isOfService(l) },
+		})
+	}
+	trials := trialsOf(t.Name(), lossesOf(resources, s))
+	for _, in := range inputs {
+		in.try(t, trials, preflight)
+	}
+
+	r := preflight(withoutRights(whole, laterKinds()))
+	if r.Verdict == report.Incomplete || (r.Verdict == report.Ready && !r.Partial) {
+		t.Errorf("with the oldest released roles the report is %s, and partial is %t: %s", r.Verdict, r.Partial, Texts(r.Results))
 	}
 }
 
-func lossesOf(subject *check.Check, s *madeup.Supervisor) []loss {
+func (in lossyInput) try(t *testing.T, trials [][]loss, preflight func(*snapshot.Snapshot) *report.Preflight) {
+	t.Helper()
+	judged := 0
+	for _, trial := range trials {
+		snap := in.without(trial)
+		if snap == nil {
+			continue
+		}
+		judged++
+		r := preflight(snap)
+		if r.Verdict != report.Ready {
+			continue
+		}
+		// One loss that may be excused must not excuse another that matters.
+		others := slices.DeleteFunc(slices.Clone(trial), in.mayBePartial)
+		if !r.Partial || len(others) == len(trial) || preflight(in.without(others)).Verdict != report.Blocked {
+			t.Errorf("%s without %v: the report is ready: %s", in.name, trial, Summarize(r.Results))
+		}
+	}
+	t.Logf("%s: %d trials were judged, and %d could not find the cluster", in.name, judged, len(trials)-judged)
+	if judged == 0 {
+		t.Errorf("%s: none of the %d trials was judged", in.name, len(trials))
+	}
+}
+
+// trialsOf returns each loss alone, and some random sets of those that leave the cluster to be found.
+func trialsOf(seed string, losses []loss) [][]loss {
+	hash := fnv.New64()
+	_, _ = hash.Write([]byte(seed))
+	random := rand.New(rand.NewPCG(hash.Sum64(), 1))
+	trials := slices.Collect(slices.Chunk(losses, 1))
+	for range *randomLosses {
+		trials = append(trials, lists.Filter(losses, func(l loss) bool { return !l.hidesCluster() && random.IntN(4) == 0 }))
+	}
+	return trials
+}
+
+func lossesOf(resources []input.Resource, s *madeup.Supervisor) []loss {
 	var losses []loss
 	add := func(l loss) {
-		if !slices.ContainsFunc(losses, func(other loss) bool { return other.String() == l.String() }) {
+		if !slices.Contains(losses, l) {
 			losses = append(losses, l)
 		}
 	}
-	sources := query.NewPlan(subject.Needs()).Resources()
-	for _, source := range sources {
-		add(loss{Resource: source})
-	}
-	place := input.ClusterNamespace
-	for _, objects := range []*madeup.Objects{&s.Objects, s.Cluster("shop").Inside} {
-		for i := 0; objects != nil && i < len(objects.Items); i++ {
-			if namespace := objects.Items[i].GetNamespace(); namespace != "" {
-				l := loss{input.Resource{Location: place}, namespace}
-				l.Added = l.takesOnlyAdded(objects, sources)
-				add(l)
+	addNamespaces := func(objects *madeup.Objects, inWorkload bool) {
+		for _, obj := range objects.Items {
+			if obj.GetNamespace() != "" {
+				add(loss{inWorkload: inWorkload, onlyNamespace: obj.GetNamespace()})
 			}
 		}
-		if place = input.WorkloadCluster; !subject.ReadsWorkload() {
-			break
-		}
+	}
+	for _, resource := range resources {
+		add(loss{inWorkload: resource.Location == input.WorkloadCluster, kind: resource.Kind})
+	}
+	readsWorkload := slices.ContainsFunc(losses, func(l loss) bool { return l.inWorkload })
+	addNamespaces(&s.Objects, false)
+	if inside := s.Cluster(shopName.Name).Inside; inside != nil && readsWorkload {
+		addNamespaces(inside, true)
 	}
 	return losses
 }
 
-// takesOnlyAdded reports whether all that the check loses is newer than the first release.
-func (l loss) takesOnlyAdded(objects *madeup.Objects, sources []input.Resource) bool {
-	return !slices.ContainsFunc(sources, func(source input.Resource) bool {
-		isTaken := func(obj *unstructured.Unstructured) bool { return obj.GetKind() == source.Kind.Name && l.takes(obj) }
-		return !source.Added && slices.ContainsFunc(objects.Items, isTaken)
-	})
+// laterKinds is all that the oldest released roles lack.
+func laterKinds() []loss {
+	var losses []loss
+	for _, kind := range api.Kinds() {
+		losses = append(losses, loss{kind: kind}, loss{kind: kind, inWorkload: true})
+	}
+	return lists.Filter(losses, loss.isOfLaterKind)
 }
 
-// withoutRights returns nil for a login that would not find the cluster at all.
+// withoutRights returns what a live run would read without some rights, or nil if it would not find the cluster.
 func withoutRights(whole *snapshot.Snapshot, losses []loss) *snapshot.Snapshot {
-	snap := snapshottest.Clone(whole)
-	for _, l := range losses {
-		if slices.Contains(input.ClusterKinds, l.Kind) {
-			return nil
-		}
-		if l.Kind != nil {
-			snapshottest.Unread(snap, l.inside(), l.Kind, snapshot.Forbidden)
-		}
-	}
-	return snap
-}
-
-// DumpWithout returns nil for a dump that is refused.
-func DumpWithout(t *testing.T, dumper func(madeup.Filter) fstest.MapFS, losses []loss) *snapshot.Snapshot {
-	files := dumper(func(inside bool, obj *unstructured.Unstructured) bool {
-		return !slices.ContainsFunc(losses, func(l loss) bool { return l.inside() == inside && l.takes(obj) })
-	})
-	if slices.ContainsFunc(losses, func(l loss) bool { return l.Kind == api.DeprecatedAPIs }) {
-		delete(files, "workload/team-a/shop/metrics.txt")
-	}
-	r := source.Request{Supervisor: true, AllNamespaces: true}
-	snap, _ := source.Files{FS: files, Paths: []string{"."}, AsOf: Now}.Read(t.Context(), r)
-	if snap == nil || len(snap.Scope.Clusters) == 0 {
+	if slices.ContainsFunc(losses, loss.hidesCluster) {
 		return nil
 	}
+	snap := snapshottest.Clone(whole)
+	for _, l := range losses {
+		if l.kind != nil {
+			snapshottest.Unread(snap, l.inWorkload, l.kind, snapshot.Forbidden)
+		}
+	}
+	for _, l := range losses {
+		if l.kind == nil {
+			confineToNamespace(snap, l)
+		}
+	}
 	return snap
+}
+
+// confineToNamespace forbids every list across namespaces. On the Supervisor a run then lists in the namespace that it may.
+func confineToNamespace(snap *snapshot.Snapshot, l loss) {
+	for _, kind := range api.Kinds() {
+		if kind.ClusterScoped {
+			continue
+		}
+		if l.inWorkload {
+			snapshottest.Unread(snap, true, kind, snapshot.Forbidden)
+		} else if snap.Supervisor.Reading(kind, "", "").State == snapshot.Read {
+			snap.Supervisor.Keep(func(k *api.Kind, obj api.Object) bool { return k != kind || obj.Head().Namespace == l.onlyNamespace })
+			snap.Supervisor.Record(snapshot.Reading{Kind: kind.Name, State: snapshot.Forbidden})
+			snap.Supervisor.Record(snapshot.Reading{Kind: kind.Name, Namespace: l.onlyNamespace, State: snapshot.Read})
+		}
+	}
+}
+
+// DumpWithout reads a dump that lacks some objects. It returns nil if the dump has lost the cluster, and fails on any other error.
+func DumpWithout(t *testing.T, dumper func(madeup.Filter) fstest.MapFS, losses []loss) *snapshot.Snapshot {
+	t.Helper()
+	dump := dumper(func(inWorkload bool, obj *unstructured.Unstructured) bool {
+		return !slices.ContainsFunc(losses, func(l loss) bool {
+			return l.inWorkload == inWorkload && l.takes(obj.GetKind(), obj.GetNamespace())
+		})
+	})
+	if slices.ContainsFunc(losses, func(l loss) bool { return l.kind == api.DeprecatedAPIs }) {
+		delete(dump, "workload/team-a/shop/metrics.txt")
+	}
+	request := collect.Request{Supervisor: true, AllNamespaces: true}
+	snap, err := files.Reader{FS: dump, Paths: []string{"."}, AsOf: Now}.Read(t.Context(), request)
+	if err == nil && slices.Contains(snap.Scope.Clusters, shopName.String()) {
+		return snap
+	}
+	if !slices.ContainsFunc(losses, loss.hidesCluster) {
+		t.Fatalf("a dump without %v has lost the cluster, or cannot be read: %v", losses, err)
+	}
+	return nil
 }

@@ -154,16 +154,20 @@ var shopName = types.NamespacedName{Namespace: "team-a", Name: "shop"}
 func (sc Scene) Preflight(catalogue check.Set, snap *snapshot.Snapshot) *report.Preflight {
 	snap.Scope.Clusters = []string{shopName.String()}
 	o := &check.Options{Catalogue: catalogue, Skip: sc.Skip, To: release.VersionOf(sc.To), VKSVersion: release.VersionOf(sc.VKSVersion)}
-	if sc.Admission != nil {
-		o.ServerCheck, o.Admissions = true, map[types.NamespacedName]inventory.Admission{shopName: *sc.Admission}
-	}
-	return Preflight(snap, o)
+	index := input.NewIndex(snap, input.Options{})
+	o.ServerCheck = sc.Admission != nil
+	input.Give(index, shopName, inventory.AdmissionAnswer, sc.Admission)
+	return preflightOf(index, o)
 }
 
 // Preflight runs checks on a snapshot, and returns the report.
 func Preflight(snap *snapshot.Snapshot, o *check.Options) *report.Preflight {
+	return preflightOf(input.NewIndex(snap, input.Options{}), o)
+}
+
+func preflightOf(index *input.Index, o *check.Options) *report.Preflight {
 	r := &report.Preflight{}
-	upgrade.RunChecks(r, input.NewIndex(snap, input.Options{}), o)
+	upgrade.RunChecks(r, index, o)
 	r.Notes = append(r.Notes, o.Waivers.Notes()...)
 	r.Conclude()
 	return r

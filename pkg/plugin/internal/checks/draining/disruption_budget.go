@@ -14,7 +14,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/drain"
-	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -35,7 +34,7 @@ var DisruptionBudget = &check.Check{
 	},
 	Stage:       check.Drain,
 	Requires:    check.Needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
-	Reads:       append(check.Needs(inventory.Spec, inventory.Machines, inventory.LastChange, nodeNames, podMakers), drain.Needs...),
+	Reads:       append(check.Needs(inventory.Spec, inventory.Machines, inventory.LastChange, inventory.NodeNames, inventory.Controllers), drain.Needs...),
 	Run:         findRefusedEvictions,
 	PassMessage: "Every pod that a drain evicts can be evicted.",
 }
@@ -107,11 +106,9 @@ func mustBeEvicted(p *check.Pass) func(*api.Pod) bool {
 	}
 }
 
-var nodeNames = input.Newer(inventory.NodeNames)
-
 // nodeIsGone is true for the while that a pod outlives its node.
 func nodeIsGone(p *check.Pass, name string) bool {
-	names, whole := check.Read(p, nodeNames)
+	names, whole := check.Read(p, inventory.NodeNames)
 	return whole && !names[name]
 }
 
@@ -189,7 +186,7 @@ func budgetFinding(p *check.Pass, budgets []*api.PodDisruptionBudget, held, sele
 func wantedByControllers(p *check.Pass, b *api.PodDisruptionBudget, pods []*api.Pod) int {
 	wanted, seen := 0, map[*api.Workload]bool{}
 	for _, pod := range pods {
-		w := check.Get(p, podMakers).Of(&pod.Meta)
+		w := check.Get(p, inventory.Controllers).Of(&pod.Meta)
 		if w != nil && !seen[w] && api.Selects(b.Spec.Selector, w.Spec.Template.Metadata.Labels) {
 			wanted, seen[w] = wanted+int(w.Replicas()), true
 		}
@@ -207,8 +204,6 @@ func recovering(p *check.Pass, pods []*api.Pod, shortSince time.Time) bool {
 	return !slices.ContainsFunc(unhealthy, func(pod *api.Pod) bool { return !p.Settling(pod.UnhealthySince()) })
 }
 
-var podMakers = input.Newer(inventory.Controllers)
-
 // followMissingPods follows a budget that is short to a pod that does not run, or to a controller that makes none.
 func followMissingPods(p *check.Pass, f *check.Finding, b *api.PodDisruptionBudget, pods []*api.Pod) {
 	add := func(obj api.Ref, state string) {
@@ -221,7 +216,7 @@ func followMissingPods(p *check.Pass, f *check.Finding, b *api.PodDisruptionBudg
 		add(pods[i].Ref(), pods[i].Trouble())
 		return
 	}
-	makers := check.Get(p, podMakers)
+	makers := check.Get(p, inventory.Controllers)
 	var failing []*api.Workload
 	for _, w := range makers {
 		// A Deployment repeats what its ReplicaSet says.

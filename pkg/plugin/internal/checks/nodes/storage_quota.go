@@ -9,7 +9,6 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
-	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -30,7 +29,7 @@ var StorageQuota = &check.Check{
 	Proposals:   check.AnyManifest,
 	Stage:       check.NewNode,
 	Requires:    check.Needs(inventory.Spec, inventory.StorageQuotas),
-	Reads:       check.Needs(surgingPools),
+	Reads:       check.Needs(inventory.PoolDetails),
 	Run:         findStorageFaults,
 	PassMessage: "The cluster's storage classes are assigned, with room for one more node.",
 }
@@ -40,8 +39,6 @@ const (
 	bootDisk       = 20 << 30
 	bootDiskMargin = 10 << 30
 )
-
-var surgingPools = input.Newer(inventory.PoolDetails)
 
 // room is what a quota has left on a storage class.
 type room struct {
@@ -113,7 +110,7 @@ func nodesToAdd(p *check.Pass) int {
 		return 1
 	}
 	nodes := min(len(p.Proposal.Replaced()), 1)
-	for _, pool := range check.Get(p, surgingPools) {
+	for _, pool := range check.Get(p, inventory.PoolDetails) {
 		if nodes += pool.Growth(); p.Proposal.New {
 			nodes += pool.Desired
 		}
@@ -123,7 +120,7 @@ func nodesToAdd(p *check.Pass) int {
 
 // stopsSurge reports whether a pool is sure to find no room for the node that it must add.
 func (r room) stopsSurge(p *check.Pass, class string) bool {
-	pools, whole := check.Read(p, surgingPools)
+	pools, whole := check.Read(p, inventory.PoolDetails)
 	// A surge node that is there already has taken the room, and gives it back.
 	if !whole || slices.ContainsFunc(pools, func(pool *inventory.Pool) bool { return len(pool.Machines) > pool.Desired }) {
 		return false

@@ -28,13 +28,13 @@ var Admission = &check.Check{
 	Requires:    check.Needs(inventory.Spec, inventory.Releases),
 	Target:      check.NeedsTarget,
 	OnlyWith:    check.ServerCheckFlag,
-	Reads:       check.Needs(inventory.SyncTool),
+	Reads:       check.Needs(inventory.SyncTool, inventory.AdmissionAnswer),
 	Run:         reportAdmission,
 	PassMessage: "Admission accepts the change, in a dry run.",
 }
 
 func reportAdmission(p *check.Pass) []check.Finding {
-	spec, answer := check.Get(p, inventory.Spec), p.Admission
+	spec, answer := check.Get(p, inventory.Spec), check.Get(p, inventory.AdmissionAnswer)
 	target, _ := p.Target()
 	objects, change := []api.Ref{spec.Object.Ref()}, "the manifest"
 	if p.Proposal == nil && target.Release != nil {

@@ -20,32 +20,26 @@ import (
 // which rights are asked for.
 type Plan struct {
 	definitions []*input.Definition
-	// released has the definitions that are needed other than through Newer.
-	released map[*input.Definition]bool
 }
 
 // NewPlan returns the plan for some inputs.
 func NewPlan(needs input.Needs) Plan {
-	p := Plan{released: map[*input.Definition]bool{}}
-	p.add(true, needs...)
+	var p Plan
+	p.add(needs...)
 	if p.ReadsAt(input.WorkloadCluster) {
-		p.add(true, inventory.Identity)
+		p.add(inventory.Identity)
 	}
 	if p.ReadsAt(input.ClusterNamespace) {
-		p.add(true, inventory.Spec) // to find the clusters
+		p.add(inventory.Spec) // to find the clusters
 	}
 	return p
 }
 
-func (p *Plan) add(released bool, needs ...input.Need) {
+func (p *Plan) add(needs ...input.Need) {
 	for _, d := range input.Needs(needs).Definitions() {
-		was, seen := p.released[d]
-		if !seen {
+		if !slices.Contains(p.definitions, d) {
 			p.definitions = append(p.definitions, d)
-		}
-		if !seen || (released && !was) {
-			p.released[d] = released
-			p.add(released && !d.Added, d.From...)
+			p.add(d.From...)
 		}
 	}
 }
@@ -54,10 +48,7 @@ func (p *Plan) add(released bool, needs ...input.Need) {
 func (p Plan) Resources() []input.Resource {
 	var resources []input.Resource
 	for _, d := range p.definitions {
-		for _, resource := range d.Resources {
-			resource.Added = resource.Added || !p.released[d]
-			resources = append(resources, resource)
-		}
+		resources = append(resources, d.Resources...)
 	}
 	return resources
 }

@@ -1,0 +1,193 @@
+// Package files reads the input of -f: snapshots, and dumps that someone made with kubectl.
+// A dump does not say what was asked for, so this package infers that from the objects.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+)
+
+// Reader reads the input of -f: a snapshot, or a dump.
+type Reader struct {
+	// Paths are files and directories of FS, or "-" for Stdin.
+	Paths []string
+	// FS is nil for the host's files.
+	FS    fs.FS
+	Stdin io.Reader
+	// AssumeComplete takes a kind that a dump lacks to have no objects.
+	AssumeComplete bool
+	// AsOf, if set, is when the files were made. Without it a dump is judged as of now.
+	AsOf time.Time
+	// Destination, if set, goes into commands: files cannot tell which context the reader has for their Supervisor.
+	Destination command.Destination
+}
+
+// Read implements collect.Reader. It cannot be interrupted.
+func (f Reader) Read(_ context.Context, r collect.Request) (*snapshot.Snapshot, error) {
+	l := newLoader(f.FS)
+	for _, path := range f.Paths {
+		if err := l.path(path, f.Stdin); err != nil {
+			return nil, err
+		}
+	}
+	snap, err := f.assemble(l, r.NoWorkload)
+	if err != nil {
+		return nil, err
+	}
+	if !f.AsOf.IsZero() {
+		snap.Time = f.AsOf
+	}
+	if f.Destination.Context != "" && r.SeveralSupervisors {
+		return nil, errors.New("--context names one Supervisor, and the snapshots are of several. Leave it out")
+	} else if f.Destination.Context != "" {
+		snap.Destination = f.Destination
+	}
+	if len(l.skipped) > 0 {
+		snap.Notes = append(snap.Notes, plain.Line(l.skipped.note()))
+	}
+	return snap, narrow(snap, r)
+}
+
+// movedCluster is how clusterctl move --to-directory names a Cluster's file.
+var movedCluster = regexp.MustCompile(`(^|[/\\])Cluster_[^_/]+_[^_/]+\.yaml$`)
+
+func (f Reader) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error) {
+	snap := &snapshot.Snapshot{
+		Origin:     snapshot.Origin{Time: time.Now(), Source: snapshot.Dump, AssumeComplete: f.AssumeComplete},
+		Supervisor: l.supervisor.set(), Workloads: map[types.NamespacedName]*snapshot.Workload{},
+	}
+	if namespace, cluster := collect.ClusterOfNodes(snap.Supervisor); cluster != "" {
+		return nil, fmt.Errorf("the files hold the Nodes of workload cluster %s/%s, and loose objects are taken to be the Supervisor's. "+
+			"Move that cluster's files to workload/%[1]s/%[2]s/ in a directory, and give -f the directory", namespace, cluster)
+	}
+	if l.index == nil {
+		guessSupervisor(l.supervisor, snap)
+		clusterFiles := l.supervisor.filesOf(api.Clusters.Name)
+		snap.Moved = clusterFiles != nil &&
+			!slices.ContainsFunc(clusterFiles, func(name string) bool { return !movedCluster.MatchString(name) })
+	} else if err := restore(l, snap); err != nil {
+		return nil, err
+	}
+	if noWorkload {
+		snap.NoWorkload, snap.Workloads = true, nil
+		return snap, nil
+	}
+	// What is left is dumps. One may stand in a snapshot, for a cluster that it could not reach.
+	index := input.NewIndex(snap, input.Options{})
+	known := index.Clusters()
+	byName := func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }
+	for _, cluster := range slices.SortedFunc(maps.Keys(l.workloads), byName) {
+		d := l.workloads[cluster]
+		if !slices.Contains(known, cluster) {
+			l.skip(d.files[0], "the files have no cluster "+cluster.String())
+			continue
+		}
+		snap.NoWorkload = false
+		snap.Workloads[cluster] = guessWorkload(d, collect.IdentityOf(index, cluster), snap.AssumeComplete)
+	}
+	return snap, nil
+}
+
+// restore makes a Snapshot of the index, and takes the dumps that it accounts for.
+func restore(l *loader, snap *snapshot.Snapshot) error {
+	x := l.index
+	snap.Origin, snap.Source = x.Origin, snapshot.Saved
+	if err := restoreSet(x, &x.Supervisor, l.supervisor, snap.Supervisor, "the Supervisor"); err != nil {
+		return err
+	}
+	for key, w := range x.Workloads {
+		namespace, name, _ := strings.Cut(key, "/")
+		cluster := types.NamespacedName{Namespace: namespace, Name: name}
+		snap.Workloads[cluster] = &w.Workload
+		if w.Contents == nil {
+			continue
+		}
+		d := l.dumpOf(cluster)
+		w.Set = d.set()
+		if err := restoreSet(x, w.Contents, d, w.Set, key); err != nil {
+			return err
+		}
+		delete(l.workloads, cluster)
+	}
+	return nil
+}
+
+func restoreSet(x *snapshot.Index, contents *snapshot.Contents, d *dump, set *snapshot.Set, whose string) error {
+	const mixed = "A snapshot is of one moment, and cannot be mixed with other files. Give -f the snapshot or the others. " +
+		"To judge a manifest against it, give that to --proposed"
+	if d.superseded != "" {
+		return fmt.Errorf("%s, and the snapshot has it too. %s", d.superseded, mixed)
+	}
+	switch count := x.Restore(contents, set); {
+	case count == nil:
+		return nil
+	case count.Found > count.Listed:
+		return fmt.Errorf("the files hold more than the snapshot: for %s, %w (in %s). %s",
+			whose, count, plain.List(d.filesOf(count.Kind)), mixed)
+	default:
+		return fmt.Errorf("the snapshot is incomplete: for %s, %w. Copy the whole directory, and give that to -f", whose, count)
+	}
+}
+
+// narrow sets the scope: what the files hold, as far as the request asks for it.
+func narrow(snap *snapshot.Snapshot, r collect.Request) error {
+	index := input.NewIndex(snap, input.Options{})
+	candidates, scope := index.Clusters(), snap.Scope
+	if scope != nil {
+		candidates = index.InScope()
+	} else {
+		scope = &snapshot.Scope{Supervisor: len(snap.Supervisor.Objects(api.Nodes)) > 0}
+		scope.Unlisted = slices.DeleteFunc(snap.Supervisor.Readings(), func(u snapshot.Reading) bool {
+			return u.State != snapshot.Failed || u.Clusters != nil || !slices.Contains(input.ClusterKinds, api.KindNamed(u.Kind))
+		})
+	}
+	if len(r.Proposed) > 0 {
+		snap.Scope, scope.Supervisor = scope, r.Supervisor
+		err := r.SetProposedNamespaces(candidates)
+		if err == nil {
+			collect.ScopeProposed(snap, r, candidates)
+		}
+		return err
+	}
+	if len(candidates) == 0 && len(scope.Unlisted) > 0 {
+		return index.Explain(input.GapOf(scope.Unlisted[0])).Err()
+	}
+	scope.Unlisted = slices.DeleteFunc(scope.Unlisted, func(u snapshot.Reading) bool {
+		elsewhere := r.Namespace != "" && u.Namespace != "" && u.Namespace != r.Namespace
+		return len(r.Names) > 0 || !r.WantsClusters() || elsewhere
+	})
+	narrowed := len(r.Names) > 0 || r.Selector != nil || (r.Namespace != "" && !r.AllNamespaces)
+	whole := scope.Supervisor && !narrowed
+	scope.Supervisor, scope.Clusters, snap.Scope = r.Supervisor || whole, nil, scope
+	switch {
+	case !r.WantsClusters(), len(candidates) == 0 && (whole || r.SeveralSupervisors):
+		return nil
+	case len(candidates) == 0:
+		return errors.New(strings.Join(append(slices.Concat(snap.Supervisor.Errors, snap.Notes), noClusters), "\n"))
+	}
+	var missing *collect.NotFoundError
+	if scope.Clusters, missing = r.Choose(index, candidates, "the files"); missing != nil {
+		return missing
+	}
+	return nil
+}
+
+const noClusters = "the files hold no Cluster or TanzuKubernetesCluster. Add what this prints:\n" +
+	"  kubectl get clusters.cluster.x-k8s.io -A -o yaml"

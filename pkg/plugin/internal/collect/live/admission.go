@@ -1,0 +1,118 @@
+package live
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/manifest"
+	"kubectl-vks/pkg/plugin/internal/release"
+)
+
+// Each dry run passes through all of the vendor's webhooks.
+const parallelDryRuns = 4
+
+// AskAdmission sends the version change, or the manifest, of each cluster in scope as a server dry run.
+// It gives the answers to the index, as inventory.AdmissionAnswer.
+func (l Reader) AskAdmission(ctx context.Context, index *input.Index, to release.Version) {
+	l.Status.Set("Asking admission")
+	defer l.Status.Clear()
+	answers := map[types.NamespacedName]inventory.Admission{}
+	var mu sync.Mutex
+	var g errgroup.Group
+	g.SetLimit(parallelDryRuns)
+	for _, cluster := range index.InScope() {
+		input.Give(index, cluster, inventory.RequestedVersion, to)
+		v := index.View(cluster, inventory.TargetNeeds)
+		target := input.Partial(v, inventory.TargetRelease)
+		spec := input.Partial(v, inventory.Spec)
+		var write connect.Write
+		switch proposal := inventory.ProposalOf(index, cluster); {
+		case proposal.Unchanged():
+			continue
+		case proposal != nil:
+			write = connect.Write{
+				Method: http.MethodPatch, Apply: true,
+				Object: proposal.Object.Head().Ref(), Body: placed(proposal.Manifest),
+			}
+		case target.Release == nil || target.Version == input.Partial(v, inventory.RunningRelease).Desired:
+			continue
+		case spec.UpgradePatch(target.Release) != nil:
+			write = connect.PatchOf(spec.Object.Ref(), spec.UpgradePatch(target.Release))
+		}
+		g.Go(func() error {
+			answer := l.dryRun(ctx, spec, write)
+			mu.Lock()
+			defer mu.Unlock()
+			answers[cluster] = answer
+			return nil
+		})
+	}
+	_ = g.Wait() // the goroutines return no errors
+	for cluster, answer := range answers {
+		input.Give(index, cluster, inventory.AdmissionAnswer, &answer)
+	}
+}
+
+// placed is a manifest in its namespace, without what only a server writes, which one that was exported may have.
+func placed(m *manifest.Manifest) []byte {
+	var fields, metadata map[string]jsontext.Value
+	_ = json.Unmarshal(m.JSON, &fields, api.Lenient) // it has been decoded before
+	_ = json.Unmarshal(fields["metadata"], &metadata, api.Lenient)
+	for _, key := range []string{"managedFields", "resourceVersion", "uid", "creationTimestamp"} {
+		delete(metadata, key)
+	}
+	delete(fields, "status")
+	metadata["namespace"] = api.MustMarshal(m.Name().Namespace)
+	fields["metadata"] = api.MustMarshal(metadata)
+	return api.MustMarshal(fields)
+}
+
+func (l Reader) dryRun(ctx context.Context, spec inventory.ClusterSpec, write connect.Write) inventory.Admission {
+	if write.Body == nil {
+		return inventory.Admission{Failure: "the cluster has no version field that this tool knows how to change"}
+	}
+	const dryRun = true
+	raw, err := l.Send(ctx, write, dryRun)
+	switch {
+	case err == nil:
+		return inventory.Admission{Class: newClass(raw, spec)}
+	case isRefusal(err):
+		return inventory.Admission{Refusal: err.Error()}
+	case apierrors.IsForbidden(err):
+		return inventory.Admission{Forbidden: true}
+	}
+	return inventory.Admission{Failure: connect.Describe(err)}
+}
+
+// isRefusal tells admission's answer from RBAC's, which may have the same status.
+func isRefusal(err error) bool {
+	text := err.Error()
+	return (connect.StatusCode(err) == http.StatusUnprocessableEntity && strings.Contains(text, " is invalid")) ||
+		strings.Contains(text, "failed to create typed patch object") ||
+		strings.Contains(text, "denied the request") || strings.Contains(text, "denied request") ||
+		// A webhook that fails closed refuses the real change just the same.
+		strings.Contains(text, "failed calling webhook")
+}
+
+func newClass(raw []byte, before inventory.ClusterSpec) string {
+	obj, err := api.Clusters.Decode(raw, before.Object.APIVersion)
+	if err != nil || before.TKC {
+		return ""
+	}
+	if class := inventory.NewCluster(obj.(*api.Cluster)).Class.Name; class != before.Cluster.Class.Name {
+		return class
+	}
+	return ""
+}

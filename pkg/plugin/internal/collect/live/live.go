@@ -1,0 +1,238 @@
+// Package live reads a Supervisor and its workload clusters through their API servers.
+package live
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+	"kubectl-vks/pkg/plugin/internal/statusline"
+)
+
+// Reader reads a Supervisor, and the workload clusters that are in scope.
+type Reader struct {
+	*connect.Supervisor
+	Status *statusline.Line
+}
+
+// WrongContextError says that the chosen context is a workload cluster's.
+type WrongContextError struct {
+	Context, Namespace, Cluster string
+	// Supervisor is the context that is likely to be right, if one is.
+	Supervisor string
+}
+
+func (e *WrongContextError) Error() string {
+	return fmt.Sprintf("context %q is the workload cluster %s/%s, not its Supervisor", e.Context, e.Namespace, e.Cluster)
+}
+
+// Read implements collect.Reader.
+func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot, error) {
+	defer l.Status.Clear()
+	if err := l.checkIsSupervisor(ctx); err != nil {
+		return nil, err
+	}
+	r.Namespace = l.Namespace
+	if err := r.SetProposedNamespaces(nil); err != nil {
+		return nil, err
+	}
+	toList, err := l.queryScope(r)
+	if err != nil {
+		return nil, err
+	}
+	plan := query.NewPlan(r.Needs)
+	if r.WantsClusters() {
+		plan = query.NewPlan(append(slices.Clone(r.Needs), inventory.Spec))
+	}
+	snap := &snapshot.Snapshot{Origin: snapshot.Origin{
+		Time: l.Now(), Server: l.Server, Destination: l.Destination,
+		NoWorkload: r.NoWorkload, Scope: &snapshot.Scope{Supervisor: r.Supervisor},
+	}}
+	var read atomic.Int64
+	l.Status.Set("Reading " + l.Server)
+	snap.Supervisor = List(ctx, l.Client, plan.Queries(toList), func(objects int) {
+		l.Status.Set(fmt.Sprintf("Reading %s: %d objects", l.Server, read.Add(int64(objects))))
+	})
+	if err := l.checkLogin(ctx, snap.Supervisor); err != nil || !r.WantsClusters() {
+		return snap, err
+	}
+	index := r.Index(snap)
+	if len(r.Proposed) > 0 {
+		collect.ScopeProposed(snap, r, index.Clusters())
+		index = r.Index(snap)
+	} else if err := l.choose(ctx, index, snap.Supervisor, r, toList); err != nil {
+		return nil, err
+	}
+	if err := l.CheckWorkloadContexts(r.Workload, index.Clusters()); err != nil && !r.SeveralSupervisors {
+		return nil, err
+	}
+	workloads := &workloads{Reader: l, options: r.Workload}
+	entered := slices.DeleteFunc(index.InScope(), func(cluster types.NamespacedName) bool {
+		if p := inventory.ProposalOf(index, cluster); p != nil && (p.New || p.Unchanged()) {
+			return true
+		}
+		return r.NoWorkload || !plan.ReadsWorkload(index, cluster) || (r.OnlyWhereStuck && !stuck(index, cluster))
+	})
+	if len(entered) > 0 {
+		snap.Workloads = workloads.read(ctx, index, entered, plan.WorkloadQueries())
+	}
+	collect.FollowReferences(ctx, r, snap, plan, func(supervisor []query.Query, inWorkloads map[types.NamespacedName][]query.Query) {
+		snap.Supervisor.Merge(List(ctx, l.Client, supervisor, nil))
+		snap.Supervisor.Sort()
+		workloads.readMore(ctx, snap, inWorkloads)
+	})
+	return snap, l.checkLogin(ctx, snap.Supervisor)
+}
+
+func stuck(index *input.Index, cluster types.NamespacedName) bool {
+	v := index.View(cluster, input.Needs{inventory.Machines, inventory.HasStuckMachine})
+	return input.Partial(v, inventory.HasStuckMachine) ||
+		slices.ContainsFunc(input.Partial(v, inventory.Machines), (*inventory.Machine).Draining)
+}
+
+func (l Reader) checkIsSupervisor(ctx context.Context) error {
+	for _, kind := range input.ClusterKinds {
+		if versions, err := l.Versions(kind); len(versions) > 0 || err != nil {
+			return nil
+		}
+	}
+	next := cmp.Or(l.ContextHint(), "Name the Supervisor's context with --context")
+	return cmp.Or(l.NotReady(), l.wrongContext(ctx),
+		fmt.Errorf("%s is not a Supervisor: it serves no Cluster or TanzuKubernetesCluster. %s", l.Server, next))
+}
+
+func (l Reader) checkLogin(ctx context.Context, set *snapshot.Set) error {
+	if err := cmp.Or(ctx.Err(), l.LoginError()); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(set.Readings(), func(r snapshot.Reading) bool { return r.State == snapshot.Expired }) {
+		return l.LoginExpired()
+	}
+	return nil
+}
+
+func (l Reader) queryScope(r collect.Request) (query.Scope, error) {
+	if len(r.Proposed) > 0 && len(validation.IsDNS1123Label(r.Namespace)) == 0 {
+		return collect.ProposedScope(r), nil
+	}
+	toList := query.Scope{Supervisor: r.Supervisor, Everywhere: r.AllNamespaces}
+	if !r.WantsClusters() {
+		return toList, nil
+	}
+	if r.AllNamespaces {
+		toList.Namespaces = l.KnownNamespaces()
+	}
+	for _, name := range r.Requested() {
+		if name.Name != "" {
+			toList.Clusters = append(toList.Clusters, name.Name)
+		}
+		namespace := r.NamespaceOf(name)
+		if namespace == "" {
+			continue
+		}
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return toList, fmt.Errorf("%q is not a namespace's name. Check -n", namespace)
+		}
+		toList.Namespaces = append(toList.Namespaces, namespace)
+	}
+	toList.Namespaces = plain.Sorted(toList.Namespaces)
+	return toList, nil
+}
+
+// choose fills in the scope.
+func (l Reader) choose(ctx context.Context, index *input.Index, set *snapshot.Set, r collect.Request, toList query.Scope) error {
+	scope, where := index.Scope, l.Server
+	for _, kind := range input.ClusterKinds {
+		tried := toList.Namespaces
+		if r.AllNamespaces && set.Reading(kind, "", "").State == snapshot.Forbidden && len(tried) > 0 {
+			scope.Fallback, where = tried, "the kubeconfig's "+plain.Named("namespace", tried)
+		} else if r.AllNamespaces {
+			tried = []string{""}
+		}
+		for _, namespace := range tried {
+			if reading := set.Reading(kind, namespace, ""); !reading.State.Known() {
+				reading.Namespace = namespace
+				scope.Unlisted = append(scope.Unlisted, reading)
+			}
+		}
+	}
+	var missing *collect.NotFoundError
+	if scope.Clusters, missing = r.Choose(index, index.Clusters(), where); missing != nil {
+		return l.explainMissing(ctx, index, missing)
+	}
+	if len(r.Names) > 0 && !r.AllNamespaces && len(scope.Clusters) >= len(r.Names) {
+		scope.Unlisted = nil // nothing that was asked for is missing
+	}
+	return nil
+}
+
+// explainMissing looks for a better reason than "no such cluster".
+func (l Reader) explainMissing(ctx context.Context, index *input.Index, missing *collect.NotFoundError) error {
+	requested := missing.Requested
+	if requested.Name != "" && requested.Namespace != "" {
+		missing.Elsewhere = slices.DeleteFunc(l.namespacesOf(ctx, requested.Name), func(ns string) bool { return ns == requested.Namespace })
+	}
+	hint := ""
+	if known := l.KnownNamespaces(); requested.Namespace != "" && len(known) > 0 && !slices.Contains(known, requested.Namespace) {
+		hint = "." + plain.Suggest(requested.Namespace, known) + " The kubeconfig has contexts for " + plain.List(known)
+	}
+	if len(index.Scope.Unlisted) > 0 {
+		reading := index.Scope.Unlisted[0]
+		why := index.Explain(input.GapOf(reading))
+		if len(missing.Elsewhere) > 0 {
+			hint += fmt.Sprintf(". There is a cluster %s/%s", missing.Elsewhere[0], requested.Name)
+		}
+		if reading.State == snapshot.Forbidden {
+			return fmt.Errorf("cannot find the clusters on %s. %s Name a vSphere Namespace of yours with -n%s", l.Server, why.Message, hint)
+		}
+		return connect.Retryable(fmt.Errorf("cannot find the clusters on %s. %s %s",
+			l.Server, why.Message, strings.TrimSuffix(why.Remedy, ".")))
+	}
+	switch {
+	case len(missing.Neighbours) > 0:
+		return missing
+	case len(missing.Elsewhere) > 0:
+		return fmt.Errorf("%w%s", missing, hint)
+	}
+	return cmp.Or(l.wrongContext(ctx), fmt.Errorf("%w%s", missing, hint))
+}
+
+// namespacesOf returns those that have a cluster of that name, as far as the login may look.
+func (l Reader) namespacesOf(ctx context.Context, name string) []string {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return nil
+	}
+	var queries []query.Query
+	for _, kind := range input.ClusterKinds {
+		queries = append(queries, query.Query{
+			Kind: kind, Everywhere: true, Namespaces: l.KnownNamespaces(), FieldSelector: "metadata.name=" + name,
+		})
+	}
+	var namespaces []string
+	for _, cluster := range input.NewIndex(&snapshot.Snapshot{Supervisor: List(ctx, l.Client, queries, nil)}, input.Options{}).Clusters() {
+		namespaces = append(namespaces, cluster.Namespace)
+	}
+	return namespaces
+}
+
+func (l Reader) wrongContext(ctx context.Context) error {
+	namespace, cluster := collect.ClusterOfNodes(List(ctx, l.Client, []query.Query{{Kind: api.Nodes}}, nil))
+	if cluster == "" {
+		return ctx.Err()
+	}
+	return &WrongContextError{l.Destination.Context, namespace, cluster, l.ContextFor(namespace)}
+}

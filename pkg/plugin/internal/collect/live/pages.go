@@ -1,0 +1,101 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect"
+)
+
+const (
+	pageSize     = 1000
+	metadataOnly = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
+)
+
+// decoded is an object, and what was odd about it.
+type decoded struct {
+	api.Object
+	problem error
+}
+
+type page struct {
+	items []decoded
+	next  string
+	// remaining is the number of objects after these, or 0 if the server does not say.
+	remaining int
+}
+
+func (l *lister) pages(ctx context.Context, what listing, apiVersion string) (all []decoded, err error) {
+	var decoder api.Decoder
+	for token := ""; ; {
+		p, err := l.page(ctx, what, apiVersion, token, &decoder)
+		all = append(all, p.items...)
+		switch {
+		case err != nil || p.next == "":
+			return all, err
+		case p.next == token:
+			return nil, errors.New("the server sent the same page twice")
+		case token == "":
+			if whole, ok := l.byNamespace(ctx, what, apiVersion, p); ok {
+				return whole, nil
+			}
+		}
+		token = p.next
+	}
+}
+
+func (l *lister) page(ctx context.Context, what listing, apiVersion, token string, decoder *api.Decoder) (p page, err error) {
+	params, accept := url.Values{"limit": {strconv.Itoa(pageSize)}}, "application/json"
+	if token != "" {
+		params.Set("continue", token)
+	}
+	if what.clusters != nil {
+		params.Set("labelSelector", fmt.Sprintf("%s in (%s)", clusterv1.ClusterNameLabel, strings.Join(what.clusters, ",")))
+	}
+	if what.fieldSelector != "" {
+		params.Set("fieldSelector", what.fieldSelector)
+	}
+	if what.kind.MetadataOnly {
+		accept = metadataOnly
+	}
+	err = l.stream(ctx, what.kind.Path(apiVersion, what.namespace, ""), params, accept, func(body io.Reader) error {
+		return p.read(body, func(raw []byte) decoded {
+			obj, problem := decoder.Decode(what.kind, raw, apiVersion)
+			return decoded{obj, problem}
+		})
+	})
+	if l.counted != nil {
+		l.counted(len(p.items))
+	}
+	return p, err
+}
+
+// read decodes one item at a time, so that a page's text is never in memory whole.
+func (p *page) read(body io.Reader, decode func(raw []byte) decoded) error {
+	p.items = nil
+	list := struct {
+		Kind     string `json:"kind"`
+		Metadata struct {
+			Continue  string `json:"continue"`
+			Remaining int    `json:"remainingItemCount"`
+		} `json:"metadata"`
+		Items collect.ItemStream `json:"items"`
+	}{Items: collect.ItemStream{Each: func(raw []byte) { p.items = append(p.items, decode(raw)) }}}
+	if err := json.UnmarshalRead(body, &list, api.Lenient); err != nil {
+		return fmt.Errorf("the answer is cut off or is not JSON: %w", err)
+	}
+	if !strings.HasSuffix(list.Kind, "List") {
+		return errors.New("the answer is not a Kubernetes list")
+	}
+	p.next, p.remaining = list.Metadata.Continue, list.Metadata.Remaining
+	return nil
+}

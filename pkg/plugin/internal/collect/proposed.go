@@ -1,0 +1,84 @@
+package collect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect/query"
+	"kubectl-vks/pkg/plugin/internal/manifest"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+)
+
+// SetProposedNamespaces gives each manifest a namespace: its own, that of -n, or that of the only cluster of its name.
+func (r Request) SetProposedNamespaces(clusters []types.NamespacedName) error {
+	seen := map[types.NamespacedName]*manifest.Manifest{}
+	for _, m := range r.Proposed {
+		name := m.Name()
+		if name.Namespace = cmp.Or(name.Namespace, r.Namespace); name.Namespace == "" {
+			named := slices.DeleteFunc(slices.Clone(clusters), func(c types.NamespacedName) bool { return c.Name != name.Name })
+			if len(named) != 1 {
+				return fmt.Errorf("reading %s: line %d: cluster %s has no namespace. Give it one with -n", m.File, m.Line, name.Name)
+			}
+			name = named[0]
+		}
+		if other := seen[name]; other != nil {
+			return fmt.Errorf("reading %s: line %d: cluster %s is also in %s, at line %d. Give --proposed only the one that is applied",
+				m.File, m.Line, name, other.File, other.Line)
+		}
+		seen[name] = m
+		api.SetNamespace(m.Object, name.Namespace)
+	}
+	return nil
+}
+
+// ScopeProposed makes the manifests' clusters the scope. One that is not there is new only if it would have been read.
+func ScopeProposed(snap *snapshot.Snapshot, r Request, present []types.NamespacedName) {
+	scope, exists := snap.Scope, map[types.NamespacedName]bool{}
+	for _, name := range present {
+		exists[name] = true
+	}
+	scope.Clusters, scope.Unlisted, scope.Fallback = nil, nil, nil
+	for _, m := range r.Proposed {
+		name := m.Name()
+		if unread, doubtful := wouldBeMissed(snap, m); !exists[name] && doubtful {
+			scope.Unlisted = append(scope.Unlisted, unread)
+			continue
+		}
+		scope.Clusters = append(scope.Clusters, name.String())
+	}
+	scope.Clusters = plain.Sorted(scope.Clusters)
+}
+
+func wouldBeMissed(snap *snapshot.Snapshot, m *manifest.Manifest) (snapshot.Reading, bool) {
+	name, set := m.Name(), snap.Supervisor
+	reading := set.Reading(api.KindNamed(m.Object.Head().Kind), name.Namespace, name.Name)
+	reading.Namespace = name.Namespace
+	// A snapshot of some clusters has dropped the others.
+	dropped := snap.Source == snapshot.Saved &&
+		(snap.Scope.Pruned || set.Reading(api.Machines, name.Namespace, name.Name).State == snapshot.Missing)
+	if reading.State == snapshot.Missing || (reading.State == snapshot.Read && dropped) {
+		reading.State = snapshot.Missing
+		reading.Message = fmt.Sprintf("The files do not show whether cluster %s, of %s, exists.", name, m.File)
+	}
+	return reading, reading.State != snapshot.Read
+}
+
+// ProposedScope lists across namespaces where that takes fewer requests.
+func ProposedScope(r Request) query.Scope {
+	scope := query.Scope{Supervisor: r.Supervisor}
+	for _, m := range r.Proposed {
+		scope.Namespaces, scope.Clusters = append(scope.Namespaces, m.Name().Namespace), append(scope.Clusters, m.Name().Name)
+	}
+	scope.Namespaces = plain.Sorted(scope.Namespaces)
+	scope.Everywhere = len(scope.Namespaces) > 1
+	// A selector of very many names would not fit in a URL.
+	if len(scope.Clusters) > 20 {
+		scope.Clusters = nil
+	}
+	return scope
+}

@@ -1,0 +1,134 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/input"
+)
+
+// Site is one Supervisor of a run.
+type Site struct {
+	// Context is set if --contexts chose it. The run then goes on if it cannot be read.
+	Context string
+	// Namespaces are those of its further contexts in that list.
+	Namespaces []string
+	Open       func(context.Context) (Reader, error)
+}
+
+// Answer is what a Site gave.
+type Answer struct {
+	Reader
+	*input.Index
+}
+
+// Answers are those of a run.
+type Answers struct {
+	Read []Answer
+	// Unread has the Supervisors of --contexts that could not be read.
+	Unread []Failure
+}
+
+// Failure is a Supervisor that could not be read.
+type Failure struct {
+	Context string
+	Err     error
+	// LoginCommand logs in to it again, if that is known.
+	LoginCommand string
+}
+
+// Several reports whether a report must say which Supervisor each thing is on.
+func (a Answers) Several() bool { return len(a.Read)+len(a.Unread) > 1 }
+
+// ReadAll reads Supervisors side by side.
+func ReadAll(ctx context.Context, sites []Site, r Request) (Answers, error) {
+	if r.SeveralSupervisors = len(sites) > 1; r.SeveralSupervisors && len(r.Proposed) > 0 {
+		return Answers{}, errors.New("a manifest does not say which Supervisor it is for. Run --proposed for one at a time")
+	}
+	answers, errs := make([]Answer, len(sites)), make([]error, len(sites))
+	var wg sync.WaitGroup
+	for i, site := range sites {
+		wg.Go(func() {
+			own := r
+			own.moreNamespaces = site.Namespaces
+			reader, err := site.Open(ctx)
+			if err != nil {
+				errs[i] = err
+				return
+			}
+			answers[i].Reader = reader
+			answers[i].Index, errs[i] = Read(ctx, reader, own)
+		})
+	}
+	wg.Wait()
+	var all Answers
+	for i, site := range sites {
+		switch err := errs[i]; {
+		case ctx.Err() != nil:
+			return all, cmp.Or(err, ctx.Err())
+		case err == nil:
+			all.Read = append(all.Read, answers[i])
+		case site.Context == "" || errors.Is(err, ErrNoSuchCluster):
+			return all, err
+		default:
+			all.Unread = append(all.Unread, failureOf(site, answers[i].Reader, err))
+		}
+	}
+	if err := all.name(); err != nil || !r.SeveralSupervisors {
+		return all, err
+	}
+	return all, all.checkFound(r)
+}
+
+func failureOf(site Site, reader Reader, err error) Failure {
+	failure := Failure{Context: site.Context, Err: err}
+	if connected, ok := reader.(interface{ LoginCommand() string }); ok {
+		failure.LoginCommand = connected.LoginCommand()
+	} else if dialErr, ok := errors.AsType[*connect.DialError](err); ok {
+		failure.LoginCommand = dialErr.Login
+	}
+	return failure
+}
+
+// name tells apart snapshots that were taken through contexts of one name.
+func (a Answers) name() error {
+	for i, one := range a.Read {
+		for _, other := range a.Read[:i] {
+			switch {
+			case one.Server == other.Server:
+				return fmt.Errorf("two snapshots are of the Supervisor %s. Give -f one of each Supervisor", one.Server)
+			case one.Destination.Context == other.Destination.Context:
+				one.NameByAddress, other.NameByAddress = true, true
+			}
+		}
+	}
+	return nil
+}
+
+// checkFound refuses a name that is on none of the Supervisors, and a scope with nothing in it.
+func (a Answers) checkFound(r Request) error {
+	var found []types.NamespacedName
+	doubt := len(a.Unread) > 0
+	for _, answer := range a.Read {
+		found, doubt = append(found, answer.InScope()...), doubt || len(answer.Scope.Unlisted) > 0
+	}
+	if doubt || !r.WantsClusters() {
+		return nil
+	}
+	for _, requested := range r.Requested() {
+		matches := func(c types.NamespacedName) bool {
+			return cmp.Or(requested.Name, c.Name) == c.Name && cmp.Or(requested.Namespace, c.Namespace) == c.Namespace
+		}
+		if !slices.ContainsFunc(found, matches) {
+			return &NotFoundError{Requested: requested, Where: "any of the Supervisors"}
+		}
+	}
+	return nil
+}
