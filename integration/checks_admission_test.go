@@ -40,10 +40,10 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}`, name, policy[0], policy[1], policy[2]))
 	}
-	port, ca := checksServeWebhook(t, `[{"op": "replace", "path": "/spec/topology/classRef/name", "value": "builtin-generic-v3.4.0"}]`)
+	port, ca := serveWebhook(t, `[{"op": "replace", "path": "/spec/topology/classRef/name", "value": "builtin-generic-v3.4.0"}]`)
 	for name, clientConfig := range map[string]string{
 		"rebased":    fmt.Sprintf(`{url: "https://127.0.0.1:%d", caBundle: %s}`, port, ca),
-		"unanswered": checksDeadService,
+		"unanswered": deadService,
 	} {
 		server.LoadYAML(t, fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
@@ -76,7 +76,7 @@ webhooks:
 	mustContain(t, r.of(t, "admission", "frozen-tkc").Message, "no move to v1.32.7---vmware.3-fips-vkr.1")
 	mustContain(t, r.of(t, "admission", "unanswered").Message, "failed calling webhook")
 	mustContain(t, r.of(t, "admission", "rebased").Message, "from class builtin-generic-v3.3.0 to builtin-generic-v3.4.0")
-	mustContain(t, checksRunCommand(t, kubeconfig, r.of(t, "admission", "rebased")), "name: builtin-generic-v3.4.0")
+	mustContain(t, runFindingCommand(t, kubeconfig, r.of(t, "admission", "rebased")), "name: builtin-generic-v3.4.0")
 
 	viewer := server.AddUser(t, testbed.Read(""))
 	asViewer := testbed.Kubeconfig(t, viewer.Context("sv", "team-a"))

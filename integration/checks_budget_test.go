@@ -16,8 +16,8 @@ import (
 	"kubectl-vks/internal/madeup"
 )
 
-// checksShop starts the Supervisor and the inside of a healthy, made-up cluster team-a/shop.
-func checksShop(t *testing.T) (workload *testbed.Server, kubeconfig string) {
+// loadShop starts the Supervisor and the inside of a healthy, made-up cluster team-a/shop.
+func loadShop(t *testing.T) (workload *testbed.Server, kubeconfig string) {
 	t.Helper()
 	s := madeup.New(madeup.V1beta2, time.Now())
 	c := s.AddCluster("team-a", "shop", "v1.32.3")
@@ -27,14 +27,14 @@ func checksShop(t *testing.T) (workload *testbed.Server, kubeconfig string) {
 
 func TestChecksAgreeWithTheWorkloadServer(t *testing.T) {
 	t.Parallel()
-	workload, kubeconfig := checksShop(t)
+	workload, kubeconfig := loadShop(t)
 	// One after the other, since a dead webhook would refuse the budgets' pods.
-	t.Run("disruption-budget", func(t *testing.T) { checksCompareEvictions(t, workload, kubeconfig) })
-	t.Run("admission-webhook", func(t *testing.T) { checksCompareRefusals(t, workload, kubeconfig) })
+	t.Run("disruption-budget", func(t *testing.T) { compareEvictions(t, workload, kubeconfig) })
+	t.Run("admission-webhook", func(t *testing.T) { compareRefusals(t, workload, kubeconfig) })
 }
 
-// checksBudgetScenes puts every mix of pods under every kind of budget, each pair with a label of its own.
-func checksBudgetScenes() *madeup.Objects {
+// pdbCases puts every mix of pods under every kind of budget, each pair with a label of its own.
+func pdbCases() *madeup.Objects {
 	states := map[string]string{
 		"ready":       `{phase: Running, conditions: [{type: Ready, status: "True"}]}`,
 		"terminating": `{phase: Running, conditions: [{type: Ready, status: "True"}]}`,
@@ -95,9 +95,9 @@ func checksBudgetScenes() *madeup.Objects {
 	return &o
 }
 
-func checksCompareEvictions(t *testing.T, workload *testbed.Server, kubeconfig string) {
-	scenes := checksBudgetScenes()
-	workload.Load(t, scenes.Items...)
+func compareEvictions(t *testing.T, workload *testbed.Server, kubeconfig string) {
+	cases := pdbCases()
+	workload.Load(t, cases.Items...)
 	workload.StartControllerManager(t, []string{"disruption"})
 	testbed.Eventually(t, "the controller to compute every budget", func() error {
 		for _, b := range workload.List(t, "policy/v1", "PodDisruptionBudget", "") {
@@ -116,24 +116,24 @@ func checksCompareEvictions(t *testing.T, workload *testbed.Server, kubeconfig s
 			}
 		}
 	}
-	pods := scenes.Find("Pod/*")
+	pods := cases.Find("Pod/*")
 	clients := kubernetes.NewForConfigOrDie(workload.Config)
 	for _, pod := range pods {
-		refusal := checksEvict(t, clients, pod)
+		refusal := tryEviction(t, clients, pod)
 		if message, ours := held[pod.GetNamespace()+"/"+pod.GetName()]; ours != (refusal != nil) {
 			t.Errorf("%s/%s: the server says %v, and the check says %q", pod.GetNamespace(), pod.GetName(), refusal, message)
 		}
 	}
 	for _, reason := range []string{"BudgetNeverAllows", "BudgetShortOfPods", "OverlappingBudgets", "BudgetNotComputed"} {
 		if !reasons[reason] {
-			t.Errorf("no scene gave %s", reason)
+			t.Errorf("no case gave %s", reason)
 		}
 	}
 	t.Logf("compared %d pods, of which %d are held", len(pods), len(held))
 }
 
-// checksEvict returns the server's refusal of a dry-run eviction, or nil.
-func checksEvict(t *testing.T, clients kubernetes.Interface, pod *unstructured.Unstructured) error {
+// tryEviction returns the server's refusal of a dry-run eviction, or nil.
+func tryEviction(t *testing.T, clients kubernetes.Interface, pod *unstructured.Unstructured) error {
 	t.Helper()
 	eviction := &policyv1.Eviction{
 		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.GetNamespace(), Name: pod.GetName()},
@@ -168,13 +168,14 @@ func TestChecksRemovedAPIFromRealMetrics(t *testing.T) {
 	// The server counts a call after it has answered it.
 	var found checkResult
 	testbed.Eventually(t, "the call to show", func() error {
-		if found = judge("1.37"); found.Status != "warning" {
+		found = judge("1.37")
+		if found.Status != "warning" {
 			return fmt.Errorf("got %+v", found)
 		}
 		return nil
 	})
 	mustContain(t, found.Message, "volumeattributesclasses at storage.k8s.io/v1beta1", "v1.37 removes")
-	checksRunCommand(t, kubeconfig, found)
+	runFindingCommand(t, kubeconfig, found)
 	if r := judge("1.36"); r.Status != "pass" {
 		t.Errorf("for a target that keeps the API: %+v", r)
 	}

@@ -15,8 +15,8 @@ import (
 	"kubectl-vks/internal/madeup"
 )
 
-// checksRunCommand pastes a finding's command into a shell, and returns what it prints.
-func checksRunCommand(t *testing.T, kubeconfig string, r checkResult) string {
+// runFindingCommand pastes a finding's command into a shell, and returns what it prints.
+func runFindingCommand(t *testing.T, kubeconfig string, r checkResult) string {
 	t.Helper()
 	bin := t.TempDir()
 	for name, program := range map[string]string{"kubectl": testbed.Program(t, "kubectl"), "kubectl-vks": testbed.Binary(t)} {
@@ -32,14 +32,14 @@ func checksRunCommand(t *testing.T, kubeconfig string, r checkResult) string {
 	return run.Stdout
 }
 
-// checksFault breaks the cluster that is named after a check, so that the check gives reason.
-type checksFault struct {
+// checkFault breaks the cluster that is named after a check, so that the check gives reason.
+type checkFault struct {
 	reason   string
 	vSphere7 bool
 	apply    func(*madeup.Supervisor, *madeup.Cluster)
 }
 
-func checksVariable(name, value string) func(*madeup.Supervisor, *madeup.Cluster) {
+func setVariable(name, value string) func(*madeup.Supervisor, *madeup.Cluster) {
 	return func(s *madeup.Supervisor, c *madeup.Cluster) {
 		if s.Legacy() {
 			s.Patch(c.Ref("TanzuKubernetesCluster", ""), `spec: {topology: {controlPlane: {%s: %s}}}`, name, value)
@@ -49,7 +49,7 @@ func checksVariable(name, value string) func(*madeup.Supervisor, *madeup.Cluster
 	}
 }
 
-var checksFaults = map[string]checksFault{
+var checkFaults = map[string]checkFault{
 	"control-plane-health": {"ComponentUnhealthy", true, func(s *madeup.Supervisor, c *madeup.Cluster) {
 		s.SetCondition(c.Ref("Machine", "-cp-1"), s.Since("1h", "EtcdMemberHealthy", "False", "NotHealthy", "no leader"))
 	}},
@@ -57,8 +57,8 @@ var checksFaults = map[string]checksFault{
 		c.AddMachine("np-3", c.Release.Version, "1h")
 		s.Patch(c.Ref("Machine", "-np-3"), `status: {phase: Provisioning, nodeRef: null}`)
 	}},
-	"vm-class":      {"VMClassMissing", true, checksVariable("vmClass", "gone")},
-	"storage-quota": {"StorageClassNotAssigned", true, checksVariable("storageClass", "gone")},
+	"vm-class":      {"VMClassMissing", true, setVariable("vmClass", "gone")},
+	"storage-quota": {"StorageClassNotAssigned", true, setVariable("storageClass", "gone")},
 	"addon-health": {"PackageInstallFailed", false, func(s *madeup.Supervisor, c *madeup.Cluster) {
 		s.SetCondition(c.Ref("PackageInstall", "-kapp-controller"), s.Since("1h", "ReconcileFailed", "True", "Failed", "cannot pull"))
 	}},
@@ -81,7 +81,7 @@ var checksFaults = map[string]checksFault{
 
 func TestChecksOnEachSupervisor(t *testing.T) {
 	t.Parallel()
-	ids := slices.Sorted(maps.Keys(checksFaults))
+	ids := slices.Sorted(maps.Keys(checkFaults))
 	args := []string{"-A", "--supervisor", "--vks-version", "3.7", "--check", strings.Join(ids, ",") + ",service-health,service-target"}
 	for _, generation := range []madeup.Generation{madeup.V1alpha3, madeup.V1beta1, madeup.V1beta2} {
 		t.Run(string(generation), func(t *testing.T) {
@@ -90,20 +90,22 @@ func TestChecksOnEachSupervisor(t *testing.T) {
 			s.AddService()
 			version, want := "v1.32.3", []string{}
 			if s.Legacy() {
-				version, want = "v1.22.9", append(want, "service-target NoServiceVersion")
+				version = "v1.22.9"
+				want = append(want, "service-target NoServiceVersion")
 			} else {
 				s.Patch("PackageInstall/svc-tkg.*", `spec: {paused: true}`)
 				want = append(want, "service-health PackagePaused")
 			}
 			s.AddCluster("team-a", "healthy", version)
-			for id, fault := range checksFaults {
+			for id, fault := range checkFaults {
 				if fault.vSphere7 || !s.Legacy() {
 					fault.apply(s, s.AddCluster("team-a", id, version))
 					want = append(want, id+" "+id+" "+fault.reason)
 				}
 			}
 			for _, c := range s.Clusters {
-				if want = append(want, c.Name+" service-target ClusterTooOld"); s.Legacy() {
+				want = append(want, c.Name+" service-target ClusterTooOld")
+				if s.Legacy() {
 					want = append(want, c.Name+" service-target TanzuKubernetesClusterDropped")
 				}
 			}
@@ -116,7 +118,7 @@ func TestChecksOnEachSupervisor(t *testing.T) {
 				t.Errorf("the findings differ:\n%s", diff)
 			}
 			for _, id := range ids {
-				if result := r.of(t, id, "healthy"); s.Legacy() && !checksFaults[id].vSphere7 && result.Status != "skipped" {
+				if result := r.of(t, id, "healthy"); s.Legacy() && !checkFaults[id].vSphere7 && result.Status != "skipped" {
 					t.Errorf("on vSphere 7: %+v", result)
 				}
 			}
@@ -126,16 +128,16 @@ func TestChecksOnEachSupervisor(t *testing.T) {
 			blind := preflight(t, testbed.Kubeconfig(t, narrow.Context("sv", "team-a")), 4, "healthy", "--supervisor", "--check", strings.Join(ids, ",")+",service-health")
 			for _, result := range blind.Results {
 				onCluster := result.Check == "system-checks" || result.Check == "upgrade-hold"
-				excused := onCluster || result.Reason == "LeftOut" || result.Status == "skipped" && s.Legacy() && !checksFaults[result.Check].vSphere7
+				excused := onCluster || result.Reason == "LeftOut" || result.Status == "skipped" && s.Legacy() && !checkFaults[result.Check].vSphere7
 				if !excused && result.Status != "unknown" {
 					t.Errorf("with its input forbidden: %+v", result)
 				}
 			}
 
-			// Last, since some of them mend what they are about.
+			// Last, since some of them fix what they are about.
 			for _, result := range r.Results {
 				if result.Status == "blocker" || result.Status == "warning" {
-					checksRunCommand(t, kubeconfig, result)
+					runFindingCommand(t, kubeconfig, result)
 				}
 			}
 		})

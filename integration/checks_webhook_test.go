@@ -18,8 +18,8 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-// checksServeWebhook serves a webhook on loopback that allows everything, with a JSON patch if there is one.
-func checksServeWebhook(t *testing.T, patch string) (port int, caBundle string) {
+// serveWebhook serves a webhook on loopback that allows everything, with a JSON patch if there is one.
+func serveWebhook(t *testing.T, patch string) (port int, caBundle string) {
 	t.Helper()
 	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, []string{"alive.policy.svc"})
 	if err != nil {
@@ -50,10 +50,10 @@ func checksServeWebhook(t *testing.T, patch string) (port int, caBundle string) 
 }
 
 // The API server looks a Service up before it dials, so one that does not exist is never dialled.
-const checksDeadService = `{service: {namespace: policy, name: dead}}`
+const deadService = `{service: {namespace: policy, name: dead}}`
 
-func checksCompareRefusals(t *testing.T, workload *testbed.Server, kubeconfig string) {
-	port, ca := checksServeWebhook(t, "")
+func compareRefusals(t *testing.T, workload *testbed.Server, kubeconfig string) {
+	port, ca := serveWebhook(t, "")
 	workload.LoadYAML(t, `
 {apiVersion: v1, kind: Service, metadata: {name: alive, namespace: policy}, spec: {type: ExternalName, externalName: 127.0.0.1}}
 ---
@@ -73,7 +73,7 @@ kind: %sWebhookConfiguration
 metadata: {name: policy}
 webhooks:
 - {name: %s, %s, clientConfig: %s, rules: [{apiGroups: [""], apiVersions: [v1], resources: [podtemplates], operations: [CREATE]}]}
-- {name: check.example.com, %[3]s, clientConfig: %[5]s, rules: [{%s}], %s}`, kind, marker, common, checksDeadService, clientConfig, rule, more))[0]
+- {name: check.example.com, %[3]s, clientConfig: %[5]s, rules: [{%s}], %s}`, kind, marker, common, deadService, clientConfig, rule, more))[0]
 		if err := workload.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(config), client.FieldOwner("test")); err != nil {
 			t.Fatal(err)
 		}
@@ -96,7 +96,7 @@ webhooks:
 	}
 	refusals := 0
 	compare := func(kind, rule, more string) {
-		install(kind, rule, more, checksDeadService)
+		install(kind, rule, more, deadService)
 		ours := judge()
 		refused := false
 		for need, object := range needs {
@@ -124,7 +124,7 @@ webhooks:
 	}
 
 	compare("Mutating", pods, "")
-	checksRunCommand(t, kubeconfig, judge())
+	runFindingCommand(t, kubeconfig, judge())
 	workload.Delete(t, testbed.Object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "", "policy"))
 	for _, more := range []string{
 		"failurePolicy: Fail", "failurePolicy: Ignore",

@@ -18,16 +18,15 @@ import (
 	"kubectl-vks/internal/madeup"
 )
 
-// closedPort returns a loopback address on which nothing listens.
-// closedPort refuses connections. It stays bound, or the server of another test could take it.
+// closedPort returns a loopback address that refuses connections. The port stays bound, or the server of another test could take it.
 func closedPort(t *testing.T) string {
 	t.Helper()
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
-	fixMust(t, err)
+	must(t, err)
 	t.Cleanup(func() { _ = syscall.Close(socket) })
-	fixMust(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	must(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
 	address, err := syscall.Getsockname(socket)
-	fixMust(t, err)
+	must(t, err)
 	return fmt.Sprintf("https://127.0.0.1:%d", address.(*syscall.SockaddrInet4).Port)
 }
 
@@ -120,7 +119,10 @@ func TestScopeAndContexts(t *testing.T) {
 	expect := func(t *testing.T, reason string, contexts []testbed.Context, args ...string) checkResult {
 		t.Helper()
 		kubeconfig := testbed.Kubeconfig(t, slices.Insert(contexts, 0, supervisor)...)
-		code := map[bool]int{true: 0, false: 4}[reason == reached]
+		code := 4
+		if reason == reached {
+			code = 0
+		}
 		got := preflight(t, kubeconfig, code, append([]string{"shop", "--check", "pinniped-drain"}, args...)...).of(t, "pinniped-drain", "shop")
 		if got.Reason != reason {
 			t.Errorf("got %+v, want the reason %s", got, reason)

@@ -37,18 +37,18 @@ func TestDrainVerdictsAgreeWithClusterAPI(t *testing.T) {
 		namespace := fmt.Sprintf("team-%d", i)
 		for _, name := range []string{"fixed", "other"} {
 			id := namespace + "-" + name
-			outer.Add(drainOracleCluster, namespace, name, id, drainPick(random, "gold", "tin"), drainPick(random, "gold", "tin"))
+			outer.Add(drainOracleCluster, namespace, name, id, pickOne(random, "gold", "tin"), pickOne(random, "gold", "tin"))
 			inner.Add(drainOracleNode, namespace, name, id)
 			for _, home := range []string{"auth-a", "auth-b", "auth-c"} {
-				label := drainPick(random, "", "", "", "", "", "", "", "", "", "", "", "", "Skip", "skip", "wait-completed", "nonsense")
-				inner.Add(drainOracleAgent, home, id, drainPick(random, "v2", "v3"), label)
+				label := pickOne(random, "", "", "", "", "", "", "", "", "", "", "", "", "Skip", "skip", "wait-completed", "nonsense")
+				inner.Add(drainOracleAgent, home, id, pickOne(random, "v2", "v3"), label)
 			}
-			contexts = append(contexts, fixLane(t, inside, id).Context(id, ""))
+			contexts = append(contexts, startFilteringProxy(t, inside, id).Context(id, ""))
 			flags = append(flags, "--workload-context", namespace+"/"+name+"="+id)
 		}
 		for _, name := range []string{"a", "b", "vks-pod-drain-skip-pinniped", "x", "y"} {
 			if random.IntN(2) == 0 {
-				outer.Add(drainRandomRule(random, namespace, name))
+				outer.Add(randomDrainRule(random, namespace, name))
 			}
 		}
 	}
@@ -58,20 +58,20 @@ func TestDrainVerdictsAgreeWithClusterAPI(t *testing.T) {
 	flags = append(flags, "--workload-timeout", "2m")
 
 	scheme := runtime.NewScheme()
-	fixMust(t, clusterv1.AddToScheme(scheme))
+	must(t, clusterv1.AddToScheme(scheme))
 	typed, err := client.New(server.Config, client.Options{Scheme: scheme})
-	fixMust(t, err)
+	must(t, err)
 	helper := &drain.Helper{Client: typed, RemoteClient: inside.Client}
 	// compare returns Cluster API's verdict on each cluster: "invalid", or the agents' namespaces that hold the drain.
 	compare := func(when string) map[string]string {
 		report := preflight(t, kubeconfig, 3, append(flags, "--check", "pinniped-drain")...)
-		fixEqual(t, "unknown results", report.with("unknown"), nil)
+		expectEqual(t, "unknown results", report.with("unknown"), nil)
 		verdicts := map[string]string{}
 		for _, c := range report.Clusters {
 			id := c.Namespace + "-" + c.Name
 			cluster, machine := &clusterv1.Cluster{}, &clusterv1.Machine{}
-			fixMust(t, typed.Get(t.Context(), client.ObjectKey{Namespace: c.Namespace, Name: c.Name}, cluster))
-			fixMust(t, typed.Get(t.Context(), client.ObjectKey{Namespace: c.Namespace, Name: id}, machine))
+			must(t, typed.Get(t.Context(), client.ObjectKey{Namespace: c.Namespace, Name: c.Name}, cluster))
+			must(t, typed.Get(t.Context(), client.ObjectKey{Namespace: c.Namespace, Name: id}, machine))
 			var pods []*corev1.Pod
 			if list, err := helper.GetPodsForEviction(t.Context(), cluster, machine, id); err == nil {
 				pods = list.Pods()
@@ -82,20 +82,20 @@ func TestDrainVerdictsAgreeWithClusterAPI(t *testing.T) {
 			for _, pod := range pods {
 				verdicts[id] += pod.Namespace + " "
 			}
-			fixEqual(t, id+" "+when, drainOurVerdict(report, c.Namespace, c.Name), verdicts[id])
+			expectEqual(t, id+" "+when, pluginDrainVerdict(report, c.Namespace, c.Name), verdicts[id])
 		}
-		fixEqual(t, "clusters", len(report.Clusters), 2*namespaces)
+		expectEqual(t, "clusters", len(report.Clusters), 2*namespaces)
 		return verdicts
 	}
 
 	before := compare("before the fix")
-	fixed := fixRun(t, kubeconfig, 3, slices.Concat([]string{"drainrule", "pinniped", "-l", "role=fixed"}, flags)...)
+	fixed := runFix(t, kubeconfig, 3, slices.Concat([]string{"drainrule", "pinniped", "-l", "role=fixed"}, flags)...)
 	after := compare("after the fix")
 	seen := map[string]int{}
 	for _, r := range fixed.Results {
 		id, neighbour := r.Namespace+"-fixed", r.Namespace+"-other"
-		fixEqual(t, id+" is said to be still blocked", r.Remains != "", after[id] != "")
-		fixEqual(t, neighbour+" after its neighbour's fix", after[neighbour], before[neighbour])
+		expectEqual(t, id+" is said to be still blocked", r.Remains != "", after[id] != "")
+		expectEqual(t, neighbour+" after its neighbour's fix", after[neighbour], before[neighbour])
 		switch {
 		case after[id] == "invalid":
 			seen["invalid"]++
@@ -104,7 +104,7 @@ func TestDrainVerdictsAgreeWithClusterAPI(t *testing.T) {
 		case before[id] == "":
 			seen["covered already"]++
 		case after[neighbour] != "":
-			seen["cured beside a neighbour that is not"]++
+			seen["fixed beside a neighbour that is not"]++
 		}
 	}
 	if len(seen) < 4 {
@@ -112,7 +112,7 @@ func TestDrainVerdictsAgreeWithClusterAPI(t *testing.T) {
 	}
 }
 
-func drainOurVerdict(report preflightReport, namespace, cluster string) (verdict string) {
+func pluginDrainVerdict(report preflightReport, namespace, cluster string) (verdict string) {
 	for _, r := range report.Results {
 		if r.Namespace != namespace || r.Cluster != cluster {
 			continue
@@ -150,35 +150,35 @@ apiVersion: v1
 kind: Node
 metadata:
   name: %[3]s
-  labels: {lane: %[3]s}
+  labels: {case: %[3]s}
   annotations: {cluster.x-k8s.io/cluster-namespace: %[1]s, cluster.x-k8s.io/cluster-name: %[2]s}`
 
 	drainOracleAgent = `
 apiVersion: v1
 kind: Pod
-metadata: {namespace: %[1]s, name: %[2]s, labels: {lane: %[2]s, kube-cert-agent.pinniped.dev: %[3]s, cluster.x-k8s.io/drain: %[4]q}}
+metadata: {namespace: %[1]s, name: %[2]s, labels: {case: %[2]s, kube-cert-agent.pinniped.dev: %[3]s, cluster.x-k8s.io/drain: %[4]q}}
 spec: {nodeName: %[2]s, containers: [{name: main, image: made-up}]}`
 )
 
-func drainPick(random *rand.Rand, choices ...string) string {
+func pickOne(random *rand.Rand, choices ...string) string {
 	return choices[random.IntN(len(choices))]
 }
 
-func drainRandomRule(random *rand.Rand, namespace, name string) string {
+func randomDrainRule(random *rand.Rand, namespace, name string) string {
 	selector := func(key string, values ...string) string {
 		if random.IntN(60) == 0 {
 			return fmt.Sprintf("{matchExpressions: [{key: %s, operator: In}]}", key) // In needs values
 		}
-		return drainPick(random, "{}",
-			fmt.Sprintf("{matchLabels: {%s: %s}}", key, drainPick(random, values...)),
-			fmt.Sprintf("{matchExpressions: [{key: %s, operator: %s, values: [%s]}]}", key, drainPick(random, "In", "NotIn"), drainPick(random, values...)),
-			fmt.Sprintf("{matchExpressions: [{key: %s, operator: %s}]}", key, drainPick(random, "Exists", "DoesNotExist")))
+		return pickOne(random, "{}",
+			fmt.Sprintf("{matchLabels: {%s: %s}}", key, pickOne(random, values...)),
+			fmt.Sprintf("{matchExpressions: [{key: %s, operator: %s, values: [%s]}]}", key, pickOne(random, "In", "NotIn"), pickOne(random, values...)),
+			fmt.Sprintf("{matchExpressions: [{key: %s, operator: %s}]}", key, pickOne(random, "Exists", "DoesNotExist")))
 	}
 	list := func(field string, entry func() (first, second string)) string {
 		var entries []string
 		for range random.IntN(3) {
 			first, second := entry()
-			if e := "{" + drainPick(random, first, second, first+", "+second) + "}"; !slices.Contains(entries, e) {
+			if e := "{" + pickOne(random, first, second, first+", "+second) + "}"; !slices.Contains(entries, e) {
 				entries = append(entries, e)
 			}
 		}
@@ -192,17 +192,17 @@ func drainRandomRule(random *rand.Rand, namespace, name string) string {
 	})
 	pods := list("pods", func() (string, string) {
 		return "selector: " + selector("kube-cert-agent.pinniped.dev", "v2", "v3"),
-			"namespaceSelector: " + drainPick(random, selector("tier", "gold", "tin"), selector(corev1.LabelMetadataName, "auth-a", "auth-c"))
+			"namespaceSelector: " + pickOne(random, selector("tier", "gold", "tin"), selector(corev1.LabelMetadataName, "auth-a", "auth-c"))
 	})
 	return fmt.Sprintf("{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDrainRule, metadata: {namespace: %s, name: %q}, spec: {drain: {behavior: %s}%s%s}}",
-		namespace, name, drainPick(random, "Skip", "Skip", "Drain", "WaitCompleted"), machines, pods)
+		namespace, name, pickOne(random, "Skip", "Skip", "Drain", "WaitCompleted"), machines, pods)
 }
 
-// drainCovered returns the namespaces of a rule that the fix wrote, each of whose entries must have both selectors.
-func drainCovered(t testing.TB, rule *unstructured.Unstructured) []string {
+// coveredNamespaces returns the namespaces of a rule that the fix wrote, each of whose entries must have both selectors.
+func coveredNamespaces(t testing.TB, rule *unstructured.Unstructured) []string {
 	t.Helper()
 	var typed clusterv1.MachineDrainRule
-	fixMust(t, runtime.DefaultUnstructuredConverter.FromUnstructured(rule.Object, &typed))
+	must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(rule.Object, &typed))
 	var namespaces []string
 	for _, e := range typed.Spec.Pods {
 		if e.Selector == nil || e.NamespaceSelector == nil || len(e.Selector.MatchExpressions) != 1 {

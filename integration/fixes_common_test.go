@@ -23,7 +23,7 @@ func TestFixes(t *testing.T) {
 	for _, generation := range []madeup.Generation{madeup.V1beta1, madeup.V1beta2} {
 		t.Run(string(generation), func(t *testing.T) {
 			t.Parallel()
-			a := fixStartArena(t, generation)
+			a := startFixServer(t, generation)
 			tests := map[string]func(*testing.T){}
 			for name, kind := range fixKinds {
 				tests[name] = func(t *testing.T) {
@@ -35,8 +35,8 @@ func TestFixes(t *testing.T) {
 					t.Run("busy object", c.busy)
 				}
 			}
-			fixSideBySide(t, tests)
-			fixSideBySide(t, a.particulars())
+			runConcurrently(t, tests)
+			runConcurrently(t, a.specificTests())
 			t.Run("all namespaces", a.allNamespaces)
 		})
 	}
@@ -46,13 +46,13 @@ func TestFixes(t *testing.T) {
 func (c *fixCase) ask(t *testing.T) (p *testbed.Process, answer func(string) testbed.Result) {
 	t.Helper()
 	keyboard, terminal, err := pty.Open()
-	fixMust(t, err)
+	must(t, err)
 	t.Cleanup(func() { _, _ = keyboard.Close(), terminal.Close() })
 	p = testbed.Command{Kubeconfig: c.kubeconfig, Stdin: terminal}.Start(t, c.args...)
 	p.WaitForOutput(t, "Apply 1 change to "+c.proxy.URL+"? [y/N]")
 	return p, func(text string) testbed.Result {
 		_, err := keyboard.WriteString(text)
-		fixMust(t, err)
+		must(t, err)
 		return p.Wait(t)
 	}
 }
@@ -67,13 +67,13 @@ func (c *fixCase) withoutConsent(t *testing.T) {
 	mustContain(t, text, "Plan for Supervisor "+c.proxy.URL, c.object.GetName(), "Nothing was written")
 	r := decode[fixReport](t, c.run(t, "--dry-run=client", "-o", "json").Expect(t, 0).Stdout)
 	r.only(t, "pending")
-	fixEqual(t, "the report", fmt.Sprintln(r.APIVersion, r.Kind, r.DryRun, r.Pending, r.Changed), "kubectl-vks/v1 FixReport client true false\n")
-	fixEqual(t, "requests of a client dry run that are not reads", sent(), 0)
+	expectEqual(t, "the report", fmt.Sprintln(r.APIVersion, r.Kind, r.DryRun, r.Pending, r.Changed), "kubectl-vks/v1 FixReport client true false\n")
+	expectEqual(t, "requests of a client dry run that are not reads", sent(), 0)
 
 	var fromYAML fixReport
-	fixMust(t, yaml.Unmarshal([]byte(c.run(t, "--dry-run=server", "--yes", "-o", "yaml").Expect(t, 0).Stdout), &fromYAML))
-	fixEqual(t, "the results as YAML", fromYAML.Results, r.Results)
-	fixEqual(t, "requests of a server dry run that are not reads", sent(), 1)
+	must(t, yaml.Unmarshal([]byte(c.run(t, "--dry-run=server", "--yes", "-o", "yaml").Expect(t, 0).Stdout), &fromYAML))
+	expectEqual(t, "the results as YAML", fromYAML.Results, r.Results)
+	expectEqual(t, "requests of a server dry run that are not reads", sent(), 1)
 
 	mustContain(t, c.run(t, "--dry-run=maybe", "--yes").Expect(t, 1).Stderr, "--dry-run=client or")
 	mustContain(t, c.run(t, "-o", "xml", "--yes").Expect(t, 1).Stderr, "unknown format")
@@ -88,7 +88,7 @@ func (c *fixCase) withoutConsent(t *testing.T) {
 	mustContain(t, p.Wait(t).Expect(t, 1).Stderr, "interrupted")
 }
 
-const fixDenyPolicy = `
+const denyPolicy = `
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: %[1]s}
@@ -106,10 +106,10 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 
 // deny has admission refuse the writes of all but administrators, and returns a user who may otherwise edit.
 func (c *fixCase) deny(t *testing.T, namespace string) *testbed.User {
-	c.LoadYAML(t, fmt.Sprintf(fixDenyPolicy, namespace))
+	c.LoadYAML(t, fmt.Sprintf(denyPolicy, namespace))
 	user := c.AddUser(t, testbed.Edit(""))
 	probe, err := client.New(user.Config, client.Options{})
-	fixMust(t, err)
+	must(t, err)
 	testbed.Eventually(t, "the policy to be in force", func() error {
 		if err := probe.Create(t.Context(), testbed.Object("v1", "ConfigMap", namespace, "probe"), client.DryRunAll); !strings.Contains(fmt.Sprint(err), "made-up refusal") {
 			return fmt.Errorf("the answer is %w", err)
@@ -123,20 +123,20 @@ func (c *fixCase) refused(t *testing.T) {
 	defer c.expectUntouched(t, c.written())
 	for cause, user := range map[string]*testbed.User{"is forbidden": c.AddUser(t, testbed.Read("")), "made-up refusal": c.deny(t, c.object.GetNamespace())} {
 		proxy := testbed.StartProxy(t, user)
-		fixNarrow(proxy, c.namespace)
+		filterLists(proxy, c.namespace)
 		for _, flag := range []string{"--yes", "--dry-run=server"} {
 			result := testbed.Run(t, testbed.Kubeconfig(t, proxy.Context("sv", c.namespace)), append(slices.Clone(c.args), flag)...).Expect(t, 1)
 			mustContain(t, result.Stderr, cause, "nothing was changed")
-			fixEqual(t, "names admin.conf", strings.Contains(result.Stderr, "admin.conf"), c.object.GetKind() != "MachineDrainRule")
+			expectEqual(t, "names admin.conf", strings.Contains(result.Stderr, "admin.conf"), c.object.GetKind() != "MachineDrainRule")
 		}
-		fixEqual(t, "writes", len(proxy.Requests().Matching(fixWrites)), 0)
+		expectEqual(t, "writes", len(proxy.Requests().Matching(isWrite)), 0)
 	}
 
 	// A refusal can also come after the dry run has passed.
-	c.proxy.Once(fixWrites, testbed.Status(http.StatusForbidden))
+	c.proxy.Once(isWrite, testbed.Status(http.StatusForbidden))
 	home := t.TempDir()
 	testbed.Command{Kubeconfig: c.kubeconfig, Home: home}.Run(t, append(slices.Clone(c.args), "--yes")...).Expect(t, 1)
-	fixEqual(t, "backups", fixBackups(t, home), nil)
+	expectEqual(t, "backups", backupFiles(t, home), nil)
 }
 
 func (c *fixCase) applied(t *testing.T) {
@@ -149,13 +149,13 @@ func (c *fixCase) applied(t *testing.T) {
 			t.Errorf("this line does not fit 80 columns: %s", line)
 		}
 	}
-	fixEqual(t, "cured", c.cured(t), true)
+	expectEqual(t, "fixed", c.fixed(t), true)
 
 	// With nothing to write, it needs no consent.
 	again := decode[fixReport](t, c.run(t, "-o", "json").Expect(t, 0).Stdout)
 	again.only(t, "unchanged")
-	fixEqual(t, "changed or pending", again.Changed || again.Pending, false)
-	fixEqual(t, "writes", c.written()-before, c.writes)
+	expectEqual(t, "changed or pending", again.Changed || again.Pending, false)
+	expectEqual(t, "writes", c.written()-before, c.writes)
 	c.reset(t)
 }
 
@@ -172,15 +172,15 @@ func (c *fixCase) manifest(t *testing.T) {
 	text := script()
 	if strings.Contains(text, "kubectl patch") {
 		c.Patch(t, c.object, `metadata: {labels: {touched: "yes"}}`)
-		mustContain(t, fixPaste(t, c.kubeconfig, text).Expect(t, 1).Stderr, "has been modified")
+		mustContain(t, runInShell(t, c.kubeconfig, text).Expect(t, 1).Stderr, "has been modified")
 		text = script()
 	}
-	fixPaste(t, c.kubeconfig, text).Expect(t, 0)
+	runInShell(t, c.kubeconfig, text).Expect(t, 0)
 	if _, undo, temporary := strings.Cut(text, "undo it with:\n#"); temporary {
-		fixPaste(t, c.kubeconfig, undo).Expect(t, 1) // it asks, like any fix
-		fixPaste(t, c.kubeconfig, strings.TrimSpace(undo)+" --yes").Expect(t, 0)
+		runInShell(t, c.kubeconfig, undo).Expect(t, 1) // it asks, like any fix
+		runInShell(t, c.kubeconfig, strings.TrimSpace(undo)+" --yes").Expect(t, 0)
 	}
-	fixEqual(t, "cured", c.cured(t), true)
+	expectEqual(t, "fixed", c.fixed(t), true)
 	c.reset(t)
 }
 
@@ -198,25 +198,25 @@ func (c *fixCase) busy(t *testing.T) {
 	}
 	exists := c.Find(t, c.object) != nil
 	if exists {
-		c.proxy.Always(fixWrites, touch)
+		c.proxy.Always(isWrite, touch)
 		mustContain(t, c.run(t, "--yes").Expect(t, 1).Stderr, "it keeps changing, so nothing was written")
-		fixEqual(t, "cured", c.cured(t), false)
+		expectEqual(t, "fixed", c.fixed(t), false)
 		c.proxy.Reset()
 	}
-	c.proxy.Once(fixWrites, touch)
+	c.proxy.Once(isWrite, touch)
 	c.run(t, "--yes").Expect(t, 0)
-	fixEqual(t, "cured", c.cured(t), true)
+	expectEqual(t, "fixed", c.fixed(t), true)
 	if live := c.Find(t, c.object); exists && live != nil {
-		fixEqual(t, "the other writer's label", live.GetLabels()["touched"], "6")
+		expectEqual(t, "the other writer's label", live.GetLabels()["touched"], "6")
 	}
 }
 
-// fixBackups returns the files in the default folder for backups.
-func fixBackups(t testing.TB, home string) (paths []string) {
+// backupFiles returns the files in the default folder for backups.
+func backupFiles(t testing.TB, home string) (paths []string) {
 	dir := home + "/state/kubectl-vks/backups/"
 	entries, err := os.ReadDir(dir)
 	if !os.IsNotExist(err) {
-		fixMust(t, err)
+		must(t, err)
 	}
 	for _, e := range entries {
 		paths = append(paths, dir+e.Name())

@@ -30,13 +30,13 @@ var fixFaults = map[string]fixFault{
 	"cut body":      {testbed.Any, testbed.CutBody},
 	"short body":    {testbed.Any, testbed.ShortBody},
 	"hang":          {testbed.Any, testbed.Hang},
-	"lost reply":    {fixWrites, testbed.LoseReply},
-	"late 500":      {fixWrites, fixLate500},
+	"lost reply":    {isWrite, testbed.LoseReply},
+	"late 500":      {isWrite, writeThenFail},
 	"interrupt":     {testbed.Any, nil},
 }
 
-// fixLate500 is the answer of a server whose storage was slow, and took the write after all.
-func fixLate500(w http.ResponseWriter, r *http.Request, server http.Handler) {
+// writeThenFail is the answer of a server whose storage was slow, and took the write after all.
+func writeThenFail(w http.ResponseWriter, r *http.Request, server http.Handler) {
 	server.ServeHTTP(httptest.NewRecorder(), r)
 	w.Header().Set("Retry-After", "1")
 	testbed.Status(http.StatusInternalServerError)(w, r, server)
@@ -44,7 +44,7 @@ func fixLate500(w http.ResponseWriter, r *http.Request, server http.Handler) {
 
 func TestFixFaults(t *testing.T) {
 	t.Parallel()
-	a := fixStartArena(t, madeup.V1beta2)
+	a := startFixServer(t, madeup.V1beta2)
 	tests := map[string]func(*testing.T){"outage": a.outage, "no way back": a.noWayBack, "workload": a.workloadFaults}
 	for kind, newCase := range fixKinds {
 		tests[kind] = func(t *testing.T) {
@@ -60,16 +60,16 @@ func TestFixFaults(t *testing.T) {
 					}
 				}
 			}
-			fixSideBySide(t, map[string]func(*testing.T){"quick": group(false), "slow": group(true)})
+			runConcurrently(t, map[string]func(*testing.T){"quick": group(false), "slow": group(true)})
 		}
 	}
-	fixSideBySide(t, tests)
+	runConcurrently(t, tests)
 }
 
-// fixSame matches a request of an earlier run. Lists go out side by side, so their order cannot.
-func fixSame(earlier testbed.Requests, i int) testbed.Match {
+// sameAsRequest matches the i-th request of an earlier run by its method and path. Lists are sent in parallel, so their order varies.
+func sameAsRequest(earlier testbed.Requests, i int) testbed.Match {
 	key := func(r testbed.Request) string {
-		return fmt.Sprint(r.Method, r.URL.Path, fixWrites(r), testbed.LaterPages(r))
+		return fmt.Sprint(r.Method, r.URL.Path, isWrite(r), testbed.LaterPages(r))
 	}
 	same := func(r testbed.Request) bool { return key(r) == key(earlier[i]) }
 	left := len(earlier[:i+1].Matching(same))
@@ -103,7 +103,7 @@ func (c *fixCase) sweep(t *testing.T, name string, fault fixFault) {
 	c.proxy.Reset()
 	for i, request := range requests {
 		started, hit := make(chan *testbed.Process, 1), &atomic.Bool{}
-		c.proxy.Once(fixSame(requests, i), func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		c.proxy.Once(sameAsRequest(requests, i), func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			hit.Store(true)
 			if fault.inject != nil {
 				fault.inject(w, r, server)
@@ -118,29 +118,33 @@ func (c *fixCase) sweep(t *testing.T, name string, fault fixFault) {
 		result := p.Wait(t)
 		c.proxy.Reset() // A write that timed out may still be in flight.
 
-		cured, writes := c.cured(t), c.written()-before
+		fixed, writes := c.fixed(t), c.written()-before
 		report := fixReport{}
 		if result.Stdout != "" {
 			report = decode[fixReport](t, result.Stdout)
 		}
 		// On a loaded machine the short time-out of a hang can strike other requests too.
 		exact := name != "hang"
+		wantWrites := 0
+		if fixed {
+			wantWrites = c.writes
+		}
 		for problem, found := range map[string]bool{
 			"the fault was never injected":           exact && !hit.Load(),
 			"an exit code that is neither 0 nor 1":   result.Code != 0 && result.Code != 1,
-			"exit 0 with the blocker in place":       result.Code == 0 && !cured,
+			"exit 0 with the blocker in place":       result.Code == 0 && !fixed,
 			"a failure with no message":              result.Code == 1 && !strings.Contains(result.Stderr, "error: "),
 			"a failure reported as ready":            result.Code == 1 && report.Verdict == "ready",
-			"a write missing or repeated":            exact && writes != map[bool]int{true: c.writes}[cured],
-			"a report that belies what was written":  exact && report.Changed != cured,
-			"a change that has no backup":            cured && c.args[0] == "managedfields" && len(fixBackups(t, home)) != 1,
+			"a write missing or repeated":            exact && writes != wantWrites,
+			"a report that belies what was written":  exact && report.Changed != fixed,
+			"a change that has no backup":            fixed && c.args[0] == "managedfields" && len(backupFiles(t, home)) != 1,
 			"a failure where a retry would have won": result.Code != 0 && slices.Contains([]string{"429", "expired token", "lost reply", "late 500"}, name),
 		} {
 			if found {
 				t.Errorf("at request %d, %s: %s (%d writes)\n%s", i+1, request, problem, writes, result)
 			}
 		}
-		if cured {
+		if fixed {
 			c.reset(t)
 		}
 	}
@@ -161,26 +165,26 @@ func (c *fixCase) failFromFirstWrite(t *testing.T) *testbed.Process {
 	return p
 }
 
-func (a *fixArena) outage(t *testing.T) {
+func (a *fixServer) outage(t *testing.T) {
 	c := a.release(t)
 	p := c.failFromFirstWrite(t)
 	c.proxy.ClearFaults()
 	p.Wait(t).Expect(t, 1)
-	fixExpectRestored(t, a.Server, c.object, 1)
+	expectRestored(t, a.Server, c.object, 1)
 }
 
 // If the Supervisor stays away the run must say so, even after Ctrl-C.
-func (a *fixArena) noWayBack(t *testing.T) {
+func (a *fixServer) noWayBack(t *testing.T) {
 	c := a.release(t)
 	result := c.failFromFirstWrite(t).Wait(t).Expect(t, 1)
 	mustContain(t, result.Stderr, "backup-driver may still be at zero replicas", "kubectl vks hostport release")
 	c.proxy.Reset()
 	c.run(t, "--yes").Expect(t, 0)
-	fixExpectRestored(t, a.Server, c.object, 1)
+	expectRestored(t, a.Server, c.object, 1)
 }
 
 // The agent that holds the drain is in an unusual namespace, and the drain's message leaves it out.
-func (a *fixArena) workloadFaults(t *testing.T) {
+func (a *fixServer) workloadFaults(t *testing.T) {
 	c := a.newCase(t)
 	cluster := c.addCluster(t, "shop", func(m *madeup.Cluster) {
 		m.AddPod("auth", "x-kube-cert-agent-1", "cp-1", "kube-cert-agent.pinniped.dev: v3")
@@ -189,7 +193,8 @@ func (a *fixArena) workloadFaults(t *testing.T) {
 	inside := testbed.StartProxy(t, loadWorkload(t, cluster).Admin)
 	inside.SetPageSize(1)
 	c.kubeconfig = testbed.Kubeconfig(t, c.proxy.Context("sv", c.namespace), inside.Context("shop", ""))
-	c.args, c.object = []string{"drainrule", "pinniped", "shop", "--yes"}, c.rule("shop")
+	c.args = []string{"drainrule", "pinniped", "shop", "--yes"}
+	c.object = c.rule("shop")
 	c.run(t).Expect(t, 0)
 	a.Delete(t, c.object)
 	all := inside.Requests().Matching(func(r testbed.Request) bool { return !testbed.LaterPages(r) || testbed.Path("pods")(r) })
@@ -200,10 +205,13 @@ func (a *fixArena) workloadFaults(t *testing.T) {
 				break
 			}
 			inside.Reset()
-			inside.Once(fixSame(requests, i), fault.inject)
+			inside.Once(sameAsRequest(requests, i), fault.inject)
 			result := c.run(t, "--workload-timeout", timeoutUnder(name))
-			covered := slices.Contains(drainCovered(t, a.Get(t, c.object)), "auth")
-			if want := map[bool]int{true: 0, false: 4}[covered]; result.Code != want {
+			want := 4
+			if slices.Contains(coveredNamespaces(t, a.Get(t, c.object)), "auth") {
+				want = 0
+			}
+			if result.Code != want {
 				t.Errorf("%s at %s: want exit code %d, got %s", name, request, want, result)
 			}
 			a.Delete(t, c.object)

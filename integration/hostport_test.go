@@ -14,27 +14,27 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-// hostPortScene is a Supervisor on whose three control plane nodes one port is taken. It has the real scheduler.
-type hostPortScene struct {
-	supervisor *rollout.Inside
+// hostPortConflict is a Supervisor on whose three control plane nodes one port is taken. It has the real scheduler.
+type hostPortConflict struct {
+	supervisor *rollout.Workload
 	// controller is the app that will be rolled out. It has two replicas, and holder has one.
 	controller, holder rollout.App
 	proxy              *testbed.Proxy
 	kubeconfig         string
 }
 
-// hostPortStart returns once both apps are ready. Nothing is stuck yet.
-func hostPortStart(t *testing.T, holderNamespace string) hostPortScene {
+// startHostPortConflict returns once both apps are ready. Nothing is stuck yet.
+func startHostPortConflict(t *testing.T, holderNamespace string) hostPortConflict {
 	pod := podSpec(fmt.Sprintf(`hostNetwork: true, containers: [{ports: [{containerPort: 8085}]}],
   nodeSelector: {%s: ""}, tolerations: [{key: %[1]s, operator: Exists}]`, rollout.ControlPlaneRole))
-	h := hostPortScene{
+	h := hostPortConflict{
 		supervisor: rollout.RunWorkloads(t, testbed.StartSupervisor(t, testbed.V1beta1), rollout.DefaultPodRange, ""),
 		controller: rollout.App{Namespace: "svc-tkg-domain-c8", Name: "capi-kubeadm-bootstrap-controller-manager", Replicas: 2, Pod: pod},
 		holder:     rollout.App{Namespace: holderNamespace, Name: "backup-driver", Replicas: 1, Pod: pod},
 	}
 	for i := range 3 {
-		node := rollout.Guest{Name: fmt.Sprintf("supervisor-%d", i), Address: "192.0.2.1", Version: rollout.OldVersion, VMClass: rollout.Large}
-		fixMust(t, h.supervisor.Join(t.Context(), node))
+		node := rollout.NodeConfig{Name: fmt.Sprintf("supervisor-%d", i), Address: "192.0.2.1", Version: rollout.OldVersion, VMClass: rollout.Large}
+		must(t, h.supervisor.Join(t.Context(), node))
 	}
 	h.supervisor.Deploy(t, h.controller)
 	h.supervisor.Deploy(t, h.holder)
@@ -48,7 +48,7 @@ func deploymentOf(app rollout.App) *unstructured.Unstructured {
 }
 
 // upgrade changes the controller's pod template, as a service upgrade does.
-func (h hostPortScene) upgrade(t *testing.T, progressDeadlineSeconds int) {
+func (h hostPortConflict) upgrade(t *testing.T, progressDeadlineSeconds int) {
 	t.Helper()
 	live := h.supervisor.Get(t, deploymentOf(h.controller))
 	h.supervisor.Patch(t, live, fmt.Sprintf(`spec: {progressDeadlineSeconds: %d, template: {metadata: {annotations: {build: "%d"}}}}`,
@@ -56,7 +56,7 @@ func (h hostPortScene) upgrade(t *testing.T, progressDeadlineSeconds int) {
 }
 
 // stall is the control too: left alone, the rollout finds no free port and passes its progress deadline.
-func (h hostPortScene) stall(t *testing.T) {
+func (h hostPortConflict) stall(t *testing.T) {
 	t.Helper()
 	h.upgrade(t, 1)
 	testbed.Eventually(t, "the rollout to stall", func() error {
@@ -73,7 +73,7 @@ func (h hostPortScene) stall(t *testing.T) {
 }
 
 // keepHolderPods keeps the holder's present pods, and so their port, until the function that it returns is called.
-func (h hostPortScene) keepHolderPods(t *testing.T) func() {
+func (h hostPortConflict) keepHolderPods(t *testing.T) func() {
 	t.Helper()
 	pods := h.supervisor.List(t, "v1", "Pod", h.holder.Namespace)
 	setFinalizers := func(finalizers string) {
@@ -85,20 +85,20 @@ func (h hostPortScene) keepHolderPods(t *testing.T) func() {
 	return func() { setFinalizers("null") }
 }
 
-func (h hostPortScene) expectRestored(t *testing.T) {
+func (h hostPortConflict) expectRestored(t *testing.T) {
 	t.Helper()
-	fixExpectRestored(t, h.supervisor.Server, deploymentOf(h.holder), 1)
+	expectRestored(t, h.supervisor.Server, deploymentOf(h.holder), 1)
 }
 
-func (h hostPortScene) finding(t *testing.T, code int, reason string) checkResult {
+func (h hostPortConflict) finding(t *testing.T, code int, reason string) checkResult {
 	t.Helper()
 	finding := preflight(t, h.kubeconfig, code, "--supervisor", "--check", "host-port").of(t, "host-port", "")
-	fixEqual(t, "the finding", finding.Reason, reason)
+	expectEqual(t, "the finding", finding.Reason, reason)
 	return finding
 }
 
 // expectBack waits until the holder runs again, and the rollout has ended.
-func (h hostPortScene) expectBack(t *testing.T) {
+func (h hostPortConflict) expectBack(t *testing.T) {
 	t.Helper()
 	h.expectRestored(t)
 	h.supervisor.WaitForRollout(t, h.controller)
@@ -107,37 +107,37 @@ func (h hostPortScene) expectBack(t *testing.T) {
 
 func TestHostPortDeadlock(t *testing.T) {
 	t.Parallel()
-	h := hostPortStart(t, "velero")
+	h := startHostPortConflict(t, "velero")
 	release := []string{"hostport", "release"}
 
 	// Before the service upgrade there is nothing to do but stand by.
 	mustContain(t, h.finding(t, 0, "RolloutWouldStall").Command, "hostport release --wait")
-	fixRun(t, h.kubeconfig, 0, release...).only(t, "unchanged")
-	mustContain(t, fixRun(t, h.kubeconfig, 3, "hostport", "release", "--wait", "--timeout", "1s").only(t, "unchanged").Remains, "no stall began")
+	runFix(t, h.kubeconfig, 0, release...).only(t, "unchanged")
+	mustContain(t, runFix(t, h.kubeconfig, 3, "hostport", "release", "--wait", "--timeout", "1s").only(t, "unchanged").Remains, "no stall began")
 	standing := testbed.Start(t, h.kubeconfig, "hostport", "release", "--wait", "--yes")
 	standing.WaitForOutput(t, "Waiting for a rollout to stall")
-	fixEqual(t, "writes before the stall", len(h.proxy.Requests().Matching(testbed.Writes)), 0)
+	expectEqual(t, "writes before the stall", len(h.proxy.Requests().Matching(testbed.Writes)), 0)
 	h.upgrade(t, 600)
 	standing.Wait(t).Expect(t, 0)
 	h.expectBack(t)
 
 	h.stall(t)
-	cured := fixPaste(t, h.kubeconfig, h.finding(t, 3, "RolloutStuck").Command+" --yes").Expect(t, 0)
-	mustContain(t, cured.Stdout, "has finished", "velero/backup-driver is at 1 replica")
+	fixed := runInShell(t, h.kubeconfig, h.finding(t, 3, "RolloutStuck").Command+" --yes").Expect(t, 0)
+	mustContain(t, fixed.Stdout, "has finished", "velero/backup-driver is at 1 replica")
 	h.expectBack(t)
-	fixRun(t, h.kubeconfig, 0, release...).only(t, "unchanged")
+	runFix(t, h.kubeconfig, 0, release...).only(t, "unchanged")
 
 	// From here the rollout cannot end, as Velero's pod does not.
 	h.stall(t)
-	letGo := h.keepHolderPods(t)
+	unblock := h.keepHolderPods(t)
 	waiting := func(t *testing.T) *testbed.Process {
 		p := testbed.Start(t, h.kubeconfig, "hostport", "release", "--yes")
 		p.WaitForOutput(t, "Waiting for svc-tkg")
-		fixEqual(t, "the mark", h.supervisor.Get(t, deploymentOf(h.holder)).GetAnnotations()[fixMark], "1")
+		expectEqual(t, "the mark", h.supervisor.Get(t, deploymentOf(h.holder)).GetAnnotations()[restoreAnnotation], "1")
 		return p
 	}
 	t.Run("time-out", func(t *testing.T) {
-		mustContain(t, fixRun(t, h.kubeconfig, 3, "hostport", "release", "--timeout", "1s").only(t, "changed").Remains, "did not finish within 1s")
+		mustContain(t, runFix(t, h.kubeconfig, 3, "hostport", "release", "--timeout", "1s").only(t, "changed").Remains, "did not finish within 1s")
 		h.expectRestored(t)
 	})
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
@@ -163,30 +163,30 @@ func TestHostPortDeadlock(t *testing.T) {
 		p.Signal(t, syscall.SIGKILL)
 		p.Wait(t).Expect(t, -1)
 		report := preflight(t, h.kubeconfig, 3, "--supervisor", "--check", "host-port")
-		fixEqual(t, "the blockers", report.with("blocker"), []string{"host-port HolderLeftAtZero", "host-port RolloutStuck"})
-		mustContain(t, fixRun(t, h.kubeconfig, 3, release...).only(t, "changed").Remains, "is stuck")
+		expectEqual(t, "the blockers", report.with("blocker"), []string{"host-port HolderLeftAtZero", "host-port RolloutStuck"})
+		mustContain(t, runFix(t, h.kubeconfig, 3, release...).only(t, "changed").Remains, "is stuck")
 		h.expectRestored(t)
 	})
 
 	p := waiting(t)
-	letGo()
+	unblock()
 	p.Wait(t).Expect(t, 0)
 	h.expectBack(t)
 }
 
 func TestHostPortOtherHolder(t *testing.T) {
 	t.Parallel()
-	h := hostPortStart(t, "monitoring")
+	h := startHostPortConflict(t, "monitoring")
 	h.stall(t)
 
-	unasked := fixRun(t, h.kubeconfig, 3, "hostport", "release").only(t, "unchanged")
+	unasked := runFix(t, h.kubeconfig, 3, "hostport", "release").only(t, "unchanged")
 	mustContain(t, unasked.Remains, "Only Velero is scaled down unasked")
-	fixRun(t, h.kubeconfig, 3, "hostport", "release", "--holder", h.controller.Namespace+"/"+h.controller.Name).only(t, "unchanged")
+	runFix(t, h.kubeconfig, 3, "hostport", "release", "--holder", h.controller.Namespace+"/"+h.controller.Name).only(t, "unchanged")
 	mustContain(t, testbed.Run(t, h.kubeconfig, "hostport", "release", "--yes", "--holder", "backup-driver").Expect(t, 1).Stderr, "no such Deployment")
-	fixEqual(t, "writes", len(h.proxy.Requests().Matching(testbed.Writes)), 0)
+	expectEqual(t, "writes", len(h.proxy.Requests().Matching(testbed.Writes)), 0)
 
-	fixEqual(t, "the command", h.finding(t, 3, "RolloutStuck").Command, unasked.Command)
+	expectEqual(t, "the command", h.finding(t, 3, "RolloutStuck").Command, unasked.Command)
 	mustContain(t, unasked.Command, "--holder monitoring/backup-driver")
-	fixPaste(t, h.kubeconfig, unasked.Command+" --yes").Expect(t, 0)
+	runInShell(t, h.kubeconfig, unasked.Command+" --yes").Expect(t, 0)
 	h.expectBack(t)
 }

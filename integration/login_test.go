@@ -41,12 +41,12 @@ func onTerminal(t *testing.T, kubeconfig string, args ...string) (terminal *os.F
 	cmd := exec.CommandContext(t.Context(), testbed.Binary(t), args...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "KUBECONFIG=" + kubeconfig}
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 80})
-	fixMust(t, err)
+	must(t, err)
 	t.Cleanup(func() { _ = terminal.Close() })
 	var screen strings.Builder
 	for !strings.Contains(screen.String(), "Password: ") {
 		_, err := io.CopyN(&screen, terminal, 1)
-		fixMust(t, err)
+		must(t, err)
 	}
 	return terminal, func() (string, int) {
 		rest, _ := io.ReadAll(terminal) // it ends with an error when the terminal closes
@@ -67,7 +67,7 @@ func TestLoginPlugin(t *testing.T) {
 		terminal, end := onTerminal(t, kubeconfig, "preflight", "--no-workload")
 		time.Sleep(2 * time.Second) // the progress line appears after one
 		_, err := fmt.Fprintln(terminal, token)
-		fixMust(t, err)
+		must(t, err)
 		screen, code := end()
 		if code != 0 || !strings.HasPrefix(screen, "\r\n") || len(strings.Fields(readFile(t, pids))) != 1 {
 			t.Errorf("exit %d, runs %q, and after the prompt: %q", code, readFile(t, pids), screen)
@@ -79,11 +79,11 @@ func TestLoginPlugin(t *testing.T) {
 		terminal, end := onTerminal(t, kubeconfig, "preflight", "--request-timeout", "15s")
 		screen, code := end()
 		mustContain(t, screen, "the login plugin sh gave no credential within")
-		fixEqual(t, "the exit code", code, 1)
+		expectEqual(t, "the exit code", code, 1)
 		pid, err := strconv.Atoi(strings.TrimSpace(readFile(t, pids)))
-		fixMust(t, err)
-		fixEqual(t, "the plugin is gone", errors.Is(syscall.Kill(pid, 0), syscall.ESRCH), true)
-		fixEqual(t, "the terminal's settings", terminalState(t, terminal), freshTerminalState(t))
+		must(t, err)
+		expectEqual(t, "the plugin is gone", errors.Is(syscall.Kill(pid, 0), syscall.ESRCH), true)
+		expectEqual(t, "the terminal's settings", terminalState(t, terminal), freshTerminalState(t))
 	})
 	t.Run("runs again when its credential has expired", func(t *testing.T) {
 		config := sv.AddCertificateUser(t, testbed.Read("")).Config
@@ -98,13 +98,13 @@ func TestLoginPlugin(t *testing.T) {
 
 func terminalState(t *testing.T, terminal *os.File) string {
 	state, err := term.GetState(int(terminal.Fd()))
-	fixMust(t, err)
+	must(t, err)
 	return fmt.Sprint(*state)
 }
 
 func freshTerminalState(t *testing.T) string {
 	terminal, other, err := pty.Open()
-	fixMust(t, err)
+	must(t, err)
 	defer func() { _, _ = terminal.Close(), other.Close() }()
 	return terminalState(t, terminal)
 }

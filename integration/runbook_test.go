@@ -18,37 +18,37 @@ import (
 	"kubectl-vks/internal/madeup"
 )
 
-// roller stands in for VKS's closed controllers: it takes a made-up cluster
+// scriptedRollout stands in for VKS's closed controllers: it takes a made-up cluster
 // through an upgrade, one visible step at a time.
-type roller struct {
+type scriptedRollout struct {
 	cluster              *madeup.Cluster
 	supervisor, workload *testbed.Server
 	machines             []string
 	serial               int
 }
 
-func newRoller(c *madeup.Cluster, supervisor, workload *testbed.Server) *roller {
-	return &roller{cluster: c, supervisor: supervisor, workload: workload, machines: []string{"cp-1", "np-1", "np-2"}, serial: 10}
+func newScriptedRollout(c *madeup.Cluster, supervisor, workload *testbed.Server) *scriptedRollout {
+	return &scriptedRollout{cluster: c, supervisor: supervisor, workload: workload, machines: []string{"cp-1", "np-1", "np-2"}, serial: 10}
 }
 
-func (r *roller) object(kind, suffix string) *unstructured.Unstructured {
+func (r *scriptedRollout) object(kind, suffix string) *unstructured.Unstructured {
 	return r.cluster.Supervisor.Find(r.cluster.Ref(kind, suffix))[0]
 }
 
-func (r *roller) version(t *testing.T) string {
+func (r *scriptedRollout) version(t *testing.T) string {
 	version, _, _ := unstructured.NestedString(r.supervisor.Get(t, r.object("Cluster", "")).Object, "spec", "topology", "version")
 	return version
 }
 
 // admit does what the webhooks do to a change of version.
-func (r *roller) admit(t *testing.T, version string) {
+func (r *scriptedRollout) admit(t *testing.T, version string) {
 	release := madeup.ReleaseOf(version)
 	r.supervisor.Patch(t, r.object("Cluster", ""), fmt.Sprintf(`
 metadata: {labels: {run.tanzu.vmware.com/tkr: %s}, annotations: {tkg.tanzu.vmware.com/paused: %[1]s}}
 spec: {paused: true, topology: {version: %s}}`, release.Name(), release.Kubernetes))
 }
 
-func (r *roller) moveAddons(t *testing.T, version string) {
+func (r *scriptedRollout) moveAddons(t *testing.T, version string) {
 	release, bootstrap := madeup.ReleaseOf(version), r.object("ClusterBootstrap", "")
 	r.supervisor.Patch(t, bootstrap, fmt.Sprintf(`spec: {kapp: {refName: %s}, cni: {refName: %s}, additionalPackages: [{refName: %s}]}`,
 		release.Ref("kapp-controller"), release.Ref("antrea"), release.Ref("pinniped")))
@@ -57,7 +57,7 @@ func (r *roller) moveAddons(t *testing.T, version string) {
 }
 
 // replace adds a Machine on a version, and then removes the i-th old one.
-func (r *roller) replace(t *testing.T, i int, version string) {
+func (r *scriptedRollout) replace(t *testing.T, i int, version string) {
 	r.serial++
 	old, next := r.machines[i], fmt.Sprintf("%s-%d", r.machines[i][:2], r.serial)
 	r.cluster.AddMachine(next, version, "0s")
@@ -69,14 +69,15 @@ func (r *roller) replace(t *testing.T, i int, version string) {
 
 // serve rolls each version that appears in the Cluster, for as long as a process
 // runs. It returns those versions.
-func (r *roller) serve(t *testing.T, p *testbed.Process, rolled func(version string)) []string {
+func (r *scriptedRollout) serve(t *testing.T, p *testbed.Process, rolled func(version string)) []string {
 	var seen []string
 	for current := r.version(t); p.Running(); time.Sleep(100 * time.Millisecond) {
 		next := r.version(t)
 		if next == current {
 			continue
 		}
-		current, seen = next, append(seen, strings.Split(next, "+")[0])
+		current = next
+		seen = append(seen, strings.Split(next, "+")[0])
 		r.admit(t, next)
 		r.moveAddons(t, next)
 		for i := range r.machines {
@@ -123,11 +124,11 @@ func TestRunbook(t *testing.T) {
 		t.Fatalf("v1.29.4 should be a downgrade: %+v", got)
 	}
 
-	stand, vmClass := newRoller(shop, sv, wc), made.Find("VirtualMachineClass/*")[0]
+	upgrade, vmClass := newScriptedRollout(shop, sv, wc), made.Find("VirtualMachineClass/*")[0]
 	first := script.Start(t, "team-a", "shop", "1.33")
-	rolled := stand.serve(t, first, func(version string) {
-		if strings.HasPrefix(version, "v1.30") && sv.Find(t, vmClass) != nil && stand.serial%3 == 0 {
-			sv.Delete(t, vmClass) // the planted blocker, as the hop's last Machine is replaced
+	rolled := upgrade.serve(t, first, func(version string) {
+		if strings.HasPrefix(version, "v1.30") && sv.Find(t, vmClass) != nil && upgrade.serial%3 == 0 {
+			sv.Delete(t, vmClass) // a new blocker, as the hop's last Machine is replaced
 		}
 	})
 	stopped := first.Wait(t).Expect(t, 3)
@@ -138,13 +139,13 @@ func TestRunbook(t *testing.T) {
 
 	sv.Load(t, vmClass)
 	second := script.Start(t, "team-a", "shop", "1.33")
-	rolled = stand.serve(t, second, func(string) {})
+	rolled = upgrade.serve(t, second, func(string) {})
 	finished := second.Wait(t).Expect(t, 0)
 	if diff := cmp.Diff([]string{"v1.31.7", "v1.32.3", "v1.33.13"}, rolled); diff != "" {
 		t.Fatalf("%s\n%s", diff, finished)
 	}
 
-	managers := sv.Get(t, stand.object("KubeadmControlPlane", "-cp")).GetManagedFields()
+	managers := sv.Get(t, upgrade.object("KubeadmControlPlane", "-cp")).GetManagedFields()
 	if len(sv.List(t, "cluster.x-k8s.io/v1beta1", "MachineDrainRule", "team-a")) != 1 ||
 		slices.ContainsFunc(managers, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "manager" && e.Subresource == "" }) {
 		t.Errorf("the script should have applied both fixes:\n%s", stopped)
@@ -191,6 +192,6 @@ func TestRunbookFixesOnlyOnAFinding(t *testing.T) {
 	t.Run("the control has a finding", func(t *testing.T) {
 		mustContain(t, upgrade(t, supervisor, workload).Expect(t, 3).Stdout, "BLOCKER vm-class")
 		expectWrites(t, 1)
-		fixEqual(t, "drain rules", len(sv.List(t, "cluster.x-k8s.io/v1beta1", "MachineDrainRule", "team-a")), 1)
+		expectEqual(t, "drain rules", len(sv.List(t, "cluster.x-k8s.io/v1beta1", "MachineDrainRule", "team-a")), 1)
 	})
 }

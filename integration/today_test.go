@@ -22,16 +22,16 @@ func TestFrom136To137OnVKS38(t *testing.T) {
 		t.Fatalf("to %s: %+v", version, report)
 	}
 
-	wait, stand := testbed.Start(t, kubeconfig, "wait", "shop", "--for", "1.37", "--interval", "200ms"), newRoller(shop, sv, wc)
+	wait, upgrade := testbed.Start(t, kubeconfig, "wait", "shop", "--for", "1.37", "--interval", "200ms"), newScriptedRollout(shop, sv, wc)
 	antrea := func(ready string) {
-		sv.PatchStatus(t, stand.object("ClusterAddon", "-antrea"),
+		sv.PatchStatus(t, upgrade.object("ClusterAddon", "-antrea"),
 			fmt.Sprintf(`status: {conditions: [{type: Ready, status: %q, lastTransitionTime: %q}]}`, ready, made.Ago("0s")))
 	}
 	antrea("False")
-	sv.Patch(t, stand.object("Cluster", ""),
+	sv.Patch(t, upgrade.object("Cluster", ""),
 		fmt.Sprintf(`{metadata: {labels: {run.tanzu.vmware.com/tkr: %s}}, spec: {topology: {version: %s}}}`, next.Name(), version))
-	for i := range stand.machines {
-		stand.replace(t, i, "v1.37.1")
+	for i := range upgrade.machines {
+		upgrade.replace(t, i, "v1.37.1")
 	}
 	wait.WaitForOutput(t, "waiting for the add-ons to reconcile: shop-antrea")
 	antrea("True")
@@ -40,6 +40,6 @@ func TestFrom136To137OnVKS38(t *testing.T) {
 	if report := preflight(t, kubeconfig, 0); report.Clusters[0].Release != next.Version {
 		t.Errorf("afterwards: %+v", report.Clusters)
 	}
-	sv.Delete(t, stand.object("ClusterBootstrap", ""))
+	sv.Delete(t, upgrade.object("ClusterBootstrap", ""))
 	preflight(t, kubeconfig, 0)
 }

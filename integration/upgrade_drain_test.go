@@ -11,41 +11,41 @@ const (
 	preDrainHook     = "pre-drain.delete.hook.machine.cluster.x-k8s.io/backup"
 	preTerminateHook = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/inventory"
 
-	budgetRefuses = "cannot evict pod as it would violate the pod's disruption budget"
-	podLingers    = "deletionTimestamp set, but still not removed from the Node"
+	pdbRefuses    = "cannot evict pod as it would violate the pod's disruption budget"
+	podNotRemoved = "deletionTimestamp set, but still not removed from the Node"
 )
 
-// drainScenes stall while an old Machine is being deleted.
-var drainScenes = []upgradeScene{
+// drainScenarios stall while an old Machine is being deleted.
+var drainScenarios = []upgradeScenario{
 	{
-		name: "budget-allows-none", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "budget-allows-none", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"web-budget"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 1})
-			addBudget(t, c, "web-budget", "app: web", "minAvailable: 1", 0)
+			addPDB(t, c, "web-budget", "app: web", "minAvailable: 1", 0)
 		},
-		stall: []string{budgetRefuses},
+		stall: []string{pdbRefuses},
 	},
 	{
-		name: "two-budgets", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "second-budget"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
-			guardedWeb(t, c, "")
-			addBudget(t, c, "second-budget", "app: web", "maxUnavailable: 1", 1)
+		name: "two-budgets", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"web-budget", "second-budget"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
+			deployWebWithPDB(t, c, "")
+			addPDB(t, c, "second-budget", "app: web", "maxUnavailable: 1", 1)
 		},
 		stall: []string{"more than one PodDisruptionBudget"},
 	},
 	{
-		name: "pod-finalizer", spec: oneWorker, foreseen: warning, cause: []string{"example.com/flush"},
-		plant: deploy(rollout.App{Name: "queue", Replicas: 1, Finalizers: []string{"example.com/flush"}}),
-		stall: []string{podLingers, "Pod Terminating: example.com/flush"},
+		name: "pod-finalizer", spec: oneWorker, predicted: warning, cause: []string{"example.com/flush"},
+		setup: deploy(rollout.App{Name: "queue", Replicas: 1, Finalizers: []string{"example.com/flush"}}),
+		stall: []string{podNotRemoved, "Pod Terminating: example.com/flush"},
 	},
 	{
-		name: "wait-completed-label", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"wait-completed"},
-		plant: deploy(rollout.App{Name: "batch", Replicas: 1, Labels: map[string]string{"cluster.x-k8s.io/drain": "wait-completed"}}),
+		name: "wait-completed-label", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"wait-completed"},
+		setup: deploy(rollout.App{Name: "batch", Replicas: 1, Labels: map[string]string{"cluster.x-k8s.io/drain": "wait-completed"}}),
 		stall: []string{"waiting for completion"},
 	},
 	{
-		name: "wait-completed-rule", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"let-batch-finish"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "wait-completed-rule", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"let-batch-finish"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Deploy(t, rollout.App{Name: "batch", Replicas: 1})
 			c.Supervisor.LoadYAML(t, `
 apiVersion: cluster.x-k8s.io/v1beta2
@@ -57,51 +57,51 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 	},
 	{
 		// The pod is evicted at each pass, and the scheduler puts the next one on the cordoned node.
-		name: "tolerates-cordon", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"sticky"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "tolerates-cordon", soak: true, spec: oneWorker, predicted: warning, cause: []string{"sticky"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			pod := "tolerations: [{operator: Exists}], nodeSelector: {kubernetes.io/hostname: " + workerNames(t, c)[0] + "}"
 			c.Workload.Deploy(t, rollout.App{Name: "sticky", Replicas: 1, Pod: podSpec(pod)})
 		},
-		stall: []string{podLingers},
+		stall: []string{podNotRemoved},
 	},
 	{
 		// Cluster API gives up on the pods of a node whose Ready is Unknown, but not of one that says False.
-		name: "runtime-down", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"container runtime is down"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "runtime-down", soak: true, spec: oneWorker, predicted: warning, cause: []string{"container runtime is down"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 1})
 			c.Workload.SetHealth(workerNames(t, c)[0], rollout.RuntimeDown)
 			c.WaitFor(t, "Machine NodeReady=False")
 		},
-		stall: []string{podLingers},
+		stall: []string{podNotRemoved},
 	},
 	{
-		name: "pre-drain-hook", spec: oneWorker, foreseen: warning, cause: []string{preDrainHook},
-		plant: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Machines(t, "np")[0], preDrainHook) },
+		name: "pre-drain-hook", spec: oneWorker, predicted: warning, cause: []string{preDrainHook},
+		setup: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Machines(t, "np")[0], preDrainHook) },
 		stall: []string{"Machine Deleting=True WaitingForPreDrainHook"},
 	},
 	{
-		name: "pre-terminate-hook", soak: true, spec: oneWorker, foreseen: warning, cause: []string{preTerminateHook},
-		plant: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Machines(t, "")[0], preTerminateHook) },
+		name: "pre-terminate-hook", soak: true, spec: oneWorker, predicted: warning, cause: []string{preTerminateHook},
+		setup: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Machines(t, "")[0], preTerminateHook) },
 		stall: []string{"Machine Deleting=True WaitingForPreTerminateHook", preTerminateHook},
 	},
 	{
-		name: "machine-finalizer", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"example.com/inventory"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "machine-finalizer", soak: true, spec: oneWorker, predicted: warning, cause: []string{"example.com/inventory"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Patch(t, c.Machines(t, "np")[0], "metadata: {finalizers: [machine.cluster.x-k8s.io, example.com/inventory]}")
 		},
 		stall: []string{"Machine Deleting=True DeletionCompleted"},
 	},
 	{
-		name: "unused-volume", spec: oneWorker, foreseen: warning, cause: []string{"left-over"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "unused-volume", spec: oneWorker, predicted: warning, cause: []string{"left-over"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.PatchStatus(t, nodeNamed(workerNames(t, c)[0]),
 				`status: {volumesAttached: [{name: "kubernetes.io/csi/csi.vsphere.vmware.com^left-over", devicePath: ""}]}`)
 		},
 		stall: []string{"Machine Deleting=True WaitingForVolumeDetach", "left-over"},
 	},
 	{
-		name: "detach-error", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"vim.fault.InvalidState"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "detach-error", soak: true, spec: oneWorker, predicted: warning, cause: []string{"vim.fault.InvalidState"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.AddNamespace(t, rollout.AppNamespace)
 			attachVolume(t, c, workerNames(t, c)[0], `detachError: {message: "failed to detach disk: vim.fault.InvalidState"}`)
 		},

@@ -10,11 +10,11 @@ import (
 	"kubectl-vks/integration/rollout"
 )
 
-// harmlessScenes look like scenes that stall, and finish.
-var harmlessScenes = []upgradeScene{
+// harmlessScenarios look like scenarios that stall, and finish.
+var harmlessScenarios = []upgradeScenario{
 	{
 		name:  "no-room-but-surge",
-		plant: fillWorkers,
+		setup: fillWorkers,
 	},
 	{
 		name: "three-zones", soak: true,
@@ -28,27 +28,27 @@ var harmlessScenes = []upgradeScene{
 			Replicas: 1, Labels: map[string]string{"example.com/disk": "ssd"},
 			Taints: []corev1.Taint{{Key: "example.com/dedicated", Value: "web", Effect: corev1.TaintEffectNoSchedule}},
 		}),
-		plant: func(t *testing.T, c *rollout.Cluster) {
-			guardedWeb(t, c, "nodeSelector: {example.com/disk: ssd}, tolerations: [{key: example.com/dedicated, operator: Exists}]")
+		setup: func(t *testing.T, c *rollout.Cluster) {
+			deployWebWithPDB(t, c, "nodeSelector: {example.com/disk: ssd}, tolerations: [{key: example.com/dedicated, operator: Exists}]")
 		},
 	},
 	{
 		name: "one-pod-a-node-no-surge", spec: onePool(rollout.Pool{Strategy: noSurge}),
-		plant: func(t *testing.T, c *rollout.Cluster) { guardedWeb(t, c, awayFrom("web")) },
+		setup: func(t *testing.T, c *rollout.Cluster) { deployWebWithPDB(t, c, antiAffinityTo("web")) },
 	},
 	{
-		name: "drain-timeout", foreseen: warning, cause: []string{"web-budget"},
+		name: "drain-timeout", predicted: warning, cause: []string{"web-budget"},
 		spec: onePool(rollout.Pool{
 			Replicas: 1, Deletion: clusterv1.MachineDeploymentTopologyMachineDeletionSpec{NodeDrainTimeoutSeconds: new(int32(10))},
 		}),
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 2})
-			addBudget(t, c, "web-budget", "app: web", "minAvailable: 2", 0)
+			addPDB(t, c, "web-budget", "app: web", "minAvailable: 2", 0)
 		},
 	},
 	{
 		// A rollout removes unavailable Machines first, whatever the health check may do, and does not wait for their pods.
-		name: "dead-workers", foreseen: warning, cause: []string{"may replace none"},
+		name: "dead-workers", predicted: warning, cause: []string{"may replace none"},
 		spec: onePool(rollout.Pool{HealthCheck: clusterv1.MachineDeploymentTopologyHealthCheck{
 			Checks: clusterv1.MachineDeploymentTopologyHealthCheckChecks{UnhealthyNodeConditions: []clusterv1.UnhealthyNodeCondition{
 				{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, TimeoutSeconds: new(int32(1))},
@@ -57,7 +57,7 @@ var harmlessScenes = []upgradeScene{
 				TriggerIf: clusterv1.MachineDeploymentTopologyHealthCheckRemediationTriggerIf{UnhealthyLessThanOrEqualTo: new(intstr.FromInt32(0))},
 			},
 		}}),
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 2})
 			for _, name := range workerNames(t, c) {
 				c.Workload.SetHealth(name, rollout.Dead)
@@ -67,15 +67,15 @@ var harmlessScenes = []upgradeScene{
 	},
 	{
 		// The upgrade finishes, and leaves the pods Pending.
-		name: "label-by-hand-no-budget", spec: oneWorker, foreseen: warning, cause: []string{"example.com/disk"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "label-by-hand-no-budget", spec: oneWorker, predicted: warning, cause: []string{"example.com/disk"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			labelWorkersByHand(t, c, "example.com/disk: ssd")
 			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 2, Pod: podSpec("nodeSelector: {example.com/disk: ssd}")})
 		},
 	},
 	{
-		name: "stray-control-plane-node", spec: oneWorker, foreseen: warning, cause: []string{"Node stray"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "stray-control-plane-node", spec: oneWorker, predicted: warning, cause: []string{"Node stray"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.LoadYAML(t, `{apiVersion: v1, kind: Node, metadata: {name: stray, labels: {`+rollout.ControlPlaneRole+`: ""}}}`)
 			waitForControlPlane(t, c, "KubeadmControlPlane ControlPlaneComponentsHealthy=False")
 		},
@@ -83,13 +83,13 @@ var harmlessScenes = []upgradeScene{
 	{
 		// Cluster API asks for a Node's deletion, and does not wait for it.
 		name: "node-finalizer", soak: true, spec: oneWorker,
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Patch(t, nodeNamed(workerNames(t, c)[0]), "metadata: {finalizers: [example.com/inventory]}")
 		},
 	},
 	{
-		name: "attachment-to-gone-node", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"store/data"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "attachment-to-gone-node", soak: true, spec: oneWorker, predicted: warning, cause: []string{"store/data"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.AddNamespace(t, rollout.AppNamespace)
 			attachVolume(t, c, "long-gone", "")
 		},
@@ -97,7 +97,7 @@ var harmlessScenes = []upgradeScene{
 	{
 		// The controller takes the annotation off the MachineSet that it makes.
 		name: "machine-creation-disabled", soak: true, spec: oneWorker,
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.MachineDeployment(t, "np"), clusterv1.DisableMachineCreateAnnotation)
 		},
 	},

@@ -9,11 +9,11 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-// newNodeScenes stall because a new node cannot be made, or never counts as available.
-var newNodeScenes = []upgradeScene{
+// newNodeScenarios stall because a new node cannot be made, or never counts as available.
+var newNodeScenarios = []upgradeScenario{
 	{
-		name: "readiness-gate", soak: true, spec: oneWorker, foreseen: warning, cause: []string{"AgentInstalled"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "readiness-gate", soak: true, spec: oneWorker, predicted: warning, cause: []string{"AgentInstalled"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Apply(t, onePool(rollout.Pool{Replicas: 1, ReadinessGates: []clusterv1.MachineReadinessGate{{ConditionType: "AgentInstalled"}}}))
 			c.WaitFor(t, "AgentInstalled")
 		},
@@ -21,16 +21,16 @@ var newNodeScenes = []upgradeScene{
 	},
 	{
 		name: "vm-class-gone", soak: true, spec: onePool(rollout.Pool{Replicas: 1, VMClass: rollout.Large}),
-		foreseen: blocker, cause: []string{string(rollout.Large)},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		predicted: blocker, cause: []string{string(rollout.Large)},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Delete(t, testbed.Object("vmoperator.vmware.com/v1alpha2", "VirtualMachineClass", c.Namespace, string(rollout.Large)))
 		},
 		stall: []string{"VirtualMachine VirtualMachineClassReady=False NotFound"},
 	},
 	{
 		// Its Service does not exist, so the API server refuses every pod without calling anything.
-		name: "webhook-down", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"policy.example.com"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "webhook-down", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"policy.example.com"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.LoadYAML(t, `
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -47,21 +47,21 @@ webhooks:
 	},
 	{
 		name: "pod-ranges-full", spec: rollout.Spec{PodRange: "192.168.0.0/23", Pools: oneWorker.Pools},
-		foreseen: blocker, cause: []string{"192.168.0.0/23"},
+		predicted: blocker, cause: []string{"192.168.0.0/23"},
 		stall: []string{"Node NoPodRange"},
 	},
 	{
 		name: "quota-full", spec: rollout.Spec{StorageGiB: 2 * rollout.BootDiskGiB, Pools: oneWorker.Pools},
-		foreseen: blocker, cause: []string{"gold-storagepolicyquota"},
+		predicted: blocker, cause: []string{"gold-storagepolicyquota"},
 		stall: []string{"VSphereMachine VirtualMachineProvisioned=False NotProvisioned"},
 	},
 }
 
-// lateScenes stall for a cause that nothing shows beforehand.
-var lateScenes = []upgradeScene{
+// lateScenarios stall for a cause that nothing shows beforehand.
+var lateScenarios = []upgradeScenario{
 	{
 		name: "never-joins", spec: oneWorker, cause: []string{"MachineHealthCheck"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			// This is the least that the webhook allows, and on a loaded machine too little for the first nodes.
 			checks := clusterv1.MachineDeploymentTopologyHealthCheckChecks{NodeStartupTimeoutSeconds: new(int32(30))}
 			c.Apply(t, onePool(rollout.Pool{Replicas: 1, HealthCheck: clusterv1.MachineDeploymentTopologyHealthCheck{Checks: checks}}))
@@ -70,15 +70,15 @@ var lateScenes = []upgradeScene{
 		stall: []string{"Event MachineMarkedUnhealthy", "/shop-np-", "Waiting for a Node with spec.providerID"},
 	},
 	{
-		name: "no-power-on", spec: oneWorker, plant: failNewWorkers(rollout.NoPowerOn), cause: []string{"sufficient memory resources"},
+		name: "no-power-on", spec: oneWorker, setup: failNewWorkers(rollout.NoPowerOn), cause: []string{"sufficient memory resources"},
 		stall: []string{"VSphereMachine VirtualMachineProvisioned=False PoweringOn", "Event UpdateFailure"},
 	},
 	{
-		name: "no-address", soak: true, spec: oneWorker, plant: failNewWorkers(rollout.NoAddress), cause: []string{"VirtualMachineToolsNotRunning"},
+		name: "no-address", soak: true, spec: oneWorker, setup: failNewWorkers(rollout.NoAddress), cause: []string{"VirtualMachineToolsNotRunning"},
 		stall: []string{"VSphereMachine VirtualMachineProvisioned=False WaitingForNetworkAddress"},
 	},
 	{
-		name: "joins-not-ready", spec: oneWorker, plant: failNewWorkers(rollout.JoinsNotReady), cause: []string{"antrea-agent"},
+		name: "joins-not-ready", spec: oneWorker, setup: failNewWorkers(rollout.JoinsNotReady), cause: []string{"antrea-agent"},
 		stall: []string{"Machine NodeReady=False", "cni plugin not initialized", "MachineDeployment RollingOut=True"},
 	},
 }

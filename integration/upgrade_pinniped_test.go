@@ -4,13 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubectl-vks/integration/rollout"
 	"kubectl-vks/integration/testbed"
@@ -42,45 +39,24 @@ func startStuckDrain(t *testing.T, supervisor *rollout.Supervisor) stuckDrain {
 		})
 	}
 	before := preflight(t, d.kubeconfig, 0, "shop", "-n", c.Namespace, "--check", "pinniped-drain")
-	fixEqual(t, "the warnings before the drain", before.with("warning"), []string{"shop pinniped-drain AgentNotCovered"})
+	expectEqual(t, "the warnings before the drain", before.with("warning"), []string{"shop pinniped-drain AgentNotCovered"})
 
 	c.Upgrade(t, rollout.NewVersion)
-	c.WaitFor(t, "Machine Deleting=True")
-	testbed.Eventually(t, "the drain to name both agents", func() error {
-		message := testbed.Condition(c.Supervisor.Get(t, d.machine), "Deleting").Message
-		for namespace, name := range pinnipedAgents {
-			if !strings.Contains(message, namespace+"/"+name) {
-				return fmt.Errorf("it says: %s", message)
-			}
-		}
-		return nil
-	})
+	// The control: without the fix, the drain never ends.
+	d.expectStall(t, slices.Collect(maps.Keys(pinnipedAgents))...)
 	return d
 }
 
-// waitForLoop waits until the drain has evicted the replacement of each agent too. It fails if the Machine is deleted.
-func (d stuckDrain) waitForLoop(t *testing.T, namespaces ...string) {
+// expectStall waits until the drain has shown that it loops on the agents of these namespaces.
+func (d stuckDrain) expectStall(t *testing.T, namespaces ...string) {
 	t.Helper()
-	seen := map[string]sets.Set[types.UID]{}
+	phrases := []string{"Machine Deleting=True DrainingNode"}
 	for _, namespace := range namespaces {
-		seen[namespace] = sets.New[types.UID]()
+		phrases = append(phrases, namespace+"/"+pinnipedAgents[namespace])
 	}
-	testbed.Eventually(t, "more evictions", func() error {
-		d.Supervisor.Get(t, d.machine)
-		for namespace, uids := range seen {
-			for _, pod := range d.Workload.List(t, "v1", "Pod", namespace) {
-				if pod.GetDeletionTimestamp() == nil {
-					uids.Insert(pod.GetUID())
-				}
-			}
-		}
-		for namespace, uids := range seen {
-			if uids.Len() < 2 {
-				return fmt.Errorf("none in %s", namespace)
-			}
-		}
-		return nil
-	})
+	if outcome := d.Outcome(t, rollout.Watch{Stall: phrases}); !outcome.Stalled || len(outcome.Summary.Lacks(phrases...)) > 0 {
+		t.Fatalf("want a stall on %q, but it %s", phrases, outcome)
+	}
 }
 
 func (d stuckDrain) waitForDeletion(t *testing.T) {
@@ -97,24 +73,21 @@ func testStuckDrain(t *testing.T, supervisor *rollout.Supervisor) {
 	d := startStuckDrain(t, supervisor)
 	kubeconfig, machine := d.kubeconfig, d.machine.GetName()
 
-	// The control: without the fix, the drain never ends.
-	d.waitForLoop(t, slices.Collect(maps.Keys(pinnipedAgents))...)
-
 	args := []string{"shop", "-n", d.Namespace, "--check", "pinniped-drain"}
 	blind := preflight(t, kubeconfig, 3, append(args, "--no-workload")...)
-	fixEqual(t, "the blockers without the workload cluster", blind.with("blocker"), []string{"shop pinniped-drain DrainStuck"})
+	expectEqual(t, "the blockers without the workload cluster", blind.with("blocker"), []string{"shop pinniped-drain DrainStuck"})
 	finding := preflight(t, kubeconfig, 3, args...).of(t, "pinniped-drain", "shop")
 	mustContain(t, finding.Message, machine, "pinniped-concierge/", "vmware-system-tmc/")
 
-	cured := fixPaste(t, kubeconfig, finding.Command+" --yes --wait").Expect(t, 0)
-	mustContain(t, cured.Stderr, "Waiting for the drain of Machine "+machine)
-	mustContain(t, cured.Stdout, "The drain of Machine "+machine+" has ended.")
+	fixed := runInShell(t, kubeconfig, finding.Command+" --yes --wait").Expect(t, 0)
+	mustContain(t, fixed.Stderr, "Waiting for the drain of Machine "+machine)
+	mustContain(t, fixed.Stdout, "The drain of Machine "+machine+" has ended.")
 	d.waitForDeletion(t)
 
-	fixEqual(t, "the check afterwards", preflight(t, kubeconfig, 0, args...).of(t, "pinniped-drain", "shop").Status, "pass")
-	fixRun(t, kubeconfig, 0, "drainrule", "pinniped", "shop", "-n", d.Namespace, "--wait").only(t, "unchanged")
-	fixEqual(t, "writes", len(d.operator.Requests(t).Matching(testbed.Writes)), 1)
-	fixEqual(t, "writes to the workload cluster", len(d.Workload.Admin.Requests(t).Matching(testbed.Writes)), 0)
+	expectEqual(t, "the check afterwards", preflight(t, kubeconfig, 0, args...).of(t, "pinniped-drain", "shop").Status, "pass")
+	runFix(t, kubeconfig, 0, "drainrule", "pinniped", "shop", "-n", d.Namespace, "--wait").only(t, "unchanged")
+	expectEqual(t, "writes", len(d.operator.Requests(t).Matching(testbed.Writes)), 1)
+	expectEqual(t, "writes to the workload cluster", len(d.Workload.Admin.Requests(t).Matching(testbed.Writes)), 0)
 }
 
 // shadowingRule sorts before the fix's rule, and has one of the two agents evicted.
@@ -135,13 +108,13 @@ func testShadowedDrainRule(t *testing.T, supervisor *rollout.Supervisor) {
 
 	args := []string{"drainrule", "pinniped", "shop", "-n", d.Namespace, "--wait"}
 	for _, status := range []string{"changed", "unchanged"} {
-		result := fixRun(t, kubeconfig, 3, args...).only(t, status)
+		result := runFix(t, kubeconfig, 3, args...).only(t, status)
 		mustContain(t, result.Remains, "vmware-system-tmc is not skipped", "evict-tmc (Drain) matches it first")
 		mustContain(t, result.Command, "kubectl edit", "evict-tmc")
 	}
 	// Cluster API agrees, until the other rule goes.
-	d.waitForLoop(t, "vmware-system-tmc")
+	d.expectStall(t, "vmware-system-tmc")
 	d.Supervisor.Delete(t, rule)
-	fixRun(t, kubeconfig, 0, args...).only(t, "unchanged")
+	runFix(t, kubeconfig, 0, args...).only(t, "unchanged")
 	d.waitForDeletion(t)
 }

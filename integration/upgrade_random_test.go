@@ -19,20 +19,20 @@ func TestRandomClusters(t *testing.T) {
 // replaySeeds has preflight judge the random cluster of each seed up to the last, and then replays its rollout.
 // To see one again, run its subtest alone; -artifacts keeps the dump that preflight read.
 func replaySeeds(t *testing.T, last uint64) {
-	stage := replay.Start(t)
+	env := replay.Start(t)
 	counts := map[string]int{}
 	var finished int
-	var warnedInVain []uint64
+	var needlessWarnings []uint64
 	for seed := uint64(1); seed <= last; seed++ {
 		t.Run(fmt.Sprintf("seed-%04d", seed), func(t *testing.T) {
-			answer, outcome := replaySeed(t, stage, seed)
+			answer, outcome := replaySeed(t, env, seed)
 			counts[fmt.Sprintf("preflight: %-8s  the replay: %s", answer, outcome.Reason)]++
 			if outcome.Reason != replay.Finished {
 				return
 			}
 			finished++
 			if answer == warning {
-				warnedInVain = append(warnedInVain, seed)
+				needlessWarnings = append(needlessWarnings, seed)
 			}
 		})
 	}
@@ -40,13 +40,13 @@ func replaySeeds(t *testing.T, last uint64) {
 		t.Logf("%4d  %s", counts[row], row)
 	}
 	// A warning can be right about an order of nodes that the replay did not take, but only rarely.
-	if limit := max(1, finished/10); len(warnedInVain) > limit {
-		t.Errorf("of %d clusters that finished unharmed, at most %d may have a warning. These seeds do: %v", finished, limit, warnedInVain)
+	if limit := max(1, finished/10); len(needlessWarnings) > limit {
+		t.Errorf("of %d clusters that finished unharmed, at most %d may have a warning. These seeds do: %v", finished, limit, needlessWarnings)
 	}
 }
 
 // replaySeed returns the worst status of preflight's findings, and what really happened.
-func replaySeed(t *testing.T, stage *replay.Stage, seed uint64) (answer string, outcome replay.Outcome) {
+func replaySeed(t *testing.T, env *replay.Environment, seed uint64) (answer string, outcome replay.Outcome) {
 	c := replay.Generate(seed)
 	var findings []checkResult
 	defer func() {
@@ -54,15 +54,15 @@ func replaySeed(t *testing.T, stage *replay.Stage, seed uint64) (answer string, 
 			t.Logf("the findings:\n%+v\nthe cluster:\n%s\nthe steps:\n%s", findings, c, strings.Join(outcome.Steps, "\n"))
 		}
 	}()
-	stage.Build(t, c)
-	run := testbed.Run(t, "", append([]string{"preflight", "-o", "json"}, stage.Dump(t, c, t.ArtifactDir())...)...)
+	env.Build(t, c)
+	run := testbed.Run(t, "", append([]string{"preflight", "-o", "json"}, env.Dump(t, c, t.ArtifactDir())...)...)
 	if run.Code != 0 && run.Code != 3 {
 		t.Fatalf("preflight could not judge it: %s", run)
 	}
 	report := decode[preflightReport](t, run.Stdout)
 	findings = slices.DeleteFunc(slices.Clone(report.Results), func(r checkResult) bool { return r.Status != blocker && r.Status != warning })
 
-	outcome = stage.Upgrade(t, c)
+	outcome = env.Upgrade(t, c)
 	t.Logf("proposal: %t; preflight: %s %q; the replay: %s", c.Proposed != nil, report.Verdict,
 		slices.Concat(report.with(blocker), report.with(warning)), outcome)
 	if outcome.Reason == "" {

@@ -10,43 +10,43 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-// rehearsalScenes have a budget that allows an eviction today, and no second one, since the first pod never comes back.
+// rehearsalScenarios have a PDB that allows an eviction today, and no second one, since the first pod never comes back.
 // Each stalls in whichever order its nodes go.
-var rehearsalScenes = []upgradeScene{
+var rehearsalScenarios = []upgradeScenario{
 	{
-		name: "label-by-hand", foreseen: blocker, cause: []string{"web-budget", "example.com/disk"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "label-by-hand", predicted: blocker, cause: []string{"web-budget", "example.com/disk"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			labelWorkersByHand(t, c, "example.com/disk: ssd")
-			guardedWeb(t, c, "nodeSelector: {example.com/disk: ssd}")
+			deployWebWithPDB(t, c, "nodeSelector: {example.com/disk: ssd}")
 		},
-		stall: []string{budgetRefuses, "didn't match Pod's node affinity/selector"},
+		stall: []string{pdbRefuses, "didn't match Pod's node affinity/selector"},
 	},
 	{
-		name: "local-volume", soak: true, foreseen: blocker, cause: []string{"db-budget", "local-"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "local-volume", soak: true, predicted: blocker, cause: []string{"db-budget", "local-"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			deployOnLocalVolumes(t, c)
-			addBudget(t, c, "db-budget", "app: db", "minAvailable: 1", 1)
+			addPDB(t, c, "db-budget", "app: db", "minAvailable: 1", 1)
 		},
-		stall: []string{budgetRefuses, "PersistentVolume's node affinity"},
+		stall: []string{pdbRefuses, "PersistentVolume's node affinity"},
 	},
 	{
-		name: "anti-affinity", soak: true, spec: onePool(rollout.Pool{Strategy: noSurge}), foreseen: blocker, cause: []string{"web-budget", "anti-affinity"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "anti-affinity", soak: true, spec: onePool(rollout.Pool{Strategy: noSurge}), predicted: blocker, cause: []string{"web-budget", "anti-affinity"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Deploy(t, rollout.App{Name: "db", Replicas: 1})
-			guardedWeb(t, c, awayFrom("db"))
+			deployWebWithPDB(t, c, antiAffinityTo("db"))
 		},
-		stall: []string{budgetRefuses, "didn't match pod anti-affinity rules"},
+		stall: []string{pdbRefuses, "didn't match pod anti-affinity rules"},
 	},
 	{
-		name: "hostname-selector", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "kubernetes.io/hostname"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
-			guardedWeb(t, c, "nodeSelector: {kubernetes.io/hostname: "+workerNames(t, c)[0]+"}")
+		name: "hostname-selector", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"web-budget", "kubernetes.io/hostname"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
+			deployWebWithPDB(t, c, "nodeSelector: {kubernetes.io/hostname: "+workerNames(t, c)[0]+"}")
 		},
-		stall: []string{budgetRefuses, "didn't match Pod's node affinity/selector"},
+		stall: []string{pdbRefuses, "didn't match Pod's node affinity/selector"},
 	},
 	{
-		name: "no-controller", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "controller"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "no-controller", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"web-budget", "controller"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.AddNamespace(t, rollout.AppNamespace)
 			for _, name := range []string{"web-a", "web-b"} {
 				c.Workload.LoadYAML(t, fmt.Sprintf(`
@@ -55,68 +55,68 @@ kind: Pod
 metadata: {namespace: %s, name: %s, labels: {app: web}}
 spec: {containers: [{name: main, image: registry.example.com/web}]}`, rollout.AppNamespace, name))
 			}
-			addBudget(t, c, "web-budget", "app: web", "minAvailable: 1", 1)
+			addPDB(t, c, "web-budget", "app: web", "minAvailable: 1", 1)
 		},
-		stall: []string{budgetRefuses, "AllowsNone: 1 healthy, needs 1"},
+		stall: []string{pdbRefuses, "AllowsNone: 1 healthy, needs 1"},
 	},
 	{
-		name: "priority-class-gone", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "business-critical"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "priority-class-gone", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"web-budget", "business-critical"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			class := testbed.Object("scheduling.k8s.io/v1", "PriorityClass", "", "business-critical")
 			c.Workload.Load(t, class)
-			guardedWeb(t, c, "priorityClassName: business-critical")
+			deployWebWithPDB(t, c, "priorityClassName: business-critical")
 			c.Workload.Delete(t, class)
 		},
-		stall: []string{budgetRefuses, "no PriorityClass with name business-critical"},
+		stall: []string{pdbRefuses, "no PriorityClass with name business-critical"},
 	},
 	{
-		name: "service-account-gone", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "web-runner"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "service-account-gone", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"web-budget", "web-runner"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			account := testbed.Object("v1", "ServiceAccount", rollout.AppNamespace, "web-runner")
 			c.Workload.Load(t, account)
-			guardedWeb(t, c, "serviceAccountName: web-runner")
+			deployWebWithPDB(t, c, "serviceAccountName: web-runner")
 			c.Workload.Delete(t, account)
 		},
-		stall: []string{budgetRefuses, `serviceaccount "web-runner" not found`},
+		stall: []string{pdbRefuses, `serviceaccount "web-runner" not found`},
 	},
 	{
-		name: "pod-security-tightened", spec: oneWorker, foreseen: blocker, cause: []string{"web-budget", "restricted"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
-			guardedWeb(t, c, "")
+		name: "pod-security-tightened", spec: oneWorker, predicted: blocker, cause: []string{"web-budget", "restricted"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
+			deployWebWithPDB(t, c, "")
 			c.Workload.Patch(t, testbed.Object("v1", "Namespace", "", rollout.AppNamespace),
 				"metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}")
 		},
-		stall: []string{budgetRefuses, `violates PodSecurity "restricted:latest"`},
+		stall: []string{pdbRefuses, `violates PodSecurity "restricted:latest"`},
 	},
 	{
-		name: "no-room", spec: onePool(rollout.Pool{Strategy: noSurge}), foreseen: blocker, cause: []string{"web-budget", "memory"},
-		plant: fillWorkers,
-		stall: []string{budgetRefuses, "Insufficient memory"},
+		name: "no-room", spec: onePool(rollout.Pool{Strategy: noSurge}), predicted: blocker, cause: []string{"web-budget", "memory"},
+		setup: fillWorkers,
+		stall: []string{pdbRefuses, "Insufficient memory"},
 	},
 	{
-		name: "host-port", soak: true, spec: onePool(rollout.Pool{Strategy: noSurge}), foreseen: blocker, cause: []string{"edge-budget", "port"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "host-port", soak: true, spec: onePool(rollout.Pool{Strategy: noSurge}), predicted: blocker, cause: []string{"edge-budget", "port"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Deploy(t, rollout.App{Name: "http", Replicas: 2, Labels: map[string]string{"tier": "edge"}, Pod: podSpec("containers: [{ports: [{containerPort: 80, hostPort: 80}]}]")})
 			c.Workload.Deploy(t, rollout.App{Name: "https", Replicas: 2, Labels: map[string]string{"tier": "edge"}, Pod: podSpec("containers: [{ports: [{containerPort: 443, hostPort: 443}]}]")})
-			addBudget(t, c, "edge-budget", "tier: edge", "maxUnavailable: 1", 1)
+			addPDB(t, c, "edge-budget", "tier: edge", "maxUnavailable: 1", 1)
 		},
-		stall: []string{budgetRefuses, "didn't have free ports"},
+		stall: []string{pdbRefuses, "didn't have free ports"},
 	},
 	{
-		name: "topology-spread", soak: true, foreseen: blocker, cause: []string{"web-budget", "topology.kubernetes.io/zone"},
+		name: "topology-spread", soak: true, predicted: blocker, cause: []string{"web-budget", "topology.kubernetes.io/zone"},
 		spec: rollout.Spec{Pools: []rollout.Pool{
 			{Name: "east", Replicas: 1, Zone: "zone-a", Strategy: noSurge}, {Name: "west", Replicas: 1, Zone: "zone-b", Strategy: noSurge},
 		}},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 4, Pod: podSpec("topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, " +
 				"whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]")})
-			addBudget(t, c, "web-budget", "app: web", "maxUnavailable: 1", 1)
+			addPDB(t, c, "web-budget", "app: web", "maxUnavailable: 1", 1)
 		},
-		stall: []string{budgetRefuses, "didn't match pod topology spread constraints"},
+		stall: []string{pdbRefuses, "didn't match pod topology spread constraints"},
 	},
 }
 
-func awayFrom(app string) string {
+func antiAffinityTo(app string) string {
 	return "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
 		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: " + app + "}}}]}}"
 }
@@ -125,7 +125,7 @@ func awayFrom(app string) string {
 func fillWorkers(t *testing.T, c *rollout.Cluster) {
 	t.Helper()
 	c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 4, Pod: podSpec("containers: [{resources: {requests: {memory: 1500Mi}}}]")})
-	addBudget(t, c, "web-budget", "app: web", "maxUnavailable: 1", 1)
+	addPDB(t, c, "web-budget", "app: web", "maxUnavailable: 1", 1)
 }
 
 // deployOnLocalVolumes runs the StatefulSet db, with a pod on each worker's own disk.

@@ -10,13 +10,13 @@ import (
 	"kubectl-vks/integration/rollout"
 )
 
-// testWholeRunbook has examples/upgrade.sh take a sound cluster through a whole upgrade.
+// testWholeRunbook has examples/upgrade.sh take a healthy cluster through a whole upgrade.
 func testWholeRunbook(t *testing.T, supervisor *rollout.Supervisor) {
 	checks := clusterv1.MachineDeploymentTopologyHealthCheckChecks{NodeStartupTimeoutSeconds: new(int32(7200))}
 	c := supervisor.NewCluster(t, onePool(rollout.Pool{HealthCheck: clusterv1.MachineDeploymentTopologyHealthCheck{Checks: checks}}))
-	guardedWeb(t, c, "")
+	deployWebWithPDB(t, c, "")
 	if report := preflight(t, c.Kubeconfig, 0, rollout.ClusterName); report.Verdict != "ready" {
-		t.Fatalf("a sound cluster should be ready: %+v", report)
+		t.Fatalf("a healthy cluster should be ready: %+v", report)
 	}
 
 	script := exampleScript(t, "upgrade.sh", c.Kubeconfig).Start(t, c.Namespace, rollout.ClusterName, "1.34")

@@ -13,5 +13,5 @@ func TestSoakRandomClusters(t *testing.T) {
 
 func TestSoakUpgrades(t *testing.T) {
 	t.Parallel()
-	runSideBySide(t, sceneTests(true))
+	runOnOneSupervisor(t, scenarioTests(true))
 }

@@ -15,69 +15,69 @@ const (
 	deferUpgrade     = "topology.cluster.x-k8s.io/defer-upgrade"
 )
 
-// startScenes stall because a controller does not begin its part.
-var startScenes = []upgradeScene{
+// startScenarios stall because a controller does not begin its part.
+var startScenarios = []upgradeScenario{
 	{
-		name: "pool-paused", spec: oneWorker, foreseen: blocker, cause: []string{"shop-np", "paused"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "pool-paused", spec: oneWorker, predicted: blocker, cause: []string{"shop-np", "paused"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Patch(t, c.MachineDeployment(t, "np"), "spec: {paused: true}")
 		},
 		stall: []string{"MachineDeployment RollingOut=True"},
 	},
 	{
-		name: "machineset-paused", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"MachineSet", "paused"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "machineset-paused", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"MachineSet", "paused"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.MachineSets(t, "np")[0], pausedAnnotation)
 			c.WaitFor(t, "MachineSet Paused=True")
 		},
 		stall: []string{"MachineSet Paused=True", "MachineDeployment RollingOut=True"},
 	},
 	{
-		name: "machine-paused", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"Machine shop-np", "paused"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "machine-paused", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"Machine shop-np", "paused"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.Machines(t, "np")[0], pausedAnnotation)
 			c.WaitFor(t, "Machine Paused=True")
 		},
 		stall: []string{"Machine Paused=True", "MachineSet ScalingDown=True"},
 	},
 	{
-		name: "on-delete", spec: onePool(rollout.Pool{Replicas: 1, Strategy: rollout.OnDelete}), foreseen: warning, cause: []string{"OnDelete"},
+		name: "on-delete", spec: onePool(rollout.Pool{Replicas: 1, Strategy: rollout.OnDelete}), predicted: warning, cause: []string{"OnDelete"},
 		stall: []string{"MachineDeployment RollingOut=True"},
 	},
 	{
 		name: "pool-deferred", soak: true, spec: onePool(rollout.Pool{Replicas: 1, Annotations: map[string]string{deferUpgrade: ""}}),
-		foreseen: warning, cause: []string{deferUpgrade},
+		predicted: warning, cause: []string{deferUpgrade},
 		stall: []string{"Cluster TopologyReconciled=False", "deferred"},
 	},
 	{
-		name: "add-ons-paused", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"ClusterBootstrap", "paused"},
-		plant: func(t *testing.T, c *rollout.Cluster) { c.Supervisor.Patch(t, c.Bootstrap(), "spec: {paused: true}") },
+		name: "add-ons-paused", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"ClusterBootstrap", "paused"},
+		setup: func(t *testing.T, c *rollout.Cluster) { c.Supervisor.Patch(t, c.Bootstrap(), "spec: {paused: true}") },
 		stall: []string{"ClusterBootstrap Behind"},
 	},
 	{
-		name: "cluster-paused", spec: oneWorker, foreseen: blocker, cause: []string{"paused"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "cluster-paused", spec: oneWorker, predicted: blocker, cause: []string{"paused"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Patch(t, c.Object, "spec: {paused: true}")
 			c.WaitFor(t, "Cluster Paused=True")
 		},
 		stall: []string{"Cluster Paused=True"},
 	},
 	{
-		name: "control-plane-paused", spec: oneWorker, foreseen: blocker, cause: []string{"KubeadmControlPlane", "paused"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "control-plane-paused", spec: oneWorker, predicted: blocker, cause: []string{"KubeadmControlPlane", "paused"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.ControlPlane(t), pausedAnnotation)
 			c.WaitFor(t, "KubeadmControlPlane Paused=True")
 		},
 		stall: []string{"KubeadmControlPlane Paused=True", "Cluster TopologyReconciled=False"},
 	},
 	{
-		name: "upgrade-hook", spec: oneWorker, foreseen: warning, cause: []string{upgradeHook},
-		plant: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Object, upgradeHook) },
+		name: "upgrade-hook", spec: oneWorker, predicted: warning, cause: []string{upgradeHook},
+		setup: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Object, upgradeHook) },
 		stall: []string{"Cluster TopologyReconciled=False", upgradeHook},
 	},
 	{
-		name: "certificate-missing", spec: oneWorker, foreseen: blocker, cause: []string{"CertificatesAvailable"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "certificate-missing", spec: oneWorker, predicted: blocker, cause: []string{"CertificatesAvailable"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Delete(t, testbed.Object("v1", "Secret", c.Namespace, "shop-sa"))
 			waitForControlPlane(t, c, "KubeadmControlPlane CertificatesAvailable=False")
 		},
@@ -86,14 +86,14 @@ var startScenes = []upgradeScene{
 	{
 		// The controller rewrites it before it makes a Machine, and says so in its log alone.
 		name: "kubeadm-config-gone", soak: true, spec: oneWorker, cause: []string{"capi-kubeadm-control-plane-controller-manager"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.Delete(t, testbed.Object("v1", "ConfigMap", "kube-system", "kubeadm-config"))
 		},
 		stall: []string{"KubeadmControlPlane RollingOut=True"},
 	},
 	{
-		name: "scheduler-crashing", soak: true, spec: oneWorker, foreseen: blocker, cause: []string{"SchedulerPodHealthy"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		name: "scheduler-crashing", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"SchedulerPodHealthy"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			mirror := testbed.Object("v1", "Pod", "kube-system", "kube-scheduler-"+c.Machines(t, "")[0].GetName())
 			c.Workload.PatchStatus(t, mirror, `
 status:
@@ -107,8 +107,8 @@ status:
 	{
 		// There is no health check to replace it.
 		name: "control-plane-node-dead", soak: true, spec: rollout.Spec{ControlPlanes: 3, Pools: oneWorker.Pools},
-		foreseen: warning, cause: []string{"Machine shop-"},
-		plant: func(t *testing.T, c *rollout.Cluster) {
+		predicted: warning, cause: []string{"Machine shop-"},
+		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.SetHealth(c.Machines(t, "")[0].GetName(), rollout.Dead)
 			c.WaitFor(t, "Machine APIServerPodHealthy=Unknown")
 		},
@@ -123,8 +123,8 @@ func waitForControlPlane(t *testing.T, c *rollout.Cluster, phrase string) {
 	controlPlane := c.ControlPlane(t)
 	testbed.Eventually(t, phrase, func() error {
 		c.Supervisor.Patch(t, controlPlane, fmt.Sprintf("metadata: {annotations: {example.com/looked: %q}}", time.Now().Format(time.TimeOnly)))
-		if account := c.Account(t); len(account.Lacks(phrase)) > 0 {
-			return fmt.Errorf("the objects say:\n%s", account)
+		if summary := c.Summary(t); len(summary.Lacks(phrase)) > 0 {
+			return fmt.Errorf("the objects say:\n%s", summary)
 		}
 		return nil
 	})

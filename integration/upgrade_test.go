@@ -11,25 +11,25 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-// upgradeScene is a made-up cluster with something planted in it, and how its upgrade really ends.
-type upgradeScene struct {
+// upgradeScenario is a made-up cluster with one thing set up in it, and how its upgrade really ends.
+type upgradeScenario struct {
 	name  string
 	spec  rollout.Spec
-	plant func(*testing.T, *rollout.Cluster)
-	// foreseen is the status of preflight's finding on what was planted, if it has one beforehand.
-	foreseen string
+	setup func(*testing.T, *rollout.Cluster)
+	// predicted is the status of preflight's finding about that, if it has one beforehand.
+	predicted string
 	// stall has phrases that the real objects say once the upgrade has stalled. Without any, it finishes.
 	stall []string
-	// cause has the words that name what was planted.
+	// cause has the words that name the cause.
 	cause []string
-	// soak leaves the scene to TestSoakUpgrades, since each costs half a minute of processor time.
+	// soak leaves the scenario to TestSoakUpgrades, since each costs half a minute of processor time.
 	soak bool
 }
 
-func (s upgradeScene) stalls() bool { return len(s.stall) > 0 }
+func (s upgradeScenario) stalls() bool { return len(s.stall) > 0 }
 
 // The slowest come first.
-var upgradeScenes = slices.Concat(harmlessScenes, rehearsalScenes, lateScenes, drainScenes, newNodeScenes, startScenes)
+var upgradeScenarios = slices.Concat(harmlessScenarios, rehearsalScenarios, lateScenarios, drainScenarios, newNodeScenarios, startScenarios)
 
 // upgradeTest is a subtest that has a cluster of its own.
 type upgradeTest struct {
@@ -47,12 +47,12 @@ func TestUpgrades(t *testing.T) {
 		{"pinniped-drain", testStuckDrain},
 		{"shadowed-drain-rule", testShadowedDrainRule},
 	}
-	runSideBySide(t, append(tests, sceneTests(false)...))
+	runOnOneSupervisor(t, append(tests, scenarioTests(false)...))
 }
 
-func sceneTests(soak bool) []upgradeTest {
+func scenarioTests(soak bool) []upgradeTest {
 	var tests []upgradeTest
-	for _, s := range upgradeScenes {
+	for _, s := range upgradeScenarios {
 		if s.soak == soak {
 			tests = append(tests, upgradeTest{s.name, s.run})
 		}
@@ -60,8 +60,8 @@ func sceneTests(soak bool) []upgradeTest {
 	return tests
 }
 
-// runSideBySide runs the tests on one Supervisor. They mostly wait, so it takes many to keep two cores busy.
-func runSideBySide(t *testing.T, tests []upgradeTest) {
+// runOnOneSupervisor runs the tests on one Supervisor. They mostly wait, so it takes many to keep two cores busy.
+func runOnOneSupervisor(t *testing.T, tests []upgradeTest) {
 	supervisor := rollout.Start(t)
 	// Calls of t.Run from several goroutines are not held to go test's -parallel.
 	var group errgroup.Group
@@ -75,10 +75,10 @@ func runSideBySide(t *testing.T, tests []upgradeTest) {
 	_ = group.Wait()
 }
 
-func (s upgradeScene) run(t *testing.T, supervisor *rollout.Supervisor) {
+func (s upgradeScenario) run(t *testing.T, supervisor *rollout.Supervisor) {
 	c := supervisor.NewCluster(t, s.spec)
-	if s.plant != nil {
-		s.plant(t, c)
+	if s.setup != nil {
+		s.setup(t, c)
 	}
 	c.Workload.Settle(t)
 	s.predict(t, c)
@@ -93,7 +93,7 @@ func (s upgradeScene) run(t *testing.T, supervisor *rollout.Supervisor) {
 	if outcome.Stalled != s.stalls() {
 		t.Fatalf("stalled: got %t, want %t", outcome.Stalled, s.stalls())
 	}
-	if lacking := outcome.Account.Lacks(s.stall...); len(lacking) > 0 {
+	if lacking := outcome.Summary.Lacks(s.stall...); len(lacking) > 0 {
 		t.Fatalf("it stalled for another reason: nothing says %q", lacking)
 	}
 	if s.stalls() {

@@ -11,7 +11,7 @@ import (
 
 const blocker, warning = "blocker", "warning"
 
-// impatient makes a stall of the rest that the judge has sat out.
+// impatient has the plugin call it a stall after a much shorter quiet period than the test has already waited.
 var impatient = []string{"--stall-after", "10s"}
 
 type rolloutStatus struct {
@@ -30,31 +30,32 @@ func status(t *testing.T, kubeconfig string, code int, args ...string) rolloutSt
 	return decode[struct{ Clusters []rolloutStatus }](t, out.Stdout).Clusters[0]
 }
 
-func (s upgradeScene) namedBy(texts ...string) bool {
+func (s upgradeScenario) namedBy(texts ...string) bool {
 	text := strings.Join(texts, " ")
 	return !slices.ContainsFunc(s.cause, func(word string) bool { return !strings.Contains(text, word) })
 }
 
-// predict holds preflight to what the scene is known to do.
-func (s upgradeScene) predict(t *testing.T, c *rollout.Cluster) {
+// predict checks that preflight says beforehand what the scenario expects, and raises no false alarm.
+func (s upgradeScenario) predict(t *testing.T, c *rollout.Cluster) {
 	t.Helper()
 	out := testbed.Run(t, c.Kubeconfig, "preflight", rollout.ClusterName, "-o", "json")
 	report := decode[preflightReport](t, out.Stdout)
 	findings := slices.Concat(report.with(blocker), report.with(warning), report.with("unknown"))
-	found := slices.ContainsFunc(report.Results, func(r checkResult) bool { return r.Status == s.foreseen && s.namedBy(r.Message, r.Remedy) })
+	found := slices.ContainsFunc(report.Results, func(r checkResult) bool { return r.Status == s.predicted && s.namedBy(r.Message, r.Remedy) })
 	switch {
-	case s.foreseen != blocker && report.Verdict != "ready", s.foreseen == "" && len(findings) > 0:
+	case s.predicted != blocker && report.Verdict != "ready", s.predicted == "" && len(findings) > 0:
 		t.Errorf("a false alarm: %q\n%s", findings, testbed.Run(t, c.Kubeconfig, "preflight").Stdout)
-	case s.foreseen != "" && !found:
-		t.Errorf("no %s names %q:\n%s", s.foreseen, s.cause, testbed.Run(t, c.Kubeconfig, "preflight").Stdout)
+	case s.predicted != "" && !found:
+		t.Errorf("no %s names %q:\n%s", s.predicted, s.cause, testbed.Run(t, c.Kubeconfig, "preflight").Stdout)
 	}
 }
 
-// neverStalled polls status during a sound upgrade.
+// neverStalled polls status during a healthy upgrade.
 func neverStalled(t *testing.T, c *rollout.Cluster) func() {
-	looks := 0
+	polls := 0
 	return func() {
-		if looks++; looks%5 != 1 {
+		polls++
+		if polls%5 != 1 {
 			return
 		}
 		if got := status(t, c.Kubeconfig, 0); len(got.OtherBlockers) > 0 {
@@ -63,8 +64,8 @@ func neverStalled(t *testing.T, c *rollout.Cluster) func() {
 	}
 }
 
-// explain holds status, preflight and wait to naming what was planted, and before anything else.
-func (s upgradeScene) explain(t *testing.T, c *rollout.Cluster) {
+// explain checks that status, preflight and wait all name the cause of the stall first.
+func (s upgradeScenario) explain(t *testing.T, c *rollout.Cluster) {
 	t.Helper()
 	shown := testbed.Run(t, c.Kubeconfig, append([]string{"status"}, impatient...)...)
 	t.Log(shown.Stdout)

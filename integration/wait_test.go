@@ -25,17 +25,17 @@ func TestWait(t *testing.T) {
 	}
 
 	t.Run("holds at every stage of an upgrade", func(t *testing.T) {
-		p, stand := wait(t, kubeconfig, "shop", "v1.33.1"), newRoller(shop, sv, wc)
+		p, upgrade := wait(t, kubeconfig, "shop", "v1.33.1"), newScriptedRollout(shop, sv, wc)
 		p.WaitForOutput(t, "0 of 3 machines replaced; waiting for the change to v1.33.1 to arrive")
-		stand.admit(t, "v1.33.1")
+		upgrade.admit(t, "v1.33.1")
 		p.WaitForOutput(t, "waiting for the cluster to be unpaused")
-		stand.moveAddons(t, "v1.33.1")
-		stand.replace(t, 0, "v1.33.1")
+		upgrade.moveAddons(t, "v1.33.1")
+		upgrade.replace(t, 0, "v1.33.1")
 		p.WaitForOutput(t, "1 of 3 machines replaced; waiting for 2 more Machines")
-		addons := stand.object("ClusterBootstrap", "")
+		addons := upgrade.object("ClusterBootstrap", "")
 		sv.PatchStatus(t, addons, `status: {conditions: [{type: Antrea-Reconciling, status: "True"}]}`)
-		stand.replace(t, 1, "v1.33.1")
-		stand.replace(t, 2, "v1.33.1")
+		upgrade.replace(t, 1, "v1.33.1")
+		upgrade.replace(t, 2, "v1.33.1")
 		p.WaitForOutput(t, "3 of 3 machines replaced; waiting for the add-ons to reconcile")
 		sv.PatchStatus(t, addons, `status: {conditions: []}`)
 		if done := p.Wait(t).Expect(t, 0); strings.ContainsAny(done.Stderr, "\r\x1b") {

@@ -18,12 +18,12 @@ import (
 // App is an application with its PodDisruptionBudget.
 type App struct {
 	rollout.App
-	Budget *policyv1.PodDisruptionBudgetSpec `json:",omitzero"`
+	PDB *policyv1.PodDisruptionBudgetSpec `json:",omitzero"`
 	// LeftPending keeps the pods that do not fit. Otherwise the app is scaled down to those that do, as its owner would.
 	LeftPending bool `json:",omitzero"`
 }
 
-func (c *Cluster) generateApp(d dice, name string) App {
+func (c *Cluster) generateApp(d random, name string) App {
 	a := App{App: rollout.App{Name: name, Replicas: int32(d.between(2, 6))}, LeftPending: d.chance(8)}
 	if d.chance(30) {
 		a.StatefulSet = oneOf(d, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement)
@@ -53,13 +53,13 @@ func (c *Cluster) generateApp(d dice, name string) App {
 		a.Pod.Affinity = &affinity
 	}
 	if d.chance(75) {
-		a.Budget = generateBudget(d, a)
+		a.PDB = generatePDB(d, a)
 	}
 	return a
 }
 
 // chooseNodes may tie an app to a label that some worker has today.
-func (c *Cluster) chooseNodes(d dice, a *App, affinity *corev1.Affinity) {
+func (c *Cluster) chooseNodes(d random, a *App, affinity *corev1.Affinity) {
 	pool := oneOf(d, c.Spec.Pools...)
 	node := nodeName(pool.Name, d.between(1, int(pool.Replicas)))
 	labels := map[string]string{rollout.PoolLabel: pool.Name, corev1.LabelTopologyZone: zoneOf(pool)}
@@ -86,7 +86,7 @@ func (c *Cluster) chooseNodes(d dice, a *App, affinity *corev1.Affinity) {
 }
 
 // choosePeers may place an app by its own pods, or by those of an earlier app.
-func (c *Cluster) choosePeers(d dice, a *App, affinity *corev1.Affinity) {
+func (c *Cluster) choosePeers(d random, a *App, affinity *corev1.Affinity) {
 	peer := *a
 	if len(c.Apps) > 0 {
 		peer = oneOf(d, c.Apps...)
@@ -115,7 +115,7 @@ func (c *Cluster) choosePeers(d dice, a *App, affinity *corev1.Affinity) {
 	}
 }
 
-func generateBudget(d dice, a App) *policyv1.PodDisruptionBudgetSpec {
+func generatePDB(d random, a App) *policyv1.PodDisruptionBudgetSpec {
 	budget := &policyv1.PodDisruptionBudgetSpec{Selector: a.Selector()}
 	switch {
 	case d.chance(2):
@@ -130,21 +130,21 @@ func generateBudget(d dice, a App) *policyv1.PodDisruptionBudgetSpec {
 	return budget
 }
 
-// shrink scales the app down, and its budget with it, so that it still allows an eviction.
+// shrink scales the app down, and its PDB with it, so that it still allows an eviction.
 func (a *App) shrink(replicas int32) {
 	a.Replicas = replicas
 	switch {
 	case replicas == 0:
-		a.Budget = nil
-	case a.Budget == nil || a.Budget.MinAvailable == nil:
+		a.PDB = nil
+	case a.PDB == nil || a.PDB.MinAvailable == nil:
 	case replicas == 1:
-		a.Budget = nil
-	case a.Budget.MinAvailable.Type == intstr.Int:
-		a.Budget.MinAvailable.IntVal = min(a.Budget.MinAvailable.IntVal, replicas-1)
+		a.PDB = nil
+	case a.PDB.MinAvailable.Type == intstr.Int:
+		a.PDB.MinAvailable.IntVal = min(a.PDB.MinAvailable.IntVal, replicas-1)
 	}
 }
 
-func (a App) budget() client.Object {
+func (a App) pdb() client.Object {
 	name := metav1.ObjectMeta{Namespace: rollout.AppNamespace, Name: a.Name + "-budget"}
-	return &policyv1.PodDisruptionBudget{ObjectMeta: name, Spec: *a.Budget.DeepCopy()}
+	return &policyv1.PodDisruptionBudget{ObjectMeta: name, Spec: *a.PDB.DeepCopy()}
 }

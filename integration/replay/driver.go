@@ -17,9 +17,9 @@ import (
 
 // driver stands in for Cluster API during one upgrade.
 type driver struct {
-	*Stage
-	t    testing.TB
-	dice dice
+	*Environment
+	t      testing.TB
+	random random
 	// version is that of the new nodes.
 	version string
 
@@ -29,25 +29,25 @@ type driver struct {
 
 // booting is a node that has been asked for, and has not joined.
 type booting struct {
-	roll   *roll
+	pool   *poolRollout
 	serial int
 }
 
 // Upgrade replaces the nodes of the cluster that was last built, pool after pool, until it has finished or stalled.
 // The seed decides the order of the nodes, and whether a drain or a new VM is the quicker.
-func (s *Stage) Upgrade(t testing.TB, c *Cluster) Outcome {
+func (e *Environment) Upgrade(t testing.TB, c *Cluster) Outcome {
 	t.Helper()
 	pools, version := c.replacedPools()
-	d := &driver{Stage: s, t: t, dice: newDice(c.Seed, driving), version: version}
-	before := readyPods(s.inside.Settle(t))
+	d := &driver{Environment: e, t: t, random: newRandom(c.Seed, driving), version: version}
+	before := readyPods(e.workload.Settle(t))
 	for _, pool := range pools {
-		if r := newRoll(pool, d.dice); !d.upgradePool(r) {
-			return stalled(s.inside.Settle(t), r.draining, d.steps)
+		if r := newPoolRollout(pool, d.random); !d.upgradePool(r) {
+			return stalled(e.workload.Settle(t), r.draining, d.steps)
 		}
 	}
 	d.boot(len(d.booting))
 	d.askSchedulerAgain()
-	return finished(before, s.inside.Settle(t), d.steps)
+	return finished(before, e.workload.Settle(t), d.steps)
 }
 
 func (d *driver) log(format string, args ...any) {
@@ -55,7 +55,7 @@ func (d *driver) log(format string, args ...any) {
 }
 
 // upgradePool returns false if the pool stalls.
-func (d *driver) upgradePool(r *roll) bool {
+func (d *driver) upgradePool(r *poolRollout) bool {
 	if r.Name != "" { // The control plane's nodes get no such taint.
 		for _, node := range r.old {
 			d.markOutdated(d.t, node)
@@ -75,8 +75,8 @@ func (d *driver) upgradePool(r *roll) bool {
 			d.cordon(d.t, node)
 		}
 		moved := d.drain(r)
-		if len(d.booting) > 0 && (!moved || d.dice.chance(30)) {
-			d.boot(d.dice.between(1, len(d.booting)))
+		if len(d.booting) > 0 && (!moved || d.random.chance(30)) {
+			d.boot(d.random.between(1, len(d.booting)))
 			moved = true
 		}
 		if moved {
@@ -93,17 +93,17 @@ func (d *driver) upgradePool(r *roll) bool {
 
 func (d *driver) boot(count int) {
 	for _, b := range d.booting[:count] {
-		g := guest(b.roll.Pool, b.serial, d.version)
+		g := nodeConfig(b.pool.Pool, b.serial, d.version)
 		d.log("join %s", g.Name)
 		d.join(d.t, g)
-		b.roll.joined++
+		b.pool.joined++
 		d.letSchedulerRetry()
 	}
 	d.booting = d.booting[count:]
 }
 
-// drain makes one pass over the nodes that are draining, and reports whether a pod or a node went.
-func (d *driver) drain(r *roll) (moved bool) {
+// drain makes one pass over the nodes that are draining, and reports whether it removed a pod or a node.
+func (d *driver) drain(r *poolRollout) (moved bool) {
 	r.draining = slices.DeleteFunc(r.draining, func(node string) bool {
 		pods := appPodsOn(d.settled(), node)
 		if len(pods) == 0 {
@@ -121,9 +121,9 @@ func (d *driver) drain(r *roll) (moved bool) {
 	return moved
 }
 
-// evict reports whether the API server allowed it. If so, the replacement has been made and scheduled, if it can be.
+// evict reports whether the API server allowed it. If so, the replacement has been created and scheduled, if it can be.
 func (d *driver) evict(pod *corev1.Pod) bool {
-	err := d.inside.Client.SubResource("eviction").Create(d.t.Context(), pod.DeepCopy(), &policyv1.Eviction{})
+	err := d.workload.Client.SubResource("eviction").Create(d.t.Context(), pod.DeepCopy(), &policyv1.Eviction{})
 	if apierrors.IsTooManyRequests(err) {
 		return false
 	}
@@ -151,11 +151,12 @@ func (d *driver) letSchedulerRetry() {
 	}
 }
 
-// askSchedulerAgain has each waiting pod made anew. Nothing else shows that a refusal is about the cluster as it is now.
+// askSchedulerAgain deletes each pending pod, so that it is created again.
+// Nothing else shows that a refusal is about the cluster as it is now.
 func (d *driver) askSchedulerAgain() {
 	time.Sleep(100 * time.Millisecond)
-	for _, pod := range pending(d.inside.Settle(d.t)) {
-		err := d.inside.Client.Delete(d.t.Context(), pod.DeepCopy(), client.Preconditions{ResourceVersion: &pod.ResourceVersion})
+	for _, pod := range pending(d.workload.Settle(d.t)) {
+		err := d.workload.Client.Delete(d.t.Context(), pod.DeepCopy(), client.Preconditions{ResourceVersion: &pod.ResourceVersion})
 		if !apierrors.IsConflict(err) {
 			must(d.t, err, "deleting "+pod.Name)
 			d.waitUntilGone(pod)

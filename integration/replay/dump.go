@@ -14,14 +14,14 @@ import (
 
 // Dump writes the cluster that was last built, and a Supervisor for it, as an operator would with kubectl get.
 // It returns the arguments with which preflight judges the dump, and the proposal if there is one.
-func (s *Stage) Dump(t testing.TB, c *Cluster, parent string) []string {
+func (e *Environment) Dump(t testing.TB, c *Cluster, parent string) []string {
 	t.Helper()
 	directory := filepath.Join(parent, "dump")
-	inside := filepath.Join(directory, "workload", Namespace, rollout.ClusterName)
-	must(t, os.MkdirAll(inside, 0o700), "making the dump's directory")
+	workload := filepath.Join(directory, "workload", Namespace, rollout.ClusterName)
+	must(t, os.MkdirAll(workload, 0o700), "making the dump's directory")
 	writeList(t, filepath.Join(directory, "supervisor.json"), supervisorObjects(t, c.Spec))
-	writeList(t, filepath.Join(inside, "objects.json"), s.everything(t))
-	must(t, os.WriteFile(filepath.Join(inside, "metrics.txt"), s.metrics, 0o600), "writing the metrics")
+	writeList(t, filepath.Join(workload, "objects.json"), e.everything(t))
+	must(t, os.WriteFile(filepath.Join(workload, "metrics.txt"), e.metrics, 0o600), "writing the metrics")
 	arguments := []string{"-f", directory, "--assume-complete"}
 	if c.Proposed == nil {
 		return arguments
@@ -34,9 +34,9 @@ func (s *Stage) Dump(t testing.TB, c *Cluster, parent string) []string {
 // Events outlast the cluster that they are about. Listing ComponentStatuses makes the server call ports that nobody opened.
 var notDumped = []string{"Event", "ComponentStatus"}
 
-func (s *Stage) everything(t testing.TB) []*unstructured.Unstructured {
+func (e *Environment) everything(t testing.TB) []*unstructured.Unstructured {
 	t.Helper()
-	groups, err := s.discovery(t).ServerPreferredResources()
+	groups, err := e.discovery(t).ServerPreferredResources()
 	must(t, err, "listing the kinds")
 	var objs []*unstructured.Unstructured
 	for _, group := range groups {
@@ -44,7 +44,7 @@ func (s *Stage) everything(t testing.TB) []*unstructured.Unstructured {
 			if !slices.Contains(kind.Verbs, "list") || slices.Contains(notDumped, kind.Kind) {
 				continue
 			}
-			for _, obj := range s.inside.List(t, group.GroupVersion, kind.Kind, "") {
+			for _, obj := range e.workload.List(t, group.GroupVersion, kind.Kind, "") {
 				objs = append(objs, &obj)
 			}
 		}
@@ -52,16 +52,16 @@ func (s *Stage) everything(t testing.TB) []*unstructured.Unstructured {
 	return objs
 }
 
-func (s *Stage) readMetrics(t testing.TB) []byte {
+func (e *Environment) readMetrics(t testing.TB) []byte {
 	t.Helper()
-	metrics, err := s.discovery(t).RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
+	metrics, err := e.discovery(t).RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
 	must(t, err, "reading the metrics")
 	return metrics
 }
 
-func (s *Stage) discovery(t testing.TB) *discovery.DiscoveryClient {
+func (e *Environment) discovery(t testing.TB) *discovery.DiscoveryClient {
 	t.Helper()
-	client, err := discovery.NewDiscoveryClientForConfig(s.inside.Config)
+	client, err := discovery.NewDiscoveryClientForConfig(e.workload.Config)
 	must(t, err, "making a client")
 	return client
 }

@@ -57,23 +57,23 @@ func (c *Cluster) String() string {
 	return string(text)
 }
 
-// dice draws from a seed.
-type dice struct{ *rand.Rand }
+// random is a seeded source of random choices.
+type random struct{ *rand.Rand }
 
 // The generator and the driver have a stream each, so that a change to one leaves the other's draws alone.
 const generating, driving = 1, 2
 
-func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+func newRandom(seed, stream uint64) random { return random{rand.New(rand.NewPCG(seed, stream))} }
 
-func (d dice) chance(percent int) bool { return d.IntN(100) < percent }
+func (d random) chance(percent int) bool { return d.IntN(100) < percent }
 
-func (d dice) between(low, high int) int { return low + d.IntN(high-low+1) }
+func (d random) between(low, high int) int { return low + d.IntN(high-low+1) }
 
-func oneOf[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+func oneOf[T any](d random, choices ...T) T { return choices[d.IntN(len(choices))] }
 
 // Generate makes up the cluster of a seed.
 func Generate(seed uint64) *Cluster {
-	d := newDice(seed, generating)
+	d := newRandom(seed, generating)
 	c := &Cluster{Seed: seed, LabelsByHand: map[string]map[string]string{}}
 	for i := range d.between(1, maxPools) {
 		c.Spec.Pools = append(c.Spec.Pools, generatePool(d, i))
@@ -97,14 +97,14 @@ func Generate(seed uint64) *Cluster {
 }
 
 // addZonalVolumes gives each pod a volume in the zone of some pool.
-func (c *Cluster) addZonalVolumes(d dice, a *App) {
+func (c *Cluster) addZonalVolumes(d random, a *App) {
 	for range a.Replicas {
 		a.Volumes = append(a.Volumes, rollout.Volume{Zone: zoneOf(oneOf(d, c.Spec.Pools...))})
 	}
 }
 
 // propose removes a pool's taint, or moves a pool to another failure domain.
-func (c *Cluster) propose(d dice) {
+func (c *Cluster) propose(d random) {
 	tainted := slices.IndexFunc(c.Spec.Pools, func(p rollout.Pool) bool { return len(p.Taints) > 0 })
 	if tainted >= 0 && d.chance(70) {
 		c.Proposed = new(c.Spec.Pools[tainted])
@@ -118,7 +118,7 @@ func (c *Cluster) propose(d dice) {
 
 func zoneOf(pool rollout.Pool) string { return cmp.Or(pool.Zone, rollout.Zones[0]) }
 
-func generatePool(d dice, index int) rollout.Pool {
+func generatePool(d random, index int) rollout.Pool {
 	p := rollout.Pool{
 		Name: poolName(index), Replicas: int32(d.between(1, maxReplicas)),
 		VMClass: oneOf(d, rollout.Small, rollout.Small, rollout.Medium, rollout.Large),
@@ -151,7 +151,7 @@ func generatePool(d dice, index int) rollout.Pool {
 	return p
 }
 
-func (c *Cluster) labelByHand(d dice, pool rollout.Pool) {
+func (c *Cluster) labelByHand(d random, pool rollout.Pool) {
 	racks, disks := d.chance(30), pool.Labels == nil && d.chance(25)
 	for i := range int(pool.Replicas) {
 		labels := map[string]string{}

@@ -80,7 +80,7 @@ func finished(readyBefore map[string]int, c *rollout.Contents, steps []string) O
 
 func stalled(c *rollout.Contents, draining, steps []string) Outcome {
 	o := Outcome{Stalled: true, Steps: steps}
-	for _, pdb := range c.Budgets.Items {
+	for _, pdb := range c.PDBs.Items {
 		pods := c.Selected(pdb.Namespace, pdb.Spec.Selector)
 		onDrainingNode := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return slices.Contains(draining, pod.Spec.NodeName) })
 		if !onDrainingNode || pdb.Status.DisruptionsAllowed > 0 {

@@ -6,19 +6,19 @@ import (
 	"kubectl-vks/integration/rollout"
 )
 
-// roll is the arithmetic of one pool's rolling update. Every node that has joined is available.
-type roll struct {
+// poolRollout is the arithmetic of one pool's rolling update. Every node that has joined is available.
+type poolRollout struct {
 	rollout.Pool
 	surge, unavailable int
 
-	// old is in the order in which they go.
+	// old is in the order in which the nodes are replaced.
 	old, draining []string
-	// made counts the new nodes, of which joined are up.
-	made, joined int
+	// created counts the new nodes, of which joined are up.
+	created, joined int
 }
 
-func newRoll(pool rollout.Pool, d dice) *roll {
-	r := &roll{Pool: pool}
+func newPoolRollout(pool rollout.Pool, d random) *poolRollout {
+	r := &poolRollout{Pool: pool}
 	r.surge, r.unavailable = limits(pool)
 	for _, i := range d.Perm(int(pool.Replicas)) {
 		r.old = append(r.old, nodeName(pool.Name, i+1))
@@ -43,11 +43,11 @@ func limits(pool rollout.Pool) (surge, unavailable int) {
 
 // scaleUp creates as many new nodes as maxSurge allows, and returns their serials.
 // A draining Machine still counts against maxSurge: see TotalMachineSetsReplicaSum in Cluster API.
-func (r *roll) scaleUp() (serials []int) {
+func (r *poolRollout) scaleUp() (serials []int) {
 	replicas := int(r.Replicas)
-	for r.made < replicas && len(r.old)+len(r.draining)+r.made < replicas+r.surge {
-		r.made++
-		serials = append(serials, replicas+r.made)
+	for r.created < replicas && len(r.old)+len(r.draining)+r.created < replicas+r.surge {
+		r.created++
+		serials = append(serials, replicas+r.created)
 	}
 	return serials
 }
@@ -55,7 +55,7 @@ func (r *roll) scaleUp() (serials []int) {
 // scaleDown returns the old nodes that may begin to drain. Cluster API subtracts a draining Machine twice: it is no
 // longer in its MachineSet's spec.replicas, and it is a pending scale-down (reconcileOldMachineSetsRollingUpdate).
 // The test drains-at-once confirms that on the real controller.
-func (r *roll) scaleDown() []string {
+func (r *poolRollout) scaleDown() []string {
 	minAvailable := int(r.Replicas) - r.unavailable
 	count := len(r.old) + r.joined - len(r.draining) - minAvailable
 	count = max(0, min(count, len(r.old)))
@@ -65,5 +65,5 @@ func (r *roll) scaleDown() []string {
 	return next
 }
 
-// done is when the next pool begins, though a last new node may still be on its way.
-func (r *roll) done() bool { return len(r.old)+len(r.draining) == 0 }
+// done reports whether the next pool may begin. The last new node may still be joining.
+func (r *poolRollout) done() bool { return len(r.old)+len(r.draining) == 0 }

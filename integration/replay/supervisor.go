@@ -42,18 +42,18 @@ func supervisorObjects(t testing.TB, spec rollout.Spec) []*unstructured.Unstruct
 		rollout.Pool
 		// Owner names the KubeadmControlPlane or the MachineDeployment.
 		Owner, Version string
-		Guests         []rollout.Guest
+		Nodes          []rollout.NodeConfig
 	}
 	var pools []pool
 	for _, p := range withControlPlane(spec) {
 		if p.Strategy.Type == "" {
 			p.Strategy = rollout.Rolling("1", "0")
 		}
-		pools = append(pools, pool{p, ownerName(p.Name), spec.Version, presentGuests(p, spec.Version)})
+		pools = append(pools, pool{p, ownerName(p.Name), spec.Version, presentNodes(p, spec.Version)})
 	}
 	var text strings.Builder
 	must(t, poolsTemplate.Execute(&text, pools), "rendering the pools")
-	return slices.Concat(rollout.Catalog(t), spec.Surroundings(t, Namespace), testbed.ParseYAML(t, text.String()),
+	return slices.Concat(rollout.Catalog(t), spec.NamespaceObjects(t, Namespace), testbed.ParseYAML(t, text.String()),
 		[]*unstructured.Unstructured{clusterObject(t, spec)})
 }
 

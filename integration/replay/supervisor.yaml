@@ -97,7 +97,7 @@ status:
   {{- template "conditions" list "MachinesReady" "MachinesUpToDate"}}
 {{- end}}
 
-{{- range .Guests}}
+{{- range .Nodes}}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Machine

@@ -77,28 +77,28 @@ func (a App) template() corev1.PodTemplateSpec {
 }
 
 // Create creates an app in a namespace that exists, and does not wait for its pods.
-func (in *Inside) Create(t testing.TB, a App) {
+func (w *Workload) Create(t testing.TB, a App) {
 	t.Helper()
 	for ordinal, volume := range a.Volumes {
-		in.bindVolume(t, volume, newClaim(a.namespace(), fmt.Sprintf("data-%s-%d", a.Name, ordinal)))
+		w.bindVolume(t, volume, newClaim(a.namespace(), fmt.Sprintf("data-%s-%d", a.Name, ordinal)))
 	}
-	must(t, in.Client.Create(t.Context(), a.Object()), "creating "+a.Name)
+	must(t, w.Client.Create(t.Context(), a.Object()), "creating "+a.Name)
 }
 
 // Deploy creates an app and its namespace, and returns once its pods are ready.
-func (in *Inside) Deploy(t testing.TB, a App) {
+func (w *Workload) Deploy(t testing.TB, a App) {
 	t.Helper()
-	in.AddNamespace(t, a.namespace())
-	in.Create(t, a)
-	in.WaitForRollout(t, a)
+	w.AddNamespace(t, a.namespace())
+	w.Create(t, a)
+	w.WaitForRollout(t, a)
 }
 
 // WaitForRollout waits until an app has as many pods as a.Replicas, all of them current and ready.
-func (in *Inside) WaitForRollout(t testing.TB, a App) {
+func (w *Workload) WaitForRollout(t testing.TB, a App) {
 	t.Helper()
 	testbed.Eventually(t, "the rollout of "+a.Name, func() error {
 		live := a.Object()
-		if err := in.Client.Get(t.Context(), client.ObjectKeyFromObject(live), live); err != nil {
+		if err := w.Client.Get(t.Context(), client.ObjectKeyFromObject(live), live); err != nil {
 			return err
 		}
 		var observed int64
@@ -133,7 +133,7 @@ func newClaim(namespace, name string) *corev1.PersistentVolumeClaim {
 }
 
 // bindVolume returns once the claim is bound. Before that, the scheduler would call its pod unschedulable.
-func (in *Inside) bindVolume(t testing.TB, v Volume, claim *corev1.PersistentVolumeClaim) {
+func (w *Workload) bindVolume(t testing.TB, v Volume, claim *corev1.PersistentVolumeClaim) {
 	t.Helper()
 	volume := &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{AccessModes: volumeAccess, Capacity: volumeSize}}
 	where := corev1.NodeSelectorRequirement{Operator: corev1.NodeSelectorOpIn}
@@ -150,10 +150,10 @@ func (in *Inside) bindVolume(t testing.TB, v Volume, claim *corev1.PersistentVol
 		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{where}}},
 	}}
 	claim.Spec.VolumeName = volume.Name
-	must(t, in.Client.Create(t.Context(), volume), "creating "+volume.Name)
-	must(t, in.Client.Create(t.Context(), claim), "creating "+claim.Name)
+	must(t, w.Client.Create(t.Context(), volume), "creating "+volume.Name)
+	must(t, w.Client.Create(t.Context(), claim), "creating "+claim.Name)
 	testbed.Eventually(t, claim.Name+" to be bound", func() error {
-		if err := in.Client.Get(t.Context(), client.ObjectKeyFromObject(claim), claim); err != nil {
+		if err := w.Client.Get(t.Context(), client.ObjectKeyFromObject(claim), claim); err != nil {
 			return err
 		}
 		if claim.Status.Phase != corev1.ClaimBound {

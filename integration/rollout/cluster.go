@@ -26,13 +26,13 @@ type Cluster struct {
 	// Kubeconfig has an administrator's contexts: "supervisor", the current one, in Namespace; and ClusterName.
 	Kubeconfig string
 	Supervisor *testbed.Server
-	Workload   *Inside
+	Workload   *Workload
 	// Object names the Cluster, for Supervisor.Patch and the like.
 	Object *unstructured.Unstructured
 
 	supervisor *Supervisor
 	provider   *provider
-	// clusterAPI is the login with which Cluster API reaches the workload cluster.
+	// clusterAPI is the user with which Cluster API reaches the workload cluster.
 	clusterAPI *testbed.User
 	// before is the Supervisor's part of the cluster when it last was complete.
 	before *objects
@@ -46,18 +46,18 @@ func (s *Supervisor) NewCluster(t testing.TB, spec Spec) *Cluster {
 	spec = spec.WithDefaults()
 	// A namespace named after the test would put the test's words into every finding.
 	namespace := fmt.Sprintf("team-%d", s.clusters.Add(1))
-	inside := StartInside(t, spec.PodRange, "")
+	workload := StartWorkload(t, spec.PodRange, "")
 	c := &Cluster{
-		Namespace: namespace, Supervisor: s.Server, Workload: inside,
-		Kubeconfig: testbed.Kubeconfig(t, s.Admin.Context("supervisor", namespace), inside.Admin.Context(ClusterName, "")),
+		Namespace: namespace, Supervisor: s.Server, Workload: workload,
+		Kubeconfig: testbed.Kubeconfig(t, s.Admin.Context("supervisor", namespace), workload.Admin.Context(ClusterName, "")),
 		Object:     testbed.Object(clusterv1.GroupVersion.String(), clusterv1.ClusterKind, namespace, ClusterName),
-		supervisor: s, clusterAPI: inside.AddAdmin(t),
+		supervisor: s, clusterAPI: workload.AddAdmin(t),
 		provider: &provider{
-			namespace: namespace, inside: inside, cached: s.view.cached, writer: client.WithFieldOwner(s.view.live, "manager"),
+			namespace: namespace, workload: workload, cached: s.view.cached, writer: client.WithFieldOwner(s.view.live, "manager"),
 			vms: map[string]*vm{}, reported: map[string]string{},
 		},
 	}
-	s.Load(t, spec.Surroundings(t, namespace)...)
+	s.Load(t, spec.NamespaceObjects(t, namespace)...)
 	c.addSecrets(t)
 	c.Apply(t, spec)
 	t.Cleanup(c.abandon)
@@ -68,7 +68,7 @@ func (s *Supervisor) NewCluster(t testing.TB, spec Spec) *Cluster {
 		t.Fatalf("the cluster was never complete: %s", outcome)
 	}
 	// The owners' summaries of their Machines come last.
-	c.waitUntil(t, "nothing to be amiss", func(a Account) bool { return len(a) == 0 })
+	c.waitUntil(t, "no problem to be reported", func(a Summary) bool { return len(a) == 0 })
 	return c
 }
 

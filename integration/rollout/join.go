@@ -19,8 +19,8 @@ const PoolLabel = "vks.vmware.com/nodepool"
 
 const asKubelet, asKubeadm = client.FieldOwner("kubelet"), client.FieldOwner("kubeadm")
 
-// Guest is a VM that is about to become a node.
-type Guest struct {
+// NodeConfig is a VM that is about to become a node.
+type NodeConfig struct {
 	Name, ProviderID, Address, Version, Zone string
 	VMClass                                  VMClass
 	// Pool is "" for the control plane.
@@ -32,30 +32,30 @@ type Guest struct {
 
 // Join does what kubeadm and the kubelet do on a new VM. It may be called again after an error.
 // The Node turns Ready later, once it has a pod range and the CNI's pod.
-func (in *Inside) Join(ctx context.Context, g Guest) error {
-	in.SetHealth(g.Name, g.Health)
+func (w *Workload) Join(ctx context.Context, g NodeConfig) error {
+	w.SetHealth(g.Name, g.Health)
 	node := g.node()
-	if err := in.Client.Create(ctx, node, asKubelet); client.IgnoreAlreadyExists(err) != nil || g.Pool != "" {
+	if err := w.Client.Create(ctx, node, asKubelet); client.IgnoreAlreadyExists(err) != nil || g.Pool != "" {
 		return client.IgnoreAlreadyExists(err)
 	}
 
 	role := mergePatch{"metadata": values{"labels": values{ControlPlaneRole: ""}}}
-	if err := in.Client.Patch(ctx, node, role, asKubeadm); err != nil {
+	if err := w.Client.Patch(ctx, node, role, asKubeadm); err != nil {
 		return err
 	}
 	for _, component := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
-		if err := in.Client.Create(ctx, mirrorPod(component, node), asKubelet); client.IgnoreAlreadyExists(err) != nil {
+		if err := w.Client.Create(ctx, mirrorPod(component, node), asKubelet); client.IgnoreAlreadyExists(err) != nil {
 			return err
 		}
 	}
 	// Cluster API takes this for the sign that the control plane is initialized.
-	return client.IgnoreAlreadyExists(in.Client.Create(ctx, &corev1.ConfigMap{
+	return client.IgnoreAlreadyExists(w.Client.Create(ctx, &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kubeadm-config"},
 		Data:       map[string]string{"ClusterConfiguration": "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"},
 	}, asKubeadm))
 }
 
-func (g Guest) node() *corev1.Node {
+func (g NodeConfig) node() *corev1.Node {
 	labels := map[string]string{
 		corev1.LabelHostname: g.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
 		corev1.LabelTopologyZone: cmp.Or(g.Zone, Zones[0]),

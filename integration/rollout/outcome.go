@@ -16,21 +16,21 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-// Rest is counted in looks, not by the clock. Each takes a second and an answer from both API servers,
+// A quiet period is counted in polls, not by the clock. Each takes a second and an answer from both API servers,
 // so the count slows down with a loaded machine.
 const (
-	// shortRest outlasts the longest that a controller waits before it tries again, which is 30 seconds.
-	shortRest = 35
-	// longRest is for a stall that nobody expects. Only a test that fails waits for it.
-	longRest = 600
+	// shortQuiet outlasts the longest that a controller waits before it tries again, which is 30 seconds.
+	shortQuiet = 35
+	// longQuiet is for a stall that nobody expects. Only a test that fails waits for it.
+	longQuiet = 600
 )
 
 // Watch says how to follow a rollout.
 type Watch struct {
-	// Stall has phrases of the Account of the stall that is expected, if one is.
-	// Once they are all there, a much shorter rest is proof enough.
+	// Stall has phrases of the Summary of the stall that is expected, if one is.
+	// Once they are all there, a much shorter quiet period is proof enough.
 	Stall []string
-	// Meanwhile is called between two looks, on the test's goroutine.
+	// Meanwhile is called between two polls, on the test's goroutine.
 	Meanwhile func()
 }
 
@@ -41,24 +41,24 @@ type Outcome struct {
 	Took time.Duration
 	// Replaced names the pools that have none of their earlier Machines left, with "" for the control plane.
 	Replaced []string
-	Account  Account
+	Summary  Summary
 }
 
 func (o Outcome) String() string {
 	if o.Stalled {
-		return fmt.Sprintf("stalled after %s:\n%s", o.Took, o.Account)
+		return fmt.Sprintf("stalled after %s:\n%s", o.Took, o.Summary)
 	}
 	return fmt.Sprintf("finished in %s", o.Took)
 }
 
-// Outcome follows the cluster until it is as its spec says, or has come to rest short of that.
+// Outcome follows the cluster until it is as its spec says, or has stopped short of that.
 //
-// A cluster is at rest when nothing happens that has not happened before. So a health check that keeps
+// A cluster is quiet when nothing happens that has not happened before. So a health check that keeps
 // replacing Machines is a stall, and so is a pod that comes back after each eviction.
 func (c *Cluster) Outcome(t testing.TB, w Watch) Outcome {
 	t.Helper()
 	start := time.Now()
-	r := rest{cluster: c, seen: sets.New[string]()}
+	r := quietPeriod{cluster: c, seen: sets.New[string]()}
 	for ; ; time.Sleep(time.Second) {
 		o := c.observe(t, c.supervisor.view.cached, c.Workload.Cached())
 		r.note(t, o)
@@ -66,13 +66,15 @@ func (c *Cluster) Outcome(t testing.TB, w Watch) Outcome {
 			// The caches may lag, so the servers have the last word.
 			o = c.observe(t, c.supervisor.view.live, c.Workload.Client)
 			r.note(t, o)
-			outcome := Outcome{Replaced: c.replaced(o), Account: o.account()}
-			if o.incomplete() == nil && o.inside.Busy() == nil {
-				outcome.Took, c.before = time.Since(start).Round(time.Second), o.objects
+			outcome := Outcome{Replaced: c.replaced(o), Summary: o.summary()}
+			if o.incomplete() == nil && o.workload.Busy() == nil {
+				outcome.Took = time.Since(start).Round(time.Second)
+				c.before = o.objects
 				return outcome
 			}
 			if r.isStall(t, o, w) {
-				outcome.Stalled, outcome.Took = true, r.since.Sub(start).Round(time.Second)
+				outcome.Stalled = true
+				outcome.Took = r.since.Sub(start).Round(time.Second)
 				return outcome
 			}
 		}
@@ -87,16 +89,16 @@ func (c *Cluster) Outcome(t testing.TB, w Watch) Outcome {
 // observation is both parts of a cluster at one moment.
 type observation struct {
 	*objects
-	inside *Contents
+	workload *Contents
 }
 
 func (c *Cluster) observe(t testing.TB, supervisor, workload client.Reader) observation {
 	t.Helper()
 	var o observation
 	// A cache may not have a new object yet.
-	testbed.Eventually(t, "a look at the cluster", func() (err error) {
+	testbed.Eventually(t, "the cluster to be read", func() (err error) {
 		if o.objects, err = c.read(t.Context(), supervisor); err == nil {
-			o.inside, err = c.Workload.Read(t.Context(), workload)
+			o.workload, err = c.Workload.Read(t.Context(), workload)
 		}
 		return err
 	})
@@ -117,31 +119,33 @@ func (c *Cluster) replaced(now observation) []string {
 	return sets.List(pools.Difference(kept))
 }
 
-// rest measures how long nothing new has happened.
-type rest struct {
+// quietPeriod measures how long nothing new has happened.
+type quietPeriod struct {
 	cluster *Cluster
 	seen    sets.Set[string]
 	since   time.Time
-	looks   int
-	// drains is how many passes of a drain there had been when the rest began.
+	polls   int
+	// drains is how many passes of a drain there had been when the period began.
 	drains int
 }
 
-func (r *rest) note(t testing.TB, o observation) {
+func (r *quietPeriod) note(t testing.TB, o observation) {
 	t.Helper()
-	r.looks++
+	r.polls++
 	if facts := r.facts(o); !r.seen.HasAll(facts...) {
 		r.seen.Insert(facts...)
-		r.since, r.looks, r.drains = time.Now(), 0, r.drainPasses(t)
+		r.since = time.Now()
+		r.polls = 0
+		r.drains = r.drainPasses(t)
 	}
 }
 
-func (r *rest) isStall(t testing.TB, o observation, w Watch) bool {
+func (r *quietPeriod) isStall(t testing.TB, o observation, w Watch) bool {
 	t.Helper()
-	if r.looks >= longRest {
+	if r.polls >= longQuiet {
 		return true
 	}
-	if r.looks < shortRest || len(w.Stall) == 0 || len(o.account().Lacks(w.Stall...)) > 0 || !o.allSeen() || o.inside.Busy() != nil {
+	if r.polls < shortQuiet || len(w.Stall) == 0 || len(o.summary().Lacks(w.Stall...)) > 0 || !o.allSeen() || o.workload.Busy() != nil {
 		return false
 	}
 	// Time does not show that a drain has tried again. A second pass shows that the first has run in full.
@@ -152,7 +156,7 @@ func (r *rest) isStall(t testing.TB, o observation, w Watch) bool {
 }
 
 // drainPasses counts the times that Cluster API has listed the pods of a node.
-func (r *rest) drainPasses(t testing.TB) int {
+func (r *quietPeriod) drainPasses(t testing.TB) int {
 	t.Helper()
 	return len(r.cluster.clusterAPI.Requests(t).Matching(func(request testbed.Request) bool {
 		return strings.HasPrefix(request.URL.Query().Get("fieldSelector"), "spec.nodeName=")
@@ -160,7 +164,7 @@ func (r *rest) drainPasses(t testing.TB) int {
 }
 
 // facts describes a moment without the names of new Machines and of pods, which differ at each turn of a loop.
-func (r *rest) facts(o observation) []string {
+func (r *quietPeriod) facts(o observation) []string {
 	counts := map[string]int{"add-ons on " + resolvedRelease(o.bootstrap): 1}
 	for _, k := range o.controlPlanes.Items {
 		counts["control plane wants "+k.Spec.Version]++
@@ -175,18 +179,19 @@ func (r *rest) facts(o observation) []string {
 	for _, m := range o.machines.Items {
 		who := "new in " + poolOf(&m)
 		if r.cluster.before.has(m.Name) {
-			who, old = m.Name, old+1
+			who = m.Name
+			old++
 		}
 		ready := meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineReadyCondition)
 		counts[fmt.Sprintln(who, m.Status.Phase, ready, deletionStep(&m))]++
 	}
-	for _, pod := range o.inside.Pods.Items {
+	for _, pod := range o.workload.Pods.Items {
 		counts[fmt.Sprintln(pod.Labels["app"], pod.Spec.NodeName, PodReady(&pod), pod.DeletionTimestamp != nil)]++
 	}
 
 	var facts []string
 	for fact, count := range counts {
-		// A step that was taken for an earlier Machine is news again once that one has gone.
+		// The same step counts as new again once another old Machine has been deleted.
 		facts = append(facts, fmt.Sprintln(old, fact, count))
 	}
 	return facts

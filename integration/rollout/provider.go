@@ -38,7 +38,7 @@ const providerFinalizer = "vspheremachine.infrastructure.cluster.x-k8s.io"
 // provider stands in for the vSphere provider and the VM operator, for one cluster.
 type provider struct {
 	namespace string
-	inside    *Inside
+	workload  *Workload
 	cached    client.Reader
 	writer    client.Client
 	fault     atomic.Int32
@@ -78,7 +78,7 @@ func (p *provider) syncCluster(ctx context.Context) error {
 	if cluster.Object["status"] != nil {
 		return nil
 	}
-	address, err := url.Parse(p.inside.URL)
+	address, err := url.Parse(p.workload.URL)
 	if err != nil {
 		return err
 	}
@@ -183,7 +183,7 @@ func (p *provider) report(ctx context.Context, infra *unstructured.Unstructured,
 func (p *provider) release(ctx context.Context, infra *unstructured.Unstructured) error {
 	for name, v := range p.vms {
 		if metav1.IsControlledBy(v.object, infra) {
-			p.inside.PowerOff(name)
+			p.workload.PowerOff(name)
 			if err := p.writer.Delete(ctx, v.object); client.IgnoreNotFound(err) != nil {
 				return err
 			}

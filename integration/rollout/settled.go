@@ -23,15 +23,15 @@ type Contents struct {
 	Pods         corev1.PodList
 	Deployments  appsv1.DeploymentList
 	StatefulSets appsv1.StatefulSetList
-	Budgets      policyv1.PodDisruptionBudgetList
+	PDBs         policyv1.PodDisruptionBudgetList
 
 	kubelets map[string]Health
 }
 
-// Read returns the contents as in.Client or in.Cached() has them.
-func (in *Inside) Read(ctx context.Context, from client.Reader) (*Contents, error) {
-	c := &Contents{kubelets: in.runningKubelets()}
-	for _, list := range []client.ObjectList{&c.Nodes, &c.Pods, &c.Deployments, &c.StatefulSets, &c.Budgets} {
+// Read returns the contents as w.Client or w.Cached() has them.
+func (w *Workload) Read(ctx context.Context, from client.Reader) (*Contents, error) {
+	c := &Contents{kubelets: w.runningKubelets()}
+	for _, list := range []client.ObjectList{&c.Nodes, &c.Pods, &c.Deployments, &c.StatefulSets, &c.PDBs} {
 		if err := from.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, err
 		}
@@ -40,11 +40,11 @@ func (in *Inside) Read(ctx context.Context, from client.Reader) (*Contents, erro
 }
 
 // Settle waits until the controllers, the scheduler and the kubelets have nothing left to do.
-func (in *Inside) Settle(t testing.TB) *Contents {
+func (w *Workload) Settle(t testing.TB) *Contents {
 	t.Helper()
 	var c *Contents
 	testbed.Eventually(t, "the workload cluster to settle", func() (err error) {
-		if c, err = in.Read(t.Context(), in.Client); err != nil {
+		if c, err = w.Read(t.Context(), w.Client); err != nil {
 			return err
 		}
 		return c.Busy()
@@ -69,11 +69,11 @@ func (c *Contents) Busy() error {
 	for _, s := range c.StatefulSets.Items {
 		errs = append(errs, c.statefulSetBusy(&s))
 	}
-	for _, budget := range c.Budgets.Items {
-		ready := slices.DeleteFunc(c.Selected(budget.Namespace, budget.Spec.Selector), func(p *corev1.Pod) bool { return !PodReady(p) })
-		s := budget.Status
-		if s.ObservedGeneration != budget.Generation || len(s.DisruptedPods) > 0 || int(s.CurrentHealthy) != len(ready) {
-			errs = append(errs, fmt.Errorf("budget %s counts %d of %d ready pods", budget.Name, s.CurrentHealthy, len(ready)))
+	for _, pdb := range c.PDBs.Items {
+		ready := slices.DeleteFunc(c.Selected(pdb.Namespace, pdb.Spec.Selector), func(p *corev1.Pod) bool { return !PodReady(p) })
+		s := pdb.Status
+		if s.ObservedGeneration != pdb.Generation || len(s.DisruptedPods) > 0 || int(s.CurrentHealthy) != len(ready) {
+			errs = append(errs, fmt.Errorf("PDB %s counts %d of %d ready pods", pdb.Name, s.CurrentHealthy, len(ready)))
 		}
 	}
 	return errors.Join(errs...)

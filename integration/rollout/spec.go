@@ -75,7 +75,9 @@ func (s Spec) WithDefaults() Spec {
 	}
 	s.Pools = nil
 	for _, p := range given {
-		p.Name, p.Replicas, p.VMClass = cmp.Or(p.Name, "np"), cmp.Or(p.Replicas, 2), cmp.Or(p.VMClass, Small)
+		p.Name = cmp.Or(p.Name, "np")
+		p.Replicas = cmp.Or(p.Replicas, 2)
+		p.VMClass = cmp.Or(p.VMClass, Small)
 		s.Pools = append(s.Pools, p)
 	}
 	return s
@@ -134,8 +136,8 @@ type nodeVariable struct {
 	Taints []corev1.Taint    `json:"taints,omitempty"`
 }
 
-// Surroundings returns what VKS keeps beside the Cluster: the VM classes, the storage quota and the add-ons.
-func (s Spec) Surroundings(t testing.TB, namespace string) []*unstructured.Unstructured {
+// NamespaceObjects returns what VKS keeps beside the Cluster: the VM classes, the storage quota and the add-ons.
+func (s Spec) NamespaceObjects(t testing.TB, namespace string) []*unstructured.Unstructured {
 	t.Helper()
 	s = s.WithDefaults()
 	r, known := releaseOf(s.Version)

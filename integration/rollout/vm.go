@@ -128,23 +128,23 @@ func (p *provider) join(ctx context.Context, v *vm, m *clusterv1.Machine, fault 
 		return err
 	}
 	registration := config.Spec.JoinConfiguration.NodeRegistration
-	guest := Guest{
+	node := NodeConfig{
 		Name: m.Name, ProviderID: v.providerID(), Address: v.address, Version: m.Spec.Version, Zone: m.Spec.FailureDomain,
 		VMClass: v.class, Pool: poolOf(m), Labels: nodeLabels(registration.KubeletExtraArgs), Taints: ptr.Deref(registration.Taints, nil),
 	}
 	if fault == JoinsNotReady {
-		guest.Health = NoNetwork
+		node.Health = NoNetwork
 	}
-	if guest.Pool != "" {
-		guest.Taints = append(guest.Taints, clusterv1.NodeUninitializedTaint)
-		return p.inside.Join(ctx, guest)
+	if node.Pool != "" {
+		node.Taints = append(node.Taints, clusterv1.NodeUninitializedTaint)
+		return p.workload.Join(ctx, node)
 	}
 	// Without it, Cluster API would ask the node's own API server for the date.
 	expiry := values{clusterv1.MachineCertificatesExpiryDateAnnotation: time.Now().AddDate(1, 0, 0).UTC().Format(time.RFC3339)}
 	if err := p.writer.Patch(ctx, &config, mergePatch{"metadata": values{"annotations": expiry}}); err != nil {
 		return err
 	}
-	return p.inside.Join(ctx, guest)
+	return p.workload.Join(ctx, node)
 }
 
 func nodeLabels(arguments []bootstrapv1.Arg) map[string]string {

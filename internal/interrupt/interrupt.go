@@ -10,7 +10,7 @@ import (
 
 type heldKey struct{}
 
-// Watch returns a context that the first signal cancels. On each later one it calls exit, unless there is a Hold.
+// Watch returns a context that the first signal cancels. On each later signal it calls exit, unless Hold has been called.
 func Watch(parent context.Context, signals <-chan os.Signal, exit func()) context.Context {
 	held := new(atomic.Bool)
 	ctx, cancel := context.WithCancel(context.WithValue(parent, heldKey{}, held))

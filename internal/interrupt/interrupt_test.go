@@ -16,11 +16,13 @@ func TestSecondSignalEndsOnlyWhatMerelyReads(t *testing.T) {
 				Hold(ctx)
 			}
 			signals <- os.Interrupt
-			if synctest.Wait(); ctx.Err() == nil || exited {
+			synctest.Wait()
+			if ctx.Err() == nil || exited {
 				t.Fatalf("the first signal must only cancel: %v, exited %t", ctx.Err(), exited)
 			}
 			signals <- os.Interrupt
-			if synctest.Wait(); exited == writes {
+			synctest.Wait()
+			if exited == writes {
 				t.Errorf("writing is %t, and exited is %t", writes, exited)
 			}
 		})

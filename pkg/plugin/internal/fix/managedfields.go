@@ -17,8 +17,8 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// settling is the time that the topology controller gets to act on a repair.
-const settling = 10 * time.Second
+// settleTime is the time that the topology controller gets to act on a repair.
+const settleTime = 10 * time.Second
 
 // CleanOptions are the flags of managedfields clean.
 type CleanOptions struct{ AllowRollout, Verbose bool }
@@ -49,8 +49,9 @@ func (t *clean) Plan(ctx context.Context) (*Plan, error) {
 	if !ok {
 		return p, t.cluster.inv.Explain(v.GapsOf(inventory.Ownership)[0]).Err()
 	}
-	p.Object, p.Message = cp.Ref(), "The control plane's field ownership is sound."
-	// A fleet's sound control planes cost no request of their own.
+	p.Object = cp.Ref()
+	p.Message = "The control plane's field ownership is sound."
+	// The list already shows which control planes are healthy, so those need no request of their own.
 	if ownership.Diagnose(cp).Healthy() && !t.Verbose {
 		return p, nil
 	}
@@ -58,7 +59,7 @@ func (t *clean) Plan(ctx context.Context) (*Plan, error) {
 	if err != nil {
 		return p, err
 	}
-	p.before, p.Object, p.uid = obj, obj.Ref(), obj.UID
+	p.setControlPlane(obj)
 	if t.Verbose {
 		p.Details = describeEntries("now", obj.Entries)
 	}
@@ -118,9 +119,17 @@ func (e Env) controlPlane(ctx context.Context, namespace, name string) (*ownersh
 	return obj, nil
 }
 
+func (p *Plan) setControlPlane(obj *ownership.Object) {
+	p.before = obj
+	p.Object = obj.Ref()
+	p.uid = obj.UID
+}
+
 func (p *Plan) setFields(e Env, obj *ownership.Object, repair ownership.Repair) {
-	p.Steps, p.UndoNote = repair.Steps, "a backup is saved first, for kubectl vks managedfields restore."
-	p.Rollout, p.HoldsSecret = repair.HandsOver, ownership.HoldSecret(repair.Entries)
+	p.Steps = repair.Steps
+	p.UndoNote = "a backup is saved first, for kubectl vks managedfields restore."
+	p.Rollout = repair.HandsOver
+	p.HoldsSecret = ownership.HoldSecret(repair.Entries)
 	p.patch(obj.ResourceVersion, api.Set("/metadata/managedFields", repair.Entries))
 	p.IfForbidden = needsAdminConf
 	p.UndoFrom = func(path string) string { return e.Destination.VKS("managedfields", "restore", path) }
@@ -142,7 +151,7 @@ func (t *clean) reportStuck(p *Plan, d ownership.Diagnosis) {
 		retained = append(retained, f.Retained...)
 	}
 	if len(retained) > 0 {
-		p.Remains += fmt.Sprintf(" What %s owns is never taken from it: remove the setting by hand.", plain.List(plain.Sorted(retained)))
+		p.Remains += fmt.Sprintf(" This command never takes a field from %s: remove the setting by hand.", plain.List(plain.Sorted(retained)))
 		p.Command = t.kubectl("edit", p.Object)
 	}
 	if slices.ContainsFunc(d.Stuck, func(f ownership.Field) bool { return len(f.Retained) == 0 }) {
@@ -168,8 +177,8 @@ func vetFields(p *Plan, answer []byte) error {
 	return nil
 }
 
-// Verify implements Task. The write can race an upgrade, or wipe the list by a
-// fault of Kubernetes' own, so what counts is what the controller leaves behind.
+// Verify implements Task. The write can race with an upgrade, and an API server bug can then clear
+// managedFields. So it diagnoses the object again after the topology controller has had time to act.
 func (t *clean) Verify(ctx context.Context, p *Plan) error {
 	if p.Written.IsZero() {
 		return nil
@@ -178,16 +187,16 @@ func (t *clean) Verify(ctx context.Context, p *Plan) error {
 	cluster := input.Partial(t.cluster.view(), inventory.Cluster)
 	var latest *ownership.Object
 	// The controller has acted once its entry has a new time, and is done once
-	// the object then holds still.
-	err := poll(ctx, pollInterval, max(time.Until(p.Written.Add(settling)), pollInterval), func(ctx context.Context) (bool, error) {
+	// the object then stops changing.
+	err := poll(ctx, pollInterval, max(time.Until(p.Written.Add(settleTime)), pollInterval), func(ctx context.Context) (bool, error) {
 		obj, err := t.controlPlane(ctx, p.Object.Namespace, p.Object.Name)
 		if err != nil {
 			return false, err
 		}
-		still := latest != nil && latest.ResourceVersion == obj.ResourceVersion
+		unchanged := latest != nil && latest.ResourceVersion == obj.ResourceVersion
 		latest = obj
 		acted := !obj.SameSpec(p.before) || ownership.AppliedAt(obj.Entries) != ownership.AppliedAt(p.Backup.After)
-		return cluster.IsPaused() || (acted && still && ownership.Diagnose(obj.ControlPlane).Healthy()), nil
+		return cluster.IsPaused() || (acted && unchanged && ownership.Diagnose(obj.ControlPlane).Healthy()), nil
 	})
 	if errors.Is(err, errTimedOut) {
 		latest, err = t.controlPlane(ctx, p.Object.Namespace, p.Object.Name)

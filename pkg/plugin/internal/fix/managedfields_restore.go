@@ -14,8 +14,11 @@ type Restore struct {
 
 // Plan implements Task.
 func (t *Restore) Plan(ctx context.Context) (*Plan, error) {
-	b, p := t.Backup, &Plan{}
-	p.Namespace, p.Cluster, p.Object = b.Object.Namespace, b.Cluster, b.Object
+	b := t.Backup
+	p := &Plan{}
+	p.Namespace = b.Object.Namespace
+	p.Cluster = b.Cluster
+	p.Object = b.Object
 	obj, err := t.controlPlane(ctx, b.Object.Namespace, b.Object.Name)
 	if err != nil {
 		return p, fmt.Errorf("%w. The backup was taken on %s", err, b.Supervisor)
@@ -28,7 +31,7 @@ func (t *Restore) Plan(ctx context.Context) (*Plan, error) {
 	if err != nil {
 		return p, err
 	}
-	p.before, p.Object, p.uid = obj, obj.Ref(), obj.UID
+	p.setControlPlane(obj)
 	p.Message = "The backup's claims are in place."
 	if len(repair.Steps) > 0 {
 		p.Message = "From the backup of " + b.Time.Format(time.RFC3339) + "."

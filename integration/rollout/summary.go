@@ -15,36 +15,36 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-// Account is whatever the real objects say is amiss or under way, a line each:
+// Summary has a line for each problem or operation in progress that the real objects report:
 //
 //	Machine Deleting=True DrainingNode: Drain not completed yet ... (shop-np-x7k2p)
 //	Pod Unschedulable: 0/4 nodes are available: ... (web-59c4-b8d2f)
-type Account []string
+type Summary []string
 
-func (a Account) String() string { return strings.Join(a, "\n") }
+func (a Summary) String() string { return strings.Join(a, "\n") }
 
 // Lacks returns the phrases that are in no line.
-func (a Account) Lacks(phrases ...string) []string {
+func (a Summary) Lacks(phrases ...string) []string {
 	return slices.DeleteFunc(slices.Clone(phrases), func(phrase string) bool { return strings.Contains(a.String(), phrase) })
 }
 
-// Account returns the cluster's account of itself.
-func (c *Cluster) Account(t testing.TB) Account {
+// Summary returns what the cluster's objects report now.
+func (c *Cluster) Summary(t testing.TB) Summary {
 	t.Helper()
-	return c.observe(t, c.supervisor.view.live, c.Workload.Client).account()
+	return c.observe(t, c.supervisor.view.live, c.Workload.Client).summary()
 }
 
-// WaitFor waits until the cluster's account has all the phrases.
+// WaitFor waits until the cluster's summary has all the phrases.
 func (c *Cluster) WaitFor(t testing.TB, phrases ...string) {
 	t.Helper()
-	c.waitUntil(t, fmt.Sprintf("%q", phrases), func(a Account) bool { return len(a.Lacks(phrases...)) == 0 })
+	c.waitUntil(t, fmt.Sprintf("%q", phrases), func(a Summary) bool { return len(a.Lacks(phrases...)) == 0 })
 }
 
-func (c *Cluster) waitUntil(t testing.TB, what string, reached func(Account) bool) {
+func (c *Cluster) waitUntil(t testing.TB, what string, reached func(Summary) bool) {
 	t.Helper()
 	testbed.Eventually(t, what, func() error {
-		if account := c.observe(t, c.supervisor.view.cached, c.Workload.Cached()).account(); !reached(account) {
-			return fmt.Errorf("the objects say:\n%s", account)
+		if summary := c.observe(t, c.supervisor.view.cached, c.Workload.Cached()).summary(); !reached(summary) {
+			return fmt.Errorf("the objects say:\n%s", summary)
 		}
 		return nil
 	})
@@ -53,11 +53,11 @@ func (c *Cluster) waitUntil(t testing.TB, what string, reached func(Account) boo
 // These conditions are false when all is well.
 var negative = sets.New("Paused", "Deleting", "RollingOut", "ScalingUp", "ScalingDown", "Remediating", "Updating")
 
-func (a *Account) add(kind, name, what, message string) {
+func (a *Summary) add(kind, name, what, message string) {
 	*a = append(*a, fmt.Sprintf("%s %s: %s (%s)", kind, what, strings.Join(strings.Fields(message), " "), name))
 }
 
-func (a *Account) addConditions(kind, name string, conditions []metav1.Condition) {
+func (a *Summary) addConditions(kind, name string, conditions []metav1.Condition) {
 	for _, c := range conditions {
 		if (c.Status == metav1.ConditionTrue) == negative.Has(c.Type) {
 			a.add(kind, name, fmt.Sprintf("%s=%s %s", c.Type, c.Status, c.Reason), c.Message)
@@ -65,8 +65,8 @@ func (a *Account) addConditions(kind, name string, conditions []metav1.Condition
 	}
 }
 
-func (o observation) account() Account {
-	var a Account
+func (o observation) summary() Summary {
+	var a Summary
 	a.addConditions("Cluster", o.cluster.Name, o.cluster.Status.Conditions)
 	if resolvedRelease(o.bootstrap) != ReleaseName(o.cluster.Spec.Topology.Version) {
 		a.add("ClusterBootstrap", ClusterName, "Behind", resolvedRelease(o.bootstrap))
@@ -94,12 +94,12 @@ func (o observation) account() Account {
 			a.add("Event", e.InvolvedObject.Name, e.Reason, e.Message)
 		}
 	}
-	return append(a, o.inside.Account()...)
+	return append(a, o.workload.Summary()...)
 }
 
-// Account returns the workload cluster's part of an account.
-func (c *Contents) Account() Account {
-	var a Account
+// Summary returns the workload cluster's part of a summary.
+func (c *Contents) Summary() Summary {
+	var a Summary
 	for _, node := range c.Nodes.Items {
 		if node.Spec.PodCIDR == "" {
 			a.add("Node", node.Name, "NoPodRange", "spec.podCIDR is empty")
@@ -123,9 +123,9 @@ func (c *Contents) Account() Account {
 			a.add("Deployment", d.Name, "ReplicaFailure", message)
 		}
 	}
-	for _, budget := range c.Budgets.Items {
-		if s := budget.Status; s.DisruptionsAllowed == 0 {
-			a.add("PodDisruptionBudget", budget.Name, "AllowsNone", fmt.Sprintf("%d healthy, needs %d", s.CurrentHealthy, s.DesiredHealthy))
+	for _, pdb := range c.PDBs.Items {
+		if s := pdb.Status; s.DisruptionsAllowed == 0 {
+			a.add("PodDisruptionBudget", pdb.Name, "AllowsNone", fmt.Sprintf("%d healthy, needs %d", s.CurrentHealthy, s.DesiredHealthy))
 		}
 	}
 	return a

@@ -16,7 +16,7 @@ import (
 	"kubectl-vks/internal/madeup"
 )
 
-func (a *fixArena) particulars() map[string]func(*testing.T) {
+func (a *fixServer) specificTests() map[string]func(*testing.T) {
 	return map[string]func(*testing.T){
 		"rule with a hand-added entry": a.handAddedEntry, "secrets": a.secretsStayHidden,
 		"rule grows and goes": a.ruleGrowsAndGoes, "foreign rule": a.foreignRule, "unseen agents": a.unseenAgents, "drain goes on": a.drainGoesOn,
@@ -25,73 +25,73 @@ func (a *fixArena) particulars() map[string]func(*testing.T) {
 	}
 }
 
-func (a *fixArena) ruleGrowsAndGoes(t *testing.T) {
+func (a *fixServer) ruleGrowsAndGoes(t *testing.T) {
 	c := a.drainRule(t)
 	c.addCluster(t, "docs", func(*madeup.Cluster) {})
 	mustContain(t, testbed.Run(t, c.kubeconfig, "drainrule", "pinniped", "--yes").Expect(t, 1).Stderr, "say which clusters")
 	mustContain(t, c.run(t, "--yes", "--pod-namespace", "Not/One").Expect(t, 1).Stderr, "not a namespace's name")
-	fixRun(t, c.kubeconfig, 0, "drainrule", "pinniped", "--all", "--pod-namespace", "auth")
+	runFix(t, c.kubeconfig, 0, "drainrule", "pinniped", "--all", "--pod-namespace", "auth")
 	c.run(t, "--yes", "--pod-namespace", "login").Expect(t, 0)
 	all := []string{"auth", "pinniped-concierge", "vmware-system-tmc", "login"}
-	fixEqual(t, "the namespaces", drainCovered(t, a.Get(t, c.object)), all)
+	expectEqual(t, "the namespaces", coveredNamespaces(t, a.Get(t, c.object)), all)
 
 	// Git must get the rules that are in place too, or it would prune them.
 	printed := testbed.ParseYAML(t, testbed.Run(t, c.kubeconfig, "drainrule", "pinniped", "--all", "-o", "manifest").Expect(t, 0).Stdout)
-	fixEqual(t, "manifests", len(printed), 2)
+	expectEqual(t, "manifests", len(printed), 2)
 	for _, rule := range printed {
-		fixEqual(t, "the manifest", rule.Object["spec"], a.Get(t, rule).Object["spec"])
+		expectEqual(t, "the manifest", rule.Object["spec"], a.Get(t, rule).Object["spec"])
 	}
 
-	removed := fixRun(t, c.kubeconfig, 0, append(c.args, "--remove")...).only(t, "changed")
-	fixEqual(t, "rules", len(a.List(t, c.object.GetAPIVersion(), "MachineDrainRule", c.namespace)), 1)
-	fixPaste(t, c.kubeconfig, removed.Undo+" --yes").Expect(t, 0)
-	fixEqual(t, "namespaces after the undo", len(drainCovered(t, a.Get(t, c.object))), len(all))
+	removed := runFix(t, c.kubeconfig, 0, append(c.args, "--remove")...).only(t, "changed")
+	expectEqual(t, "rules", len(a.List(t, c.object.GetAPIVersion(), "MachineDrainRule", c.namespace)), 1)
+	runInShell(t, c.kubeconfig, removed.Undo+" --yes").Expect(t, 0)
+	expectEqual(t, "namespaces after the undo", len(coveredNamespaces(t, a.Get(t, c.object))), len(all))
 }
 
 func (c *fixCase) addRule(t *testing.T, name, spec string) {
 	c.LoadYAML(t, fmt.Sprintf("{apiVersion: %s, kind: MachineDrainRule, metadata: {namespace: %s, name: %s}, spec: %s}", c.rule("").GetAPIVersion(), c.namespace, name, spec))
 }
 
-func (a *fixArena) handAddedEntry(t *testing.T) {
+func (a *fixServer) handAddedEntry(t *testing.T) {
 	c := a.drainRule(t)
 	c.run(t, "--yes").Expect(t, 0)
 	ours := a.Get(t, c.object).Object["spec"].(map[string]any)["pods"]
 
 	// The undo of a patch takes back that patch alone.
-	grown := fixRun(t, c.kubeconfig, 0, append(c.args, "--pod-namespace", "login")...).only(t, "changed")
-	fixPaste(t, c.kubeconfig, grown.Undo+" --yes").Expect(t, 0)
-	fixEqual(t, "the entries after the undo", a.Get(t, c.object).Object["spec"].(map[string]any)["pods"], ours)
+	grown := runFix(t, c.kubeconfig, 0, append(c.args, "--pod-namespace", "login")...).only(t, "changed")
+	runInShell(t, c.kubeconfig, grown.Undo+" --yes").Expect(t, 0)
+	expectEqual(t, "the entries after the undo", a.Get(t, c.object).Object["spec"].(map[string]any)["pods"], ours)
 
 	a.Patch(t, c.object, `metadata: {labels: null}`)
 	mustContain(t, c.run(t, "--yes", "--remove").Expect(t, 1).Stderr, "lacks the label")
 	byHand := a.Get(t, c.object)
 	entry := map[string]any{"selector": map[string]any{"matchLabels": map[string]any{"app": "storage"}}}
-	fixMust(t, unstructured.SetNestedSlice(byHand.Object, append(ours.([]any), entry), "spec", "pods"))
-	fixMust(t, a.Client.Update(t.Context(), byHand))
+	must(t, unstructured.SetNestedSlice(byHand.Object, append(ours.([]any), entry), "spec", "pods"))
+	must(t, a.Client.Update(t.Context(), byHand))
 	mustContain(t, c.run(t, "--yes", "--remove").Expect(t, 1).Stderr, "someone else wrote entry 3", "storage")
 	c.run(t, "--yes", "--remove", "--pod-namespace", "pinniped-concierge,vmware-system-tmc").Expect(t, 0)
-	fixEqual(t, "what is left", a.Get(t, c.object).Object["spec"].(map[string]any)["pods"], any([]any{entry}))
+	expectEqual(t, "what is left", a.Get(t, c.object).Object["spec"].(map[string]any)["pods"], any([]any{entry}))
 }
 
-func (a *fixArena) secretsStayHidden(t *testing.T) {
+func (a *fixServer) secretsStayHidden(t *testing.T) {
 	c := a.newCase(t)
 	c.addCluster(t, "shop", func(m *madeup.Cluster) {
-		fixUnowned(m)
+		removeOwner(m)
 		m.Supervisor.Patch(m.Ref("KubeadmControlPlane", "-cp"),
 			`spec: {kubeadmConfigSpec: {mounts: [[//nas/share, /mnt, cifs, "username=bob,password=%s"]]}}`, planted)
 	})
 	report := filepath.Join(t.TempDir(), "report.json")
-	fixMust(t, os.WriteFile(report, nil, 0o644))
+	must(t, os.WriteFile(report, nil, 0o644))
 	got := testbed.Run(t, c.kubeconfig, "managedfields", "clean", "shop", "--allow-rollout", "--dry-run", "--report", report).Expect(t, 0)
 	shown := got.String() + readFile(t, report)
 	mustContain(t, shown, "//nas/share")
-	fixEqual(t, "the password is shown", strings.Contains(shown, planted), false)
+	expectEqual(t, "the password is shown", strings.Contains(shown, planted), false)
 	info, err := os.Stat(report)
-	fixMust(t, err)
-	fixEqual(t, "the report's mode", info.Mode(), 0o600)
+	must(t, err)
+	expectEqual(t, "the report's mode", info.Mode(), 0o600)
 }
 
-func (a *fixArena) foreignRule(t *testing.T) {
+func (a *fixServer) foreignRule(t *testing.T) {
 	c := a.drainRule(t)
 	// Someone takes the name while the operator is thinking.
 	_, answer := c.ask(t)
@@ -102,19 +102,19 @@ func (a *fixArena) foreignRule(t *testing.T) {
 	a.Delete(t, c.object)
 
 	c.addRule(t, "by-hand", "{drain: {behavior: Skip}, pods: [{selector: {matchLabels: {kube-cert-agent.pinniped.dev: v3}}}]}")
-	mustContain(t, fixRun(t, c.kubeconfig, 0, c.args...).only(t, "unchanged").Message, "skipped already")
-	fixRun(t, c.kubeconfig, 0, append(c.args, "--remove")...).only(t, "unchanged")
-	fixEqual(t, "writes", c.written(), 0)
+	mustContain(t, runFix(t, c.kubeconfig, 0, c.args...).only(t, "unchanged").Message, "skipped already")
+	runFix(t, c.kubeconfig, 0, append(c.args, "--remove")...).only(t, "unchanged")
+	expectEqual(t, "writes", c.written(), 0)
 }
 
 // Without the workload cluster, what may be hidden is unknown and not done.
-func (a *fixArena) unseenAgents(t *testing.T) {
+func (a *fixServer) unseenAgents(t *testing.T) {
 	c := a.newCase(t)
 	c.addCluster(t, "crowded", func(m *madeup.Cluster) {
 		m.Drain("cp-1", "20m", "* Pods auth/x-kube-cert-agent-1, web/a, web/b, ... (2 more): deletionTimestamp set, but still not removed from the Node")
 	})
-	mustContain(t, fixRun(t, c.kubeconfig, 4, "drainrule", "pinniped", "crowded").only(t, "changed").Unknown, "does not name every pod")
-	fixEqual(t, "the namespaces", drainCovered(t, a.Get(t, c.rule("crowded"))), []string{"auth", "pinniped-concierge", "vmware-system-tmc"})
+	mustContain(t, runFix(t, c.kubeconfig, 4, "drainrule", "pinniped", "crowded").only(t, "changed").Unknown, "does not name every pod")
+	expectEqual(t, "the namespaces", coveredNamespaces(t, a.Get(t, c.rule("crowded"))), []string{"auth", "pinniped-concierge", "vmware-system-tmc"})
 
 	c = a.drainRule(t)
 	const byLabel = "{drain: {behavior: Drain}, pods: [{namespaceSelector: {matchLabels: {tier: gold}}}]}"
@@ -124,14 +124,14 @@ func (a *fixArena) unseenAgents(t *testing.T) {
 	mustContain(t, c.run(t).Expect(t, 4).Stdout, "before-ours goes by Namespace labels", "Incomplete:")
 }
 
-func (a *fixArena) drainGoesOn(t *testing.T) {
+func (a *fixServer) drainGoesOn(t *testing.T) {
 	c := a.drainRule(t)
-	result := fixRun(t, c.kubeconfig, 3, append(c.args, "--wait", "--timeout", "1s")...).only(t, "changed")
+	result := runFix(t, c.kubeconfig, 3, append(c.args, "--wait", "--timeout", "1s")...).only(t, "changed")
 	mustContain(t, result.Remains, "shop-cp-1 has not ended")
 	mustContain(t, result.Command, "preflight shop")
 }
 
-func (a *fixArena) vendorLines(t *testing.T) {
+func (a *fixServer) vendorLines(t *testing.T) {
 	c := a.clean(t)
 	c.kubeconfig = testbed.Kubeconfig(t, c.proxy.Context("sv", "elsewhere"))
 	c.args = []string{"managedfields", "clean", "--namespace", c.namespace, "--cluster", "shop"}
@@ -140,32 +140,34 @@ func (a *fixArena) vendorLines(t *testing.T) {
 	dir := t.TempDir()
 	testbed.Command{Kubeconfig: c.kubeconfig, Dir: dir}.Run(t, append(c.args, "--dry-run", "--report", "report.json")...).Expect(t, 0)
 	text, err := os.ReadFile(filepath.Join(dir, "report.json"))
-	fixMust(t, err)
+	must(t, err)
 	decode[fixReport](t, string(text)).only(t, "pending")
 	mustContain(t, c.run(t, "--yes", "--report", dir).Expect(t, 1).Stderr, "--report")
 	c.expectUntouched(t, 0)
 
 	_, answer := c.ask(t)
 	answer("yes\n").Expect(t, 0)
-	fixEqual(t, "cured", c.cured(t), true)
+	expectEqual(t, "fixed", c.fixed(t), true)
 }
 
-func (a *fixArena) backups(t *testing.T) {
+func (a *fixServer) backups(t *testing.T) {
 	c := a.clean(t)
 	home := t.TempDir()
 	file := filepath.Join(home, "file")
-	fixMust(t, os.WriteFile(file, []byte("{}"), 0o600))
+	must(t, os.WriteFile(file, []byte("{}"), 0o600))
 	mustContain(t, c.run(t, "--yes", "--backup-dir", file+"/backups").Expect(t, 1).Stderr, "saving the backup", "Nothing was written")
 	c.expectUntouched(t, 0)
 
-	c.proxy.Before(fixWrites, func(testbed.Request) { fixEqual(t, "backups at the time of the write", len(fixBackups(t, home)), 1) })
+	c.proxy.Before(isWrite, func(testbed.Request) {
+		expectEqual(t, "backups at the time of the write", len(backupFiles(t, home)), 1)
+	})
 	result := testbed.Command{Kubeconfig: c.kubeconfig, Home: home}.Run(t, append(c.args, "--yes")...).Expect(t, 0)
 	c.proxy.Reset()
-	backup := fixBackups(t, home)[0]
+	backup := backupFiles(t, home)[0]
 	mustContain(t, result.Stdout, "managedfields restore "+backup)
 	info, err := os.Stat(backup)
-	fixMust(t, err)
-	fixEqual(t, "the mode", info.Mode(), 0o600)
+	must(t, err)
+	expectEqual(t, "the mode", info.Mode(), 0o600)
 
 	restore := func(path string) string {
 		return testbed.Run(t, c.kubeconfig, "managedfields", "restore", path, "--yes").Expect(t, 1).Stderr
@@ -176,12 +178,12 @@ func (a *fixArena) backups(t *testing.T) {
 	mustContain(t, restore(backup), "not found")
 	a.Load(t, successor)
 	mustContain(t, restore(backup), "the backup is of another object")
-	fixEqual(t, "writes", c.written(), 1)
+	expectEqual(t, "writes", c.written(), 1)
 }
 
-func (a *fixArena) oneOfManyFails(t *testing.T) {
+func (a *fixServer) oneOfManyFails(t *testing.T) {
 	c := a.clean(t)
-	c.addCluster(t, "billing", fixCoOwned)
+	c.addCluster(t, "billing", addCoOwner)
 	c.addCluster(t, "docs", func(*madeup.Cluster) {})
 	c.addCluster(t, "edited", func(m *madeup.Cluster) { m.ShareFields("kubectl-edit", a.generation) })
 	statuses := func(r fixReport) (text string) {
@@ -190,63 +192,63 @@ func (a *fixArena) oneOfManyFails(t *testing.T) {
 		}
 		return text + r.Verdict
 	}
-	c.proxy.Always(testbed.All(fixWrites, testbed.Path("billing-cp")), testbed.Status(http.StatusForbidden))
-	fixEqual(t, "the first run", statuses(fixRun(t, c.kubeconfig, 1, "managedfields", "clean", "--all")), "billing failed, docs unchanged, edited unchanged, shop changed, failed")
-	fixEqual(t, "cured", c.cured(t), true)
+	c.proxy.Always(testbed.All(isWrite, testbed.Path("billing-cp")), testbed.Status(http.StatusForbidden))
+	expectEqual(t, "the first run", statuses(runFix(t, c.kubeconfig, 1, "managedfields", "clean", "--all")), "billing failed, docs unchanged, edited unchanged, shop changed, failed")
+	expectEqual(t, "fixed", c.fixed(t), true)
 	c.proxy.Reset()
-	fixEqual(t, "the second run", statuses(fixRun(t, c.kubeconfig, 3, "managedfields", "clean", "--all")), "billing changed, docs unchanged, edited unchanged, shop unchanged, blocked")
+	expectEqual(t, "the second run", statuses(runFix(t, c.kubeconfig, 3, "managedfields", "clean", "--all")), "billing changed, docs unchanged, edited unchanged, shop unchanged, blocked")
 	testbed.Run(t, c.kubeconfig, "managedfields", "clean", "--all", "--dry-run").Expect(t, 0)
 	mustContain(t, testbed.Run(t, c.kubeconfig, "managedfields", "clean", "shop", "shoq", "--yes").Expect(t, 1).Stderr, `no cluster "shoq"`)
 }
 
 // allNamespaces is for a login that can see two of them.
-func (a *fixArena) allNamespaces(t *testing.T) {
+func (a *fixServer) allNamespaces(t *testing.T) {
 	first, second := a.clean(t), a.clean(t)
 	user := a.AddUser(t, testbed.Edit(first.namespace), testbed.Edit(second.namespace))
 	kubeconfig := testbed.Kubeconfig(t, user.Context(first.namespace, first.namespace), user.Context(second.namespace, second.namespace))
 	mustContain(t, testbed.Run(t, kubeconfig, "managedfields", "clean", "-A", "--yes").Expect(t, 0).Stdout, "Partial:", "2 objects changed")
-	fixEqual(t, "cured", first.cured(t) && second.cured(t), true)
+	expectEqual(t, "fixed", first.fixed(t) && second.fixed(t), true)
 }
 
-func (a *fixArena) planChanges(t *testing.T) {
+func (a *fixServer) planChanges(t *testing.T) {
 	c := a.clean(t)
 	_, answer := c.ask(t)
 	live := a.Get(t, c.object)
 	live.SetManagedFields(live.GetManagedFields()[1:]) // the topology controller's goes
-	fixMust(t, a.Client.Update(t.Context(), live))
+	must(t, a.Client.Update(t.Context(), live))
 	a.Patch(t, testbed.Object("cluster.x-k8s.io/"+string(a.generation), "Cluster", c.namespace, "shop"), `spec: {paused: false}`)
 	mustContain(t, answer("y\n").Expect(t, 1).Stderr, "it changed after the plan was shown")
-	fixEqual(t, "writes", c.written(), 0)
+	expectEqual(t, "writes", c.written(), 0)
 }
 
-func fixUnowned(m *madeup.Cluster) {
+func removeOwner(m *madeup.Cluster) {
 	m.Supervisor.Edit(m.Ref("KubeadmControlPlane", "-cp"), `[{op: remove, path: /metadata/managedFields/0}]`)
 }
 
-func (a *fixArena) handOverUndone(t *testing.T) {
+func (a *fixServer) handOverUndone(t *testing.T) {
 	c := a.newCase(t)
 	c.addCluster(t, "shop", func(m *madeup.Cluster) {
-		fixUnowned(m)
+		removeOwner(m)
 		m.Supervisor.Patch(m.Ref("Cluster", ""), `spec: {paused: true}`)
 	})
-	cleaned := fixRun(t, c.kubeconfig, 0, "managedfields", "clean", "shop", "--allow-rollout").only(t, "changed")
-	restored := fixRun(t, c.kubeconfig, 0, "managedfields", "restore", cleaned.Backup).only(t, "changed")
-	claims := strings.Join(fixClaims(a.Get(t, c.controlPlane("shop")).GetManagedFields()), "")
+	cleaned := runFix(t, c.kubeconfig, 0, "managedfields", "clean", "shop", "--allow-rollout").only(t, "changed")
+	restored := runFix(t, c.kubeconfig, 0, "managedfields", "restore", cleaned.Backup).only(t, "changed")
+	claims := strings.Join(describeClaims(a.Get(t, c.controlPlane("shop")).GetManagedFields()), "")
 	mustContain(t, claims, `{"f:metadata":{"f:name":{}}}`)
-	fixEqual(t, "the spec is claimed", strings.Contains(claims, "f:spec"), false)
-	redone := fixRun(t, c.kubeconfig, 0, "managedfields", "restore", restored.Backup).only(t, "changed")
-	fixEqual(t, "warnings of a rollout", []bool{cleaned.Rollout, restored.Rollout, redone.Rollout}, []bool{true, false, true})
+	expectEqual(t, "the spec is claimed", strings.Contains(claims, "f:spec"), false)
+	redone := runFix(t, c.kubeconfig, 0, "managedfields", "restore", restored.Backup).only(t, "changed")
+	expectEqual(t, "warnings of a rollout", []bool{cleaned.Rollout, restored.Rollout, redone.Rollout}, []bool{true, false, true})
 }
 
 // With no controller to take up the seed, the blocker stays.
-func (a *fixArena) seed(t *testing.T) {
+func (a *fixServer) seed(t *testing.T) {
 	c := a.newCase(t)
-	c.addCluster(t, "shop", fixUnowned)
-	mustContain(t, fixRun(t, c.kubeconfig, 3, "managedfields", "clean", "shop").only(t, "changed").Steps[0], "owns only metadata.name")
-	fixRun(t, c.kubeconfig, 3, "managedfields", "clean", "shop").only(t, "unchanged")
+	c.addCluster(t, "shop", removeOwner)
+	mustContain(t, runFix(t, c.kubeconfig, 3, "managedfields", "clean", "shop").only(t, "changed").Steps[0], "owns only metadata.name")
+	runFix(t, c.kubeconfig, 3, "managedfields", "clean", "shop").only(t, "unchanged")
 }
 
-func (a *fixArena) holderChanges(t *testing.T) {
+func (a *fixServer) holderChanges(t *testing.T) {
 	// during changes the holder while it is down.
 	during := func(patch string, replicas int64) {
 		c := a.release(t)
@@ -263,7 +265,7 @@ func (a *fixArena) holderChanges(t *testing.T) {
 		a.Patch(t, c.object, patch)
 		p.Signal(t, syscall.SIGINT)
 		p.Wait(t).Expect(t, 1)
-		fixExpectRestored(t, a.Server, c.object, replicas)
+		expectRestored(t, a.Server, c.object, replicas)
 	}
 	during(`spec: {replicas: 2}`, 2)
 	during(`metadata: {annotations: null}`, 1)
@@ -273,15 +275,15 @@ func (a *fixArena) holderChanges(t *testing.T) {
 	_, answer := c.ask(t)
 	namespace := "svc-tkg-domain-c8-" + c.namespace
 	a.PatchStatus(t, &a.List(t, "apps/v1", "Deployment", namespace)[0], `status: {observedGeneration: 1, replicas: 2, updatedReplicas: 2}`)
-	a.Patch(t, testbed.Object("v1", "Pod", namespace, "capi-kubeadm-bootstrap-controller-manager-6b8f-new"), `metadata: {labels: {lane: none}}`)
+	a.Patch(t, testbed.Object("v1", "Pod", namespace, "capi-kubeadm-bootstrap-controller-manager-6b8f-new"), `metadata: {labels: {case: none}}`)
 	answer("y\n").Expect(t, 0)
-	fixEqual(t, "writes", c.written(), 0)
+	expectEqual(t, "writes", c.written(), 0)
 
 	// A run that was to stand by must not end as if it had.
-	a.Patch(t, c.object, `{metadata: {annotations: {`+fixMark+`: "3"}}, spec: {replicas: 0}}`)
-	mustContain(t, fixRun(t, c.kubeconfig, 3, "hostport", "release", "--wait").only(t, "changed").Remains, "has not stood by")
-	fixExpectRestored(t, a.Server, c.object, 3)
-	a.Patch(t, c.object, `{metadata: {annotations: {`+fixMark+`: many}}, spec: {replicas: 0}}`)
+	a.Patch(t, c.object, `{metadata: {annotations: {`+restoreAnnotation+`: "3"}}, spec: {replicas: 0}}`)
+	mustContain(t, runFix(t, c.kubeconfig, 3, "hostport", "release", "--wait").only(t, "changed").Remains, "has not stood by")
+	expectRestored(t, a.Server, c.object, 3)
+	a.Patch(t, c.object, `{metadata: {annotations: {`+restoreAnnotation+`: many}}, spec: {replicas: 0}}`)
 	mustContain(t, c.run(t, "--yes").Expect(t, 1).Stderr, "is not a replica count")
 }
 
@@ -292,5 +294,5 @@ func TestDrainRuleNotServed(t *testing.T) {
 	server := loadSupervisor(t, s, testbed.Without("MachineDrainRule"))
 	result := testbed.Run(t, testbed.Kubeconfig(t, server.Admin.Context("sv", "team-a")), "drainrule", "pinniped", "shop", "--yes").Expect(t, 1)
 	mustContain(t, result.Stderr, "does not serve MachineDrainRule")
-	fixEqual(t, "writes", len(server.Admin.Requests(t).Matching(testbed.Writes)), 0)
+	expectEqual(t, "writes", len(server.Admin.Requests(t).Matching(testbed.Writes)), 0)
 }

@@ -27,8 +27,8 @@ func deploy(app rollout.App) func(*testing.T, *rollout.Cluster) {
 	return func(t *testing.T, c *rollout.Cluster) { c.Workload.Deploy(t, app) }
 }
 
-// addBudget adds a budget with a rule such as "minAvailable: 1", and checks how many evictions it allows today.
-func addBudget(t *testing.T, c *rollout.Cluster, name, selector, rule string, allows int64) {
+// addPDB adds a PDB with a rule such as "minAvailable: 1", and checks how many evictions it allows today.
+func addPDB(t *testing.T, c *rollout.Cluster, name, selector, rule string, allows int64) {
 	t.Helper()
 	c.Workload.LoadYAML(t, fmt.Sprintf(`
 apiVersion: policy/v1
@@ -42,14 +42,14 @@ spec: {selector: {matchLabels: {%s}}, %s}`, rollout.AppNamespace, name, selector
 	}
 }
 
-// guardedWeb deploys two pods of web, under a budget that allows one eviction today.
-func guardedWeb(t *testing.T, c *rollout.Cluster, pod string) {
+// deployWebWithPDB deploys two pods of web, under a PDB that allows one eviction today.
+func deployWebWithPDB(t *testing.T, c *rollout.Cluster, pod string) {
 	t.Helper()
 	c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 2, Pod: podSpec(pod)})
-	addBudget(t, c, "web-budget", "app: web", "minAvailable: 1", 1)
+	addPDB(t, c, "web-budget", "app: web", "minAvailable: 1", 1)
 }
 
-// workerNames returns the names of the Machines of the pool np, and so of its Nodes, in the order in which they go.
+// workerNames returns the names of the Machines of the pool np, and so of its Nodes, in the order in which they are replaced.
 func workerNames(t *testing.T, c *rollout.Cluster) []string {
 	t.Helper()
 	var names []string

@@ -21,9 +21,9 @@ var controllers = []string{
 	"persistentvolume-protection-controller", "persistentvolumeclaim-protection-controller",
 }
 
-// Inside is a workload cluster: an API server with the stock admission plugins, the real scheduler and
+// Workload is a workload cluster: an API server with the stock admission plugins, the real scheduler and
 // controller manager, and stand-ins for the kubelets.
-type Inside struct {
+type Workload struct {
 	*testbed.Server
 
 	view *view
@@ -32,9 +32,9 @@ type Inside struct {
 	kubelets map[string]Health
 }
 
-// StartInside starts a workload cluster with no nodes. schedulerSettings are more lines, if any, of
+// StartWorkload starts a workload cluster with no nodes. schedulerSettings are more lines, if any, of
 // the scheduler's configuration file.
-func StartInside(t testing.TB, podRange, schedulerSettings string) *Inside {
+func StartWorkload(t testing.TB, podRange, schedulerSettings string) *Workload {
 	t.Helper()
 	// Many of these run at once, each with little to do, so it pays to trim what they cost when idle.
 	server := testbed.StartTuned(t, []string{"GOMAXPROCS=1"},
@@ -43,31 +43,31 @@ func StartInside(t testing.TB, podRange, schedulerSettings string) *Inside {
 }
 
 // RunWorkloads starts the scheduler, the controller manager and the kubelets for an API server, which may be a Supervisor's.
-func RunWorkloads(t testing.TB, server *testbed.Server, podRange, schedulerSettings string) *Inside {
+func RunWorkloads(t testing.TB, server *testbed.Server, podRange, schedulerSettings string) *Workload {
 	t.Helper()
-	in := &Inside{Server: server, kubelets: map[string]Health{}}
-	in.view = startView(t, in.Server)
+	w := &Workload{Server: server, kubelets: map[string]Health{}}
+	w.view = startView(t, w.Server)
 
-	kubeconfig := testbed.Kubeconfig(t, testbed.Context{Name: "controller", Config: in.Config})
+	kubeconfig := testbed.Kubeconfig(t, testbed.Context{Name: "controller", Config: w.Config})
 	settings := filepath.Join(t.TempDir(), "scheduler.yaml")
 	must(t, os.WriteFile(settings, []byte(`apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 leaderElection: {leaderElect: false}
 clientConnection: {qps: 500, burst: 500, kubeconfig: `+kubeconfig+"}\n"+schedulerSettings), 0o600), "configuring the scheduler")
 	// Port 0 means that it listens on none.
-	in.StartController(t, testbed.Program(t, "kube-scheduler"), "--config="+settings, "--secure-port=0")
-	in.StartControllerManager(t, controllers, "--allocate-node-cidrs", "--cluster-cidr="+podRange, "--pvclaimbinder-sync-period=2s",
+	w.StartController(t, testbed.Program(t, "kube-scheduler"), "--config="+settings, "--secure-port=0")
+	w.StartControllerManager(t, controllers, "--allocate-node-cidrs", "--cluster-cidr="+podRange, "--pvclaimbinder-sync-period=2s",
 		// The stand-ins send no heartbeats, which a loaded machine would make late.
 		"--node-monitor-grace-period=24h", "--node-startup-grace-period=24h")
 
-	keepRunning(t, "the kubelets", in.changes(t, &corev1.Node{}, &corev1.Pod{}, &policyv1.PodDisruptionBudget{}), in.syncKubelets)
-	in.Load(t, render(t, "cni.yaml", cni)...)
-	in.waitForAccount(t, "default")
-	return in
+	keepRunning(t, "the kubelets", w.changes(t, &corev1.Node{}, &corev1.Pod{}, &policyv1.PodDisruptionBudget{}), w.syncKubelets)
+	w.Load(t, render(t, "cni.yaml", cni)...)
+	w.waitForServiceAccount(t, "default")
+	return w
 }
 
 // changes returns a channel that has a value whenever an object of these kinds has changed.
-func (in *Inside) changes(t testing.TB, kinds ...client.Object) <-chan struct{} {
+func (w *Workload) changes(t testing.TB, kinds ...client.Object) <-chan struct{} {
 	t.Helper()
 	changed := make(chan struct{}, 1)
 	signal := func(any) {
@@ -77,7 +77,7 @@ func (in *Inside) changes(t testing.TB, kinds ...client.Object) <-chan struct{} 
 		}
 	}
 	for _, kind := range kinds {
-		informer, err := in.view.cached.GetInformer(t.Context(), kind)
+		informer, err := w.view.cached.GetInformer(t.Context(), kind)
 		must(t, err, "watching the cluster")
 		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 			AddFunc: signal, DeleteFunc: signal, UpdateFunc: func(_, obj any) { signal(obj) },
@@ -88,21 +88,21 @@ func (in *Inside) changes(t testing.TB, kinds ...client.Object) <-chan struct{} 
 }
 
 // Cached reads the cluster through a cache, which may lag.
-func (in *Inside) Cached() client.Reader { return in.view.cached }
+func (w *Workload) Cached() client.Reader { return w.view.cached }
 
 // AddNamespace makes a namespace that allows any pod, and waits until it can have one.
-func (in *Inside) AddNamespace(t testing.TB, name string) {
+func (w *Workload) AddNamespace(t testing.TB, name string) {
 	t.Helper()
 	namespace := testbed.Object("v1", "Namespace", "", name)
 	namespace.SetLabels(map[string]string{"pod-security.kubernetes.io/enforce": "privileged"})
-	in.Load(t, namespace)
-	in.waitForAccount(t, name)
+	w.Load(t, namespace)
+	w.waitForServiceAccount(t, name)
 }
 
-func (in *Inside) waitForAccount(t testing.TB, namespace string) {
+func (w *Workload) waitForServiceAccount(t testing.TB, namespace string) {
 	t.Helper()
-	testbed.Eventually(t, "the default account of "+namespace, func() error {
-		if in.Find(t, testbed.Object("v1", "ServiceAccount", namespace, "default")) == nil {
+	testbed.Eventually(t, "the default ServiceAccount of "+namespace, func() error {
+		if w.Find(t, testbed.Object("v1", "ServiceAccount", namespace, "default")) == nil {
 			return errors.New("there is none")
 		}
 		return nil

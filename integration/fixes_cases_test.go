@@ -17,44 +17,44 @@ import (
 	"kubectl-vks/internal/madeup"
 )
 
-// fixArena is an API server with no controllers, on which each test has made-up objects of its own.
-type fixArena struct {
+// fixServer is an API server with no controllers, on which each test has made-up objects of its own.
+type fixServer struct {
 	*testbed.Server
 	generation madeup.Generation
-	lanes      atomic.Int64
+	cases      atomic.Int64
 }
 
-func fixStartArena(t *testing.T, generation madeup.Generation) *fixArena {
-	return &fixArena{Server: testbed.StartSupervisor(t, testbed.Generation(generation)), generation: generation}
+func startFixServer(t *testing.T, generation madeup.Generation) *fixServer {
+	return &fixServer{Server: testbed.StartSupervisor(t, testbed.Generation(generation)), generation: generation}
 }
 
 // fixCase is one blocker, and the command that ends it.
 type fixCase struct {
-	*fixArena
-	// namespace is the case's own. lane records what reaches the server, and proxy is for faults.
+	*fixServer
+	// namespace is the case's own. recorder records what reaches the server, and proxy is for faults.
 	namespace, kubeconfig string
-	lane, proxy           *testbed.Proxy
+	recorder, proxy       *testbed.Proxy
 
 	args []string
 	// object is the one that is written, so many times.
 	object *unstructured.Unstructured
 	writes int
-	// cured tells whether the blocker has gone, and fails on a state between the two.
-	cured func(testing.TB) bool
+	// fixed tells whether the blocker has gone, and fails on a state between the two.
+	fixed func(testing.TB) bool
 	// reset brings the blocker back.
 	reset func(testing.TB)
 }
 
 // fixKinds make a case for each command that writes.
-var fixKinds = map[string]func(*fixArena, *testing.T) *fixCase{
-	"drainrule": (*fixArena).drainRule, "remove": (*fixArena).removeRule,
-	"clean": (*fixArena).clean, "restore": (*fixArena).restore, "release": (*fixArena).release,
+var fixKinds = map[string]func(*fixServer, *testing.T) *fixCase{
+	"drainrule": (*fixServer).drainRule, "remove": (*fixServer).removeRule,
+	"clean": (*fixServer).clean, "restore": (*fixServer).restore, "release": (*fixServer).release,
 }
 
-func (a *fixArena) newCase(t *testing.T) *fixCase {
-	c := &fixCase{fixArena: a, namespace: fmt.Sprintf("team-%d", a.lanes.Add(1)), writes: 1}
-	c.lane = fixLane(t, a.Server, c.namespace)
-	c.proxy = testbed.StartProxy(t, &testbed.User{Config: c.lane.Config})
+func (a *fixServer) newCase(t *testing.T) *fixCase {
+	c := &fixCase{fixServer: a, namespace: fmt.Sprintf("team-%d", a.cases.Add(1)), writes: 1}
+	c.recorder = startFilteringProxy(t, a.Server, c.namespace)
+	c.proxy = testbed.StartProxy(t, &testbed.User{Config: c.recorder.Config})
 	c.kubeconfig = testbed.Kubeconfig(t, c.proxy.Context("sv", c.namespace))
 	return c
 }
@@ -75,16 +75,16 @@ func (c *fixCase) run(t testing.TB, flags ...string) testbed.Result {
 }
 
 // written counts the writes that have reached the server. A delete has its dry run in the body.
-func (c *fixCase) written() int { return len(c.lane.Requests().Matching(fixWrites)) }
+func (c *fixCase) written() int { return len(c.recorder.Requests().Matching(isWrite)) }
 
-func fixWrites(r testbed.Request) bool {
+func isWrite(r testbed.Request) bool {
 	return testbed.Writes(r) && !strings.Contains(string(r.Body), `"dryRun"`)
 }
 
 func (c *fixCase) expectUntouched(t *testing.T, writesBefore int) {
 	t.Helper()
-	if c.cured(t) || c.written() != writesBefore {
-		t.Errorf("something was written: %v", c.lane.Requests().Matching(fixWrites))
+	if c.fixed(t) || c.written() != writesBefore {
+		t.Errorf("something was written: %v", c.recorder.Requests().Matching(isWrite))
 	}
 }
 
@@ -96,14 +96,15 @@ func (c *fixCase) controlPlane(cluster string) *unstructured.Unstructured {
 	return testbed.Object("controlplane.cluster.x-k8s.io/"+string(c.generation), "KubeadmControlPlane", c.namespace, cluster+"-cp")
 }
 
-func (a *fixArena) drainRule(t *testing.T) *fixCase {
+func (a *fixServer) drainRule(t *testing.T) *fixCase {
 	c := a.newCase(t)
 	c.addCluster(t, "shop", func(m *madeup.Cluster) { m.StallOnAgents("v1.32.3") })
-	c.args, c.object = []string{"drainrule", "pinniped", "shop"}, c.rule("shop")
-	c.cured = func(t testing.TB) bool {
+	c.args = []string{"drainrule", "pinniped", "shop"}
+	c.object = c.rule("shop")
+	c.fixed = func(t testing.TB) bool {
 		rule := a.Find(t, c.object)
 		if rule != nil {
-			fixEqual(t, "the rule's namespaces", drainCovered(t, rule), []string{"pinniped-concierge", "vmware-system-tmc"})
+			expectEqual(t, "the rule's namespaces", coveredNamespaces(t, rule), []string{"pinniped-concierge", "vmware-system-tmc"})
 		}
 		return rule != nil
 	}
@@ -111,63 +112,68 @@ func (a *fixArena) drainRule(t *testing.T) *fixCase {
 	return c
 }
 
-func (a *fixArena) removeRule(t *testing.T) *fixCase {
+func (a *fixServer) removeRule(t *testing.T) *fixCase {
 	c := a.drainRule(t)
 	c.run(t, "--yes").Expect(t, 0)
 	rule := a.Get(t, c.object)
 	rule.SetManagedFields(nil)
 	c.args = append(c.args, "--remove")
-	c.cured = func(t testing.TB) bool { return a.Find(t, c.object) == nil }
+	c.fixed = func(t testing.TB) bool { return a.Find(t, c.object) == nil }
 	c.reset = func(t testing.TB) {
 		rule.SetResourceVersion("")
-		fixMust(t, a.Client.Create(t.Context(), rule))
+		must(t, a.Client.Create(t.Context(), rule))
 	}
 	return c
 }
 
-// fixCoOwned is paused too, or the fix would give a controller that is not there ten seconds.
-func fixCoOwned(m *madeup.Cluster) {
-	m.ShareFields(map[bool]string{false: "manager", true: "before-first-apply"}[m.Supervisor.Beta2()], m.Supervisor.Generation)
+// addCoOwner is paused too, or the fix would give a controller that is not there ten seconds.
+func addCoOwner(m *madeup.Cluster) {
+	coOwner := "manager"
+	if m.Supervisor.Beta2() {
+		coOwner = "before-first-apply"
+	}
+	m.ShareFields(coOwner, m.Supervisor.Generation)
 	m.Supervisor.Patch(m.Ref("Cluster", ""), `spec: {paused: true}`)
 }
 
-func (a *fixArena) clean(t *testing.T) *fixCase {
+func (a *fixServer) clean(t *testing.T) *fixCase {
 	c := a.newCase(t)
-	c.addCluster(t, "shop", fixCoOwned)
-	c.args, c.object = []string{"managedfields", "clean", "shop"}, c.controlPlane("shop")
+	c.addCluster(t, "shop", addCoOwner)
+	c.args = []string{"managedfields", "clean", "shop"}
+	c.object = c.controlPlane("shop")
 	broken := a.Get(t, c.object)
 	c.moves(broken, broken.GetManagedFields(), broken.GetManagedFields()[:2])
 	return c
 }
 
-func (a *fixArena) restore(t *testing.T) *fixCase {
+func (a *fixServer) restore(t *testing.T) *fixCase {
 	c := a.clean(t)
 	broken := a.Get(t, c.object)
-	c.args = []string{"managedfields", "restore", fixRun(t, c.kubeconfig, 0, c.args...).only(t, "changed").Backup}
+	c.args = []string{"managedfields", "restore", runFix(t, c.kubeconfig, 0, c.args...).only(t, "changed").Backup}
 	c.moves(broken, a.Get(t, c.object).GetManagedFields(), broken.GetManagedFields())
 	return c
 }
 
 // moves says that the command takes managedFields from one list to another, and leaves the spec.
 func (c *fixCase) moves(original *unstructured.Unstructured, from, to []metav1.ManagedFieldsEntry) {
-	c.cured = func(t testing.TB) bool {
+	c.fixed = func(t testing.TB) bool {
 		live := c.Get(t, c.object)
-		fixEqual(t, "the spec", live.Object["spec"], original.Object["spec"])
-		claims := fixClaims(slices.DeleteFunc(live.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "testbed" }))
-		if slices.Equal(claims, fixClaims(to)) {
+		expectEqual(t, "the spec", live.Object["spec"], original.Object["spec"])
+		claims := describeClaims(slices.DeleteFunc(live.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "testbed" }))
+		if slices.Equal(claims, describeClaims(to)) {
 			return true
 		}
-		fixEqual(t, "the claims", claims, fixClaims(from))
+		expectEqual(t, "the claims", claims, describeClaims(from))
 		return false
 	}
 	c.reset = func(t testing.TB) {
 		live := c.Get(t, c.object)
 		live.SetManagedFields(from)
-		fixMust(t, c.Client.Update(t.Context(), live))
+		must(t, c.Client.Update(t.Context(), live))
 	}
 }
 
-func (a *fixArena) release(t *testing.T) *fixCase {
+func (a *fixServer) release(t *testing.T) *fixCase {
 	c := a.newCase(t)
 	s := madeup.New(a.generation, time.Now())
 	s.Items = nil
@@ -175,10 +181,10 @@ func (a *fixArena) release(t *testing.T) *fixCase {
 	s.AddVelero()
 	s.StallOnPort()
 	s.Remove("PackageInstall/*")
-	s.Patch("*/*", "metadata: {labels: {lane: %s}}", c.namespace)
+	s.Patch("*/*", "metadata: {labels: {case: %s}}", c.namespace)
 	for _, obj := range s.Items {
 		if node, found, _ := unstructured.NestedString(obj.Object, "spec", "nodeName"); found {
-			fixMust(t, unstructured.SetNestedField(obj.Object, node+"-"+c.namespace, "spec", "nodeName"))
+			must(t, unstructured.SetNestedField(obj.Object, node+"-"+c.namespace, "spec", "nodeName"))
 		}
 		if obj.GetKind() == "Node" {
 			obj.SetName(obj.GetName() + "-" + c.namespace)
@@ -188,29 +194,31 @@ func (a *fixArena) release(t *testing.T) *fixCase {
 	}
 	a.Load(t, s.Items...)
 	stuck, pending := s.Find("Deployment/capi-*")[0], s.Find("Pod/*-new")[0]
-	c.args, c.object, c.writes = []string{"hostport", "release"}, s.Find("Deployment/backup-driver")[0], 2
+	c.args = []string{"hostport", "release"}
+	c.object = s.Find("Deployment/backup-driver")[0]
+	c.writes = 2
 
 	// This stands in for the scheduler: the rollout ends when the holder goes to zero.
-	set := func(t testing.TB, lane string, pods, updated int) {
+	set := func(t testing.TB, caseLabel string, pods, updated int) {
 		merge := func(text string, args ...any) client.Patch {
 			return client.RawPatch("application/merge-patch+json", fmt.Appendf(nil, text, args...))
 		}
 		if err := errors.Join(
-			a.Client.Patch(t.Context(), pending.DeepCopy(), merge(`{"metadata": {"labels": {"lane": %q}}}`, lane)),
+			a.Client.Patch(t.Context(), pending.DeepCopy(), merge(`{"metadata": {"labels": {"case": %q}}}`, caseLabel)),
 			a.Client.Status().Patch(t.Context(), stuck.DeepCopy(), merge(`{"status": {"observedGeneration": 1, "replicas": %d, "updatedReplicas": %d}}`, pods, updated)),
 		); err != nil {
 			t.Error(err)
 		}
 	}
-	c.lane.After(fixWrites, func(testbed.Request) {
+	c.recorder.After(isWrite, func(testbed.Request) {
 		live := c.object.DeepCopy()
-		if a.Client.Get(t.Context(), client.ObjectKeyFromObject(live), live) == nil && live.GetAnnotations()[fixMark] != "" {
+		if a.Client.Get(t.Context(), client.ObjectKeyFromObject(live), live) == nil && live.GetAnnotations()[restoreAnnotation] != "" {
 			set(t, "none", 2, 2)
 		}
 	})
-	c.cured = func(t testing.TB) bool {
-		fixExpectRestored(t, a.Server, c.object, 1)
-		return a.Get(t, pending).GetLabels()["lane"] == "none"
+	c.fixed = func(t testing.TB) bool {
+		expectRestored(t, a.Server, c.object, 1)
+		return a.Get(t, pending).GetLabels()["case"] == "none"
 	}
 	c.reset = func(t testing.TB) { set(t, c.namespace, 3, 1) }
 	return c

@@ -21,19 +21,19 @@ import (
 	"kubectl-vks/integration/testbed"
 )
 
-// Stage is a workload cluster that holds one made-up cluster after another.
-type Stage struct {
-	inside  *rollout.Inside
-	metrics []byte
+// Environment is a workload cluster that holds one made-up cluster after another.
+type Environment struct {
+	workload *rollout.Workload
+	metrics  []byte
 }
 
-// Start starts an empty Stage.
-func Start(t testing.TB) *Stage {
+// Start starts an empty Environment.
+func Start(t testing.TB) *Environment {
 	t.Helper()
-	s := &Stage{inside: rollout.StartInside(t, rollout.DefaultPodRange, breakTiesByName())}
-	s.inside.AddNamespace(t, rollout.AppNamespace)
-	s.metrics = s.readMetrics(t)
-	return s
+	e := &Environment{workload: rollout.StartWorkload(t, rollout.DefaultPodRange, breakTiesByName())}
+	e.workload.AddNamespace(t, rollout.AppNamespace)
+	e.metrics = e.readMetrics(t)
+	return e
 }
 
 // breakTiesByName returns settings under which the scheduler chooses as it would, except between nodes of one score.
@@ -63,76 +63,77 @@ func breakTiesByName() string {
     args: {addedAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [` + strings.Join(preferences, ", ") + "]}}\n"
 }
 
-// Build replaces whatever is on the stage with a cluster, and scales down those of its apps that do not fit.
-func (s *Stage) Build(t testing.TB, c *Cluster) {
+// Build replaces whatever the environment holds with a cluster, and scales down those of its apps that do not fit.
+func (e *Environment) Build(t testing.TB, c *Cluster) {
 	t.Helper()
-	s.clear(t)
-	var guests []rollout.Guest
+	e.clear(t)
+	var nodes []rollout.NodeConfig
 	for _, pool := range withControlPlane(c.Spec) {
-		guests = append(guests, presentGuests(pool, c.Spec.Version)...)
+		nodes = append(nodes, presentNodes(pool, c.Spec.Version)...)
 	}
-	s.join(t, guests...)
-	for _, g := range guests {
+	e.join(t, nodes...)
+	for _, g := range nodes {
 		if labels := c.LabelsByHand[g.Name]; labels != nil {
-			s.patchNode(t, g.Name, "kubectl-label", func(node *corev1.Node) { maps.Copy(node.Labels, labels) })
+			e.patchNode(t, g.Name, "kubectl-label", func(node *corev1.Node) { maps.Copy(node.Labels, labels) })
 		}
 	}
 
 	// One at a time, so that the seed decides which of them get the room.
 	for i := range c.Apps {
-		s.deploy(t, &c.Apps[i])
+		e.deploy(t, &c.Apps[i])
 	}
 	for _, a := range c.Apps {
-		if a.Budget != nil {
-			must(t, s.inside.Client.Create(t.Context(), a.budget()), "creating the budget of "+a.Name)
+		if a.PDB != nil {
+			must(t, e.workload.Client.Create(t.Context(), a.pdb()), "creating the PDB of "+a.Name)
 		}
 	}
-	s.inside.Settle(t)
+	e.workload.Settle(t)
 }
 
-func (s *Stage) deploy(t testing.TB, a *App) {
+func (e *Environment) deploy(t testing.TB, a *App) {
 	t.Helper()
-	s.inside.Create(t, a.App)
-	pods := s.inside.Settle(t).Selected(rollout.AppNamespace, a.Selector())
+	e.workload.Create(t, a.App)
+	pods := e.workload.Settle(t).Selected(rollout.AppNamespace, a.Selector())
 	ready := int32(len(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !rollout.PodReady(pod) })))
 	if ready == a.Replicas || a.LeftPending {
 		return
 	}
 	a.shrink(ready)
 	scale := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, ready))
-	must(t, s.inside.Client.Patch(t.Context(), a.Object(), scale), "scaling "+a.Name)
-	s.waitUntil(t, a.Name+" to shrink",
+	must(t, e.workload.Client.Patch(t.Context(), a.Object(), scale), "scaling "+a.Name)
+	e.waitUntil(t, a.Name+" to shrink",
 		func(c *rollout.Contents) bool {
 			return len(c.Selected(rollout.AppNamespace, a.Selector())) <= int(ready)
 		})
 }
 
-func (s *Stage) clear(t testing.TB) {
+func (e *Environment) clear(t testing.TB) {
 	t.Helper()
-	for _, node := range s.inside.Settle(t).Nodes.Items {
-		s.inside.PowerOff(node.Name)
+	for _, node := range e.workload.Settle(t).Nodes.Items {
+		e.workload.PowerOff(node.Name)
 	}
 	// A controller that has not seen its object go may make one more pod.
-	testbed.Eventually(t, "the stage to be empty", func() error {
+	testbed.Eventually(t, "the environment to be empty", func() error {
 		var errs []error
 		for _, kind := range []client.Object{
 			&policyv1.PodDisruptionBudget{}, &appsv1.Deployment{}, &appsv1.StatefulSet{},
 			&appsv1.ReplicaSet{}, &appsv1.ControllerRevision{}, &corev1.PersistentVolumeClaim{},
 		} {
-			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), kind, client.InNamespace(rollout.AppNamespace)))
+			errs = append(errs, e.workload.Client.DeleteAllOf(t.Context(), kind, client.InNamespace(rollout.AppNamespace)))
 		}
-		errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Node{}), s.inside.Client.DeleteAllOf(t.Context(), &corev1.PersistentVolume{}))
+		errs = append(errs, e.workload.Client.DeleteAllOf(t.Context(), &corev1.Node{}))
+		errs = append(errs, e.workload.Client.DeleteAllOf(t.Context(), &corev1.PersistentVolume{}))
 		for _, namespace := range []string{rollout.AppNamespace, "kube-system"} {
-			errs = append(errs, s.inside.Client.DeleteAllOf(t.Context(), &corev1.Pod{},
+			errs = append(errs, e.workload.Client.DeleteAllOf(t.Context(), &corev1.Pod{},
 				client.InNamespace(namespace), client.GracePeriodSeconds(0)))
 		}
 		time.Sleep(50 * time.Millisecond)
-		left, err := s.inside.Read(t.Context(), s.inside.Cached())
+		left, err := e.workload.Read(t.Context(), e.workload.Cached())
 		if err == nil && len(left.Pods.Items)+len(left.Nodes.Items) > 0 {
 			err = fmt.Errorf("%d pods and %d nodes are left", len(left.Pods.Items), len(left.Nodes.Items))
 		}
 		for _, kind := range []string{"PersistentVolumeClaim", "PersistentVolume"} {
-			if len(s.inside.List(t, "v1", kind, "")) > 0 {
+			if len(e.workload.List(t, "v1", kind, "")) > 0 {
 				errs = append(errs, fmt.Errorf("a %s is left", kind))
 			}
 		}
@@ -141,14 +142,14 @@ func (s *Stage) clear(t testing.TB) {
 }
 
 // waitUntil waits until the cluster has settled in a state. The state tells that the cache has caught up.
-func (s *Stage) waitUntil(t testing.TB, what string, reached func(*rollout.Contents) bool) *rollout.Contents {
+func (e *Environment) waitUntil(t testing.TB, what string, reached func(*rollout.Contents) bool) *rollout.Contents {
 	t.Helper()
 	var c *rollout.Contents
 	var busy error
 	// The pauses of testbed.Eventually grow, which would add up over hundreds of steps.
 	err := wait.PollUntilContextTimeout(t.Context(), 5*time.Millisecond,
 		testbed.Patience, true, func(ctx context.Context) (_ bool, err error) {
-			if c, err = s.inside.Read(ctx, s.inside.Cached()); err != nil {
+			if c, err = e.workload.Read(ctx, e.workload.Cached()); err != nil {
 				return false, err
 			}
 			busy = c.Busy()
