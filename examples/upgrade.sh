@@ -42,7 +42,7 @@ while read -r -u 3 release version under_way; do
 	fix_if_found managed-fields managedfields clean
 
 	if [ "$under_way" != true ]; then
-		vks preflight --to "$release"
+		vks preflight --to "$release" --fail-on risk
 		# If the Cluster lives in git, commit this version there instead.
 		kubectl patch clusters.cluster.x-k8s.io "$cluster" "${on[@]}" --type merge \
 			-p "{\"spec\":{\"topology\":{\"version\":\"$version\"}}}"

@@ -92,9 +92,35 @@ func TestPlanInterleavesTheService(t *testing.T) {
 	if c := plan.Clusters[0]; c.Group != "retail" || c.Hops != 5 || c.NodeReplacements != 15 || c.Blockers != 0 || plan.Clusters[2].Blockers == 0 {
 		t.Errorf("got %+v", plan.Clusters)
 	}
-	mustContain(t, run(t, 3, "plan", "-f", east, "--to", "1.35").stdout, "out of reach")
+	mustContain(t, run(t, 3, "plan", "-f", east, "--to", "1.35").stdout, "no route to the target version for both clusters")
 	mustContain(t, run(t, 4, "plan", "-f", east, "--vks-version", "9.9").stdout, "--vendor-data")
 	mustContain(t, run(t, 1, "plan", "-f", east, "--group-by", "a b").stderr, "give the key")
+}
+
+func TestPlanHasOneVerdictInEveryFormat(t *testing.T) {
+	// The cluster has a route and a blocker. Only the route decides the exit code.
+	plan := func(format string) string {
+		return run(t, 0, "plan", "ledger", "-f", example, "--to", "1.33", "-o", format).stdout
+	}
+	got := parse[report.Plan](t, plan("json"))
+	if c := got.Clusters[0]; got.Verdict != report.Blocked || got.Route != report.Ready || c.Verdict != report.Blocked || c.Route != report.Ready {
+		t.Errorf("got %+v", got)
+	}
+	mustContain(t, plan(""), "team-a/ledger blocked", "Verdict: blocked. The cluster has a blocker")
+	mustContain(t, plan("markdown"), "| team-a/ledger | blocked |", "**Verdict: blocked.**")
+	mustContain(t, plan("html"), "<title>VKS upgrade plan: blocked</title>", `team-a/ledger</h3><span class="tag blocked">`)
+	mustContain(t, plan("csv"), "blockers,verdict,stop,unjudged,route", ",1,blocked,,,ready,")
+}
+
+func TestPlanNamesTheClusterThatHoldsTheServiceBack(t *testing.T) {
+	s := madeup.New(madeup.V1beta1, exampleTime)
+	s.AddService()
+	s.AddCluster("team-a", "old", "v1.29.5")
+	s.AddCluster("team-b", "docs", "v1.33.1")
+	s.Remove("*Release/v1.30*")
+	out := run(t, 3, "plan", "-f", saveAs(t, s, "sv1", t.TempDir()), "--to", "1.35", "--vks-version", "3.7").stdout
+	mustContain(t, out, "The VKS service cannot be upgraded from v3.4.1 to v3.7.", "which does not support v1.34.",
+		"team-a/old cannot get there.", "Fix what stops the upgrade of team-a/old")
 }
 
 const markup = `=cmd|'/c calc'!A1 <script src="x">\n"`

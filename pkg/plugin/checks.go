@@ -11,7 +11,7 @@ import (
 
 func (a *app) checksCommand() *cobra.Command {
 	var roles, printData bool
-	var flags judgeFlags
+	var flags checkFlags
 	var optIn rbac.OptIn
 	cmd := &cobra.Command{
 		Use:   "checks [ID] [--rbac]",
@@ -36,11 +36,11 @@ func (a *app) checksCommand() *cobra.Command {
 			kubectl vks checks --rbac pinniped-drain`),
 		Args: argCount(0, 1, "the id of one check at most"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			judge, err := flags.load(cmd)
+			loaded, err := flags.load(cmd)
 			if err != nil {
 				return err
 			}
-			chosen, err := judge.Catalogue.Select(args, nil)
+			chosen, err := loaded.Catalogue.Select(args, nil)
 			if err != nil {
 				return err
 			}
@@ -49,7 +49,7 @@ func (a *app) checksCommand() *cobra.Command {
 			case printData && (roles || len(args) > 0):
 				return usageError(cmd, "--print-vendor-data prints the whole file. Leave out the id, and --rbac")
 			case printData:
-				_, err := a.Out.Write(judge.Vendor.Text)
+				_, err := a.Out.Write(loaded.Vendor.Text)
 				return err
 			case roles:
 				return rbac.Write(a.Out, rbac.Roles(chosen, optIn))

@@ -9,11 +9,17 @@ import (
 	"github.com/spf13/cobra"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/check"
 )
 
 // completionTimeout is how long a press of Tab may hold the shell.
 const completionTimeout = 3 * time.Second
+
+var failOnValues = []string{
+	cobra.CompletionWithDesc(check.FailOnRisk, "Warnings that may stall the upgrade or lose a workload"),
+	cobra.CompletionWithDesc(check.FailOnWarning, "Every warning"),
+	cobra.CompletionWithDesc(check.FailOnPartial, "A report that left something out"),
+}
 
 // addCompletions goes by the names of flags and of arguments, so that a new
 // command completes like the others.
@@ -34,7 +40,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 		"for":              optionalV(offer(a.releaseNames)),
 		"check":            after(",", offer(checkIDs())),
 		"skip":             after(",", offer(checkIDs())),
-		"fail-on":          after(",", offer(checkIDs(string(report.Warning)+"\tEvery warning"))),
+		"fail-on":          after(",", offer(checkIDs(failOnValues...))),
 		"dry-run":          offer(fixed("client", "server", "none")),
 
 		"filename": files, "waivers": files, "rules": files, "proposed": files, "baseline": files, "vendor-data": files,
@@ -82,7 +88,7 @@ func offer(find lookup) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Root().Context(), completionTimeout)
 		defer cancel()
-		found, _ := interruptible(ctx, func() ([]string, error) { return find(ctx, cmd), nil })
+		found, _ := interruptible(ctx, 0, func() ([]string, error) { return find(ctx, cmd), nil })
 		return startingWith(typed, found), cobra.ShellCompDirectiveNoFileComp
 	}
 }

@@ -23,12 +23,12 @@ const (
 	exitIncomplete = 4
 )
 
-// verdictError ends a command that has said all there is to say.
+// verdictError sets the exit code of a command that has already printed its report.
 type verdictError report.Verdict
 
 func (v verdictError) Error() string { return string(v) }
 
-func conclude(v report.Verdict) error {
+func errorFor(v report.Verdict) error {
 	if v == report.Ready {
 		return nil
 	}
@@ -87,11 +87,11 @@ func redirect(args []string, wrong *live.WrongContextError) string {
 	words := []string{"kubectl", "vks"}
 	for i := 0; i < len(args); i++ {
 		name, _, hasValue := strings.Cut(args[i], "=")
-		isServers := slices.Contains(serverFlags, name)
-		if !isServers && !strings.HasPrefix(name, "-n") && !strings.HasPrefix(name, "-s") {
+		isServerFlag := slices.Contains(serverFlags, name)
+		if !isServerFlag && !strings.HasPrefix(name, "-n") && !strings.HasPrefix(name, "-s") {
 			words = append(words, args[i])
 		}
-		if isServers && !hasValue {
+		if isServerFlag && !hasValue {
 			i++
 		}
 	}

@@ -29,7 +29,7 @@ type fixFlags struct {
 
 func (f *fixFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.dryRun, "dry-run", "none",
-		"Stop before writing: 'client' after showing the plan, 'server' after the server has judged it too. Alone it means client.")
+		"Stop before writing: 'client' after showing the plan, 'server' after the server has validated it too. Alone it means client.")
 	cmd.Flags().Lookup("dry-run").NoOptDefVal = string(fix.ClientDryRun)
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "Apply the plan without asking.")
 	f.output.addTo(cmd, formatJSON, formatYAML, formatManifest)
@@ -58,7 +58,7 @@ func (f *fixFlags) connect(ctx context.Context) (fix.Env, error) {
 	return fix.Env{Supervisor: sv, Status: f.status}, err
 }
 
-// run carries the work out, and prints the plan and what came of it.
+// run carries the work out, and prints the plan and its outcome.
 func (f *fixFlags) run(ctx context.Context, env fix.Env, work fix.Work) (*report.Fix, error) {
 	// Standard output is for the document alone, but a plan is always shown.
 	planTo := f.Out
@@ -90,7 +90,7 @@ func (f *fixFlags) run(ctx context.Context, env fix.Env, work fix.Work) (*report
 	if err = errors.Join(err, f.print(executor, r)); err != nil || f.mode != fix.Apply {
 		return r, err
 	}
-	return r, conclude(r.Verdict)
+	return r, errorFor(r.Verdict)
 }
 
 func (f *fixFlags) print(executor *fix.Executor, r *report.Fix) error {

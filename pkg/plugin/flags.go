@@ -37,7 +37,7 @@ func (t timeFlag) String() string {
 	return t.at.Format(time.RFC3339)
 }
 
-// Set insists on a zone with a time of day: without one, an age could be hours out.
+// Set requires a time zone with a time of day: without one, ages could be wrong by hours.
 func (t timeFlag) Set(s string) error {
 	// This is how a report's first line writes it.
 	s = strings.Replace(strings.Replace(strings.TrimSpace(s), " UTC", "Z", 1), " ", "T", 1)
@@ -50,38 +50,41 @@ func (t timeFlag) Set(s string) error {
 	return errors.New("write a time with its zone, such as 2026-03-10T14:40:00Z")
 }
 
-// judgeFlags choose the checks, and what is accepted. A command adds only those that it has.
-type judgeFlags struct {
+// checkFlags name the files of rules, vendor data and waivers. A command adds only those that it has.
+type checkFlags struct {
 	vendorData, waivers string
 	rules               []string
 }
 
-func (f *judgeFlags) addVendorData(cmd *cobra.Command) {
+func (f *checkFlags) addVendorData(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.vendorData, "vendor-data", "",
 		"A newer file of VKS's versions and known issues, in place of the built-in one.")
 }
 
-func (f *judgeFlags) addRules(cmd *cobra.Command) {
+func (f *checkFlags) addRules(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.rules, "rules", nil, "A file of your own rules, which run as checks. May be repeated.")
 }
 
-func (f *judgeFlags) addWaivers(cmd *cobra.Command) {
+func (f *checkFlags) addWaivers(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.waivers, "waivers", "", "A file of accepted findings.")
 }
 
-// load reads the files.
-func (f *judgeFlags) load(cmd *cobra.Command) (j upgrade.CheckOptions, err error) {
-	if j.Vendor = vendordata.Builtin(); cmd.Flags().Changed("vendor-data") {
-		if j.Vendor, err = vendordata.Load(f.vendorData); err != nil {
-			return j, err
+// load reads the files that the flags name.
+func (f *checkFlags) load(cmd *cobra.Command) (o upgrade.CheckOptions, err error) {
+	o.Vendor = vendordata.Builtin()
+	if cmd.Flags().Changed("vendor-data") {
+		o.Vendor, err = vendordata.Load(f.vendorData)
+		if err != nil {
+			return o, err
 		}
 	}
 	site, err := rules.Load(f.rules)
 	if err != nil {
-		return j, err
+		return o, err
 	}
-	if j.Catalogue = checks.Catalogue(j.Vendor, site...); cmd.Flags().Changed("waivers") {
-		j.Waivers, err = waiver.Load(f.waivers, j.Catalogue.IDs(), time.Now())
+	o.Catalogue = checks.Catalogue(o.Vendor, site...)
+	if cmd.Flags().Changed("waivers") {
+		o.Waivers, err = waiver.Load(f.waivers, o.Catalogue.IDs(), time.Now())
 	}
-	return j, err
+	return o, err
 }

@@ -159,7 +159,7 @@ func (a *app) optionsCommand() *cobra.Command {
 		Use:   "options",
 		Short: "List the options that every command takes",
 		Example: templates.Examples(`
-			# List the options that choose the Supervisor and the login
+			# List the options that choose the Supervisor and the credentials
 			kubectl vks options`),
 		Args: argCount(0, 0, "no arguments"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -177,5 +177,6 @@ func describeConfigFlags(flags *pflag.FlagSet) {
 	flags.Lookup("request-timeout").Usage = fmt.Sprintf("How long to wait for each answer of the Supervisor, such as 2m. Zero means %s.",
 		connect.DefaultTimeout)
 	cache := flags.Lookup("cache-dir")
-	cache.Usage, cache.DefValue = "Has no effect: this plugin keeps no cache.", ""
+	cache.Usage = "Has no effect: this plugin keeps no cache."
+	cache.DefValue = ""
 }

@@ -73,7 +73,8 @@ func (o *outputFlag) print(w io.Writer, doc printers.Document) error {
 	if d, ok := doc.(printers.Shareable); ok {
 		write := map[string]func(io.Writer) error{formatMarkdown: d.Markdown, formatHTML: d.HTML, formatCSV: d.CSV}
 		if p, ok := doc.(printers.Monitorable); ok {
-			write[formatJUnit], write[formatPrometheus] = p.JUnit, p.Prometheus
+			write[formatJUnit] = p.JUnit
+			write[formatPrometheus] = p.Prometheus
 		}
 		if write[o.format] != nil {
 			return write[o.format](w)

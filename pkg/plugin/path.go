@@ -7,23 +7,24 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/printers"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) pathCommand() *cobra.Command {
 	var source sourceFlags
 	var output outputFlag
-	var judge judgeFlags
+	var checking checkFlags
 	var o upgrade.PathOptions
 	cmd := &cobra.Command{
 		Use:   "path [CLUSTER...]",
 		Short: "Show every hop on the way to a version",
 		Long: templates.LongDesc(`
 			Work out a cluster's whole route from the Supervisor's releases: no skipped minor version,
-			no package downgrade, and no dead end. It prefers releases without a known stall.
-			Each finding of today is marked at the hop where it applies.
+			no package downgrade, and no dead end. It prefers releases without a known issue that stalls upgrades.
+			Each present finding is shown at the hop where it applies.
 
-			It exits 3 if --to is out of reach, and 4 if what the route depends on could not be read.`),
+			It exits 3 if --to cannot be reached, and 4 if what the route depends on could not be read.`),
 		Example: templates.Examples(`
 			# Show the route to 1.33
 			kubectl vks path shop -n team-a --to 1.33
@@ -33,34 +34,31 @@ func (a *app) pathCommand() *cobra.Command {
 
 			# List the hops for a script
 			kubectl vks path shop -n team-a --to 1.33 -o jsonpath='{.clusters[0].hops[*].release}'`),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: a.runReadOnly(&output, func(cmd *cobra.Command, args []string) (printers.Document, report.Verdict, error) {
 			if err := errors.Join(output.validate(), source.complete(a, cmd, args)); err != nil {
-				return err
+				return nil, "", err
 			}
 			var err error
-			if o.CheckOptions, err = judge.load(cmd); err != nil {
-				return err
+			if o.CheckOptions, err = checking.load(cmd); err != nil {
+				return nil, "", err
 			}
 			sites, err := source.sites(a)
 			if err != nil {
-				return err
+				return nil, "", err
 			}
 			path, err := upgrade.Path(cmd.Context(), sites, source.request, o, toolVersion())
 			if err != nil {
-				return err
+				return nil, "", err
 			}
-			if err := output.print(a.Out, printers.Path(path)); err != nil {
-				return err
-			}
-			return conclude(path.Verdict)
-		},
+			return printers.Path(path), path.Verdict, nil
+		}),
 	}
 	source.addScope(cmd)
 	source.addContexts(cmd)
 	source.addWorkload(cmd)
 	source.addFiles(cmd)
-	judge.addRules(cmd)
-	judge.addVendorData(cmd)
+	checking.addRules(cmd)
+	checking.addVendorData(cmd)
 	output.addTo(cmd, formatJSON, formatYAML, formatJSONPath, formatGoTemplate)
 	cmd.Flags().Var(versionFlag{&o.Goal}, "to", "The version to reach, in any spelling. By default, the newest that can be reached.")
 	return cmd

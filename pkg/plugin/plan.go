@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -10,13 +9,14 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/printers"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) planCommand() *cobra.Command {
 	var scope sourceFlags
 	var output outputFlag
-	var judge judgeFlags
+	var checking checkFlags
 	var o upgrade.PlanOptions
 	cmd := &cobra.Command{
 		Use:   "plan [CLUSTER...]",
@@ -25,45 +25,46 @@ func (a *app) planCommand() *cobra.Command {
 			Show each cluster's release, end of support, hops, node replacements and blockers, and then the steps in order.
 			It never writes.
 
-			With --vks-version the service's upgrades are interleaved: clusters rise to each VKS version's minimum before it,
-			and pass a version's maximum only after the next. Without --to they then go no further than they must.
+			With --vks-version the service's upgrades are interleaved: clusters are upgraded to the oldest version that the next VKS supports,
+			then the service, and then the clusters go on. Without --to, clusters are upgraded only as far as the service requires.
 
-			It exits 3 if the goal is out of reach, and 4 if what the order depends on could not be read.`),
+			It exits 3 if a cluster or the service cannot reach the requested version, and 4 if what the order depends on could not be read.
+			A blocker makes a cluster's verdict blocked, but does not change the exit code: use preflight as the gate.`),
 		Example: templates.Examples(`
 			# Plan the way to Kubernetes 1.35 and VKS 3.7, for two Supervisors
 			kubectl vks plan -A --contexts sv1,sv2 --to 1.35 --vks-version 3.7
 
 			# Make a page for each team's share, from snapshots
 			kubectl vks plan -f sv1 -f sv2 --to 1.35 --group-by team -o html > plan.html`),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: a.runReadOnly(&output, func(cmd *cobra.Command, args []string) (printers.Document, report.Verdict, error) {
 			if err := errors.Join(output.validate(), scope.complete(a, cmd, args)); err != nil {
-				return err
+				return nil, "", err
 			}
 			if cmd.Flags().Changed("group-by") && len(validation.IsQualifiedName(o.GroupBy)) > 0 {
-				return fmt.Errorf("--group-by %q: give the key of one of the Clusters' labels, such as team", o.GroupBy)
+				return nil, "", fmt.Errorf("--group-by %q: give the key of one of the Clusters' labels, such as team", o.GroupBy)
 			}
 			var err error
-			if o.CheckOptions, err = judge.load(cmd); err != nil {
-				return err
+			if o.CheckOptions, err = checking.load(cmd); err != nil {
+				return nil, "", err
 			}
 			sites, err := scope.sites(a)
 			if err != nil {
-				return err
+				return nil, "", err
 			}
 			plan, err := upgrade.Plan(cmd.Context(), sites, scope.request, o, toolVersion())
 			if err != nil {
-				return err
+				return nil, "", err
 			}
-			return cmp.Or(output.print(a.Out, printers.Plan(plan)), conclude(plan.Verdict))
-		},
+			return printers.Plan(plan), plan.Route, nil
+		}),
 	}
 	scope.addScope(cmd)
 	scope.addContexts(cmd)
 	scope.addWorkload(cmd)
 	scope.addFiles(cmd)
-	judge.addRules(cmd)
-	judge.addWaivers(cmd)
-	judge.addVendorData(cmd)
+	checking.addRules(cmd)
+	checking.addWaivers(cmd)
+	checking.addVendorData(cmd)
 	output.addTo(cmd, formatJSON, formatYAML, formatJSONPath, formatGoTemplate, formatMarkdown, formatCSV, formatHTML)
 	cmd.Flags().Var(versionFlag{&o.Goal}, "to", "The version for the clusters to reach. By default, the newest that each can.")
 	cmd.Flags().Var(versionFlag{&o.Service}, "vks-version", "The version for the VKS service to reach.")

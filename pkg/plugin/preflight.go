@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,7 +20,7 @@ type preflightOptions struct {
 	source   sourceFlags
 	output   outputFlag
 	run      check.Options
-	judge    judgeFlags
+	checking checkFlags
 	proposed []string
 	baseline string
 	earlier  *report.Preflight
@@ -37,7 +36,7 @@ func (a *app) preflightCommand() *cobra.Command {
 			It never writes.
 
 			With no names it checks every cluster in the namespace. Without --to, the target is the
-			upgrade under way, else the newest safe release of the next minor version, else the newest safe patch.
+			upgrade in progress, else the newest safe release of the next minor version, else the newest safe patch.
 
 			It exits 0 when ready, 3 when blocked, 4 when something could not be read, and 1 when it could not run.`),
 		Example: templates.Examples(`
@@ -50,6 +49,9 @@ func (a *app) preflightCommand() *cobra.Command {
 			# Check the Supervisor before upgrading the VKS service
 			kubectl vks preflight --supervisor --vks-version 3.5
 
+			# Also fail on a warning that may stall the upgrade, and if anything was left out
+			kubectl vks preflight shop -n team-a --fail-on risk,partial
+
 			# Write a report for CI, accepting the findings in a waiver file
 			kubectl vks preflight -A --waivers waivers.yaml -o junit
 
@@ -58,12 +60,16 @@ func (a *app) preflightCommand() *cobra.Command {
 
 			# Check a snapshot or a dump, with no access to the Supervisor
 			kubectl vks preflight -f ./snapshot`),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: a.runReadOnly(&o.output, func(cmd *cobra.Command, args []string) (printers.Document, report.Verdict, error) {
 			if err := o.complete(cmd, args); err != nil {
-				return err
+				return nil, "", err
 			}
-			return o.execute(cmd.Context())
-		},
+			r, err := o.execute(cmd.Context())
+			if err != nil {
+				return nil, "", err
+			}
+			return printers.Preflight(r), r.Verdict, nil
+		}),
 	}
 	o.source.addScope(cmd)
 	o.source.addContexts(cmd)
@@ -76,18 +82,20 @@ func (a *app) preflightCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.Var(versionFlag{&o.run.To}, "to", "The target, in any spelling. A prefix such as 1.33 means its newest usable release.")
 	flags.Var(versionFlag{&o.run.VKSVersion}, "vks-version",
-		"The VKS version that rules see. With --supervisor, the upgrade of the service to it is judged too.")
+		"The VKS version that rules see. With --supervisor, the upgrade of the service to it is checked too.")
 	flags.BoolVar(&o.run.ServerCheck, "server-check", false,
-		"Also send the version change as a server dry run, to hear the Supervisor's own admission.")
+		"Also send the version change as a server dry run, to ask the Supervisor's admission webhooks.")
 	flags.StringSliceVar(&o.run.Only, "check", nil, "Run only these checks.")
 	flags.StringSliceVar(&o.run.Skip, "skip", nil, "Leave these checks out.")
 	flags.StringArrayVar(&o.proposed, "proposed", nil,
-		"Judge the clusters as these manifests would make them: a file, a directory, or - for standard input. May be repeated.")
+		"Check the clusters as these manifests would make them: a file, a directory, or - for standard input. May be repeated.")
 	flags.StringVar(&o.baseline, "baseline", "", "An earlier report in JSON, to mark what is new and list what is resolved.")
-	o.judge.addWaivers(cmd)
-	o.judge.addRules(cmd)
-	o.judge.addVendorData(cmd)
-	flags.StringSliceVar(&o.run.FailOn, "fail-on", nil, "Let warnings block: 'warning' for all of them, or the ids of checks.")
+	o.checking.addWaivers(cmd)
+	o.checking.addRules(cmd)
+	o.checking.addVendorData(cmd)
+	flags.StringSliceVar(&o.run.FailOn, "fail-on", nil,
+		"Exit 3 on warnings: 'risk' for those that may stall the upgrade or lose a workload, 'warning' for all, or the ids of checks. "+
+			"With 'partial', exit 4 if something was left out.")
 	return cmd
 }
 
@@ -95,7 +103,7 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(o.output.validate(), o.source.complete(o.app, cmd, args)); err != nil {
 		return err
 	}
-	judge, err := o.judge.load(cmd)
+	loaded, err := o.checking.load(cmd)
 	if err != nil {
 		return err
 	}
@@ -110,7 +118,9 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	if err := o.loadProposed(); err != nil {
 		return err
 	}
-	o.run.Catalogue, o.run.Vendor, o.run.Waivers = judge.Catalogue, judge.Vendor, judge.Waivers
+	o.run.Catalogue = loaded.Catalogue
+	o.run.Vendor = loaded.Vendor
+	o.run.Waivers = loaded.Waivers
 	o.run.CountPasses = o.output.format == "" && o.earlier == nil
 	err = o.run.Validate()
 	if err == nil && !o.source.fromFiles() {
@@ -133,17 +143,17 @@ func (o *preflightOptions) loadProposed() (err error) {
 	return err
 }
 
-func (o *preflightOptions) execute(ctx context.Context) error {
+func (o *preflightOptions) execute(ctx context.Context) (*report.Preflight, error) {
 	sites, err := o.source.sites(o.app)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r, err := upgrade.Preflight(ctx, sites, o.source.request, o.run, toolVersion())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if o.earlier != nil {
 		r.Compare(o.earlier)
 	}
-	return cmp.Or(o.output.print(o.Out, printers.Preflight(r)), conclude(r.Verdict))
+	return r, nil
 }

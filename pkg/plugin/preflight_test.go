@@ -230,3 +230,17 @@ func TestClusterTextStaysText(t *testing.T) {
 	}
 	t.Error("the budget was not reported")
 }
+
+func TestFailOnPartial(t *testing.T) {
+	docs := []string{"preflight", "docs", "-f", example}
+	mustContain(t, run(t, 0, append(docs, "--fail-on", "partial")...).stdout, "Verdict: ready.")
+	partial := slices.Concat(docs, []string{"--skip", "vm-class"})
+	if out := run(t, 0, partial...).stdout; strings.Contains(out, "Nothing is in the way") {
+		t.Errorf("a partial report gives an all-clear:\n%s", out)
+	}
+	failing := slices.Concat(partial, []string{"--fail-on", "risk,partial"})
+	mustContain(t, run(t, 4, failing...).stdout, "Verdict: incomplete.", "--fail-on partial does not accept")
+	mustContain(t, run(t, 4, append(failing, "-o", "junit")...).stdout, `errors="1"`, "1 check left out")
+	// A blocker still outranks it.
+	run(t, 3, "preflight", "ledger", "-f", example, "--skip", "vm-class", "--fail-on", "partial")
+}

@@ -71,7 +71,8 @@ func (a *app) command() *cobra.Command {
 		# Show every hop on the way to 1.33
 		kubectl vks path shop -n team-a --to 1.33`)
 	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl vks"}
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.ErrOut)

@@ -84,7 +84,7 @@ func TestPathOnTodaysReleases(t *testing.T) {
 	stalling := func(s *madeup.Supervisor) {
 		s.Patch("*Release/v1.33.13*", `spec: {version: v1.33.6+vmware.1-vkr.1, kubernetes: {version: v1.33.6+vmware.1}}`)
 	}
-	mustContain(t, hops(stalling, "--to", "1.33"), "v1.33.1+vmware.1-fips", "has a known stall, vks/stale-ca-bundle")
+	mustContain(t, hops(stalling, "--to", "1.33"), "v1.33.1+vmware.1-fips", "can stall the upgrade: vks/stale-ca-bundle")
 	mustContain(t, hops(stalling, "--to", "1.33.6"), "v1.33.6+vmware.1")
 	mustContain(t, hops(func(s *madeup.Supervisor) { s.Remove("OSImage/photon-v1.33.13*") }), "v1.33.1+vmware.1-fips")
 	rebuilt := func(s *madeup.Supervisor) {

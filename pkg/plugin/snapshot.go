@@ -49,7 +49,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(printText(a.Out, printers.Snapshot(saved)), conclude(saved.Verdict()))
+			return cmp.Or(printText(a.Out, printers.Snapshot(saved)), errorFor(saved.Verdict()))
 		},
 	}
 	source.addScope(cmd)

@@ -60,7 +60,7 @@ func (f *sourceFlags) addFiles(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.files.AssumeComplete, "assume-complete", false,
 		"With -f, take a kind that a hand-made dump lacks to have no objects, rather than to be unread.")
 	cmd.Flags().Var(timeFlag{&f.files.AsOf}, "as-of",
-		"With -f, when the files were made, such as 2026-03-10T14:40:00Z. Ages count from then. By default a dump is judged as of now.")
+		"With -f, when the files were made, such as 2026-03-10T14:40:00Z. Ages count from then. For a dump, the default is now.")
 }
 
 func (f *sourceFlags) addStallAfter(cmd *cobra.Command) {
@@ -73,10 +73,11 @@ func (f *sourceFlags) fromFiles() bool { return len(f.files.Paths) > 0 }
 // complete checks the flags, and takes the arguments as the clusters' names.
 func (f *sourceFlags) complete(a *app, cmd *cobra.Command, names []string) error {
 	r, w := &f.request, f.request.Workload
-	r.Namespace, f.files.Stdin = *a.config.Namespace, a.In
+	r.Namespace = *a.config.Namespace
+	f.files.Stdin = a.In
 	f.files.Destination = command.Destination{Kubeconfig: *a.config.KubeConfig, Context: *a.config.Context}
 	empty := func(name string) bool { return cmd.Flags().Changed(name) && cmd.Flag(name).Value.String() == "" }
-	reaches := len(w.Contexts) > 0 || w.FromSecret
+	connects := len(w.Contexts) > 0 || w.FromSecret
 	switch {
 	case slices.Contains(names, ""), empty("selector"), empty("namespace"), empty("context"):
 		// An unset variable in a script must not choose something else.
@@ -87,7 +88,7 @@ func (f *sourceFlags) complete(a *app, cmd *cobra.Command, names []string) error
 		return errors.New("--assume-complete is for files. Add -f, or leave it out")
 	case !f.files.AsOf.IsZero() && !f.fromFiles():
 		return errors.New("--as-of is for files: a live run goes by the Supervisor's clock. Add -f, or leave it out")
-	case reaches && (r.NoWorkload || f.fromFiles()):
+	case connects && (r.NoWorkload || f.fromFiles()):
 		return errors.New("--workload-context and --workload-from-secret do not go with --no-workload or -f. Leave one out")
 	case cmd.Flags().Changed("workload-timeout") && w.Timeout <= 0:
 		return errors.New("--workload-timeout must be above zero, such as 10s")
@@ -147,7 +148,7 @@ func (a *app) console() connect.Console {
 	return connect.Console{In: a.In, Err: a.ErrOut, Status: a.status}
 }
 
-// fileReader shows that it is reading, and gives way to a signal.
+// fileReader shows on the status line that it is reading.
 type fileReader struct {
 	files.Reader
 	status *statusline.Line
@@ -158,5 +159,5 @@ func (f fileReader) Read(ctx context.Context, r collect.Request) (*snapshot.Snap
 	if !slices.Contains(f.Paths, "-") {
 		f.status.Set("Reading the files")
 	}
-	return interruptible(ctx, func() (*snapshot.Snapshot, error) { return f.Reader.Read(ctx, r) })
+	return f.Reader.Read(ctx, r)
 }

@@ -1,20 +1,20 @@
 package plugin
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/printers"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) statusCommand() *cobra.Command {
 	var scope sourceFlags
 	var output outputFlag
-	var flags judgeFlags
+	var flags checkFlags
 	cmd := &cobra.Command{
 		Use:   "status [CLUSTER...]",
 		Short: "Show where an upgrade is, and why it is not moving",
@@ -34,24 +34,24 @@ func (a *app) statusCommand() *cobra.Command {
 
 			# Do the same from a snapshot
 			kubectl vks status -f ./snapshot`),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: a.runReadOnly(&output, func(cmd *cobra.Command, args []string) (printers.Document, report.Verdict, error) {
 			if err := errors.Join(output.validate(), scope.complete(a, cmd, args)); err != nil {
-				return err
+				return nil, "", err
 			}
-			judge, err := flags.load(cmd)
+			loaded, err := flags.load(cmd)
 			if err != nil {
-				return err
+				return nil, "", err
 			}
 			sites, err := scope.sites(a)
 			if err != nil {
-				return err
+				return nil, "", err
 			}
-			r, err := upgrade.Status(cmd.Context(), sites, scope.request, judge, toolVersion())
+			r, err := upgrade.Status(cmd.Context(), sites, scope.request, loaded, toolVersion())
 			if err != nil {
-				return err
+				return nil, "", err
 			}
-			return cmp.Or(output.print(a.Out, printers.Status(r)), conclude(r.Verdict()))
-		},
+			return printers.Status(r), r.Verdict(), nil
+		}),
 	}
 	scope.addScope(cmd)
 	scope.addContexts(cmd)

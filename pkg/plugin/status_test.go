@@ -36,7 +36,7 @@ func TestStatus(t *testing.T) {
 	waivers := writeFile(t, filepath.Join(t.TempDir(), "w.yaml"), "waivers: [{check: machine-stuck, reason: known}]")
 	mustContain(t, run(t, 3, with("status", "shop", "--waivers", waivers)...).stdout, "no progress")
 
-	for cluster, verdict := range map[string]string{"shop": "has stalled in team-a/shop", "search": "under way in team-a/search"} {
+	for cluster, verdict := range map[string]string{"shop": "has stalled in team-a/shop", "search": "in progress in team-a/search"} {
 		out := run(t, 3, with("preflight", cluster)...).stdout
 		if mustContain(t, out, verdict); strings.Contains(out, "Do not upgrade") || strings.Count(out, "Next:") != 1 {
 			t.Errorf("want one next step, and no refusal:\n%s", out)

@@ -32,7 +32,7 @@ func terminalWidth(w io.Writer) int {
 	if !ok || !term.IsTerminal(int(f.Fd())) {
 		return 0
 	}
-	width, _, _ := term.GetSize(int(f.Fd())) // a terminal that does not say gets the default
+	width, _, _ := term.GetSize(int(f.Fd())) // if this fails, the default applies
 	return cmp.Or(width, defaultWidth)
 }
 
@@ -63,32 +63,16 @@ func (a *app) confirm(ctx context.Context, changes int, sv *connect.Supervisor) 
 	if _, err := io.WriteString(a.ErrOut, plain.Line(question)+" "); err != nil {
 		return err
 	}
-	answer, err := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.In).ReadString('\n') })
+	answer, err := interruptible(ctx, 0, func() (string, error) { return bufio.NewReader(a.In).ReadString('\n') })
 	if err != nil {
 		a.say("")
 	}
-	switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("%w, so nothing was changed", ctx.Err())
 	case err == nil && (answer == "y" || answer == "yes"):
 		return nil
 	}
 	return fix.ErrDeclined
-}
-
-// interruptible returns when ctx ends, even if work is blocked on a read.
-func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
-	var result T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return *new(T), ctx.Err()
-	}
 }

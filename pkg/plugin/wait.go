@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -13,12 +12,13 @@ import (
 	"kubectl-vks/pkg/plugin/internal/collect/live"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/printers"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
 )
 
 func (a *app) waitCommand() *cobra.Command {
 	var scope sourceFlags
-	var judge judgeFlags
+	var checking checkFlags
 	o := upgrade.WaitOptions{Status: a.status}
 	cmd := &cobra.Command{
 		Use:   "wait CLUSTER --for VERSION",
@@ -28,7 +28,7 @@ func (a *app) waitCommand() *cobra.Command {
 			every Machine runs it, none is being replaced, and the add-ons have followed.
 
 			It exits 3 at the timeout, or as soon as there is a blocker that waiting cannot clear.
-			On a terminal it draws what "status" shows. It rides out API errors, and picks up a new login from the kubeconfig.`),
+			On a terminal it draws what "status" shows. It retries after API errors, and picks up new credentials from the kubeconfig.`),
 		Example: templates.Examples(`
 			# Wait for the change to arrive from git, and to finish
 			kubectl vks wait shop -n team-a --for v1.33.1+vmware.1-fips-vkr.2
@@ -36,34 +36,34 @@ func (a *app) waitCommand() *cobra.Command {
 			# Wait for any release of 1.33, for four hours at most
 			kubectl vks wait shop -n team-a --for 1.33 --timeout 4h`),
 		Args: argCount(1, 1, "the name of one cluster"),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: a.runReadOnly(&outputFlag{}, func(cmd *cobra.Command, args []string) (printers.Document, report.Verdict, error) {
 			switch {
 			case o.Version.IsZero():
-				return usageError(cmd, "wait needs --for VERSION")
+				return nil, "", usageError(cmd, "wait needs --for VERSION")
 			case o.Timeout <= 0 || o.Interval <= 0:
-				return errors.New("--timeout and --interval must be above zero, such as 90m and 5s")
+				return nil, "", errors.New("--timeout and --interval must be above zero, such as 90m and 5s")
 			}
 			if err := scope.complete(a, cmd, args); err != nil {
-				return err
+				return nil, "", err
 			}
 			var err error
-			if o.CheckOptions, err = judge.load(cmd); err != nil {
-				return err
+			if o.CheckOptions, err = checking.load(cmd); err != nil {
+				return nil, "", err
 			}
-			// A line that filled the terminal would wrap, and the view could not be drawn over it.
+			// Some terminals wrap a line that fills their width, and the view could not be drawn over it.
 			o.Screen = newPage(a.ErrOut, false).Screen
 			o.Screen.Width--
 			ending, err := upgrade.Wait(cmd.Context(), a.redial, scope.request, o)
 			if err != nil {
-				return err
+				return nil, "", err
 			}
-			return cmp.Or(printText(a.Out, printers.Wait(ending)), conclude(ending.Verdict))
-		},
+			return printers.Wait(ending), ending.Verdict, nil
+		}),
 	}
 	scope.addWorkload(cmd)
 	scope.addStallAfter(cmd)
-	judge.addWaivers(cmd)
-	judge.addVendorData(cmd)
+	checking.addWaivers(cmd)
+	checking.addVendorData(cmd)
 	cmd.Flags().Var(versionFlag{&o.Version}, "for",
 		"The version to wait for, in any spelling. A prefix is satisfied by any of its releases.")
 	cmd.Flags().DurationVar(&o.Timeout, "timeout", 2*time.Hour, "How long to wait.")
@@ -77,6 +77,7 @@ func (a *app) redial(ctx context.Context) (collect.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	*a.config.Context, *a.config.Namespace = sv.Destination.Context, sv.Namespace
+	*a.config.Context = sv.Destination.Context
+	*a.config.Namespace = sv.Namespace
 	return live.Reader{Supervisor: sv}, nil
 }

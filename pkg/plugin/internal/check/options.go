@@ -11,6 +11,13 @@ import (
 	"kubectl-vks/pkg/plugin/internal/waiver"
 )
 
+// The values of --fail-on, besides the ids of checks.
+const (
+	FailOnWarning = "warning"
+	FailOnRisk    = "risk"
+	FailOnPartial = "partial"
+)
+
 // Options are what a run is asked, besides its scope.
 type Options struct {
 	// Catalogue is every check. Only and Skip, which are --check and --skip, choose from it.
@@ -23,7 +30,7 @@ type Options struct {
 	// ServerCheck is --server-check.
 	ServerCheck bool
 	Waivers     *waiver.List
-	// FailOn holds the ids of checks whose warnings block, or "warning" for all.
+	// FailOn is --fail-on.
 	FailOn []string
 	// CountPasses leaves a cluster's passed and skipped checks out of a report, and counts them.
 	// They would take a third of the memory for a fleet.
@@ -54,6 +61,14 @@ func (o *Options) hasFlagFor(c *Check) bool {
 	return true
 }
 
+// failsOn reports whether --fail-on makes a result block.
+func (o *Options) failsOn(r *report.Result) bool {
+	if r.Status != report.Warning {
+		return false
+	}
+	return slices.Contains(o.FailOn, r.Check) || slices.Contains(o.FailOn, FailOnWarning) || (r.Risk && slices.Contains(o.FailOn, FailOnRisk))
+}
+
 // Running returns the checks that will run.
 func (o *Options) Running() Set {
 	return o.Catalogue.Where(func(c *Check) bool { return o.Chose(c) && o.hasFlagFor(c) })
@@ -71,8 +86,11 @@ func (o *Options) Validate() error {
 		return err
 	}
 	for _, id := range o.FailOn {
-		if _, err := o.Catalogue.Find(id); err != nil && id != string(report.Warning) {
-			return fmt.Errorf("--fail-on takes 'warning' or checks: %w", err)
+		if id == FailOnWarning || id == FailOnRisk || id == FailOnPartial {
+			continue
+		}
+		if _, err := o.Catalogue.Find(id); err != nil {
+			return fmt.Errorf("--fail-on takes risk, warning, partial or the ids of checks: %w", err)
 		}
 	}
 	for _, c := range chosen {

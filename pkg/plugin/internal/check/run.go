@@ -68,9 +68,8 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	linkCauses(all)
 	diagnose(r.Progress(cluster), all)
 	results := resultsOf(all)
-	for i, result := range results {
-		results[i].FailOn = result.Status == Warning &&
-			(slices.Contains(o.FailOn, result.Check) || slices.Contains(o.FailOn, string(Warning)))
+	for i := range results {
+		results[i].FailOn = o.failsOn(&results[i])
 	}
 	return results
 }

@@ -128,10 +128,34 @@ func evaluate(p *check.Pass, rule *rules.Rule) []check.Finding {
 	if !sure && rule.Severity.Text == string(check.Blocker) && isVendorRule(rule) {
 		input.BestEffort(p.View, inventory.Service) // if that is why it is only a warning, its gap makes the report partial
 	}
-	if f.Command = p.VKS("path"); rule.Mentions("cluster") {
+	switch {
+	case rule.Mentions("cluster"):
 		f.Command = p.On("edit", cluster)
+	case len(rule.Releases) > 0:
+		suggestRelease(p, &f, rule, subject)
+	default:
+		f.Command = p.VKS("path")
 	}
 	return []check.Finding{f}
+}
+
+// suggestRelease says whether a later release of the target's minor version avoids the issue.
+// A plain path command could offer the target again.
+func suggestRelease(p *check.Pass, f *check.Finding, rule *rules.Rule, s rules.Subject) {
+	target, _ := s.Target() // narrow has already used it
+	for _, r := range check.Get(p, inventory.Releases) {
+		_, affected, _ := rule.Releases.Find(r.Version)
+		if !affected && r.Unusable == nil && r.Version.MinorsAbove(target) == 0 && r.Version.Compare(target) > 0 {
+			f.Message += " This Supervisor offers " + r.Version.String() + ", which is not affected."
+			f.Command = p.VKS("path", "--to", r.Version.String())
+			return
+		}
+	}
+	f.Command = p.VKS("path")
+	if span, _, _ := rule.Releases.Find(target); !span.Fixed.IsZero() {
+		f.Remedy = "This Supervisor offers no release with the fix yet, so import one into the content library first. " + f.Remedy
+		f.Command = p.VKS("path", "--to", span.Fixed.String())
+	}
 }
 
 // narrow applies a rule's spans of versions, and has the finding name the fix. It is not sure if the VKS version is not known.

@@ -75,12 +75,14 @@ func Break(cmd string, indent, width int) []string {
 		case fits(line + " " + pieces[0]):
 			line += " " + pieces[0]
 		default:
-			lines, line = append(lines, line+` \`), margin+"  "+pieces[0]
+			lines = append(lines, line+` \`)
+			line = margin + "  " + pieces[0]
 		}
 		// Within a word, a continued line cannot be indented.
 		for _, piece := range pieces[1:] {
 			if !fits(line + piece) {
-				lines, line = append(lines, line+`\`), ""
+				lines = append(lines, line+`\`)
+				line = ""
 			}
 			line += piece
 		}
@@ -88,6 +90,7 @@ func Break(cmd string, indent, width int) []string {
 	return append(lines, line)
 }
 
+// parts splits a command at its spaces, but keeps quoted text together, and a flag with its value.
 func parts(cmd string) []string {
 	var parts []string
 	var quote rune

@@ -1,5 +1,5 @@
 // Package plain turns text from a cluster into text that is safe to show, and
-// words lists, counts and ages the same way everywhere.
+// formats lists, counts and ages the same way everywhere.
 package plain
 
 import (

@@ -15,7 +15,7 @@ type secretForm struct {
 	markers []string
 	// The pattern's last group is the secret.
 	pattern *regexp.Regexp
-	// harmless, if set, spares a match. It is given the secret and what follows it.
+	// harmless, if set, reports that a match is no secret. It is given the secret and what follows it.
 	harmless func(secret, rest string) bool
 }
 
@@ -50,7 +50,7 @@ const (
 	keyStart = `(?i)(?:^|[\s{\[(,"'])[\w.-]*?`
 )
 
-// named forms go by the name that stands before the secret.
+// named forms are recognized by the key before the secret.
 var named = []secretForm{
 	form("authorization", `(?i)authorization\\?"?\s*[:=]\s*\[?\\?"?(?:basic|bearer|token|negotiate|digest) +([^\s"\\\]]+)`, nil),
 	form(keyMarkers, `(?i)`+secretKey+`\\"\s*:\s*\\"(.*?)\\"`, nil),

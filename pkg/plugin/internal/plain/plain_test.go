@@ -27,8 +27,8 @@ func TestWrap(t *testing.T) {
 	for text, want := range map[string][]string{
 		"":               {""},
 		"one two three":  {"one two", "three"},
-		"a 0123456789 b": {"a", "01234567", "89 b"},
-		"漢字漢字漢字 wide":    {"漢字漢字", "漢字", "wide"},
+		"a 0123456789 b": {"a", "0123456789", "b"},
+		"漢字漢字 漢字 wide":   {"漢字漢字", "漢字", "wide"},
 	} {
 		if got := Wrap(text, 8); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, want %q", text, got, want)

@@ -42,7 +42,7 @@ func Named(noun string, names []string) string {
 	return Pick(len(names), noun, noun+"s") + " " + List(names)
 }
 
-// Capital starts a sentence with words of ours.
+// Capital makes the first letter upper case. It is only for our own text, which is ASCII.
 func Capital(words string) string { return strings.ToUpper(words[:1]) + words[1:] }
 
 // Pick chooses the form that agrees with n.
@@ -53,7 +53,7 @@ func Pick(n int, one, many string) string {
 	return many
 }
 
-// Age words a duration as kubectl's AGE column does.
+// Age formats a duration as kubectl's AGE column does.
 func Age(d time.Duration) string { return duration.HumanDuration(max(d, 0)) }
 
 // Width is the number of terminal cells that s takes.
@@ -62,24 +62,25 @@ func Width(s string) int { return runewidth.StringWidth(s) }
 // Pad fills s with spaces to the given width.
 func Pad(s string, width int) string { return runewidth.FillRight(s, width) }
 
-// Wrap breaks s into lines of at most width cells. A word is cut only when it
-// cannot fit on a line of its own.
-func Wrap(s string, width int) []string {
-	var lines []string
-	line := ""
-	for _, word := range strings.Fields(s) {
-		if line != "" && Width(line)+1+Width(word) <= width {
-			line += " " + word
-			continue
+// Wrap breaks s into lines of at most width cells. It never cuts a word, since that may be a name
+// that the reader needs to copy: a longer word gets a line of its own.
+func Wrap(s string, width int) []string { return WrapAfter(s, width, width) }
+
+// WrapAfter is Wrap for text whose first line has a different width from the others.
+func WrapAfter(s string, first, others int) []string {
+	var lines, words []string
+	room := first
+	for word := range strings.FieldsSeq(s) {
+		width := Width(word)
+		if len(words) > 0 && width > room {
+			lines = append(lines, strings.Join(words, " "))
+			words = words[:0]
+			room = others
 		}
-		if line != "" {
-			lines = append(lines, line)
-		}
-		pieces := strings.Split(runewidth.Wrap(word, max(width, 2)), "\n")
-		lines = append(lines, pieces[:len(pieces)-1]...)
-		line = pieces[len(pieces)-1]
+		words = append(words, word)
+		room -= width + 1
 	}
-	return append(lines, line)
+	return append(lines, strings.Join(words, " "))
 }
 
 // Suggest returns ` Did you mean "x"?` for the candidate nearest to a mistyped
@@ -97,7 +98,7 @@ func Suggest(name string, candidates []string) string {
 	return fmt.Sprintf(" Did you mean %q?", best)
 }
 
-// distance is Levenshtein's.
+// distance is the Levenshtein distance.
 func distance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
@@ -110,7 +111,9 @@ func distance(a, b string) int {
 			if a[i] != b[j] {
 				diagonal++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			above := row[j+1]
+			row[j+1] = min(diagonal, row[j]+1, above+1)
+			diagonal = above
 		}
 	}
 	return row[len(b)]

@@ -10,94 +10,176 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-func tally(count map[report.Status]int, statuses ...report.Status) string {
-	var parts []string
-	for _, s := range statuses {
-		switch n := count[s]; {
-		case n == 0:
-		case s == report.Blocker || s == report.Warning:
-			parts = append(parts, plain.Count(n, string(s)))
-		case s == report.Pass:
-			parts = append(parts, fmt.Sprintf("%d passed", n))
-		default:
-			parts = append(parts, fmt.Sprintf("%d %s", n, s))
+// conclusion is the end of a report, and is the same in every format that people read.
+type conclusion struct {
+	// headline is the verdict as a sentence, and detail says what to do about it.
+	headline, detail string
+	style            Style
+}
+
+// conclude never gives a bare "ready" to a report that has caveats.
+func conclude(verdict report.Verdict, caveats report.Caveats, sentences ...string) conclusion {
+	c := conclusion{"Verdict: " + string(verdict) + ".", joinSentences(sentences...), verdictStyles[verdict]}
+	if verdict == report.Ready && !caveats.None() {
+		c.headline = "Ready, with " + fullList(caveatCounts(caveats)) + "."
+		c.style = Yellow
+	}
+	return c
+}
+
+func (c conclusion) String() string { return joinSentences(c.headline, c.detail) }
+
+func (c conclusion) print(page *Page) {
+	if plain.Width(c.headline) < page.Width {
+		page.Item(0, c.headline+" ", c.style, c.detail)
+		return
+	}
+	page.Heading(c.style, c.headline)
+	page.Text(2, c.detail)
+}
+
+func (c conclusion) markdown() string { return "**" + escape(c.headline) + "** " + escape(c.detail) }
+
+func joinSentences(sentences ...string) string {
+	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+}
+
+func fullList(items []string) string { return plain.ListOf(items, len(items)) }
+
+// caveatCounts returns phrases such as "2 risks", the most serious first.
+func caveatCounts(c report.Caveats) []string {
+	var phrases []string
+	add := func(n int, noun string) {
+		if n > 0 {
+			phrases = append(phrases, plain.Count(n, noun))
 		}
 	}
-	return strings.Join(parts, ", ")
-}
-
-func (p preflight) tally() string {
-	return tally(p.CountByStatus(), report.Statuses...)
-}
-
-// conclusion is the verdict line, without the verdict.
-func (p preflight) conclusion() string {
-	who := cmp.Or(p.who(func(l report.Subject) bool { return l.UpgradeVerdict == p.Verdict }), "every cluster")
-	text := map[report.Verdict]string{
-		report.Blocked:    p.refusal(),
-		report.Incomplete: "No blocker found, but not everything was read for " + who + ".",
-		report.Ready:      "Nothing is in the way of " + who + ".",
-	}[p.Verdict]
-	if p.Partial {
-		text += " Partial: " + strings.Join(p.LeftOut, "; ") + "."
+	add(c.Risks, "risk")
+	if c.Risks > 0 {
+		add(c.Warnings, "other warning")
+	} else {
+		add(c.Warnings, "warning")
 	}
-	return text
+	add(c.Waived, "waived finding")
+	add(c.Assumptions, "assumption")
+	return phrases
 }
 
-// refusal tells only those not to upgrade who have not begun.
-func (p preflight) refusal() string {
-	in := func(state report.State) string {
-		return p.who(func(l report.Subject) bool {
-			return l.UpgradeVerdict == report.Blocked && cmp.Or(cmp.Or(l.Cluster, &report.Cluster{}).State, report.Idle) == state
-		})
+// reviewAdvice follows the headline of a report that is ready with caveats.
+func reviewAdvice(c report.Caveats) string {
+	total := c.Risks + c.Warnings + c.Waived + c.Assumptions
+	return "Review " + plain.Pick(total, "it", "them") + " before you go ahead."
+}
+
+// partialSentence says what was left out, or is empty.
+func partialSentence(leftOut []string) string {
+	if len(leftOut) == 0 {
+		return ""
+	}
+	return "Partial: " + strings.Join(leftOut, "; ") + "."
+}
+
+func (p preflight) conclusion() conclusion {
+	return conclude(p.Verdict, p.Caveats, p.advice(), partialSentence(p.LeftOut))
+}
+
+func (p preflight) advice() string {
+	subjects := p.nameSubjects(func(s report.Subject) bool { return s.UpgradeVerdict == p.Verdict })
+	switch {
+	case p.Verdict == report.Blocked:
+		return p.blockedAdvice()
+	case p.Verdict == report.Incomplete && subjects != "":
+		return "No blocker was found, but not everything could be read for " + subjects + "."
+	case p.Verdict == report.Incomplete && p.Partial && p.FailOnPartial:
+		return "No blocker was found, but --fail-on partial does not accept a partial report."
+	case p.Verdict == report.Incomplete:
+		return "No blocker was found, but not everything could be read."
+	case !p.Caveats.None():
+		return reviewAdvice(p.Caveats)
+	case p.Partial:
+		return "The checks that ran found no problem."
+	}
+	return "Nothing is in the way of " + cmp.Or(subjects, "any cluster") + "."
+}
+
+// blockedAdvice says "do not upgrade" only about clusters whose rollout has not started.
+func (p preflight) blockedAdvice() string {
+	blockedIn := func(state report.State) func(report.Subject) bool {
+		return func(s report.Subject) bool {
+			current := report.Idle
+			if s.Cluster != nil {
+				current = cmp.Or(s.Cluster.State, report.Idle)
+			}
+			return s.UpgradeVerdict == report.Blocked && current == state
+		}
 	}
 	var sentences []string
-	if who := in(report.Stalled); who != "" {
-		sentences = append(sentences, "The rollout has stalled in "+who+".")
+	if stalled := p.nameSubjects(blockedIn(report.Stalled)); stalled != "" {
+		sentences = append(sentences, "The rollout has stalled in "+stalled+".")
 	}
-	if who := in(report.Progressing); who != "" {
-		sentences = append(sentences, "A rollout is under way in "+who+": start no other.")
+	if rolling := p.nameSubjects(blockedIn(report.Progressing)); rolling != "" {
+		sentences = append(sentences, "A rollout is in progress in "+rolling+". Wait for it to finish.")
 	}
-	if who := in(report.Idle); who != "" && p.proposed() {
-		sentences = append(sentences, "Do not apply the change to "+who+".")
-	} else if who != "" || sentences == nil {
-		sentences = append(sentences, "Do not upgrade "+strings.Replace(cmp.Or(who, "every cluster"), " and the ", ", nor the ", 1)+".")
+	clusters, services := p.names(blockedIn(report.Idle))
+	switch {
+	case len(clusters) > shown && len(sentences) > 0:
+		clusters = []string{fmt.Sprintf("the other %d blocked clusters", len(clusters))}
+	case len(clusters) > shown:
+		clusters = []string{fmt.Sprintf("the %d blocked clusters", len(clusters))}
 	}
-	return strings.Join(sentences, " ")
+	refusal := "Do not upgrade "
+	if p.hasProposals() {
+		refusal = "Do not apply the change to "
+	}
+	if len(clusters) > 0 {
+		sentences = append(sentences, refusal+fullList(clusters)+".")
+	}
+	if len(services) > 0 {
+		sentences = append(sentences, "Do not upgrade "+fullList(services)+".")
+	}
+	return joinSentences(sentences...)
 }
 
-// who names the subjects of some lines, or counts them if the report has several clusters.
-func (p preflight) who(keep func(report.Subject) bool) string {
-	var subjects []string
-	clusters := 0
-	for _, l := range p.Subjects {
+// names returns the subjects that match, for use in a sentence.
+func (p preflight) names(match func(report.Subject) bool) (clusters, services []string) {
+	for _, s := range p.Subjects {
 		switch {
-		case !keep(l):
-		case l.Cluster != nil && len(p.Clusters) > 1:
-			clusters++
+		case !match(s):
+		case s.Cluster != nil:
+			clusters = append(clusters, s.Name)
 		default:
-			subjects = append(subjects, strings.Replace(l.Name, report.SupervisorSubject, "the "+report.SupervisorSubject, 1))
+			services = append(services, "the VKS service of "+withArticle(s.Name))
 		}
 	}
-	if clusters > 0 {
-		subjects = slices.Insert(subjects, 0, fmt.Sprintf("%d of %d clusters", clusters, len(p.Clusters)))
-	}
-	return plain.List(subjects)
+	return clusters, services
 }
 
-// reasons names the checks behind a subject's verdict, or counts its warnings if it is ready.
-func reasons(s report.Subject) string {
-	var checks distinct
-	count := map[report.Status]int{}
-	for _, r := range s.Deciding {
-		checks.add(r.Check)
-		count[r.Status]++
+// nameSubjects lists the subjects that match. Where there are too many clusters to name, it counts them.
+func (p preflight) nameSubjects(match func(report.Subject) bool) string {
+	clusters, services := p.names(match)
+	if len(clusters) > shown {
+		clusters = []string{someClusters(len(clusters), len(p.Clusters))}
 	}
+	return fullList(slices.Concat(clusters, services))
+}
+
+// someClusters returns a phrase such as "2 of the 6 clusters".
+func someClusters(n, total int) string {
 	switch {
-	case s.Verdict == report.Ready:
-		return tally(count, report.Warning, report.Waived)
-	case s.Verdict == report.Incomplete && len(checks.items) > 1:
-		return plain.Count(len(checks.items), "check") + " unknown"
+	case n < total:
+		return fmt.Sprintf("%d of the %d clusters", n, total)
+	case total == 1:
+		return "the cluster"
+	case total == 2:
+		return "both clusters"
 	}
-	return strings.Join(checks.items, ", ")
+	return fmt.Sprintf("all %d clusters", total)
+}
+
+// withArticle makes the name of a subject fit into a sentence.
+func withArticle(subject string) string {
+	if subject == report.SupervisorSubject {
+		return "the " + subject
+	}
+	return subject
 }

@@ -1,7 +1,6 @@
 package printers
 
 import (
-	"cmp"
 	"encoding/csv"
 	"io"
 	"strconv"
@@ -15,51 +14,85 @@ import (
 func (p preflight) CSV(w io.Writer) error {
 	rows := [][]string{{
 		"supervisor", "namespace", "cluster", "verdict", "release", "target", "endOfSupport",
-		"check", "status", "reason", "new", "message", "remedy", "command",
+		"check", "status", "reason", "new", "message", "remedy", "command", "risk", "assumptions",
 	}}
-	clusters, covered := map[string]*report.Cluster{}, map[string]bool{}
-	for i := range p.Clusters {
-		clusters[p.Clusters[i].Subject()] = &p.Clusters[i]
-	}
 	add := func(c *report.Cluster, r *report.Result) {
 		rows = append(rows, []string{
 			c.Supervisor, c.Namespace, c.Name, string(c.Verdict), c.Release, c.Target, c.EndOfSupport,
-			r.Check, string(r.Status), r.Reason, map[bool]string{true: "new"}[r.New], r.Message, r.Remedy, r.Command,
+			r.Check, string(r.Status), r.Reason, mark(r.New, "new"), r.Message, r.Remedy, r.Command,
+			mark(r.IsRisk(), "risk"), assumptionsCell(c),
 		})
 	}
+	clusters := map[string]*report.Cluster{}
+	for i := range p.Clusters {
+		clusters[p.Clusters[i].Subject()] = &p.Clusters[i]
+	}
+	hasFinding := map[string]bool{}
 	for i := range p.Results {
-		if r := &p.Results[i]; r.Status.IsFinding() {
-			add(cmp.Or(clusters[r.Subject()], &report.Cluster{SupervisorRef: r.SupervisorRef, Namespace: r.Namespace, Name: r.Cluster, Verdict: r.Verdict()}), r)
-			covered[r.Subject()] = true
+		r := &p.Results[i]
+		if !r.Status.IsFinding() {
+			continue
 		}
+		c := clusters[r.Subject()]
+		if c == nil {
+			c = &report.Cluster{SupervisorRef: r.SupervisorRef, Namespace: r.Namespace, Name: r.Cluster, Verdict: r.Verdict()}
+		}
+		add(c, r)
+		hasFinding[r.Subject()] = true
 	}
 	for i := range p.Clusters {
-		if c := &p.Clusters[i]; !covered[c.Subject()] {
+		if c := &p.Clusters[i]; !hasFinding[c.Subject()] {
 			add(c, &report.Result{})
 		}
 	}
 	return writeCSV(w, rows)
 }
 
-// CSV writes a row for each cluster, and one for whatever may hide some.
+// mark is the cell of a column that has a word or nothing.
+func mark(set bool, word string) string {
+	if set {
+		return word
+	}
+	return ""
+}
+
+func assumptionsCell(c *report.Cluster) string {
+	var messages []string
+	for _, a := range c.Assumptions {
+		messages = append(messages, a.Message)
+	}
+	return strings.Join(messages, " ")
+}
+
+// CSV writes a row for each cluster, and one for each result about a Supervisor or a namespace.
 func (p plan) CSV(w io.Writer) error {
 	rows := [][]string{{
 		"supervisor", "namespace", "name", "group", "release", "endOfSupport", "endOfSupportBasis", "target",
-		"hops", "nodeReplacements", "blockers", "verdict", "stop", "unjudged",
+		"hops", "nodeReplacements", "blockers", "verdict", "stop", "unjudged", "route", "risks", "assumptions",
 	}}
 	for _, c := range p.Clusters {
 		stop := ""
 		if c.Stop != nil {
 			stop = c.Stop.Message
 		}
+		risks := 0
+		for i := range c.Findings {
+			if c.Findings[i].IsRisk() {
+				risks++
+			}
+		}
 		rows = append(rows, []string{
 			c.Supervisor, c.Namespace, c.Name, c.Group, c.Release, c.EndOfSupport, c.SupportBasis, c.Target,
 			strconv.Itoa(c.Hops), strconv.Itoa(c.NodeReplacements), strconv.Itoa(c.Blockers), string(c.Verdict), stop,
-			strings.Join(c.Unjudged, " "),
+			strings.Join(c.Unjudged, " "), string(c.Route), strconv.Itoa(risks), assumptionsCell(&c.Cluster),
 		})
 	}
 	for _, r := range p.Results {
-		rows = append(rows, []string{r.Supervisor, r.Namespace, r.Cluster, 11: string(r.Verdict()), r.Message, ""})
+		verdict := string(r.Verdict())
+		rows = append(rows, []string{
+			r.Supervisor, r.Namespace, r.Cluster, "", "", "", "", "",
+			"", "", "", verdict, r.Message, "", verdict, "", "",
+		})
 	}
 	return writeCSV(w, rows)
 }
@@ -67,8 +100,9 @@ func (p plan) CSV(w io.Writer) error {
 func writeCSV(w io.Writer, rows [][]string) error {
 	for _, row := range rows {
 		for i, cell := range row {
+			row[i] = plain.Line(cell)
 			// A spreadsheet would take it for a formula.
-			if row[i] = plain.Line(cell); strings.IndexAny(strings.TrimSpace(row[i]), "=+-@") == 0 {
+			if strings.IndexAny(strings.TrimSpace(row[i]), "=+-@") == 0 {
 				row[i] = "'" + row[i]
 			}
 		}

@@ -73,7 +73,7 @@ func printRemaining(page *Page, c *report.Change) {
 	}
 }
 
-// Text lays out what came of the plan. Errors are for the caller to print.
+// Text lays out the outcome of the plan. Errors are for the caller to print.
 func (f fix) Text(page *Page) {
 	count := map[report.ChangeStatus]int{}
 	blocked := 0
@@ -99,11 +99,11 @@ func (f fix) Text(page *Page) {
 	page.BlankLine()
 	switch {
 	case f.Cancelled:
-		page.Item(0, "Cancelled. ", Yellow, f.aftermath())
+		page.Item(0, "Cancelled. ", Yellow, f.changesSoFar())
 	case f.Verdict == report.Failed && f.Interrupted:
-		page.Item(0, "Interrupted. ", Red, f.aftermath())
+		page.Item(0, "Interrupted. ", Red, f.changesSoFar())
 	case f.Verdict == report.Failed:
-		page.Item(0, "Failed. ", Red, f.aftermath())
+		page.Item(0, "Failed. ", Red, f.changesSoFar())
 	case f.DryRun == "server" && f.Pending:
 		page.Text(0, "Dry run: the server accepts "+plain.Count(count[report.Pending], "change")+". Nothing was written.")
 	case f.DryRun != "":
@@ -120,8 +120,8 @@ func (f fix) Text(page *Page) {
 	}
 }
 
-// aftermath says how a run that did not finish leaves things.
-func (f fix) aftermath() string {
+// changesSoFar says what a run that did not finish has changed.
+func (f fix) changesSoFar() string {
 	var sentences []string
 	changed, unsure := 0, 0
 	for _, c := range f.Results {

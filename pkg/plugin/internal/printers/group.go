@@ -10,16 +10,38 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-// group is findings that call for the same next step, so that it is said once.
+// These are shown like statuses, although no result of a check has them.
+const (
+	risk       report.Status = "risk"
+	assumption report.Status = "assumption"
+)
+
+// assumptionResults presents a cluster's assumptions as results, so that each format groups and prints them as it does findings.
+func assumptionResults(at report.SupervisorRef, namespace, cluster string, assumptions []report.Assumption) []report.Result {
+	var results []report.Result
+	for _, a := range assumptions {
+		results = append(results, report.Result{
+			SupervisorRef: at, Namespace: namespace, Cluster: cluster, Status: assumption, Check: a.Reason, Message: a.Message,
+		})
+	}
+	return results
+}
+
+func clusterAssumptions(c *report.Cluster) []report.Result {
+	return assumptionResults(c.SupervisorRef, c.Namespace, c.Name, c.Assumptions)
+}
+
+// group holds findings that have the same next step, so that the step is printed once.
 type group struct {
 	first    *report.Result
 	checks   distinct
 	subjects distinct
 	messages distinct
 	commands distinct
-	places   distinct
-	// concerned holds the subjects of each message.
-	concerned map[string]*distinct
+	// locations are the lines of manifests that the findings come from.
+	locations distinct
+	// subjectsOf holds the subjects of each message.
+	subjectsOf map[string]*distinct
 	// effects are the messages of the results that its findings explain.
 	effects distinct
 }
@@ -37,7 +59,8 @@ func (d *distinct) add(item string) {
 	if d.seen == nil {
 		d.seen = map[string]bool{}
 	}
-	d.seen[item], d.items = true, append(d.items, item)
+	d.seen[item] = true
+	d.items = append(d.items, item)
 }
 
 func groupFindings(results []report.Result) []*group {
@@ -58,18 +81,19 @@ func groupFindings(results []report.Result) []*group {
 		}
 		g := byKey[k]
 		if g == nil {
-			g = &group{first: r, concerned: map[string]*distinct{}}
-			byKey[k], groups = g, append(groups, g)
+			g = &group{first: r, subjectsOf: map[string]*distinct{}}
+			byKey[k] = g
+			groups = append(groups, g)
 		}
 		g.checks.add(r.Check)
 		g.subjects.add(r.Subject())
 		g.messages.add(r.Message)
 		g.commands.add(r.Command)
-		g.places.add(fileAndLine(r))
-		if g.concerned[r.Message] == nil {
-			g.concerned[r.Message] = &distinct{}
+		g.locations.add(fileAndLine(r))
+		if g.subjectsOf[r.Message] == nil {
+			g.subjectsOf[r.Message] = &distinct{}
 		}
-		g.concerned[r.Message].add(r.Subject())
+		g.subjectsOf[r.Message].add(r.Subject())
 		byRoot[r] = g
 	}
 	for i := range results {
@@ -94,8 +118,12 @@ func findingLabel(r *report.Result) string {
 		return label + " (transient)"
 	case r.Lasting() && r.Bearing == report.Ahead:
 		return label + " (blocks nothing yet)"
+	case r.FailOn && r.IsRisk():
+		return label + " (risk, --fail-on)"
 	case r.FailOn:
 		return label + " (--fail-on)"
+	case r.IsRisk():
+		return label + " (risk)"
 	}
 	return label
 }
@@ -110,61 +138,90 @@ func waiverNote(r *report.Result) string {
 	return r.Waiver.Reason
 }
 
-// title names the checks, and whom they concern.
+// title names the checks and their subjects.
 func (g *group) title() string {
-	who := g.subjects.items[0]
+	subjects := g.subjects.items[0]
 	if n := len(g.subjects.items); n > 1 {
-		who = plain.Count(n, map[bool]string{true: "cluster", false: report.SupervisorSubject}[g.first.Cluster != "" || g.first.Namespace != ""])
+		noun := "cluster"
+		if g.first.Cluster == "" && g.first.Namespace == "" {
+			noun = report.SupervisorSubject
+		}
+		subjects = plain.Count(n, noun)
 	}
-	return strings.Join(plain.Sorted(g.checks.items), ", ") + " on " + who
+	return g.checkNames() + " on " + subjects
 }
 
-// cause is one check's findings of one status, across a fleet.
-type cause struct {
-	status   report.Status
-	check    string
+func (g *group) checkNames() string { return strings.Join(plain.Sorted(g.checks.items), ", ") }
+
+// effectText is the text of a result that is shown under its cause.
+func effectText(r *report.Result, withSubject bool) string {
+	text := r.Message
+	if withSubject {
+		text = r.Subject() + ": " + text
+	}
+	if r.IsRisk() {
+		text += " (risk)"
+	}
+	return text
+}
+
+// checkSummary is one row of a fleet's overview: the subjects on which a check has findings of one status.
+type checkSummary struct {
+	status report.Status
+	// checks has more than one entry only where several checks are unknown for the same subjects.
+	checks   []string
 	subjects distinct
-	// others counts the further checks that were merged into it.
-	others int
 }
 
-// causes is the overview: what blocks, or is unknown or worth a look, and where.
-func causes(results []report.Result) []*cause {
-	var all []*cause
-	for i := range results {
-		r := &results[i]
-		if !r.Status.IsFinding() {
-			continue
-		}
-		at := slices.IndexFunc(all, func(c *cause) bool { return c.status == r.Status && c.check == r.Check })
-		if at < 0 {
-			at, all = len(all), append(all, &cause{status: r.Status, check: r.Check})
-		}
-		all[at].subjects.add(r.Subject())
+func (c *checkSummary) title() string {
+	if len(c.checks) > 1 {
+		return plain.Count(len(c.checks), "check")
 	}
-	slices.SortStableFunc(all, func(a, b *cause) int {
-		return cmp.Or(a.status.Compare(b.status), cmp.Compare(len(b.subjects.items), len(a.subjects.items)))
+	return c.checks[0]
+}
+
+var overviewOrder = []report.Status{report.Blocker, report.Unknown, risk, report.Warning, report.Waived, assumption}
+
+// summarizeChecks returns the overview of some lists of results: the worst status first, and then the most subjects.
+func summarizeChecks(lists ...[]report.Result) []*checkSummary {
+	var all []*checkSummary
+	for _, results := range lists {
+		for i := range results {
+			r := &results[i]
+			if !r.Status.IsFinding() {
+				continue
+			}
+			status := r.Status
+			if r.IsRisk() {
+				status = risk
+			}
+			at := slices.IndexFunc(all, func(c *checkSummary) bool { return c.status == status && c.checks[0] == r.Check })
+			if at < 0 {
+				at = len(all)
+				all = append(all, &checkSummary{status: status, checks: []string{r.Check}})
+			}
+			all[at].subjects.add(r.Subject())
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *checkSummary) int {
+		return cmp.Or(cmp.Compare(slices.Index(overviewOrder, a.status), slices.Index(overviewOrder, b.status)),
+			cmp.Compare(len(b.subjects.items), len(a.subjects.items)))
 	})
-	// One unread input leaves the same clusters unknown for many checks.
-	var merged []*cause
+	return mergeUnknown(all)
+}
+
+// mergeUnknown joins rows, because one input that was not read leaves the same clusters unknown for many checks.
+func mergeUnknown(all []*checkSummary) []*checkSummary {
+	var merged []*checkSummary
 	for _, c := range all {
-		at := slices.IndexFunc(merged, func(m *cause) bool {
+		at := slices.IndexFunc(merged, func(m *checkSummary) bool {
 			return c.status == report.Unknown && m.status == report.Unknown && slices.Equal(m.subjects.items, c.subjects.items)
 		})
 		if at < 0 {
 			merged = append(merged, c)
-			continue
+		} else {
+			merged[at].checks = append(merged[at].checks, c.checks...)
 		}
-		merged[at].others++
-		merged[at].check = plain.Count(merged[at].others+1, "check")
 	}
 	return merged
-}
-
-// effectText words a result that is shown under its cause.
-func effectText(r *report.Result, withSubject bool) string {
-	if withSubject {
-		return r.Subject() + ": " + r.Message
-	}
-	return r.Message
 }

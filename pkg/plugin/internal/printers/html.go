@@ -3,6 +3,7 @@ package printers
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"html/template"
 	"io"
 	"maps"
@@ -27,12 +28,12 @@ var (
 	})
 )
 
-// overview is what the page of preflight, or of plan, shows.
-type overview struct {
-	Title, Source, Summary, Since string
-	Verdict                       report.Verdict
-	CSS                           template.CSS
-	Shares                        []share
+// htmlPage is what the page of preflight, or of plan, shows.
+type htmlPage struct {
+	Title, Source, Summary string
+	Verdict                report.Verdict
+	CSS                    template.CSS
+	Shares                 []share
 	// Figures are further numbers for the top of the page.
 	Figures  []share
 	Versions []versionRow
@@ -78,98 +79,102 @@ type findingRow struct {
 type team struct {
 	Name   string
 	Shares []share
-	// Quiet clusters have no finding.
+	// Quiet clusters have no finding and no assumption.
 	Clusters, Quiet []clusterRow
 }
 
 type clusterRow struct {
 	*report.Cluster
-	Team, Subject, Upgrade, Work string
-	Findings                     []findingRow
-	results                      []report.Result
+	Team, Title, Upgrade, Work string
+	Findings                   []findingRow
+	results                    []report.Result
 }
 
 // HTML writes the report as one page, which has no script and fetches nothing.
 func (p preflight) HTML(w io.Writer) error {
-	bySubject := map[string][]report.Result{}
+	isCluster := map[string]bool{}
+	for i := range p.Clusters {
+		isCluster[p.Clusters[i].Subject()] = true
+	}
+	var general []report.Result
+	byCluster := map[string][]report.Result{}
 	for _, r := range p.Results {
-		if r.Status.IsFinding() {
-			bySubject[r.Subject()] = append(bySubject[r.Subject()], r)
+		switch {
+		case !r.Status.IsFinding():
+		case isCluster[r.Subject()]:
+			byCluster[r.Subject()] = append(byCluster[r.Subject()], r)
+		default:
+			general = append(general, r)
 		}
 	}
 	var rows []clusterRow
 	for i := range p.Clusters {
 		c := &p.Clusters[i]
-		row := clusterRow{
-			Cluster: c, Team: c.Qualify(c.Namespace),
-			Subject: c.Name, results: bySubject[c.Subject()],
-		}
+		row := clusterRow{Cluster: c, Team: c.Qualify(c.Namespace), Title: c.Name, results: byCluster[c.Subject()]}
 		if c.Proposal != nil && c.Proposal.State != report.Same {
 			row.Work = strings.Join(proposalSentences(c.Proposal), "; ")
 		}
 		rows = append(rows, row)
-		delete(bySubject, c.Subject())
 	}
-	o := &overview{
-		Title: "VKS upgrade readiness", Verdict: p.Verdict, Summary: p.conclusion(), Since: p.sinceBaseline(), Notes: p.Notes,
-		General: findingRows(report.SortResults(slices.Concat(slices.Collect(maps.Values(bySubject))...)), true),
+	page := &htmlPage{
+		Title: "VKS upgrade readiness", Verdict: p.Verdict, Summary: joinSentences(p.conclusion().String(), p.sinceBaseline()),
+		General: findingRows(general, (*group).title), Notes: p.Notes,
 	}
 	for _, r := range p.Resolved {
-		o.Resolved = append(o.Resolved, resolvedText(&r))
+		page.Resolved = append(page.Resolved, resolvedText(&r))
 	}
-	return o.write(w, p.Header, rows)
+	return page.write(w, p.Header, rows)
 }
 
-// HTML writes the plan as one page. There, a cluster counts as blocked if its route or its first hop is.
+// HTML writes the plan as one page.
 func (p plan) HTML(w io.Writer) error {
-	hops, nodes, _ := p.totals()
-	o := &overview{
-		Title: "VKS upgrade plan", Verdict: p.Verdict, Summary: p.conclusion(), Steps: p.Steps, General: findingRows(p.Results, true),
+	hops, nodes := p.totals()
+	page := &htmlPage{
+		Title: "VKS upgrade plan", Verdict: p.Verdict, Summary: p.conclusion().String(), Steps: p.Steps,
 		Figures: []share{{Name: "upgrades", N: hops}, {Name: "node replacements", N: nodes}},
-		Notes:   append([]string{p.datesNote()}, p.Notes...),
+		General: findingRows(p.Results, (*group).title), Notes: p.notes(),
 	}
 	var rows []clusterRow
 	names, members := p.groups()
 	for _, name := range names {
 		for _, c := range members[name] {
-			row := clusterRow{Cluster: new(c.Cluster), Team: name, Subject: c.Subject(), results: c.Findings}
+			row := clusterRow{Cluster: &c.Cluster, Team: name, Title: c.Subject(), results: c.Findings}
 			if c.Stop != nil {
 				row.results = report.SortResults(append([]report.Result{c.StopResult()}, c.Findings...))
 			}
-			for _, r := range row.results {
-				row.Verdict = row.Verdict.Worse(r.Verdict())
-			}
-			if o.Verdict = o.Verdict.Worse(row.Verdict); c.Hops > 0 {
+			if c.Hops > 0 {
 				row.Work = plain.Count(c.Hops, "hop") + ", " + plain.Count(c.NodeReplacements, "node")
 			}
 			rows = append(rows, row)
 		}
 	}
-	return o.write(w, p.Header, rows)
+	return page.write(w, p.Header, rows)
 }
 
-func (o *overview) write(w io.Writer, h report.Header, rows []clusterRow) error {
-	o.Source, o.CSS = sourceText(h)+". kubectl vks "+h.ToolVersion, template.CSS(pageCSS)
+func (p *htmlPage) write(w io.Writer, h report.Header, rows []clusterRow) error {
+	p.Source = sourceText(h) + ". kubectl vks " + h.ToolVersion
+	p.CSS = template.CSS(pageCSS)
 	slices.SortStableFunc(rows, func(a, b clusterRow) int { return cmp.Compare(a.Verdict.Rank(), b.Verdict.Rank()) })
-	o.Shares = sharesOf(rows, len(rows))
-	o.addVersions(rows, h.GeneratedAt)
-	o.addCauses(rows)
+	p.Shares = sharesOf(rows, len(rows))
+	p.addVersions(rows, h.GeneratedAt)
+	p.addCauses(rows)
 	for _, members := range grouped(rows, func(r clusterRow) string { return r.Team }) {
 		t := &team{Name: members[0].Team, Shares: sharesOf(members, len(members))}
 		for _, row := range members {
-			row.Upgrade, row.Findings = strings.Replace(upgradeText(row.Cluster, false), "->", "→", 1), findingRows(row.results, false)
+			row.Upgrade = strings.Replace(upgradeText(row.Cluster, false), "->", "→", 1)
+			row.Findings = findingRows(slices.Concat(row.results, clusterAssumptions(row.Cluster)), (*group).checkNames)
 			if row.Findings == nil {
 				t.Quiet = append(t.Quiet, row)
 			} else {
 				t.Clusters = append(t.Clusters, row)
 			}
 		}
-		o.Teams = append(o.Teams, t)
+		p.Teams = append(p.Teams, t)
 	}
-	return pageTemplate().Execute(w, o)
+	return pageTemplate().Execute(w, p)
 }
 
-// grouped is in the order of the keys.
+// grouped returns the rows that have the same key together, in the order of the keys.
 func grouped(rows []clusterRow, key func(clusterRow) string) [][]clusterRow {
 	byKey := map[string][]clusterRow{}
 	for _, row := range rows {
@@ -194,12 +199,13 @@ func sharesOf(rows []clusterRow, whole int) []share {
 	return shares
 }
 
-func (o *overview) addVersions(rows []clusterRow, now time.Time) {
+func (p *htmlPage) addVersions(rows []clusterRow, now time.Time) {
 	minorOf := func(r clusterRow) release.Version { return release.VersionOf(r.Release).ToMinor() }
 	groups := grouped(rows, func(r clusterRow) string { return minorOf(r).String() })
 	slices.SortFunc(groups, func(a, b []clusterRow) int { return minorOf(a[0]).Compare(minorOf(b[0])) })
 	const margin = 4 // months
-	first, last, most := now, now, 0
+	first, last := now, now
+	most := 0
 	for _, group := range groups {
 		if end, err := time.Parse(time.DateOnly, group[0].EndOfSupport); err == nil {
 			first = slices.MinFunc([]time.Time{first, end}, time.Time.Compare)
@@ -209,7 +215,7 @@ func (o *overview) addVersions(rows []clusterRow, now time.Time) {
 	}
 	first, last = first.AddDate(0, -margin, 0), last.AddDate(0, margin, 0)
 	along := func(t time.Time) float64 { return percent(t.Sub(first).Hours(), last.Sub(first).Hours()) }
-	o.Today = along(now)
+	p.Today = along(now)
 	for _, group := range groups {
 		c := group[0]
 		row := versionRow{Minor: minorOf(c).String(), N: len(group), Shares: sharesOf(group, most), Support: "not known"}
@@ -217,15 +223,20 @@ func (o *overview) addVersions(rows []clusterRow, now time.Time) {
 			row.Minor = "?"
 		}
 		if end, err := time.Parse(time.DateOnly, c.EndOfSupport); err == nil {
-			row.Ended, row.Ends = end.AddDate(0, 0, 1).Before(now), along(end)
-			row.Support = map[bool]string{true: "ended ", false: "until "}[row.Ended] + c.EndOfSupport + " (" + c.SupportBasis + ")"
+			row.Ended = end.AddDate(0, 0, 1).Before(now)
+			row.Ends = along(end)
+			verb := "until"
+			if row.Ended {
+				verb = "ended"
+			}
+			row.Support = fmt.Sprintf("%s %s (%s)", verb, c.EndOfSupport, c.SupportBasis)
 		}
-		o.Versions = append(o.Versions, row)
+		p.Versions = append(p.Versions, row)
 	}
 }
 
 // addCauses counts the clusters that each root cause blocks.
-func (o *overview) addCauses(rows []clusterRow) {
+func (p *htmlPage) addCauses(rows []clusterRow) {
 	byCheck := map[string]*causeRow{}
 	for _, row := range rows {
 		var checks distinct
@@ -235,7 +246,8 @@ func (o *overview) addCauses(rows []clusterRow) {
 			if r.Verdict() != report.Blocked || roots[r] != nil || checks.seen[r.Check] {
 				continue
 			}
-			if checks.add(r.Check); byCheck[r.Check] == nil {
+			checks.add(r.Check)
+			if byCheck[r.Check] == nil {
 				byCheck[r.Check] = &causeRow{share{Name: r.Check}, cmp.Or(r.Summary, r.Message)}
 			}
 			byCheck[r.Check].N++
@@ -243,29 +255,24 @@ func (o *overview) addCauses(rows []clusterRow) {
 	}
 	const most = 5
 	commonestFirst := func(a, b *causeRow) int { return cmp.Or(b.N-a.N, cmp.Compare(a.Name, b.Name)) }
-	for _, c := range slices.SortedFunc(maps.Values(byCheck), commonestFirst) {
-		if o.Causes = append(o.Causes, *c); len(o.Causes) == most {
-			break
-		}
-	}
-	for i := range o.Causes {
-		o.Causes[i].Percent = percent(float64(o.Causes[i].N), float64(o.Causes[0].N))
+	causes := slices.SortedFunc(maps.Values(byCheck), commonestFirst)
+	for _, c := range causes[:min(len(causes), most)] {
+		c.Percent = percent(float64(c.N), float64(causes[0].N))
+		p.Causes = append(p.Causes, *c)
 	}
 }
 
-func findingRows(results []report.Result, withSubject bool) []findingRow {
+func findingRows(results []report.Result, title func(*group) string) []findingRow {
 	var rows []findingRow
 	for _, g := range groupFindings(results) {
 		r := g.first
 		row := findingRow{
-			Label: strings.ToLower(findingLabel(r)), Status: r.Status, Title: strings.Join(plain.Sorted(g.checks.items), ", "),
+			Label: strings.ToLower(findingLabel(r)), Status: r.Status, Title: title(g),
 			Messages: g.messages.items, Effects: g.effects.items, Remedy: r.Remedy, Commands: g.commands.items,
 		}
-		if withSubject {
-			row.Title = g.title()
-		}
 		if r.Waiver != nil {
-			row.Remedy, row.Commands = "Waived: "+waiverNote(r), nil
+			row.Remedy = "Waived: " + waiverNote(r)
+			row.Commands = nil
 		}
 		rows = append(rows, row)
 	}

@@ -63,7 +63,8 @@ func (p preflight) JUnit(w io.Writer) error {
 		suite := suites[r.Subject()]
 		if suite == nil {
 			suite = &junitSuite{junitCounts: junitCounts{Name: r.Subject()}, Timestamp: p.GeneratedAt.Format("2006-01-02T15:04:05")}
-			suites[r.Subject()], doc.Suites = suite, append(doc.Suites, suite)
+			suites[r.Subject()] = suite
+			doc.Suites = append(doc.Suites, suite)
 		}
 		// Results come worst first, so a check's first decides its case.
 		key := [2]string{r.Subject(), r.Check}
@@ -82,7 +83,12 @@ func (p preflight) JUnit(w io.Writer) error {
 		})
 	}
 	if len(doc.Suites) > 0 {
-		doc.Suites[0].Out = strings.Join(append([]string{string(p.Verdict) + ": " + p.conclusion()}, p.Notes...), "\n")
+		doc.Suites[0].Out = strings.Join(append([]string{p.conclusion().String()}, p.Notes...), "\n")
+	}
+	for _, a := range p.assumptions() {
+		if suite := suites[a.Subject()]; suite != nil {
+			suite.Out = strings.TrimSpace(suite.Out + "\n" + findingLabel(&a) + ": " + a.Message)
+		}
 	}
 	text, err := xml.MarshalIndent(doc, "", "  ")
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -14,23 +15,24 @@ import (
 // Markdown writes the report for a change ticket.
 func (p preflight) Markdown(w io.Writer) error {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "# VKS upgrade preflight: %s\n\n**%s**: %s\n\n%s. Results: %s.\n",
-		p.Verdict, strings.ToUpper(string(p.Verdict)), escape(p.conclusion()), escape(sourceText(p.Header)), p.tally())
+	fmt.Fprintf(&b, "# VKS upgrade preflight: %s\n\n%s\n\n%s. Results: %s.\n",
+		p.Verdict, p.conclusion().markdown(), escape(sourceText(p.Header)), p.statusCounts())
 
 	p.changesMarkdown(&b)
-	if all := causes(p.Results); len(p.Clusters) > 1 && len(all) > 0 {
-		fmt.Fprintf(&b, "\n## Overview\n\n%s.\n\n| Status | Check | Count | Clusters |\n|---|---|---|---|\n", census(p.Subjects))
-		for _, c := range all {
-			fmt.Fprintf(&b, "| %s | %s | %d | %s |\n",
-				c.status, c.check, len(c.subjects.items), escape(strings.Join(c.subjects.items, ", ")))
-		}
+	assumptions := p.assumptions()
+	if len(p.Clusters) > 1 {
+		overviewMarkdown(&b, verdictCounts(p.Clusters)+".", summarizeChecks(p.Results, assumptions))
 	}
-	b.WriteString("\n## Clusters\n\n| Cluster | Verdict | Upgrade | Findings |\n|---|---|---|---|\n")
-	for _, l := range p.Subjects {
-		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n",
-			escape(l.Name), l.Verdict, escape(strings.Replace(upgradeText(l.Cluster, true), "->", "to", 1)), reasons(l))
+	b.WriteString("\n## Clusters\n")
+	var rows [][]string
+	for _, s := range p.Subjects {
+		upgrade := strings.Replace(upgradeText(s.Cluster, true), "->", "to", 1)
+		rows = append(rows, []string{s.Name, string(s.Verdict), upgrade, findingsCell(s)})
 	}
-	findingsMarkdown(&b, p.Results, p.Notes)
+	tableMarkdown(&b, []string{"Cluster", "Verdict", "Upgrade", "Findings"}, rows)
+	findingsMarkdown(&b, "Findings", p.Results)
+	findingsMarkdown(&b, "Assumptions", assumptions)
+	notesMarkdown(&b, p.Notes)
 	if p.Baseline != nil {
 		fmt.Fprintf(&b, "\n## Resolved\n\n%s\n\n", p.sinceBaseline())
 	}
@@ -41,14 +43,68 @@ func (p preflight) Markdown(w io.Writer) error {
 	return err
 }
 
-func findingsMarkdown(b *bytes.Buffer, results []report.Result, notes []string) {
+// Markdown writes the plan for a ticket.
+func (p plan) Markdown(w io.Writer) error {
+	var b bytes.Buffer
+	fmt.Fprintf(&b, "# VKS upgrade plan\n\n%s\n\n%s. Plan: %s\n\n## Steps\n\n",
+		p.conclusion().markdown(), escape(sourceText(p.Header)), p.totalsSentence())
+	for i, step := range p.Steps {
+		text := stepTitle(step)
+		if step.Kind == report.ClustersStep {
+			text += ": " + strings.Join(step.Clusters, ", ")
+		}
+		fmt.Fprintf(&b, "%d. %s\n", i+1, escape(text))
+		for _, before := range step.Before {
+			fmt.Fprintf(&b, "    - First: %s\n", escape(before))
+		}
+	}
+	names, members := p.groups()
+	for _, name := range names {
+		fmt.Fprintf(&b, "\n## %s\n", escape(name))
+		var rows [][]string
+		for _, c := range members[name] {
+			rows = append(rows, planRow(c))
+		}
+		tableMarkdown(&b, planHeadings, rows)
+	}
+	overviewMarkdown(&b, firstHopCaption, p.overview())
+	findingsMarkdown(&b, "Findings", p.stops())
+	notesMarkdown(&b, p.notes())
+	_, err := b.WriteTo(w)
+	return err
+}
+
+func tableMarkdown(b *bytes.Buffer, headings []string, rows [][]string) {
+	fmt.Fprintf(b, "\n| %s |\n|%s\n", strings.Join(headings, " | "), strings.Repeat("---|", len(headings)))
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprintf(b, "| %s ", escape(cell))
+		}
+		b.WriteString("|\n")
+	}
+}
+
+func overviewMarkdown(b *bytes.Buffer, caption string, overview []*checkSummary) {
+	if len(overview) == 0 {
+		return
+	}
+	fmt.Fprintf(b, "\n## Overview\n\n%s\n", caption)
+	var rows [][]string
+	for _, c := range overview {
+		subjects := c.subjects.items
+		rows = append(rows, []string{string(c.status), c.title(), strconv.Itoa(len(subjects)), strings.Join(subjects, ", ")})
+	}
+	tableMarkdown(b, []string{"Status", "Check", "Count", "Clusters"}, rows)
+}
+
+func findingsMarkdown(b *bytes.Buffer, title string, results []report.Result) {
 	for i, g := range groupFindings(results) {
 		if i == 0 {
-			b.WriteString("\n## Findings\n")
+			fmt.Fprintf(b, "\n## %s\n", title)
 		}
 		fmt.Fprintf(b, "\n### %s: %s\n\n", findingLabel(g.first), escape(g.title()))
 		for _, message := range g.messages.items {
-			fmt.Fprintf(b, "- **%s**: %s\n", escape(strings.Join(g.concerned[message].items, ", ")), escape(message))
+			fmt.Fprintf(b, "- **%s**: %s\n", escape(strings.Join(g.subjectsOf[message].items, ", ")), escape(message))
 		}
 		for _, effect := range g.effects.items {
 			fmt.Fprintf(b, "  - So: %s\n", escape(effect))
@@ -57,10 +113,12 @@ func findingsMarkdown(b *bytes.Buffer, results []report.Result, notes []string) 
 			fmt.Fprintf(b, "\nReason: %s\n", escape(waiverNote(g.first)))
 			continue
 		}
-		if g.places.items != nil {
-			fmt.Fprintf(b, "\nAt: %s\n", escape(strings.Join(g.places.items, ", ")))
+		if g.locations.items != nil {
+			fmt.Fprintf(b, "\nAt: %s\n", escape(strings.Join(g.locations.items, ", ")))
 		}
-		fmt.Fprintf(b, "\nNext: %s\n", escape(g.first.Remedy))
+		if g.first.Remedy != "" {
+			fmt.Fprintf(b, "\nNext: %s\n", escape(g.first.Remedy))
+		}
 		if commands := strings.Join(g.commands.items, "\n"); commands != "" {
 			fence := "```"
 			for strings.Contains(commands, fence) {
@@ -69,6 +127,9 @@ func findingsMarkdown(b *bytes.Buffer, results []report.Result, notes []string) 
 			fmt.Fprintf(b, "\n%ssh\n%s\n%[1]s\n", fence, commands)
 		}
 	}
+}
+
+func notesMarkdown(b *bytes.Buffer, notes []string) {
 	for i, note := range notes {
 		if i == 0 {
 			b.WriteString("\n## Notes\n\n")

@@ -22,7 +22,7 @@ type Screen struct {
 	Wide bool
 }
 
-// Style is a terminal's code for a look.
+// Style is a terminal's escape code for a color or a weight.
 type Style string
 
 // The styles.
@@ -37,13 +37,14 @@ const (
 	Cyan   Style = "36"
 )
 
-func statusStyle(s report.Status) Style {
-	return map[report.Status]Style{report.Blocker: Red, report.Unknown: Purple, report.Warning: Yellow, report.Waived: Faint, report.Pass: Green, report.Skipped: Faint}[s]
-}
-
-func verdictStyle(v report.Verdict) Style {
-	return map[report.Verdict]Style{report.Blocked: Red, report.Incomplete: Purple, report.Ready: Green}[v]
-}
+var (
+	statusStyles = map[report.Status]Style{
+		report.Blocker: Red, report.Unknown: Purple, risk: Yellow, report.Warning: Yellow, assumption: Cyan,
+		report.Waived: Faint, report.Pass: Green, report.Skipped: Faint,
+	}
+	verdictStyles = map[report.Verdict]Style{report.Blocked: Red, report.Incomplete: Purple, report.Ready: Green}
+	stateStyles   = map[report.State]Style{report.Stalled: Red, report.Undetermined: Purple, report.Progressing: Green}
+)
 
 // Page lays out text for a Screen. Everything that it is given is made safe to show.
 type Page struct {
@@ -70,42 +71,47 @@ func (p *Page) BlankLine() {
 // Text wraps a paragraph.
 func (p *Page) Text(indent int, text string) { p.Item(indent, "", Normal, text) }
 
+// longLabel is the width from which a label would leave too little room for text that is aligned after it.
 const longLabel = 10
 
 // Item wraps a paragraph beside a label.
 func (p *Page) Item(indent int, label string, style Style, text string) {
 	label = plain.Line(label)
-	lead := strings.Repeat(" ", indent) + p.paint(style, label)
-	margin := indent + plain.Width(label)
-	lines := plain.Wrap(plain.Line(text), max(p.Width-margin, 20))
-	p.line(lead + lines[0])
-	if len(lines) == 1 {
-		return
-	}
-	// Text that hung from a long label would be left too little room.
+	used := indent + plain.Width(label)
+	margin := used
 	if plain.Width(label) > longLabel {
 		margin = indent + 2
-		lines = append(lines[:1], plain.Wrap(strings.TrimPrefix(strings.Join(strings.Fields(plain.Line(text)), " "), lines[0]),
-			p.Width-margin)...)
 	}
-	for _, line := range lines[1:] {
-		p.line(strings.Repeat(" ", margin) + line)
+	p.wrap(spaces(indent)+p.paint(style, label), used, margin, Cell{Text: text})
+}
+
+// wrap continues a line that starts with lead, which is used cells wide. Further lines are indented by margin.
+// A word that is too long for its line is moved left, or to the next line, and is never cut.
+func (p *Page) wrap(lead string, used, margin int, cell Cell) {
+	lines := plain.WrapAfter(plain.Line(cell.Text), p.Width-used, p.Width-margin)
+	if lines[0] == "" || used+plain.Width(lines[0]) <= p.Width {
+		p.line(lead + p.paint(cell.Style, lines[0]))
+		lines = lines[1:]
+	} else if strings.TrimSpace(lead) != "" {
+		p.line(lead)
+	}
+	for _, line := range lines {
+		indent := min(margin, p.Width-plain.Width(line))
+		p.line(spaces(indent) + p.paint(cell.Style, line))
 	}
 }
 
+func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
+
 // Heading wraps a paragraph in a style.
-func (p *Page) Heading(style Style, text string) {
-	for _, line := range plain.Wrap(plain.Line(text), p.Width) {
-		p.line(p.paint(style, line))
-	}
-}
+func (p *Page) Heading(style Style, text string) { p.wrap("", 0, 0, Cell{text, style}) }
 
 // Command shows a command so that it can be pasted.
 func (p *Page) Command(indent int, cmd string) {
 	if cmd == "" {
 		return
 	}
-	lines := []string{strings.Repeat(" ", indent) + plain.Line(cmd)}
+	lines := []string{spaces(indent) + plain.Line(cmd)}
 	if p.BreakCommands {
 		lines = command.Break(plain.Line(cmd), indent, p.Width)
 	}
@@ -114,9 +120,11 @@ func (p *Page) Command(indent int, cmd string) {
 	}
 }
 
+// gutter is the space between two columns.
+const gutter = 2
+
 // Columns lays out names, and beside each a text that wraps. A long name gets a line of its own.
 func (p *Page) Columns(indent int, rows [][2]string) {
-	const gutter = 2
 	width := 0
 	for _, row := range rows {
 		if w := plain.Width(plain.Line(row[0])) + gutter; indent+w <= p.Width*9/20 {
@@ -124,28 +132,27 @@ func (p *Page) Columns(indent int, rows [][2]string) {
 		}
 	}
 	width = cmp.Or(width, 4*gutter)
+	margin := indent + width
 	for _, row := range rows {
 		name, text := plain.Line(row[0]), plain.Line(row[1])
-		lead := strings.Repeat(" ", indent) + plain.Pad(name, width)
+		lead := spaces(indent) + plain.Pad(name, width)
 		if plain.Width(name)+gutter > width {
-			p.Text(indent+len(name)-len(strings.TrimLeft(name, " ")), name)
-			lead = strings.Repeat(" ", indent+width)
+			nameIndent := len(name) - len(strings.TrimLeft(name, " "))
+			p.Text(indent+nameIndent, name)
 			if text == "" {
 				continue
 			}
+			lead = spaces(margin)
 		}
-		lines := []string{text}
-		if room := p.Width - indent - width; plain.Width(text) > room {
-			lines = plain.Wrap(text, room)
-		}
-		for _, line := range lines {
-			p.line(lead + line)
-			lead = strings.Repeat(" ", indent+width)
+		if margin+plain.Width(text) <= p.Width {
+			p.line(lead + text) // with its own spacing, which wrapping would lose
+		} else {
+			p.wrap(lead, margin, margin, Cell{Text: text})
 		}
 	}
 }
 
-// TrimEnd takes back an empty last line.
+// TrimEnd removes an empty last line.
 func (p *Page) TrimEnd() {
 	if bytes.HasSuffix(p.buf.Bytes(), []byte("\n\n")) {
 		p.buf.Truncate(p.buf.Len() - 1)
@@ -161,14 +168,12 @@ type Cell struct {
 // Table aligns rows under headings. The last column wraps, and moves to a line
 // of its own when too little room is left for it.
 func (p *Page) Table(headings []string, rows [][]Cell) {
-	const gutter, least = 2, 20
 	head := make([]Cell, len(headings))
 	for i, h := range headings {
 		head[i] = Cell{h, Bold}
 	}
 	rows = append([][]Cell{head}, rows...)
-	last := len(headings) - 1
-	widths, margin := make([]int, last), 0
+	widths := make([]int, len(headings)-1)
 	for i := range widths {
 		for _, row := range rows {
 			// One long name must not push every row off the screen.
@@ -176,34 +181,35 @@ func (p *Page) Table(headings []string, rows [][]Cell) {
 				widths[i] = max(widths[i], w)
 			}
 		}
-		margin += widths[i]
 	}
 	for _, row := range rows {
-		lead, used := "", 0
-		for i, cell := range row[:last] {
-			text := plain.Line(cell.Text)
-			if plain.Width(text)+gutter > widths[i] || used+plain.Width(text) > p.Width && !p.Wide {
-				for _, piece := range plain.Wrap(text, p.Width) {
-					p.line(lead + p.paint(cell.Style, piece))
-					lead = ""
-				}
-				lead, text = strings.Repeat(" ", used), ""
-			}
-			lead, used = lead+p.paint(cell.Style, text)+strings.Repeat(" ", widths[i]-plain.Width(text)), used+widths[i]
-		}
-		indent, text := margin, plain.Line(row[last].Text)
-		if p.Width-margin < least && plain.Width(text) > p.Width-margin {
-			p.line(lead)
-			indent, lead = 4, "    "
-			if text == "" {
-				continue
-			}
-		}
-		for _, line := range plain.Wrap(text, p.Width-indent) {
-			p.line(lead + p.paint(row[last].Style, line))
-			lead = strings.Repeat(" ", indent)
-		}
+		p.tableRow(widths, row)
 	}
+}
+
+// tableRow takes the widths of all columns but the last.
+func (p *Page) tableRow(widths []int, row []Cell) {
+	const minLastColumn, ownLineIndent = 20, 4
+	lead, used := "", 0
+	for i, width := range widths {
+		text := plain.Line(row[i].Text)
+		offScreen := used+plain.Width(text) > p.Width && !p.Wide
+		if plain.Width(text)+gutter > width || offScreen {
+			p.wrap(lead, used, 0, row[i])
+			lead = spaces(used + width)
+		} else {
+			lead += p.paint(row[i].Style, text) + spaces(width-plain.Width(text))
+		}
+		used += width
+	}
+	last := row[len(widths)]
+	room := p.Width - used
+	if room >= minLastColumn || plain.Width(plain.Line(last.Text)) <= max(room, 0) {
+		p.wrap(lead, used, used, last)
+		return
+	}
+	p.line(lead)
+	p.wrap(spaces(ownLineIndent), ownLineIndent, ownLineIndent, last)
 }
 
 // Lines returns the page so far.

@@ -2,6 +2,7 @@ package printers
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -12,65 +13,59 @@ import (
 // Text draws each route once, with the clusters that share it.
 func (p path) Text(page *Page) {
 	page.Heading(Faint, sourceText(p.Header))
-	var shapes distinct
+	var keys distinct
+	var assumptions []report.Result
 	sharing := map[string][]*report.Route{}
 	for i := range p.Clusters {
 		r := &p.Clusters[i]
-		shapes.add(routeKey(r))
-		sharing[routeKey(r)] = append(sharing[routeKey(r)], r)
+		key := routeKey(r)
+		keys.add(key)
+		sharing[key] = append(sharing[key], r)
+		assumptions = append(assumptions, assumptionResults(r.SupervisorRef, r.Namespace, r.Name, r.Assumptions)...)
 	}
-	for _, shape := range shapes.items {
-		drawRoute(page, sharing[shape])
+	for _, key := range keys.items {
+		printRoute(page, sharing[key])
 	}
-	Findings(page, p.Results)
-	page.Notes(p.Notes)
-	if p.Partial {
-		page.BlankLine()
-		page.Text(0, "Partial: "+strings.Join(p.LeftOut, "; ")+".")
-	}
+	printFindings(page, p.Results)
+	printFindings(page, assumptions)
+	printNotes(page, p.Notes)
+	page.BlankLine()
+	p.conclusion().print(page)
 }
 
+// routeKey is the same for routes that can be drawn as one.
 func routeKey(r *report.Route) string {
-	shape := fmt.Sprint("from ", r.Release, r.Stop, r.Unjudged)
+	key := fmt.Sprint("from ", r.Release, r.Stop, r.Unjudged)
 	for _, hop := range r.Hops {
-		shape += fmt.Sprint(hop.Release, hop.UnderWay, hop.Note)
+		key += fmt.Sprint(hop.Release, hop.UnderWay, hop.Note)
 		for _, f := range hop.Findings {
-			shape += f.Check + f.Reason
+			key += fmt.Sprint(f.Check, f.Reason, f.Status, f.Risk)
 		}
 	}
-	return shape
+	return key
 }
 
-func drawRoute(page *Page, routes []*report.Route) {
+// printRoute takes routes that have the same routeKey.
+func printRoute(page *Page, routes []*report.Route) {
 	r := routes[0]
 	names := make([]string, len(routes))
-	for i, other := range routes {
-		names[i] = other.Subject()
+	for i, route := range routes {
+		names[i] = route.Subject()
 	}
 	page.BlankLine()
-	page.Heading(Bold, plain.ListOf(names, len(names))+": "+routeSummary(r))
+	page.Heading(Bold, fullList(names)+": "+routeSummary(r))
 	page.Item(2, "now   ", Faint, r.Release)
 	for i, hop := range r.Hops {
 		text := hop.Release
 		if hop.UnderWay {
-			text += " (under way)"
+			text += " (in progress)"
 		}
 		page.Item(2, fmt.Sprintf("%2d -> ", i+1), Green, text)
 		if hop.Note != "" {
 			page.Text(8, hop.Note)
 		}
-		for j, f := range hop.Findings {
-			message := f.Message
-			if len(routes) > 1 {
-				message = "on each of them, as on " + names[0] + ": " + message
-			}
-			page.Item(8, "! ", statusStyle(f.Status), fmt.Sprintf("%s %s: %s", f.Status, f.Check, message))
-			for _, other := range routes[:page.limit(len(routes), shown)] {
-				page.Command(10, other.Hops[i].Findings[j].Command)
-			}
-			if hidden := len(routes) - page.limit(len(routes), shown); hidden > 0 {
-				page.Text(10, fmt.Sprintf("... and %d more, which -o json has", hidden))
-			}
+		for j := range hop.Findings {
+			printHopFinding(page, routes, i, j)
 		}
 	}
 	if r.Stop != nil {
@@ -78,7 +73,31 @@ func drawRoute(page *Page, routes []*report.Route) {
 		page.Command(8, r.Stop.Command)
 	}
 	if len(r.Unjudged) > 0 {
-		page.Item(2, "note  ", Faint, "Not judged along the route, for lack of input: "+strings.Join(r.Unjudged, ", ")+".")
+		page.Item(2, "note  ", Faint, "These checks could not read their input: "+strings.Join(r.Unjudged, ", ")+".")
+	}
+}
+
+// printHopFinding shows the message of the first route, and the commands of several.
+func printHopFinding(page *Page, routes []*report.Route, hop, finding int) {
+	f := &routes[0].Hops[hop].Findings[finding]
+	label := string(f.Status)
+	if f.IsRisk() {
+		label += " (risk)"
+	}
+	label += " " + f.Check
+	if len(routes) > 1 {
+		label += ", on each cluster. For " + routes[0].Subject()
+	}
+	page.Item(8, "! ", statusStyles[f.Status], label+": "+f.Message)
+	if f.Remedy != "" {
+		page.Item(10, "Next: ", Bold, f.Remedy)
+	}
+	n := limit(len(routes), shown, page.Wide)
+	for _, route := range routes[:n] {
+		page.Command(10, route.Hops[hop].Findings[finding].Command)
+	}
+	if n < len(routes) {
+		page.Text(10, fmt.Sprintf("... and %d more, which -o json shows", len(routes)-n))
 	}
 }
 
@@ -90,4 +109,58 @@ func routeSummary(r *report.Route) string {
 		return "no route"
 	}
 	return "nothing to upgrade"
+}
+
+// conclusion does not say "ready", since path tells only whether there is a route.
+func (p path) conclusion() conclusion {
+	var routes []report.Verdict
+	hasHops, unknown := false, false
+	for _, r := range p.Clusters {
+		routes = append(routes, r.Verdict)
+		hasHops = hasHops || len(r.Hops) > 0
+		unknown = unknown || len(r.Unjudged) > 0
+	}
+	found := caveatCounts(p.Caveats)
+	if p.Blockers > 0 {
+		found = slices.Insert(found, 0, plain.Count(p.Blockers, "blocker"))
+	}
+	var along, unread, next string
+	if len(found) > 0 {
+		along = "The checks found " + fullList(found) + " along the way."
+	}
+	if unknown {
+		unread = "Some checks could not read their input."
+	}
+	if hasHops {
+		next = "Run preflight before each hop."
+	}
+	c := conclude(p.Verdict, report.Caveats{}, routeProblem(p.Verdict, routes), along, unread, next, partialSentence(p.LeftOut))
+	switch {
+	case p.Verdict != report.Ready:
+	case !hasHops:
+		c.headline = "No upgrade to make."
+	case len(found) > 0 || unknown:
+		c.headline = "Route found."
+		c.style = Yellow
+	default:
+		c.headline = "Route found."
+	}
+	return c
+}
+
+// routeProblem explains a verdict about routes, given that of each cluster. It is empty if there is nothing to explain.
+func routeProblem(overall report.Verdict, clusters []report.Verdict) string {
+	blocked := 0
+	for _, verdict := range clusters {
+		if verdict == report.Blocked {
+			blocked++
+		}
+	}
+	switch {
+	case blocked > 0:
+		return "There is no route to the target version for " + someClusters(blocked, len(clusters)) + "."
+	case overall == report.Incomplete:
+		return "Not everything that the routes depend on could be read."
+	}
+	return ""
 }

@@ -30,12 +30,18 @@ func (g *gauge) add(value float64, labelValues ...string) {
 		for i := range g.labels {
 			metric.Label = append(metric.Label, &dto.LabelPair{Name: &g.labels[i], Value: &labelValues[i]})
 		}
-		g.samples[key], g.Metric = metric.Gauge, append(g.Metric, metric)
+		g.samples[key] = metric.Gauge
+		g.Metric = append(g.Metric, metric)
 	}
 	*g.samples[key].Value += value
 }
 
-func one(b bool) float64 { return map[bool]float64{true: 1}[b] }
+func oneIf(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
 
 // Prometheus writes the report for the node exporter's textfile collector.
 func (p preflight) Prometheus(w io.Writer) error {
@@ -50,13 +56,13 @@ func (p preflight) Prometheus(w io.Writer) error {
 	support := newGauge("vks_cluster_end_of_support_timestamp_seconds", "When support for the cluster's minor version ends.", cluster...)
 
 	ran.add(float64(p.GeneratedAt.Unix()))
-	partial.add(one(p.Partial))
+	partial.add(oneIf(p.Partial))
 	for _, s := range p.Supervisors {
-		up.add(one(!s.ReadAt.IsZero()), s.Name)
+		up.add(oneIf(!s.ReadAt.IsZero()), s.Name)
 	}
 	for _, c := range p.Clusters {
 		for _, v := range []report.Verdict{report.Ready, report.Incomplete, report.Blocked} {
-			verdict.add(one(c.Verdict == v), c.Supervisor, c.Namespace, c.Name, string(v))
+			verdict.add(oneIf(c.Verdict == v), c.Supervisor, c.Namespace, c.Name, string(v))
 		}
 		if end, err := time.Parse(time.DateOnly, c.EndOfSupport); err == nil {
 			support.add(float64(end.Unix()), c.Supervisor, c.Namespace, c.Name)

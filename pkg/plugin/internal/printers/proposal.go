@@ -16,7 +16,7 @@ func poolNamed(name string) string {
 	return "pool " + name
 }
 
-// proposalSentences say each change once, with the pools that it is made to, and then what is replaced.
+// proposalSentences lists each change once, with the pools that it applies to, and then the pools that are replaced.
 func proposalSentences(p *report.Proposal) []string {
 	if p.State == report.Created {
 		return []string{"It does not exist yet, and would be created."}
@@ -34,14 +34,15 @@ func proposalSentences(p *report.Proposal) []string {
 		default:
 			text += " changes"
 		}
-		if texts.add(text); c.Pool != "" {
+		texts.add(text)
+		if c.Pool != "" {
 			pools[text] = append(pools[text], poolNamed(c.Pool))
 		}
 	}
 	var sentences []string
 	for _, text := range texts.items {
-		if who := pools[text]; who != nil {
-			text = plain.ListOf(who, len(who)) + ": " + text
+		if names := pools[text]; names != nil {
+			text = plain.ListOf(names, len(names)) + ": " + text
 		}
 		sentences = append(sentences, plain.Capital(text))
 	}
@@ -55,7 +56,7 @@ func proposalSentences(p *report.Proposal) []string {
 	return append(sentences, "That replaces every node of "+plain.ListOf(replaced, len(replaced))+".")
 }
 
-// proposals returns the clusters whose manifests change something, and a sentence on the others.
+// proposals returns the clusters namesse manifests change something, and a sentence that names the others.
 func (p preflight) proposals() (changed []report.Cluster, others string) {
 	var names []string
 	for _, c := range p.Clusters {
@@ -71,7 +72,7 @@ func (p preflight) proposals() (changed []report.Cluster, others string) {
 	return changed, others
 }
 
-func (p preflight) proposed() bool {
+func (p preflight) hasProposals() bool {
 	return slices.ContainsFunc(p.Clusters, func(c report.Cluster) bool { return c.Proposal != nil })
 }
 
@@ -91,7 +92,7 @@ func (p preflight) changesText(page *Page) {
 }
 
 func (p preflight) changesMarkdown(b *bytes.Buffer) {
-	if !p.proposed() {
+	if !p.hasProposals() {
 		return
 	}
 	b.WriteString("\n## What changes\n")

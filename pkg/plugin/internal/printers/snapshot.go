@@ -5,6 +5,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // Text says what the snapshot holds, and what it lacks.
@@ -19,11 +20,11 @@ func (s saved) Text(page *Page) {
 	page.Text(0, fmt.Sprintf("Saved %s of %s. To read it:", plain.List(holds), s.Server))
 	page.Command(2, command.Join("kubectl", "vks", "preflight", "-f", s.Directory))
 	if len(s.LeftOut) > 0 {
-		page.Text(0, "Partial: "+plain.List(s.LeftOut)+".")
+		page.Text(0, partialSentence(s.LeftOut))
 	}
 	if len(s.Unread) > 0 {
-		Findings(page, s.Unread)
+		printFindings(page, s.Unread)
 		page.BlankLine()
-		page.Verdict(s.Verdict(), "The snapshot is partial, and records what could not be read.")
+		conclude(s.Verdict(), report.Caveats{}, "The snapshot is partial, and records what could not be read.").print(page)
 	}
 }

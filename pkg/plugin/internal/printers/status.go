@@ -12,10 +12,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-func stateStyle(s report.State) Style {
-	return map[report.State]Style{report.Stalled: Red, report.Undetermined: Purple, report.Progressing: Green}[s]
-}
-
 // Text shows one cluster in full. Of many it shows a line each, and then those that need attention.
 func (all rollouts) Text(page *Page) {
 	if len(all.Clusters) > 1 {
@@ -24,7 +20,7 @@ func (all rollouts) Text(page *Page) {
 			upToDate, wanted := r.Count()
 			rows = append(rows, []Cell{
 				{Text: r.Subject()},
-				{string(r.State), stateStyle(r.State)},
+				{string(r.State), stateStyles[r.State]},
 				{Text: fmt.Sprintf("%d/%d", upToDate, wanted)},
 				{Text: rolloutVersions(&r, page.Wide)},
 			})
@@ -38,8 +34,8 @@ func (all rollouts) Text(page *Page) {
 			printCause(page, &r)
 		}
 	}
-	Findings(page, all.Results)
-	page.Notes(slices.Concat(all.Notes, all.LeftOut))
+	printFindings(page, all.Results)
+	printNotes(page, slices.Concat(all.Notes, all.LeftOut))
 }
 
 func rolloutVersions(r *report.Rollout, full bool) string {
@@ -69,12 +65,16 @@ func rolloutHeadline(r *report.Rollout) string {
 
 // RolloutProgress lays out the state, and a gauge for each pool.
 func RolloutProgress(page *Page, r *report.Rollout) {
-	page.Heading(cmp.Or(stateStyle(r.State), Bold), r.Subject()+": "+rolloutHeadline(r))
+	page.Heading(cmp.Or(stateStyles[r.State], Bold), r.Subject()+": "+rolloutHeadline(r))
 	page.BlankLine()
 	const most = 10
 	rows := [][2]string{}
 	if r.Target != "" {
-		rows = append(rows, [2]string{"add-ons", map[bool]string{true: "waiting", false: "done"}[r.AwaitsAddons]})
+		state := "done"
+		if r.AwaitsAddons {
+			state = "waiting"
+		}
+		rows = append(rows, [2]string{"add-ons", state})
 	}
 	cells := 0
 	for _, pool := range r.Pools {
@@ -133,14 +133,18 @@ func printCause(page *Page, r *report.Rollout) {
 	}
 	for _, other := range r.Others {
 		page.BlankLine()
-		page.Item(2, map[bool]string{true: "Ahead: ", false: "Also: "}[other.Bearing == report.Ahead], Yellow, other.Message)
+		label := "Also: "
+		if other.Bearing == report.Ahead {
+			label = "Ahead: "
+		}
+		page.Item(2, label, Yellow, other.Message)
 	}
 	page.TrimEnd()
 }
 
 // Text lays out how the wait ended.
 func (w waited) Text(page *Page) {
-	Findings(page, report.SortResults(w.Blockers))
+	printFindings(page, report.SortResults(w.Blockers))
 	page.BlankLine()
-	page.Verdict(w.Verdict, w.Summary)
+	conclude(w.Verdict, report.Caveats{}, w.Summary).print(page)
 }

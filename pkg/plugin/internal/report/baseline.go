@@ -39,47 +39,116 @@ func LoadBaseline(file string) (*Preflight, error) {
 
 var errNoReport = errors.New("it is not one report of preflight. Save one with kubectl vks preflight -o json")
 
-// Compare marks the findings that an earlier report lacks, and lists those of its that are resolved.
+// Compare marks the findings that an earlier report lacks or that have become worse, and lists its findings that are resolved.
 func (p *Preflight) Compare(earlier *Preflight) {
-	p.Baseline, p.Resolved = &earlier.GeneratedAt, []Result{}
-	// The first release's reports, and those of dumps, have no ids to go by.
-	byID := !slices.ContainsFunc(earlier.Results, func(r Result) bool { return r.ID == "" }) && (earlier.addressed() == p.addressed())
-	key := func(r *Result) string {
-		if byID {
-			return r.ID
-		}
-		return fmt.Sprint(r.Namespace, r.Cluster, r.Check, r.Reason, r.Objects[:min(len(r.Objects), 1)])
+	p.Baseline = &earlier.GeneratedAt
+	p.Resolved = []Result{}
+	identify := identifyByContent
+	if earlier.hasIDs() && earlier.hasAddress() == p.hasAddress() {
+		identify = func(r *Result) string { return r.ID }
 	}
-	before, now := map[string]Status{}, map[string]bool{}
-	for i := range earlier.Results {
-		if r := &earlier.Results[i]; r.Status.IsFinding() {
-			before[key(r)] = r.Status
-		}
+	findings := p.findingsOnSameSupervisors(earlier)
+	before := map[string]Status{}
+	for i := range findings {
+		before[identify(&findings[i])] = findings[i].Status
 	}
-	// judged is false for a check that could not look, and is absent for one that was not asked to.
-	judged := map[[4]string]bool{}
+
+	present := map[string]bool{}
+	// evaluated has no entry for a check that did not run on a subject.
+	evaluated := map[checkOnSubject]bool{}
 	for i := range p.Results {
 		r := &p.Results[i]
-		if was, ok := before[key(r)]; r.Status.IsFinding() {
-			r.New, now[key(r)] = !ok || (r.Status == Blocker && was == Warning), true
+		if r.Status.IsFinding() {
+			was, found := before[identify(r)]
+			r.New = !found || r.Status.Compare(was) < 0
+			present[identify(r)] = true
 		}
-		subject := [4]string{r.Supervisor, r.Namespace, r.Cluster, r.Check}
-		looked, seen := judged[subject]
-		judged[subject] = (looked || !seen) && r.Status != Unknown && !slices.Contains(notLookedAt, r.Reason)
+		key := keyOf(r)
+		if soFar, found := evaluated[key]; soFar || !found {
+			evaluated[key] = wasEvaluated(r)
+		}
 	}
-	for _, r := range earlier.Results {
-		if r.Qualified = len(p.Supervisors) > 1; !r.Qualified && len(earlier.Supervisors) <= 1 && len(p.Supervisors) == 1 {
-			if earlier.Supervisor == "" || p.Supervisor == "" || earlier.Supervisor == p.Supervisor {
-				r.Supervisor = p.Supervisors[0].Name
-			}
-		}
-		if r.Status.IsFinding() && !now[key(&r)] && judged[[4]string{r.Supervisor, r.Namespace, r.Cluster, r.Check}] {
-			r.Message, r.New, r.CausedBy = plain.Line(r.Message), false, nil
+	for _, r := range findings {
+		if !present[identify(&r)] && evaluated[keyOf(&r)] {
+			r.Message = plain.Line(r.Message)
+			r.New = false
+			r.CausedBy = nil
 			p.Resolved = append(p.Resolved, r)
 		}
 	}
 }
 
-var notLookedAt = []string{"LeftOut", "NotAskedFor", "NoWorkload", "NewerInput", "Unchanged", "ReportedElsewhere"}
+type checkOnSubject struct{ supervisor, namespace, cluster, check string }
 
-func (h Header) addressed() bool { return h.Supervisor != "" || len(h.Supervisors) > 1 }
+func keyOf(r *Result) checkOnSubject {
+	return checkOnSubject{r.Supervisor, r.Namespace, r.Cluster, r.Check}
+}
+
+// identifyByContent is for reports whose ids cannot be compared. An id includes the Supervisor's address, which a dump lacks.
+func identifyByContent(r *Result) string {
+	return fmt.Sprint(keyOf(r), r.Reason, r.Objects[:min(len(r.Objects), 1)])
+}
+
+// hasIDs is false for a report of a release that gave its results no id.
+func (p *Preflight) hasIDs() bool {
+	return !slices.ContainsFunc(p.Results, func(r Result) bool { return r.ID == "" })
+}
+
+func (h Header) hasAddress() bool { return h.Supervisor != "" || len(h.Supervisors) > 1 }
+
+// conclusiveSkips are the reasons of a skipped check that has examined the cluster, and found that it does not apply.
+// With any other reason, an earlier finding may still be there.
+var conclusiveSkips = []string{"NotApplicable", "GateNotClosed"}
+
+// wasEvaluated reports whether the check had all that it needed to find a problem.
+func wasEvaluated(r *Result) bool {
+	switch {
+	case r.Status == Skipped:
+		return slices.Contains(conclusiveSkips, r.Reason)
+	case r.Waiver != nil:
+		return r.Waiver.Status != Unknown
+	}
+	return r.Status != Unknown
+}
+
+// findingsOnSameSupervisors returns an earlier report's findings on the Supervisors that this report covers, under their present names.
+// It adds a note if the two have no Supervisor in common.
+func (p *Preflight) findingsOnSameSupervisors(earlier *Preflight) []Result {
+	then, now := earlier.supervisors(), p.supervisors()
+	onlyOneEach := len(then) == 1 && len(now) == 1
+	renamed := map[string]string{}
+	for _, a := range then {
+		for _, b := range now {
+			// Two kubeconfigs may give one name to different Supervisors, so the name counts only where an address is missing.
+			same := a.Address == b.Address
+			if a.Address == "" || b.Address == "" {
+				same = a.Name == b.Name || onlyOneEach
+			}
+			if same {
+				renamed[a.Name] = b.Name
+			}
+		}
+	}
+	if len(renamed) == 0 {
+		p.Notes = append(p.Notes, "The baseline is a report of another Supervisor, so every finding is marked as new.")
+	}
+	var findings []Result
+	for _, r := range earlier.Results {
+		if len(then) == 1 {
+			r.Supervisor = then[0].Name
+		}
+		if name, found := renamed[r.Supervisor]; found && r.Status.IsFinding() {
+			r.SupervisorRef = SupervisorRef{Supervisor: name, Qualified: len(now) > 1}
+			findings = append(findings, r)
+		}
+	}
+	return findings
+}
+
+// supervisors also works for a report of a release that recorded only one address.
+func (h Header) supervisors() []Supervisor {
+	if len(h.Supervisors) == 0 {
+		return []Supervisor{{Address: h.Supervisor}}
+	}
+	return h.Supervisors
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -18,8 +19,11 @@ type Preflight struct {
 	Baseline *time.Time `json:"baseline,omitzero"`
 	Resolved []Result   `json:"resolved,omitzero"`
 
-	// Subjects are set by Conclude, worst verdict first.
+	// FailOnPartial is --fail-on partial.
+	FailOnPartial bool `json:"-"`
+	// Conclude sets Subjects, with the worst verdict first, and Caveats.
 	Subjects []Subject `json:"-"`
+	Caveats  Caveats   `json:"-"`
 	// counted holds the numbers of the results that CountPasses left out.
 	counted map[Status]int
 }
@@ -32,20 +36,21 @@ type Subject struct {
 	Verdict Verdict
 	// UpgradeVerdict is for the subject's own upgrade. It is better than Verdict for a cluster that only blocks the service's upgrade.
 	UpgradeVerdict Verdict
-	// Deciding are the findings that lead to Verdict. For a subject that is ready, those are its warnings and waived findings.
-	Deciding []*Result
+	// Checks are those whose findings make Verdict blocked or incomplete.
+	Checks  []string
+	Caveats Caveats
 }
 
-// add takes a finding into account.
+// add takes a result into account. The worst must be added first.
 func (s *Subject) add(r *Result) {
 	verdict := r.Verdict()
 	if s.Cluster == nil || !r.OfService {
 		s.UpgradeVerdict = s.UpgradeVerdict.Worse(verdict)
 	}
 	s.Verdict = s.Verdict.Worse(verdict)
-	// Results are sorted, so the worst comes first.
-	if verdict == s.Verdict && r.Status.IsFinding() {
-		s.Deciding = append(s.Deciding, r)
+	s.Caveats.add(r)
+	if verdict != Ready && verdict == s.Verdict && !slices.Contains(s.Checks, r.Check) {
+		s.Checks = append(s.Checks, r.Check)
 	}
 }
 
@@ -76,14 +81,33 @@ func (p *Preflight) CountByStatus() map[Status]int {
 // Conclude sorts the results, worst first, and sets every verdict of the report.
 func (p *Preflight) Conclude() {
 	p.Partial = len(p.LeftOut) > 0
+	if p.Partial && p.FailOnPartial {
+		p.Results = append(p.Results, p.partialResult())
+	}
 	SortResults(p.Results)
 	p.Verdict = VerdictOf(p.Results)
 	p.Subjects = p.subjects()
+	p.Caveats = Caveats{}
+	p.Caveats.addAll(p.Results)
 	for _, s := range p.Subjects {
 		if s.Cluster != nil {
 			s.Cluster.Verdict = s.Verdict
+			p.Caveats.Assumptions += len(s.Cluster.Assumptions)
 		}
 	}
+}
+
+// partialResult is a result, and not only a verdict, so that JUnit, CSV and the metrics show why the run failed.
+func (p *Preflight) partialResult() Result {
+	r := Result{
+		ID: "partial", Check: ScopeCheck, Status: Unknown, Reason: "Partial",
+		Message: "The report is partial: " + strings.Join(p.LeftOut, "; ") + ".",
+		Remedy:  "Run it again with nothing left out, or without --fail-on partial.",
+	}
+	if len(p.Supervisors) == 1 {
+		r.Supervisor = p.Supervisors[0].Name
+	}
+	return r
 }
 
 func (p *Preflight) subjects() []Subject {
@@ -92,6 +116,7 @@ func (p *Preflight) subjects() []Subject {
 	for i := range p.Clusters {
 		c := &p.Clusters[i]
 		subjects[i] = Subject{Name: c.Subject(), Cluster: c, Verdict: Ready, UpgradeVerdict: Ready}
+		subjects[i].Caveats.Assumptions = len(c.Assumptions)
 		clusters[[3]string{c.Supervisor, c.Namespace, c.Name}] = &subjects[i]
 	}
 	services := map[string]*Subject{}

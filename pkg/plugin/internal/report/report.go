@@ -34,29 +34,8 @@ func (s Status) Compare(o Status) int {
 // IsFinding reports whether the status calls for attention.
 func (s Status) IsFinding() bool { return s != Pass && s != Skipped }
 
-// Verdict sums up results.
-type Verdict string
-
-// The verdicts.
-const (
-	Blocked    Verdict = "blocked"
-	Incomplete Verdict = "incomplete"
-	Ready      Verdict = "ready"
-)
-
-// Rank orders verdicts: it is 0 for the worst.
-func (v Verdict) Rank() int { return slices.Index([]Verdict{Blocked, Incomplete, Ready}, v) }
-
-// Worse returns the verdict that outranks the other.
-func (v Verdict) Worse(o Verdict) Verdict {
-	if o.Rank() < v.Rank() {
-		return o
-	}
-	return v
-}
-
-// ScopeCheck stands in for a check's id on a result that says that the input as a
-// whole is short: clusters could not be listed, or kubectl failed while making a dump.
+// ScopeCheck takes the place of a check's id in a result about the input as a whole: clusters could
+// not be listed, kubectl failed while making a dump, or --fail-on partial does not accept what was left out.
 const ScopeCheck = "scope"
 
 // Result is one thing that a check has to say about a cluster or the Supervisor.
@@ -90,7 +69,7 @@ type Result struct {
 	CausedBy []string `json:"causedBy,omitempty"`
 	// OfService is true for a result about the service upgrade, even one that names a cluster.
 	OfService bool `json:"-"`
-	// Later marks a warning that bears on a later upgrade, and not on this one.
+	// Later marks a warning that applies to a later upgrade, and not to this one.
 	Later bool `json:"-"`
 	// Summary says in a line what its check finds.
 	Summary string `json:"-"`
@@ -103,32 +82,15 @@ type Result struct {
 // Lasting reports whether the result is a blocker that waiting will not clear.
 func (r *Result) Lasting() bool { return r.Status == Blocker && !r.Transient }
 
+// IsRisk reports whether the result is a warning with Risk set. One that was waived, or became a blocker, is not.
+func (r *Result) IsRisk() bool { return r.Status == Warning && r.Risk }
+
 // Waiver is why a result was accepted.
 type Waiver struct {
 	// Status is the one that the result would have had.
 	Status  Status `json:"status"`
 	Reason  string `json:"reason"`
 	Expires string `json:"expires,omitempty"`
-}
-
-// Verdict is what the result alone would make of a run.
-func (r *Result) Verdict() Verdict {
-	switch {
-	case r.Status == Blocker, r.FailOn:
-		return Blocked
-	case r.Status == Unknown:
-		return Incomplete
-	}
-	return Ready
-}
-
-// VerdictOf returns the worst verdict of some results.
-func VerdictOf(results []Result) Verdict {
-	verdict := Ready
-	for i := range results {
-		verdict = verdict.Worse(results[i].Verdict())
-	}
-	return verdict
 }
 
 // SupervisorSubject is the subject of a result that is about no cluster or namespace.
@@ -151,10 +113,10 @@ type Cluster struct {
 	Namespace string  `json:"namespace"`
 	Name      string  `json:"name"`
 	Verdict   Verdict `json:"verdict"`
-	// Release is the one that it runs, or comes from if Upgrading.
+	// Release is the release that the cluster runs. During an upgrade, it is the one that is being replaced.
 	Release string `json:"release"`
 	Target  string `json:"target,omitempty"`
-	// EndOfSupport is a day, for the minor of Release. SupportBasis says whose date that is.
+	// EndOfSupport is the day on which support for Release's minor version ends. SupportBasis is the source of that date.
 	EndOfSupport string `json:"endOfSupport,omitempty"`
 	SupportBasis string `json:"endOfSupportBasis,omitempty"`
 	// TargetVersion is the string for spec.topology.version.
@@ -184,25 +146,39 @@ func (c *Cluster) Subject() string { return c.Qualify(c.Namespace + "/" + c.Name
 type Header struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
-	// Supervisor is its address, which a hand-made dump does not tell.
+	// Supervisor is the Supervisor's address. It is empty for a hand-made dump, and if there are several.
 	Supervisor  string    `json:"supervisor"`
 	GeneratedAt time.Time `json:"generatedAt"`
 	ToolVersion string    `json:"toolVersion"`
-	// Supervisors are all that it is of. With several, Supervisor is empty.
+	// Supervisors lists every Supervisor that the document covers.
 	Supervisors []Supervisor `json:"supervisors,omitempty"`
 }
 
 // NewHeader returns the header of a document of a kind.
 func NewHeader(kind, supervisor string, at time.Time, toolVersion string) Header {
-	return Header{api.Own, kind, plain.Line(supervisor), at.UTC().Truncate(time.Second), toolVersion, nil}
+	return Header{
+		APIVersion: api.Own, Kind: kind, Supervisor: plain.Line(supervisor),
+		GeneratedAt: at.UTC().Truncate(time.Second), ToolVersion: toolVersion,
+	}
 }
 
 // SortResults puts results in order, worst first, and a cause before its consequences. It returns them.
 func SortResults(results []Result) []Result {
 	slices.SortStableFunc(results, func(a, b Result) int {
 		return cmp.Or(cmp.Compare(a.Verdict().Rank(), b.Verdict().Rank()), a.Status.Compare(b.Status), a.compareCause(&b),
+			risksFirst(&a, &b),
 			cmp.Compare(a.Supervisor, b.Supervisor), cmp.Compare(a.Namespace, b.Namespace),
 			cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Check, b.Check))
 	})
 	return results
+}
+
+func risksFirst(a, b *Result) int {
+	switch {
+	case a.IsRisk() == b.IsRisk():
+		return 0
+	case a.IsRisk():
+		return -1
+	}
+	return 1
 }

@@ -12,7 +12,7 @@ import (
 type SupervisorRef struct {
 	// Supervisor is the context's name, else the address. A hand-made dump has neither.
 	Supervisor string `json:"supervisor"`
-	// Qualified is true in a report of several, where a cluster's name alone would not tell.
+	// Qualified is true in a report of several Supervisors, where a cluster's name alone is ambiguous.
 	Qualified bool `json:"-"`
 }
 
@@ -31,7 +31,7 @@ func (s SupervisorRef) supervisorSubject() string {
 	return SupervisorSubject
 }
 
-// Supervisor is one Supervisor that a document is of.
+// Supervisor is one Supervisor that a document covers.
 type Supervisor struct {
 	Name    string `json:"name"`
 	Address string `json:"address,omitempty"`
@@ -39,31 +39,36 @@ type Supervisor struct {
 	ReadAt time.Time `json:"-"`
 }
 
-// Add notes a Supervisor. The document is as old as the oldest.
+// Add records a Supervisor. The document's time is that of the Supervisor that was read first.
 func (h *Header) Add(s Supervisor) {
-	s.Name, s.Address, s.ReadAt = plain.Line(s.Name), plain.Line(s.Address), s.ReadAt.UTC().Truncate(time.Second)
-	if h.Supervisors = append(h.Supervisors, s); len(h.Supervisors) == 1 {
+	s.Name = plain.Line(s.Name)
+	s.Address = plain.Line(s.Address)
+	s.ReadAt = s.ReadAt.UTC().Truncate(time.Second)
+	first := len(h.Supervisors) == 0
+	h.Supervisors = append(h.Supervisors, s)
+	h.Supervisor = ""
+	if first {
 		h.Supervisor = s.Address
-	} else {
-		h.Supervisor = ""
 	}
-	if !s.ReadAt.IsZero() && s.ReadAt.Before(h.GeneratedAt) || len(h.Supervisors) == 1 && !s.ReadAt.IsZero() {
+	if !s.ReadAt.IsZero() && (first || s.ReadAt.Before(h.GeneratedAt)) {
 		h.GeneratedAt = s.ReadAt
 	}
 }
 
-// UnreadSupervisor is the result that stands for all the clusters of one that could not be read.
+// UnreadSupervisor returns the result for a Supervisor that could not be read, in place of those of its clusters.
 func UnreadSupervisor(name string, err error, login string) Result {
-	// The error's own last line is its command.
+	// The error's later lines repeat the login command.
 	problem, _, _ := strings.Cut(err.Error(), "\n")
 	r := Result{
 		SupervisorRef: SupervisorRef{Supervisor: plain.Line(name)}, ID: "unread-" + plain.Line(name),
 		Check: ScopeCheck, Status: Unknown, Reason: "Unreachable",
-		OfService: true, Command: login, Remedy: "Check the way to it, or log in again. None of its clusters was judged.",
+		OfService: true, Command: login,
+		Remedy:  "Check the network connection, or log in again. None of its clusters was checked.",
 		Message: plain.Line(plain.Capital(strings.TrimRight(strings.TrimSuffix(problem, " Log in again:"), ".:"))) + ".",
 	}
 	if strings.Contains(problem, "has expired") {
-		r.Reason, r.Remedy = "LoginExpired", "Log in again. None of its clusters was judged."
+		r.Reason = "LoginExpired"
+		r.Remedy = "Log in again. None of its clusters was checked."
 	}
 	return r
 }
@@ -73,14 +78,15 @@ type Remarks struct {
 	// Partial is true if something was left out on purpose. LeftOut says what.
 	Partial bool     `json:"partial"`
 	LeftOut []string `json:"leftOut,omitempty"`
-	// Notes tell of files that were passed over, and of expired and unused waivers.
+	// Notes name skipped files, and expired and unused waivers.
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Remark adds those of one Supervisor.
+// Remark adds the remarks about one Supervisor.
 func (r *Remarks) Remark(at SupervisorRef, leftOut, notes []string) {
 	add := func(list, more []string) []string {
 		for _, text := range more {
+			// A remark about a flag applies to every Supervisor.
 			if at.Qualified && !strings.Contains(text, " --") {
 				text = at.Supervisor + ": " + text
 			}
@@ -90,6 +96,7 @@ func (r *Remarks) Remark(at SupervisorRef, leftOut, notes []string) {
 		}
 		return list
 	}
-	r.LeftOut, r.Notes = add(r.LeftOut, leftOut), add(r.Notes, notes)
+	r.LeftOut = add(r.LeftOut, leftOut)
+	r.Notes = add(r.Notes, notes)
 	r.Partial = len(r.LeftOut) > 0
 }

@@ -4,6 +4,7 @@ package statusline
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +15,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// quiet is how long a command may take before it owes an explanation.
+// quiet is how long a command may take before the line appears.
 const quiet = time.Second
 
 // maxView leaves room on a terminal of 24 lines.
@@ -36,11 +37,11 @@ type Line struct {
 	timer       *time.Timer
 	// suspended is true while something else has the terminal.
 	suspended bool
-	// viewed counts the lines of the view above the cursor.
-	viewed int
+	// viewRows counts the rows of the terminal that the view takes, above the cursor.
+	viewRows int
 }
 
-// New returns a Line on w, which is a terminal of a width, or none if that is zero.
+// New returns a Line on w, which is a terminal of that width. The width is zero if w is not a terminal.
 func New(w io.Writer, width int) *Line { return &Line{w: w, width: width} }
 
 // Set shows text on a terminal, once the work has taken over a second.
@@ -62,8 +63,8 @@ func (l *Line) Set(text string) {
 	l.draw()
 }
 
-// Report is for a long wait. On a terminal it draws state, or else a view whose lines
-// are safe and narrower than the terminal, in place of the last. Elsewhere it prints a line whenever state changes.
+// Report is for a long wait. On a terminal it replaces what it last drew with the view, or with state if there is no view.
+// The view's lines must be safe to show. Elsewhere it prints a line whenever state changes.
 func (l *Line) Report(state string, view ...string) {
 	if l == nil {
 		return
@@ -76,7 +77,8 @@ func (l *Line) Report(state string, view ...string) {
 		_, _ = fmt.Fprintf(l.w, "%s %s\n", time.Now().Format(time.TimeOnly), plain.Line(state)) // progress is best effort
 	case l.width == 0, l.suspended:
 	case l.Dumb, len(view) == 0:
-		l.text, l.visible = state, true
+		l.text = state
+		l.visible = true
 		l.draw()
 	default:
 		// The cursor cannot go back to lines that have scrolled away.
@@ -85,8 +87,20 @@ func (l *Line) Report(state string, view ...string) {
 		}
 		l.wipe()
 		_, _ = fmt.Fprintln(l.w, strings.Join(view, "\n")) // progress is best effort
-		l.viewed = len(view)
+		l.viewRows = l.rows(view)
 	}
+}
+
+var colorCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+// rows allows for the lines that the terminal wraps, such as one with a very long name.
+func (l *Line) rows(view []string) int {
+	rows := 0
+	for _, line := range view {
+		width := plain.Width(colorCode.ReplaceAllString(line, ""))
+		rows += max((width+l.width-1)/l.width, 1)
+	}
+	return rows
 }
 
 // Clear wipes the line, so that other output can follow.
@@ -100,7 +114,9 @@ func (l *Line) Clear() {
 		l.timer.Stop()
 	}
 	l.wipe()
-	l.text, l.visible, l.timer = "", false, nil
+	l.text = ""
+	l.visible = false
+	l.timer = nil
 }
 
 // Suspend leaves the terminal to something else, until resume is called.
@@ -122,10 +138,11 @@ func (l *Line) wipe() {
 	if l.drawn != "" {
 		_, _ = fmt.Fprintf(l.w, "\r%s\r", plain.Pad("", plain.Width(l.drawn))) // progress is best effort
 	}
-	if l.viewed > 0 {
-		_, _ = fmt.Fprintf(l.w, "\x1b[%dA\x1b[J", l.viewed) // progress is best effort
+	if l.viewRows > 0 {
+		_, _ = fmt.Fprintf(l.w, "\x1b[%dA\x1b[J", l.viewRows) // progress is best effort
 	}
-	l.drawn, l.viewed = "", 0
+	l.drawn = ""
+	l.viewRows = 0
 }
 
 // draw overwrites with spaces, which unlike an escape code works on every console.

@@ -9,66 +9,93 @@ import (
 	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
-// traveller is a cluster, with the hops that it has yet to be given a step for.
-type traveller struct {
+// campaignCluster is a cluster, with the hops that are not yet in a step.
+type campaignCluster struct {
 	name string
-	at   release.Version
-	hops []release.Version
-	// underWay is true while its first hop is one that has begun.
-	underWay bool
+	// version is the one that it runs after the steps so far.
+	version release.Version
+	hops    []release.Version
+	// inProgress is true while its first hop is an upgrade that has already started.
+	inProgress bool
 }
 
-// campaign orders the hops of one Supervisor's clusters and of its service.
+// campaign orders the upgrades of one Supervisor's clusters and of its VKS service.
 type campaign struct {
 	vendor   *vendordata.Data
-	clusters []*traveller
+	clusters []*campaignCluster
 	steps    []report.PlanStep
+	// If clusters keep the service from its goal, tooOld names them, and refused is the version of the service that they are too old for.
+	tooOld  []string
+	refused vendordata.Service
 }
 
-// order takes the service towards a goal. Newest is the highest minor that a cluster may run today. Any may be zero.
-// It returns the version that the service got to.
+// order adds the steps that take the service towards a goal, and returns the version that it reaches.
+// Newest is the highest minor version that a cluster may run today. Any argument may be zero.
 func (c *campaign) order(service, goal, newest release.Version) release.Version {
 	for !service.IsZero() && !goal.IsZero() && !service.Reaches(goal) {
 		next, ok := c.nextService(service, goal, newest)
 		if !ok {
 			break
 		}
-		// A cluster's upgrade must have ended before the service moves.
-		c.advance(func(t *traveller) bool { return t.underWay || !t.at.AtLeast(next.OldestCluster) })
-		if service, newest = next.Version, next.NewestCluster; service.MinorsAbove(goal) == 0 {
+		// A cluster's upgrade must have finished before that of the service starts.
+		c.upgradeWhile(func(cluster *campaignCluster) bool {
+			return cluster.inProgress || !cluster.version.AtLeast(next.OldestCluster)
+		})
+		newest = next.NewestCluster
+		service = next.Version
+		if service.MinorsAbove(goal) == 0 {
 			service = goal
 		}
 		c.steps = append(c.steps, report.PlanStep{Kind: report.ServiceStep, To: service.String(), Clusters: []string{}})
 	}
-	c.advance(func(t *traveller) bool { return newest.IsZero() || t.underWay || newest.AtLeast(t.hops[0]) })
+	c.upgradeWhile(func(cluster *campaignCluster) bool {
+		return newest.IsZero() || cluster.inProgress || newest.AtLeast(cluster.hops[0])
+	})
 	return service
 }
 
-// nextService is the furthest version that can be reached in one go, once the clusters have risen as far as they may.
+// nextService returns the highest version that the service can reach in one upgrade, if the clusters are upgraded first.
 func (c *campaign) nextService(service, goal, newest release.Version) (vendordata.Service, bool) {
 	for _, next := range slices.Backward(c.vendor.Services) {
 		ahead := next.Version.MinorsAbove(service) > 0 || next.Version.MinorsAbove(goal) == 0
-		stranded := func(t *traveller) bool {
-			canRise := slices.ContainsFunc(t.hops, func(hop release.Version) bool { return hop.AtLeast(next.OldestCluster) })
-			return !t.at.AtLeast(next.OldestCluster) && (!canRise || (!newest.IsZero() && !newest.AtLeast(next.OldestCluster)))
+		if !ahead || !goal.AtLeast(next.Version) || !service.AtLeast(next.From) {
+			continue
 		}
-		if ahead && goal.AtLeast(next.Version) && service.AtLeast(next.From) && !slices.ContainsFunc(c.clusters, stranded) {
+		c.tooOld = c.unableToReach(next.OldestCluster, newest)
+		if len(c.tooOld) == 0 {
 			return next, true
 		}
+		c.refused = next
 	}
 	return vendordata.Service{}, false
 }
 
-// advance takes each cluster on for as long as due says so, in a step for each release, the lowest first.
-func (c *campaign) advance(due func(*traveller) bool) {
-	waves := map[release.Version][]string{}
-	for _, t := range c.clusters {
-		for len(t.hops) > 0 && due(t) {
-			t.at, t.hops, t.underWay = t.hops[0], t.hops[1:], false
-			waves[t.at] = append(waves[t.at], t.name)
+// unableToReach names the clusters that cannot get to a minimum version, under a service that supports nothing above newest.
+func (c *campaign) unableToReach(minimum, newest release.Version) []string {
+	supported := newest.IsZero() || newest.AtLeast(minimum)
+	var names []string
+	for _, cluster := range c.clusters {
+		hasRoute := slices.ContainsFunc(cluster.hops, func(hop release.Version) bool { return hop.AtLeast(minimum) })
+		reaches := cluster.version.AtLeast(minimum) || (hasRoute && supported)
+		if !reaches {
+			names = append(names, cluster.name)
 		}
 	}
-	for _, to := range slices.SortedFunc(maps.Keys(waves), release.Version.Compare) {
-		c.steps = append(c.steps, report.PlanStep{Kind: report.ClustersStep, To: to.String(), Clusters: waves[to]})
+	return names
+}
+
+// upgradeWhile takes each cluster's hops for as long as needed says so. It adds a step for each release, the lowest first.
+func (c *campaign) upgradeWhile(needed func(*campaignCluster) bool) {
+	byRelease := map[release.Version][]string{}
+	for _, cluster := range c.clusters {
+		for len(cluster.hops) > 0 && needed(cluster) {
+			cluster.version = cluster.hops[0]
+			cluster.hops = cluster.hops[1:]
+			cluster.inProgress = false
+			byRelease[cluster.version] = append(byRelease[cluster.version], cluster.name)
+		}
+	}
+	for _, to := range slices.SortedFunc(maps.Keys(byRelease), release.Version.Compare) {
+		c.steps = append(c.steps, report.PlanStep{Kind: report.ClustersStep, To: to.String(), Clusters: byRelease[to]})
 	}
 }

@@ -26,7 +26,7 @@ func TestNoStepLeavesAClusterOutsideItsServicesRange(t *testing.T) {
 			at[name] = between(service.OldestCluster.Minor, service.NewestCluster.Minor)
 			wanted[name] = between(at[name], goal.NewestCluster.Minor)
 			everyRouteSuffices = everyRouteSuffices && wanted[name] >= goal.OldestCluster.Minor
-			one := &traveller{name: name, at: release.Minor(1, at[name])}
+			one := &campaignCluster{name: name, version: release.Minor(1, at[name])}
 			for minor := at[name] + 1; minor <= wanted[name]; minor++ {
 				one.hops = append(one.hops, release.Minor(1, minor))
 			}

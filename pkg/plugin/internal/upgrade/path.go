@@ -17,14 +17,14 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-// PathOptions are what path is asked, besides its scope.
+// PathOptions are the options of path, other than its scope.
 type PathOptions struct {
 	CheckOptions
-	// Goal is zero for as far as the releases go.
+	// Goal is --to. If it is zero, a route goes as far as the releases allow.
 	Goal release.Version
 }
 
-// alongRoute returns the checks that apply along a route. The route itself answers for the choice of each release.
+// alongRoute returns the checks that apply along a route. Those about the choice of a release are not needed, as the route chooses.
 func (o PathOptions) alongRoute() check.Set {
 	return o.Catalogue.ForClusters().Where(func(c *check.Check) bool { return c.OnlyWith == "" && c.Stage != check.Choice })
 }
@@ -36,25 +36,27 @@ func Path(ctx context.Context, sites []collect.Site, r collect.Request, o PathOp
 	if err != nil {
 		return nil, err
 	}
-	p := &report.Path{Verdict: report.Ready}
+	p := &report.Path{}
 	p.Header, p.Results = begin("PathReport", answers, toolVersion)
 	for _, answer := range answers.Read {
 		inv := answer.Index
 		router := router{o, inv, check.NewRunner(inv)}
 		for _, cluster := range inv.InScope() {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
 			route, hops := router.find(cluster)
-			router.markFindings(cluster, hops, &route)
-			p.Clusters, p.Verdict = append(p.Clusters, route), p.Verdict.Worse(route.Verdict)
+			router.addFindings(cluster, hops, &route)
+			p.Clusters = append(p.Clusters, route)
 		}
 		p.Results = append(p.Results, check.ScopeResults(inv)...)
 		p.Remark(check.SupervisorOf(inv), router.runner.LeftOut(o.alongRoute()), inv.Notes)
 	}
-	if len(p.Results) > 0 {
-		p.Verdict = p.Verdict.Worse(report.Incomplete)
-	}
+	p.Conclude()
 	return p, nil
 }
 
+// router finds the routes of one Supervisor's clusters.
 type router struct {
 	PathOptions
 	inv    *input.Index
@@ -89,18 +91,21 @@ func (r router) find(cluster types.NamespacedName) (report.Route, []*release.Rel
 		if spec.Cluster.Chained() {
 			start = from
 		}
-		if route.Stop = r.stuck(cluster, start, state.Desired, target); route.Stop != nil {
+		route.Stop = r.cannotFinish(cluster, start, state.Desired, target)
+		if route.Stop != nil {
 			route.Verdict = report.Blocked
 			return route, nil
 		}
-		hops, from = append(hops, target), from.After(target)
+		hops = append(hops, target)
+		from = from.After(target)
 	}
-	// The upgrade under way may get there by itself.
+	// The upgrade in progress may already reach the goal.
 	if !state.Upgrading || !r.Goal.Covers(state.Desired) {
 		lacksImages := func(hop *release.Release) bool { return !from.Fits(hop) }
 		rest := releases.RouteAvoiding(from, r.Goal, lacksImages,
 			func(hop *release.Release) bool { return r.knownStall(cluster, hop) != "" })
-		hops, route.Stop = append(hops, rest.Hops...), rest.Stop
+		hops = append(hops, rest.Hops...)
+		route.Stop = rest.Stop
 	}
 	if route.Stop != nil && !r.Goal.IsZero() {
 		route.Verdict = report.Blocked
@@ -108,15 +113,18 @@ func (r router) find(cluster types.NamespacedName) (report.Route, []*release.Rel
 	for i, hop := range hops {
 		h := report.Hop{Release: hop.Version.String(), Version: hop.Spelling(at.Version).String(), UnderWay: state.Upgrading && i == 0}
 		if !h.UnderWay {
-			h.Note = r.passedOver(cluster, releases, at, hop)
+			h.Note = r.whyNotNewest(cluster, releases, at, hop)
 		}
-		route.Hops, at = append(route.Hops, h), at.After(hop)
+		route.Hops = append(route.Hops, h)
+		at = at.After(hop)
 	}
 	return route, hops
 }
 
-// stuck says why the upgrade under way cannot be the route's first hop, or returns nil.
-func (r router) stuck(cluster types.NamespacedName, from release.Position, desired release.Version, target *release.Release) *release.Stop {
+// cannotFinish says why the upgrade in progress cannot be the route's first hop, or returns nil.
+func (r router) cannotFinish(
+	cluster types.NamespacedName, from release.Position, desired release.Version, target *release.Release,
+) *release.Stop {
 	obstacle := &release.Obstacle{Detail: "is not among this Supervisor's releases"}
 	if target != nil {
 		obstacle = from.Obstacle(target)
@@ -125,13 +133,13 @@ func (r router) stuck(cluster types.NamespacedName, from release.Position, desir
 		return nil
 	}
 	return &release.Stop{
-		Reason: "UpgradeStuck", Message: fmt.Sprintf("The upgrade under way cannot finish: %s %s.", desired, obstacle.Detail),
-		Remedy: "See what preflight says to do.", Command: r.inv.Destination.VKS("preflight", cluster.Name, "-n", cluster.Namespace),
+		Reason: "UpgradeStuck", Message: fmt.Sprintf("The upgrade in progress cannot finish: %s %s.", desired, obstacle.Detail),
+		Remedy: "Run preflight for the next step.", Command: r.inv.Destination.VKS("preflight", cluster.Name, "-n", cluster.Namespace),
 	}
 }
 
-// passedOver explains a hop that is not the newest usable release of its minor.
-func (r router) passedOver(cluster types.NamespacedName, releases release.Catalog, from release.Position, hop *release.Release) string {
+// whyNotNewest explains a hop that is not the newest usable release of its minor version.
+func (r router) whyNotNewest(cluster types.NamespacedName, releases release.Catalog, from release.Position, hop *release.Release) string {
 	wanted := hop.Version.ToMinor()
 	if r.Goal.Covers(hop.Version) {
 		wanted = r.Goal
@@ -141,9 +149,9 @@ func (r router) passedOver(cluster types.NamespacedName, releases release.Catalo
 		return ""
 	}
 	if id := r.knownStall(cluster, newest); id != "" {
-		return fmt.Sprintf("The newer %s has a known stall, %s.", newest.Version, id)
+		return fmt.Sprintf("The newer %s has a known issue that can stall the upgrade: %s.", newest.Version, id)
 	}
-	obstacle := cmp.Or(from.Obstacle(newest), &release.Obstacle{Detail: "would not lead on as far, or as directly"})
+	obstacle := cmp.Or(from.Obstacle(newest), &release.Obstacle{Detail: "would make the route longer, or end it earlier"})
 	return fmt.Sprintf("The newer %s %s.", newest.Version, obstacle.Detail)
 }
 
@@ -158,9 +166,8 @@ func (r router) knownStall(cluster types.NamespacedName, hop *release.Release) s
 	return ""
 }
 
-// markFindings judges today's cluster against each hop, and shows each finding
-// at the first hop that it stands in the way of.
-func (r router) markFindings(cluster types.NamespacedName, hops []*release.Release, route *report.Route) {
+// addFindings checks the cluster as it is now against each hop, and adds each finding to the first hop that it applies to.
+func (r router) addFindings(cluster types.NamespacedName, hops []*release.Release, route *report.Route) {
 	set := r.alongRoute()
 	seen := map[string]bool{}
 	for i, hop := range hops {
@@ -172,6 +179,11 @@ func (r router) markFindings(cluster types.NamespacedName, hops []*release.Relea
 			if applies && !seen[result.ID] && (!result.Transient || !route.Hops[i].UnderWay) {
 				seen[result.ID] = true
 				route.Hops[i].Findings = append(route.Hops[i].Findings, result)
+			}
+		}
+		for _, assumption := range r.runner.Assumptions() {
+			if !slices.Contains(route.Assumptions, assumption) {
+				route.Assumptions = append(route.Assumptions, assumption)
 			}
 		}
 		set = set.Where(func(c *check.Check) bool { return c.Target != check.IgnoresTarget && !c.FirstHopOnly })

@@ -1,10 +1,10 @@
 package upgrade
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -18,7 +18,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
-// PlanOptions are what plan is asked, besides its scope.
+// PlanOptions are the options of plan, other than its scope.
 type PlanOptions struct {
 	PathOptions
 	// Service is --vks-version, or zero.
@@ -35,28 +35,25 @@ func Plan(ctx context.Context, sites []collect.Site, r collect.Request, o PlanOp
 	if err != nil {
 		return nil, err
 	}
-	plan := &report.Plan{Verdict: report.Ready, GroupBy: o.GroupBy, VendorDate: o.Vendor.Date.String()}
+	plan := &report.Plan{GroupBy: o.GroupBy, VendorDate: o.Vendor.Date.String()}
 	plan.Header, plan.Results = begin("UpgradePlan", answers, toolVersion)
 	for _, answer := range answers.Read {
 		inv := answer.Index
 		p := planner{PlanOptions: o, plan: plan, inv: inv, runner: check.NewRunner(inv)}
-		p.supervisor()
+		if err := p.addClustersAndSteps(ctx); err != nil {
+			return nil, err
+		}
 		leftOut := p.runner.LeftOut(o.alongRoute())
 		wholeFleet := len(r.Names) == 0 && r.Selector == nil && !inv.Scope.Pruned &&
 			(r.AllNamespaces || r.Namespace == "" && answer.FromFiles())
 		if !o.Service.IsZero() && !wholeFleet {
-			leftOut = append(leftOut, "the service's steps count only the chosen clusters, so add -A before taking one")
+			leftOut = append(leftOut, "the service's steps consider only the selected clusters, so plan with -A before you upgrade the service")
 		}
 		plan.Remark(check.SupervisorOf(inv), leftOut, inv.Notes)
 	}
-	for _, c := range plan.Clusters {
-		plan.Verdict = plan.Verdict.Worse(c.Verdict)
-	}
-	for _, result := range plan.Results {
-		plan.Verdict = plan.Verdict.Worse(result.Verdict())
-	}
+	plan.Conclude()
 	plan.Notes = append(plan.Notes, o.Waivers.Notes()...)
-	return plan, ctx.Err()
+	return plan, nil
 }
 
 // planner plans one Supervisor.
@@ -65,84 +62,108 @@ type planner struct {
 	plan   *report.Plan
 	inv    *input.Index
 	runner *check.Runner
-	// installed is the service's version, and newest the highest minor that it runs. Both are zero unless the service is to move.
+	// installed is the service's version, and newest is the highest minor version that it supports. Both are zero without --vks-version.
 	installed, newest release.Version
-	// last is the service as it will be.
-	last vendordata.Service
+	// final is the service at the end of the plan.
+	final vendordata.Service
 }
 
-func (p *planner) supervisor() {
+func (p *planner) addClustersAndSteps(ctx context.Context) error {
 	p.plan.Results = append(p.plan.Results, check.ScopeResults(p.inv)...)
-	p.lookAtService()
+	p.readService()
 	c := &campaign{vendor: p.Vendor}
-	first := len(p.plan.Clusters)
-	for _, cluster := range p.inv.InScope() {
-		planned, t := p.cluster(cluster)
-		p.plan.Clusters, c.clusters = append(p.plan.Clusters, planned), append(c.clusters, t)
+	var clusters []report.PlannedCluster
+	for _, name := range p.inv.InScope() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		planned, pending := p.cluster(name)
+		clusters = append(clusters, planned)
+		c.clusters = append(c.clusters, pending)
 	}
 	reached := c.order(p.installed, p.Service, p.newest)
-	// A route that is only unread may well lead far enough.
+
+	// A route whose input was not read may well lead far enough.
 	status, verdict := report.Blocker, report.Blocked
-	if planned := p.plan.Clusters[first:]; anyIs(planned, report.Incomplete) && !anyIs(planned, report.Blocked) {
+	if anyRoute(clusters, report.Incomplete) && !anyRoute(clusters, report.Blocked) {
 		status, verdict = report.Unknown, report.Incomplete
 	}
+	why, remedy := "", "Plan with a later --vks-version."
 	if !reached.IsZero() && !reached.Reaches(p.Service) {
-		p.result(status, "ServiceOutOfReach", fmt.Sprintf("The service gets no further than %s, short of %s.", reached, p.Service),
-			"Clear what stops the clusters' routes, so that they can rise to the next version's minimum.")
+		why, remedy = whyServiceStops(c)
+		message := fmt.Sprintf("The VKS service cannot be upgraded from %s to %s. %s", reached, p.Service, why)
+		p.addServiceResult(status, "ServiceOutOfReach", message, remedy)
 	}
-	for i, t := range c.clusters {
-		planned := &p.plan.Clusters[first+i]
-		if planned.Hops -= len(t.hops); len(t.hops) > 0 && planned.Stop == nil {
-			planned.Verdict, planned.Stop = verdict, &release.Stop{
-				Reason: release.NotCompatible, Message: fmt.Sprintf("%s is beyond VKS %s.", t.hops[0].ToMinor(), reached),
-				Remedy: "Take the service further.",
-			}
+	for i, pending := range c.clusters {
+		planned := &clusters[i]
+		if len(pending.hops) > 0 && planned.Stop == nil {
+			message := fmt.Sprintf("The plan ends at VKS %s, which does not support %s. %s", reached, pending.hops[0].ToMinor(), why)
+			planned.Stop = &release.Stop{Reason: release.NotCompatible, Message: strings.TrimSpace(message), Remedy: remedy}
+			planned.Route = verdict
 		}
-		if planned.NodeReplacements *= planned.Hops; planned.Hops > 0 {
-			planned.Target = t.at.String()
+		planned.Hops -= len(pending.hops)
+		planned.NodeReplacements *= planned.Hops
+		if planned.Hops > 0 {
+			planned.Target = pending.version.String()
 		}
 	}
+	p.plan.Clusters = append(p.plan.Clusters, clusters...)
 	for _, step := range c.steps {
-		if step.SupervisorRef = check.SupervisorOf(p.inv); step.Kind == report.ServiceStep {
-			step.Before = p.before(release.VersionOf(step.To))
+		step.SupervisorRef = check.SupervisorOf(p.inv)
+		if step.Kind == report.ServiceStep {
+			step.Before = p.prerequisites(release.VersionOf(step.To))
 		}
 		p.plan.Steps = append(p.plan.Steps, step)
 	}
+	return nil
 }
 
-func anyIs(clusters []report.PlannedCluster, v report.Verdict) bool {
-	return slices.ContainsFunc(clusters, func(c report.PlannedCluster) bool { return c.Verdict == v })
+func whyServiceStops(c *campaign) (why, remedy string) {
+	if len(c.tooOld) == 0 {
+		return "The vendor data lists no further upgrade of the service.", "Pass newer data with --vendor-data."
+	}
+	names := plain.List(c.tooOld)
+	why = fmt.Sprintf("VKS %s needs every cluster on %s or later, and %s cannot get there.", c.refused.Version, c.refused.OldestCluster, names)
+	return why, "Fix what stops the upgrade of " + names + ", then plan again."
 }
 
-func (p *planner) result(status report.Status, reason, message, remedy string) {
+func anyRoute(clusters []report.PlannedCluster, v report.Verdict) bool {
+	return slices.ContainsFunc(clusters, func(c report.PlannedCluster) bool { return c.Route == v })
+}
+
+func (p *planner) addServiceResult(status report.Status, reason, message, remedy string) {
+	at := check.SupervisorOf(p.inv)
 	p.plan.Results = append(p.plan.Results, report.Result{
-		SupervisorRef: check.SupervisorOf(p.inv), ID: reason + "-" + check.SupervisorOf(p.inv).Supervisor, Check: "service-target", OfService: true,
+		SupervisorRef: at, ID: reason + "-" + at.Supervisor, Check: "service-target", OfService: true,
 		Status: status, Reason: reason, Message: message, Remedy: remedy,
 	})
 }
 
-func (p *planner) lookAtService() {
+func (p *planner) readService() {
 	if p.Service.IsZero() {
 		return
 	}
 	v := p.inv.View(types.NamespacedName{}, planNeeds)
 	installed := input.Partial(v, inventory.ServiceVersion)
-	last, listed := p.Vendor.Service(p.Service)
+	requested, listed := p.Vendor.Service(p.Service)
 	switch {
 	case !listed:
-		p.result(report.Unknown, "VersionNotInTable", p.Vendor.NotListed(p.Service), "Pass newer data with --vendor-data.")
+		p.addServiceResult(report.Unknown, "VersionNotInTable", p.Vendor.NotListed(p.Service), "Pass newer data with --vendor-data.")
 		return
 	case installed.IsZero():
-		p.result(report.Unknown, "NoServiceVersion", "The installed version of the VKS service cannot be read, so its steps are left out.",
-			"Use a login that may list the PackageInstalls of vmware-system-supervisor-services.")
-		p.last = last
+		p.addServiceResult(report.Unknown, "NoServiceVersion", "The installed version of the VKS service cannot be read, so its steps are left out.",
+			"Use credentials that may list the PackageInstalls of vmware-system-supervisor-services.")
+		p.final = requested
 		return
 	}
 	today, known := p.Vendor.Service(installed)
-	if p.installed, p.newest, p.last = installed, today.NewestCluster, last; installed.Reaches(p.Service) {
-		p.last = today
+	p.installed = installed
+	p.newest = today.NewestCluster
+	p.final = requested
+	if installed.Reaches(p.Service) {
+		p.final = today
 	}
-	// Of a version that the data does not list, the releases tell how far it goes.
+	// If the vendor data lacks the installed version, its newest usable release shows what it supports.
 	for _, r := range input.Partial(v, inventory.Releases) {
 		if !known && r.Unusable == nil && p.newest.IsZero() {
 			p.newest = r.Version.ToMinor()
@@ -150,93 +171,87 @@ func (p *planner) lookAtService() {
 	}
 }
 
-// cluster returns a cluster's line, with its Machines in place of its node replacements.
-func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, *traveller) {
+// cluster returns a cluster's whole route, before the campaign decides how much of it can be taken.
+// NodeReplacements is still that of one hop.
+func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, *campaignCluster) {
 	v := p.inv.View(cluster, planNeeds)
-	spec, running := input.Partial(v, inventory.Spec), input.Partial(v, inventory.RunningRelease).Running
+	spec := input.Partial(v, inventory.Spec)
+	running := input.Partial(v, inventory.RunningRelease).Running
 	router := router{p.PathOptions, p.inv, p.runner}
-	// For the service's sake alone, a cluster goes no further than it must.
-	if floor := p.last.OldestCluster; !floor.IsZero() && !router.Goal.AtLeast(floor) && (router.Goal.IsZero() || !running.AtLeast(floor)) {
-		router.Goal = floor
+	// A cluster that is upgraded only for the service goes no further than the service requires.
+	minimum := p.final.OldestCluster
+	if !minimum.IsZero() && !router.Goal.AtLeast(minimum) && (router.Goal.IsZero() || !running.AtLeast(minimum)) {
+		router.Goal = minimum
 	}
 	onlyForService := router.Goal != p.Goal
 	route, hops := router.find(cluster)
-	t := &traveller{name: plain.Line(cluster.String()), at: running, underWay: len(hops) > 0 && route.Hops[0].UnderWay}
-	if onlyForService && running.AtLeast(router.Goal) && !t.underWay {
+	pending := &campaignCluster{name: plain.Line(cluster.String()), version: running, inProgress: len(hops) > 0 && route.Hops[0].UnderWay}
+	if onlyForService && running.AtLeast(router.Goal) && !pending.inProgress {
 		hops = nil
 	}
 	reached := running
 	for _, hop := range hops {
-		t.hops, reached = append(t.hops, hop.Version), hop.Version
+		pending.hops = append(pending.hops, hop.Version)
+		reached = hop.Version
 	}
-	if later := p.laterHops(route.Stop, reached, router.Goal, spec.TKC); later != nil {
-		// The route ended on the newest patch for want of a higher minor. On the way to one, that hop is wasted.
-		if reached.MinorsAbove(running) == 0 && !t.underWay {
-			t.hops, hops = nil, nil
+	later := p.laterHops(route.Stop, reached, router.Goal, spec.TKC)
+	if later != nil {
+		// The route ended on the newest patch because no higher minor version is offered yet. That hop is not needed to reach one.
+		if reached.MinorsAbove(running) == 0 && !pending.inProgress {
+			pending.hops = nil
 		}
-		t.hops, route.Stop, route.Verdict = append(t.hops, later...), nil, report.Ready
+		route.Stop = nil
+		route.Verdict = report.Ready
 	}
-	if serviceUnknown := !p.Service.IsZero() && p.installed.IsZero(); serviceUnknown && wantsRelease(route.Stop) {
+	firstHop := running
+	if len(pending.hops) > 0 {
+		firstHop = pending.hops[0]
+	}
+	pending.hops = append(pending.hops, later...)
+	if serviceUnknown := !p.Service.IsZero() && p.installed.IsZero(); serviceUnknown && lacksRelease(route.Stop) {
 		route.Verdict = report.Incomplete
 	}
 
 	planned := report.PlannedCluster{
-		Cluster: report.Cluster{
-			SupervisorRef: route.SupervisorRef, Namespace: route.Namespace,
-			Name: route.Name, Release: route.Release, Verdict: route.Verdict,
-		},
-		Group: plain.Line(spec.Labels()[p.GroupBy]), Hops: len(t.hops), Stop: route.Stop,
+		Cluster: report.Cluster{SupervisorRef: route.SupervisorRef, Namespace: route.Namespace, Name: route.Name, Release: route.Release},
+		Route:   route.Verdict, Stop: route.Stop, Hops: len(pending.hops), Group: plain.Line(spec.Labels()[p.GroupBy]),
 		NodeReplacements: len(input.Partial(v, inventory.Machines)),
 	}
 	addSupport(&planned.Cluster, p.Vendor)
-	next := running
-	if len(hops) > 0 {
-		next = hops[0].Version
-	}
-	for _, result := range report.SortResults(p.runner.Run(cluster, p.options(p.alongRoute(), next))) {
-		switch result.Status {
-		case report.Blocker:
-			planned.Blockers++
-		case report.Unknown:
-			planned.Unjudged = plain.Sorted(append(planned.Unjudged, result.Check))
-		}
+	for _, result := range report.SortResults(p.runner.Run(cluster, p.options(p.alongRoute(), firstHop))) {
 		if result.Status.IsFinding() {
 			planned.Findings = append(planned.Findings, result)
 		}
 	}
-	return planned, t
+	planned.Assumptions = p.runner.Assumptions()
+	return planned, pending
 }
 
-// wantsRelease is true of a stop that a later VKS may lift.
-func wantsRelease(stop *release.Stop) bool {
+// lacksRelease reports whether a later version of VKS may offer the release that a route lacks.
+func lacksRelease(stop *release.Stop) bool {
 	return stop != nil && (stop.Reason == release.NoRelease || stop.Reason == release.NotCompatible)
 }
 
-// laterHops are those that only a later VKS can offer, each given by its minor, if they lead to the goal.
+// laterHops returns the hops that only a later VKS can offer, each as a minor version. It returns nil unless they lead to the goal.
 func (p *planner) laterHops(stop *release.Stop, reached, goal release.Version, tkc bool) []release.Version {
-	if !wantsRelease(stop) || p.newest.IsZero() || !reached.AtLeast(p.newest) || !p.last.NewestCluster.AtLeast(goal) {
+	if !lacksRelease(stop) || p.newest.IsZero() || !reached.AtLeast(p.newest) || !p.final.NewestCluster.AtLeast(goal) {
 		return nil
 	}
+	from := release.Position{Version: reached, TKC: tkc}
 	var hops []release.Version
 	for minor := reached.Minor + 1; minor <= goal.Minor; minor++ {
 		hop := release.Minor(reached.Major, minor)
-		if (release.Position{Version: cmp.Or(last(hops), reached), TKC: tkc}).RefusalOfVersion(hop) != nil {
+		if from.RefusalOfVersion(hop) != nil {
 			return nil
 		}
+		from.Version = hop
 		hops = append(hops, hop)
 	}
 	return hops
 }
 
-func last(versions []release.Version) release.Version {
-	if len(versions) == 0 {
-		return release.Version{}
-	}
-	return versions[len(versions)-1]
-}
-
-// before says what a service upgrade needs besides the clusters' versions.
-func (p *planner) before(to release.Version) []string {
+// prerequisites says what a service upgrade needs besides the clusters' versions.
+func (p *planner) prerequisites(to release.Version) []string {
 	service, _ := p.Vendor.Service(to)
 	var tkcs, onOldClass []string
 	for _, cluster := range p.inv.InScope() {
@@ -256,7 +271,8 @@ func (p *planner) before(to release.Version) []string {
 		needs = append(needs, "Retire the TanzuKubernetesCluster of "+plain.ListOf(tkcs, len(tkcs))+".")
 	}
 	if onOldClass != nil {
-		needs = append(needs, "It removes the class of "+plain.ListOf(onOldClass, len(onOldClass))+": rebase those that no upgrade has.")
+		needs = append(needs, "This version removes the ClusterClass of "+plain.ListOf(onOldClass, len(onOldClass))+
+			". Move any cluster that still uses it to a newer class.")
 	}
 	return needs
 }

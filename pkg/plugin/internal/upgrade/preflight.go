@@ -1,10 +1,10 @@
-// Package upgrade does what the commands that only read are for: preflight, status, the
-// route to a version, a fleet's plan, the wait between two hops, and a snapshot.
+// Package upgrade implements the commands that only read: preflight, status, path, plan, wait and snapshot.
 package upgrade
 
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/check"
@@ -26,14 +26,16 @@ func Preflight(
 	if err != nil {
 		return nil, err
 	}
-	clusters, supervisor := len(r.Proposed)+len(answers.Unread) > 0, r.Supervisor
+	hasClusters := len(r.Proposed)+len(answers.Unread) > 0
+	hasSupervisor := r.Supervisor
 	for _, answer := range answers.Read {
-		clusters, supervisor = clusters || len(answer.Scope.Clusters)+len(answer.Scope.Unlisted) > 0, supervisor || answer.Scope.Supervisor
+		hasClusters = hasClusters || len(answer.Scope.Clusters)+len(answer.Scope.Unlisted) > 0
+		hasSupervisor = hasSupervisor || answer.Scope.Supervisor
 	}
-	if err := o.ValidateScope(clusters, supervisor); err != nil {
+	if err := o.ValidateScope(hasClusters, hasSupervisor); err != nil {
 		return nil, err
 	}
-	p := &report.Preflight{}
+	p := &report.Preflight{FailOnPartial: slices.Contains(o.FailOn, check.FailOnPartial)}
 	p.Header, p.Results = begin("PreflightReport", answers, toolVersion)
 	for _, answer := range answers.Read {
 		if server, isLive := answer.Reader.(live.Reader); isLive && o.AsksAdmission() {
@@ -46,7 +48,7 @@ func Preflight(
 	return p, ctx.Err()
 }
 
-// begin returns a document's header, and the results that stand for the Supervisors that were not read.
+// begin returns a document's header, and a result for each Supervisor that could not be read.
 func begin(kind string, answers collect.Answers, toolVersion string) (report.Header, []report.Result) {
 	h := report.NewHeader(kind, "", time.Now(), toolVersion)
 	for _, answer := range answers.Read {
@@ -62,11 +64,12 @@ func begin(kind string, answers collect.Answers, toolVersion string) (report.Hea
 	return h, unread
 }
 
-// readClusters is for the commands that have nothing to say of a Supervisor alone.
+// readClusters reads for the commands that report only on clusters.
 func readClusters(ctx context.Context, sites []collect.Site, r collect.Request) (collect.Answers, error) {
 	answers, err := collect.ReadAll(ctx, sites, r)
 	for _, answer := range answers.Read {
-		if answer.Scope.Supervisor = false; len(answer.Scope.Clusters) == 0 && !answers.Several() {
+		answer.Scope.Supervisor = false
+		if len(answer.Scope.Clusters) == 0 && !answers.Several() {
 			return answers, errors.New("the files hold no cluster. Take a snapshot with clusters' names, or with -A")
 		}
 	}

@@ -80,7 +80,7 @@ rules:
     require: "false"
     severity: warning
     message: On the target, a new node's CSINode can lack csi.vsphere.vmware.com, so that its pods get no volumes.
-    remedy: Take a release with the fix. If it happens, delete that node's vsphere-csi-node pod.
+    remedy: Upgrade to a release with the fix. If the issue occurs, delete that node's vsphere-csi-node pod.
     source: &releaseNotes The release notes of vSphere Kubernetes releases
 
   - id: vks/etcd-volume
@@ -97,7 +97,7 @@ rules:
     severity: blocker
     stalls: true
     message: With maxPods over 110, the control plane rolls without end.
-    remedy: Take the VKS service to a version with the fix first, or lower kubernetes.kubeletConfiguration.maxPods.
+    remedy: Upgrade the VKS service to a version with the fix first, or lower kubernetes.kubeletConfiguration.maxPods.
     source: *secondHand
 
   - id: vks/node-label-refused
@@ -144,7 +144,7 @@ rules:
     severity: warning
     stalls: true
     message: On the target, a race can leave kapp-controller with a stale caBundle. Packages then fail, and the upgrade stalls.
-    remedy: Take a release with the fix. If it happens, restart kapp-controller in the cluster.
+    remedy: Upgrade to a release with the fix. If the issue occurs, restart kapp-controller in the cluster.
     source: *releaseNotes
 
   - id: vks/ubuntu-fips

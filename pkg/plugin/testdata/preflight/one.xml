@@ -70,6 +70,6 @@
     </testcase>
     <testcase name="vm-class" classname="team-a/shop"></testcase>
     <testcase name="volume-detach" classname="team-a/shop"></testcase>
-    <system-out>blocked: The rollout has stalled in team-a/shop.</system-out>
+    <system-out>Verdict: blocked. The rollout has stalled in team-a/shop.</system-out>
   </testsuite>
 </testsuites>
