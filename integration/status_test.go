@@ -57,7 +57,7 @@ func TestStatusLive(t *testing.T) {
 	t.Run("wait takes waivers", func(t *testing.T) {
 		args := append([]string{"wait", "shop", "--for", "1.33"}, impatient...)
 		mustContain(t, testbed.Run(t, kubeconfig, args...).Expect(t, 3).Stdout, "BLOCKER machine-stuck")
-		waivers := strings.NewReader("waivers: [{check: machine-stuck, reason: known}, {check: progress, reason: known}]")
+		waivers := strings.NewReader("waivers: [{check: machine-stuck, reason: known}]")
 		waived := testbed.Command{Kubeconfig: kubeconfig, Stdin: waivers}.Run(t, append(args, "--timeout", "5s", "--waivers", "/dev/stdin")...)
 		mustContain(t, waived.Expect(t, 3).Stdout, "Timed out")
 	})

@@ -34,7 +34,7 @@ func TestStatus(t *testing.T) {
 	mustContain(t, run(t, 1, with("status", "--stall-after", "0")...).stderr, "above zero")
 
 	waivers := writeFile(t, filepath.Join(t.TempDir(), "w.yaml"), "waivers: [{check: machine-stuck, reason: known}]")
-	mustContain(t, run(t, 3, with("status", "shop", "--waivers", waivers)...).stdout, "no progress")
+	mustContain(t, run(t, 0, with("status", "shop", "--waivers", waivers)...).stdout, "held by a waived finding of machine-stuck")
 
 	for cluster, verdict := range map[string]string{"shop": "has stalled in team-a/shop", "search": "in progress in team-a/search"} {
 		out := run(t, 3, with("preflight", cluster)...).stdout
@@ -49,7 +49,7 @@ func TestStatusOfBadInput(t *testing.T) {
 		return run(t, code, append([]string{"status", cluster}, rollouts(t, edit)...)...).stdout
 	}
 	mustContain(t, status(4, "docs", func(s *madeup.Supervisor) { s.Patch("Machine/docs-np-1", `spec: {version: [1]}`) }), "unknown", "cannot be read")
-	mustContain(t, status(3, "shop", func(s *madeup.Supervisor) { s.Remove("VirtualMachine/*") }), "PoweringOn", "VirtualMachine went unread")
+	mustContain(t, status(3, "shop", func(s *madeup.Supervisor) { s.Remove("VirtualMachine/*") }), "PoweringOn", "VirtualMachine could not be read")
 	mustContain(t, status(3, "shop", func(s *madeup.Supervisor) { s.Patch("VirtualMachine/*", `apiVersion: vmoperator.vmware.com/v9`) }), "stalled")
 	out := status(3, "shop", func(s *madeup.Supervisor) {
 		s.Patch("Event/*", `{reason: "\e[2J", message: "\e[31mred password=hunter22"}`)
@@ -57,4 +57,15 @@ func TestStatusOfBadInput(t *testing.T) {
 	if strings.Contains(out, "\x1b") || strings.Contains(out, "hunter22") || !strings.Contains(out, "red") {
 		t.Errorf("want the Event's text, without its codes and its secret:\n%q", out)
 	}
+}
+
+func TestStatusRunsTheKnownIssuesOfLaterStages(t *testing.T) {
+	neverJoins := func(label string) []string {
+		return append([]string{"status", "search", "-o", "json"}, rollouts(t, func(s *madeup.Supervisor) {
+			s.Cluster("search").AddVM("np-3", "v1.33.1", "16m", "", "powerState: PoweredOn, network: {primaryIP4: 192.0.2.7}")
+			s.Edit("Cluster/search", `[{op: add, path: /spec/topology/variables/-, value: {name: node, value: {labels: {%s: ""}}}}]`, label)
+		})...)
+	}
+	mustContain(t, run(t, 3, neverJoins("node-role.kubernetes.io/worker")...).stdout, `"check": "vks/node-label-refused"`, "has not joined")
+	mustContain(t, run(t, 3, neverJoins("example.com/worker")...).stdout, `"check": "machine-stuck"`)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/collect/query"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
@@ -19,7 +20,8 @@ type Check struct {
 
 	// Supervisor checks run once, for a VKS service upgrade, and not for each cluster.
 	Supervisor bool
-	Stage      Stage
+	// Stage is what the check's findings stop. It places them in the tree of what a rollout waits for.
+	Stage diagnose.Stage
 
 	// Requires are the inputs without which the check does not run. It is then
 	// unknown, or skipped if the input does not exist or was left out.
@@ -56,24 +58,6 @@ type Doc struct {
 	// Source is the vendor's article, where there is one.
 	Source string
 }
-
-// Stage is the part of an upgrade that a check's blockers stop.
-type Stage int
-
-// The stages.
-const (
-	AnyStage Stage = iota
-	// Choice blockers say that the target can never be reached.
-	Choice
-	// Start blockers refuse an upgrade, and do nothing to one that has begun.
-	Start
-	// ControlPlaneRollout blockers are past once the control plane has been replaced.
-	ControlPlaneRollout
-	// NewNode blockers stop any new node. They hold a rollout once a Machine's own trouble points to them.
-	NewNode
-	// Drain blockers stop the drain of some nodes.
-	Drain
-)
 
 // TargetUse is how a check depends on the target release.
 type TargetUse int

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -30,40 +31,11 @@ type Finding struct {
 	ManagedBy string
 	// Cluster is set by a check of the Supervisor whose finding is about one cluster.
 	Cluster types.NamespacedName
-	// Later marks a warning that bears on a later upgrade, and not on this one.
-	Later bool
-
-	// Causes are checks that may know the root cause. The finding is linked to
-	// their blockers on any of the same Objects.
-	Causes []string
-	// Parts are what those must cover between them, for the finding to say nothing new.
-	Parts []api.Ref
-	// Stands keeps the finding in the report even then.
-	Stands bool
-	// Covers are objects, besides its Objects, whose trouble this finding explains.
-	Covers []api.Ref
-	// Excuses makes warnings of the blockers that have this check among their Causes, on its first object.
-	Excuses bool
-	// Suspect marks a warning of what a live controller may yet clear. It becomes a blocker once it holds a stalled rollout.
-	Suspect bool
-	// Symptom says how the finding stands to whatever holds a rollout.
-	Symptom Symptom
-	// Chain leads from the first object down to the one that says why. Without it, that is the Message.
+	// Stage is set if the finding stops another stage than the check's others.
+	Stage diagnose.Stage
+	// Chain leads from the first object down to the one that says why. Without it, the Message says so.
 	Chain []report.Step
 }
-
-// Symptom is a finding's part in the story of a stall.
-type Symptom int
-
-// The symptoms.
-const (
-	// Stuck is a step of the rollout that has taken too long.
-	Stuck Symptom = iota + 1
-	// Unexplained is a stall as such. It gives way to any cause that holds the rollout.
-	Unexplained
-	// Unfinished is the rollout itself, which lasts for as long as any cause does.
-	Unfinished
-)
 
 // The statuses of a Finding.
 const (
@@ -99,17 +71,11 @@ func (f Finding) result(check string, cluster types.NamespacedName) report.Resul
 	r := report.Result{
 		Check: check, Status: f.Status, Reason: f.Reason, Transient: f.Transient && f.Status == Blocker,
 		Risk:      f.Risk && f.Status == Warning,
-		Namespace: plain.Line(cluster.Namespace), Cluster: plain.Line(cluster.Name), Later: f.Later,
+		Namespace: plain.Line(cluster.Namespace), Cluster: plain.Line(cluster.Name), Later: f.Stage == diagnose.LaterUpgrade,
 		Message: plain.Line(strings.TrimSpace(f.Message)), Remedy: plain.Line(strings.TrimSpace(f.Remedy)), Command: f.Command,
 	}
 	for _, obj := range f.Objects {
 		r.Objects = append(r.Objects, plainRef(obj))
-	}
-	for _, step := range f.Chain {
-		r.Chain = append(r.Chain, report.Step{
-			Object: plainRef(step.Object),
-			Label:  plain.Line(step.Label), Message: plain.Line(step.Message),
-		})
 	}
 	return r
 }
@@ -121,4 +87,12 @@ func plainRef(o api.Ref) api.Ref {
 // Follow adds a step to the Chain.
 func (f *Finding) Follow(obj api.Ref, message string) {
 	f.Chain = append(f.Chain, report.Step{Object: obj, Message: message})
+}
+
+// FindingAt reports a node at which a rollout has waited for too long.
+func FindingAt(n *diagnose.Node) Finding {
+	return Finding{
+		Status: Blocker, Reason: n.Wait.Reason, Transient: n.Wait.Transient, Stage: n.Stage, Objects: n.Wait.Objects,
+		Message: n.Wait.Message, Remedy: n.Wait.Remedy, Command: n.Wait.Command, Chain: n.Chain(),
+	}
 }

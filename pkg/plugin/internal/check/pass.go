@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -35,7 +37,25 @@ type Pass struct {
 	// Supervisor and Inside are where commands go.
 	Supervisor, Inside command.Destination
 
+	index       *input.Index
+	stage       diagnose.Stage
 	assumptions []report.Assumption
+}
+
+// HoldsStalledRollout reports whether a rollout has waited for too long for what a finding is about.
+// A check asks this about a warning that a controller may still clear, and makes it a blocker if so.
+func (p *Pass) HoldsStalledRollout(f Finding) bool {
+	return p.tree().StalledOn(cmp.Or(f.Stage, p.stage), f.Objects)
+}
+
+var treeNeeds = Needs(diagnose.CurrentTree)
+
+// tree is built from whatever was read. Its gaps are no other check's, because the check progress reports them.
+func (p *Pass) tree() diagnose.Tree {
+	if p.Cluster.Name == "" {
+		return diagnose.Tree{}
+	}
+	return input.Optional(p.index.View(p.Cluster, treeNeeds), diagnose.CurrentTree)
 }
 
 // Assume records something that bears on this cluster and was not verified. The reason is a stable word

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -30,7 +31,7 @@ func notForProposal(c *Check, p *inventory.Proposal) []Finding {
 		return Skip("Unchanged", "The manifest changes nothing.")
 	case p.New && c.Proposals != AnyManifest:
 		return Skip("NewCluster", "The cluster does not exist yet.")
-	case p.Version.IsZero() && (c.Proposals == VersionChange || c.Stage == Choice):
+	case p.Version.IsZero() && (c.Proposals == VersionChange || c.Stage == diagnose.Choice):
 		return Skip("SameVersion", "The manifest keeps the version.")
 	}
 	return nil
@@ -63,7 +64,8 @@ func underProposal(c *Check, p *Pass, f Finding, r *report.Result) {
 
 // doubtIfShrinking is for a proposal that only scales pools down: nothing tells which Machines will go.
 func doubtIfShrinking(c *Check, p *Pass, f *Finding) {
-	if p.Proposal == nil || c.Stage != Drain || f.Status != Blocker || len(p.Proposal.Replaced()) > 0 {
+	drains := (c.Stage == diagnose.Drain || c.Stage == diagnose.Rescheduling) && f.Reason != "InvalidDrainRule"
+	if p.Proposal == nil || !drains || f.Status != Blocker || len(p.Proposal.Replaced()) > 0 {
 		return
 	}
 	emptied := func(change inventory.Change) bool {

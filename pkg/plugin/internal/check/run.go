@@ -6,12 +6,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // Runner runs checks on one Supervisor.
@@ -40,7 +40,6 @@ func SupervisorOf(inv *input.Index) report.SupervisorRef {
 // outcome is a finding, and the result that was made of it.
 type outcome struct {
 	finding Finding
-	stage   Stage
 	report.Result
 }
 
@@ -50,7 +49,7 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	p := &Pass{
 		Cluster: cluster, Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
 		Vendor: o.VendorData(), Proposal: inventory.ProposalOf(r.inv, cluster), Moved: r.inv.Moved,
-		Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster),
+		Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster), index: r.inv,
 	}
 	input.Give(r.inv, cluster, inventory.RequestedVersion, o.To)
 	all := r.scratch[:0]
@@ -58,15 +57,14 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 		if r.needs[c] == nil {
 			r.needs[c] = c.Needs()
 		}
+		p.stage = c.Stage
 		p.View = r.inv.View(cluster, r.needs[c])
 		all = append(all, r.conclude(c, p, o, all[len(all):])...)
 	}
 	r.scratch = all
 	r.assumptions = p.assumptions
 	identify(r.inv.Server, all, o.CountPasses)
-	promoteSuspects(all)
-	linkCauses(all)
-	diagnose(r.Progress(cluster), all)
+	linkCauses(p, all)
 	results := resultsOf(all)
 	for i := range results {
 		results[i].FailOn = o.failsOn(&results[i])
@@ -78,11 +76,11 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 func (r *Runner) Assumptions() []report.Assumption { return r.assumptions }
 
 // Progress is what the objects that were read tell of a cluster's rollout. The check progress answers for their gaps.
-func (r *Runner) Progress(cluster types.NamespacedName) rollout.Progress {
+func (r *Runner) Progress(cluster types.NamespacedName) diagnose.Progress {
 	if cluster.Name == "" {
-		return rollout.Progress{}
+		return diagnose.Progress{}
 	}
-	return input.Partial(r.inv.View(cluster, Needs(rollout.CurrentProgress)), rollout.CurrentProgress)
+	return input.Partial(r.inv.View(cluster, Needs(diagnose.CurrentProgress)), diagnose.CurrentProgress)
 }
 
 func resultsOf(all []outcome) []report.Result {
@@ -96,12 +94,13 @@ func resultsOf(all []outcome) []report.Result {
 // conclude weighs a check's findings against the gaps in what it read. It appends to outcomes, which is empty.
 func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []outcome {
 	add := func(f Finding) {
+		f.Stage = cmp.Or(f.Stage, c.Stage)
 		doubtIfShrinking(c, p, &f)
 		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))
 		underProposal(c, p, f, &result)
 		result.SupervisorRef, result.OfService, result.Summary = r.place, c.Supervisor, c.Summary
 		o.Waivers.Apply(&result)
-		outcomes = append(outcomes, outcome{f, c.Stage, result})
+		outcomes = append(outcomes, outcome{f, result})
 	}
 	findings, gaps := run(c, p, o)
 	for _, f := range findings {

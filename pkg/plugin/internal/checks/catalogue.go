@@ -29,6 +29,7 @@ func Builtin() check.Set {
 		controlplane.ControlPlaneHealth,
 		controlplane.ControlPlaneStatus,
 		draining.DisruptionBudget,
+		draining.InvalidRule,
 		supervisor.HostPort,
 		nodes.MachineCount,
 		draining.MachineHook,

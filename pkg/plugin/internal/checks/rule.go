@@ -9,6 +9,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -24,7 +25,8 @@ func isVendorRule(rule *rules.Rule) bool { return strings.HasPrefix(rule.ID.Text
 func checkOf(rule *rules.Rule) *check.Check {
 	message := strings.TrimSpace(rule.Message)
 	c := &check.Check{
-		ID: rule.ID.Text, Summary: strings.TrimSuffix(message, "."), Stage: check.Start, Proposals: check.AnyManifest, Stalls: rule.Stalls,
+		ID: rule.ID.Text, Summary: strings.TrimSuffix(message, "."), Proposals: check.AnyManifest, Stalls: rule.Stalls,
+		Stage: diagnose.Stage(cmp.Or(rule.Stage.Text, string(diagnose.Start))),
 		Doc: check.Doc{
 			Cause: message, Evidence: evidenceOf(rule), Remedy: remedyOf(rule),
 			Source: cmp.Or(rule.Source, fmt.Sprintf("%s, line %d", rule.File, rule.ID.Line)),
@@ -128,9 +130,14 @@ func evaluate(p *check.Pass, rule *rules.Rule) []check.Finding {
 	if !sure && rule.Severity.Text == string(check.Blocker) && isVendorRule(rule) {
 		input.BestEffort(p.View, inventory.Service) // if that is why it is only a warning, its gap makes the report partial
 	}
+	f.Risk = rule.Risk || rule.Stalls || rule.Severity.Text == rules.Blocker
 	switch {
 	case rule.Mentions("cluster"):
 		f.Command = p.On("edit", cluster)
+		// Only something in this cluster is evidence of a cause. An issue of the release as a whole stays a warning.
+		if rule.Stalls && p.HoldsStalledRollout(f) {
+			f.Status = check.Blocker
+		}
 	case len(rule.Releases) > 0:
 		suggestRelease(p, &f, rule, subject)
 	default:

@@ -125,16 +125,6 @@ func TestRunner(t *testing.T) {
 	}
 }
 
-func TestWaivedCauseLeavesTheStuckMachine(t *testing.T) {
-	t.Parallel()
-	snap := Scene{Edit: All(HeldPod, Draining("np-1", "1h", "* Pod web/web-1: cannot evict"))}.Snapshot(madeup.V1beta1)
-	r := preflightOf(snap, check.Options{Waivers: waivers(t, "{check: disruption-budget, reason: known}")})
-	got := slices.DeleteFunc(r.Results, func(r report.Result) bool { return r.Check != "machine-stuck" })
-	if Summarize(got) != "blocker DrainStuck" {
-		t.Errorf("got %q", Summarize(got))
-	}
-}
-
 func TestHealthyIsReadyWithOneResultForEachCheck(t *testing.T) {
 	t.Parallel()
 	for _, generation := range Every {
@@ -266,6 +256,30 @@ func TestRisksAndAssumptionsReachTheReport(t *testing.T) {
 	for _, result := range r.Results {
 		if result.Risk != (result.Status == report.Warning) {
 			t.Errorf("a %s has risk %t", result.Status, result.Risk)
+		}
+	}
+}
+
+func TestOneWaiverCoversOneCause(t *testing.T) {
+	t.Parallel()
+	heldDrain := All(Begun("2h"), HeldPod, Draining("np-1", "1h", "* Pod web/web-1: cannot evict"))
+	twoPods := All(heldDrain, Draining("np-1", "1h", "* Pod web/web-1: cannot evict\n* Pod db/db-0: cannot evict"))
+	agents := func(_ *madeup.Supervisor, c *madeup.Cluster) { c.StallOnAgents("v1.33.1") }
+	for name, tc := range map[string]struct {
+		edit          Edit
+		waived, lasts string
+	}{
+		"Pinniped":                      {agents, "pinniped-drain", ""},
+		"a PDB":                         {heldDrain, "disruption-budget", ""},
+		"a VM":                          {PowerOn, "machine-stuck", ""},
+		"not a second pod in the drain": {twoPods, "disruption-budget", "blocker DrainStuck"},
+	} {
+		r := preflightOf(Scene{Edit: tc.edit}.Snapshot(madeup.V1beta2), check.Options{Waivers: waivers(t, "{reason: known, check: "+tc.waived+"}")})
+		if got := Summarize(lists.Filter(r.Results, func(r report.Result) bool { return r.Lasting() })); got != tc.lasts {
+			t.Errorf("%s: the lasting blockers are %q, want %q", name, got, tc.lasts)
+		}
+		if r.Verdict != report.Blocked {
+			t.Errorf("%s: the verdict is %s while the upgrade is under way", name, r.Verdict)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/manifest"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
@@ -26,6 +27,11 @@ func (x *Index) View(cluster types.NamespacedName, needs Needs) *View {
 
 // Cluster names the View's cluster.
 func (v *View) Cluster() types.NamespacedName { return v.subject.name }
+
+// Destinations say how a kubectl command reaches the Supervisor, and the View's workload cluster.
+func (v *View) Destinations() (supervisor, workload command.Destination) {
+	return v.index.Destination, v.index.Inside(v.subject.name)
+}
 
 // Object is the one that users edit: the cluster's TanzuKubernetesCluster if it has one, else its Cluster.
 func (v *View) Object() *api.Header { return v.subject.head }

@@ -116,7 +116,7 @@ func findingLabel(r *report.Result) string {
 		return label + " (" + string(r.Waiver.Status) + ")"
 	case r.Transient:
 		return label + " (transient)"
-	case r.Lasting() && r.Bearing == report.Ahead:
+	case r.Lasting() && r.Role == report.Ahead:
 		return label + " (blocks nothing yet)"
 	case r.FailOn && r.IsRisk():
 		return label + " (risk, --fail-on)"

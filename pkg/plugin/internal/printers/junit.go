@@ -41,8 +41,8 @@ type junitCase struct {
 	Error     *junitNote `xml:"error"`
 	Skipped   *junitNote `xml:"skipped"`
 	Out       string     `xml:"system-out,omitempty"`
-	// bearing is that of its first result.
-	bearing report.Bearing
+	// role is that of its first result.
+	role report.Role
 }
 
 type junitNote struct {
@@ -79,7 +79,7 @@ func (p preflight) JUnit(w io.Writer) error {
 	slices.SortFunc(doc.Suites, func(a, b *junitSuite) int { return strings.Compare(a.Name, b.Name) })
 	for _, suite := range doc.Suites {
 		slices.SortFunc(suite.Cases, func(a, b *junitCase) int {
-			return cmp.Or(cmp.Compare(a.bearing.Rank(), b.bearing.Rank()), strings.Compare(a.Name, b.Name))
+			return cmp.Or(cmp.Compare(a.role.Rank(), b.role.Rank()), strings.Compare(a.Name, b.Name))
 		})
 	}
 	if len(doc.Suites) > 0 {
@@ -98,7 +98,7 @@ func (p preflight) JUnit(w io.Writer) error {
 }
 
 func newCase(r *report.Result) *junitCase {
-	c := &junitCase{Name: r.Check, ClassName: r.Subject(), File: r.File, Line: r.Line, bearing: r.Bearing}
+	c := &junitCase{Name: r.Check, ClassName: r.Subject(), File: r.File, Line: r.Line, role: r.Role}
 	switch {
 	case r.Verdict() == report.Blocked:
 		c.Failure = &junitNote{Message: r.Message, Type: r.Reason}

@@ -134,7 +134,7 @@ func printCause(page *Page, r *report.Rollout) {
 	for _, other := range r.Others {
 		page.BlankLine()
 		label := "Also: "
-		if other.Bearing == report.Ahead {
+		if other.Role == report.Ahead {
 			label = "Ahead: "
 		}
 		page.Item(2, label, Yellow, other.Message)

@@ -3,28 +3,35 @@ package report
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 )
 
-// Bearing is how a result stands to the rollout that is under way. It is zero if none is.
-type Bearing int
+// Role is a blocker's part in the rollout that is under way. It is empty if there is none.
+type Role string
 
-// The bearings.
+// The roles.
 const (
-	// Root is the cause of a stall. A cluster has one at most.
-	Root Bearing = iota + 1
-	// Holding is any other result that holds the rollout, or follows from what does.
-	Holding
-	// Ahead blocks nothing yet.
-	Ahead
-	// Behind is about a step that the rollout is past.
-	Behind
+	// RootCause is the cause of a stall. A cluster has at most one.
+	RootCause Role = "root cause"
+	// Holding is any other result that holds the rollout, or follows from one that does.
+	Holding Role = "holding"
+	// Ahead is about a step that the rollout has not reached.
+	Ahead Role = "ahead"
+	// Behind is about a step that the rollout has passed.
+	Behind Role = "behind"
 )
 
-// Rank leaves all but what holds a rollout in one group.
-func (b Bearing) Rank() Bearing { return min(cmp.Or(b, Ahead), Ahead) }
+// Rank sorts the root cause first, and then what else holds the rollout.
+func (r Role) Rank() int {
+	switch r {
+	case RootCause:
+		return 0
+	case Holding:
+		return 1
+	}
+	return 2
+}
 
 // Step is one object on the way from a symptom down to its root.
 type Step struct {
@@ -34,80 +41,49 @@ type Step struct {
 	Message string `json:"message"`
 }
 
-// compareCause puts what holds a rollout first, then what lasts, and a cause before its consequences.
-func (r *Result) compareCause(o *Result) int {
-	key := func(r *Result) []int {
-		transient := map[bool]int{true: 1}[r.Transient]
-		return []int{int(r.Bearing.Rank()), transient, min(len(r.CausedBy), 1)}
-	}
-	if r.Status != Blocker && r.Status != Warning {
-		return 0
-	}
-	return slices.Compare(key(r), key(o))
-}
-
-// RootsOf maps each result that is shown under another to that one.
-func RootsOf(results []Result) map[*Result]*Result {
-	byID := map[string]*Result{}
-	for i := range results {
-		if r := &results[i]; r.Status.IsFinding() {
-			byID[r.ID] = r
-		}
-	}
-	// What may pass by itself does not stand for what will not.
-	causeOf := func(r *Result) (cause *Result) {
-		for _, id := range r.CausedBy {
-			if c := byID[id]; c != nil && (!c.Transient || r.Transient) && (cause == nil || c.Bearing == Root) {
-				cause = c
-			}
-		}
-		return cause
-	}
-	roots := map[*Result]*Result{}
-	for i := range results {
-		r := &results[i]
-		if r.Waiver != nil || !r.Status.IsFinding() {
-			continue
-		}
-		for cause, n := causeOf(r), 0; cause != nil && n < len(results); cause, n = causeOf(cause), n+1 {
-			roots[r] = cause
-		}
-	}
-	return roots
-}
-
 // Obstacles returns the blockers that waiting will not clear, with their consequences. It is empty if there is none.
 func Obstacles(results []Result) []Result {
-	lasting := func(r Result) bool { return r.Lasting() && r.Bearing != Behind }
+	lasting := func(r Result) bool { return r.Lasting() && r.Role != Behind }
 	if !slices.ContainsFunc(results, lasting) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !lasting(r) && r.Bearing != Holding })
+	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !lasting(r) && r.Role != Holding })
 }
 
-// chainOf joins the steps from the furthest symptom of a root cause down to it.
-func chainOf(root *Result, results []Result) []Step {
-	var longest func(r *Result, depth int) []Step
-	longest = func(r *Result, depth int) []Step {
-		var above []Step
-		for i := range results {
-			effect := &results[i]
-			if depth < len(results) && len(effect.Chain) > 0 && slices.Contains(effect.CausedBy, r.ID) {
-				if steps := longest(effect, depth+1); len(steps) > len(above) {
-					above = steps
-				}
-			}
-		}
-		if len(r.Chain) == 0 {
-			obj := r.Objects[0]
-			message := strings.TrimPrefix(strings.TrimPrefix(r.Message, obj.String()+" "), obj.Kind+" "+obj.Name+" ")
-			return append(above, Step{Object: obj, Message: message})
-		}
-		// A cause starts again from an object that its effect has reached.
-		if i := slices.IndexFunc(above, func(s Step) bool { return s.Object == r.Chain[0].Object }); i >= 0 {
-			above = above[:i]
-		}
-		return append(above, r.Chain...)
+// compareCause puts what holds a rollout first, then lasting results, and a cause before its consequences.
+func (r *Result) compareCause(o *Result) int {
+	if r.Status != Blocker && r.Status != Warning {
+		return 0
 	}
-	return longest(root, 0)
+	return cmp.Or(
+		cmp.Compare(r.Role.Rank(), o.Role.Rank()),
+		falseFirst(r.Transient, o.Transient),
+		falseFirst(len(r.CausedBy) > 0, len(o.CausedBy) > 0))
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// RootsOf maps each finding that is shown under its first cause to that cause.
+func RootsOf(results []Result) map[*Result]*Result {
+	causes := map[string]*Result{}
+	for i := range results {
+		if r := &results[i]; r.Status.IsFinding() && len(r.CausedBy) == 0 {
+			causes[r.ID] = r
+		}
+	}
+	roots := map[*Result]*Result{}
+	for i := range results {
+		if r := &results[i]; r.Status.IsFinding() && len(r.CausedBy) > 0 && causes[r.CausedBy[0]] != nil {
+			roots[r] = causes[r.CausedBy[0]]
+		}
+	}
+	return roots
 }

@@ -73,9 +73,9 @@ type Result struct {
 	Later bool `json:"-"`
 	// Summary says in a line what its check finds.
 	Summary string `json:"-"`
-	// Bearing is set while a rollout is under way.
-	Bearing Bearing `json:"-"`
-	// Chain leads from the first object down to the one that says why, if the check followed any.
+	// Role is set while a rollout is under way.
+	Role Role `json:"-"`
+	// Chain is set on a root cause. It leads from the symptom of the stall down to the object that says why.
 	Chain []Step `json:"-"`
 }
 

@@ -22,7 +22,7 @@ const (
 // StateOf goes by a cluster's results.
 func StateOf(active bool, results []Result) State {
 	switch {
-	case slices.ContainsFunc(results, func(r Result) bool { return r.Bearing == Root }):
+	case slices.ContainsFunc(results, func(r Result) bool { return r.Role == RootCause }):
 		return Stalled
 	case active:
 		return Progressing
@@ -83,21 +83,6 @@ type PoolProgress struct {
 func (r *Rollout) CannotTell(why Result) {
 	r.State, r.Reason = Undetermined, why.Reason
 	r.Message, r.Remedy, r.Command = plain.Line(why.Message), plain.Line(why.Remedy), why.Command
-}
-
-// Diagnose takes in the results of the cluster's checks.
-func (r *Rollout) Diagnose(results []Result) {
-	results = SortResults(Obstacles(results))
-	roots := RootsOf(results)
-	for i := range results {
-		switch result := &results[i]; {
-		case result.Bearing == Root:
-			r.State, r.Cause, r.Check, r.Reason = Stalled, chainOf(result, results), result.Check, result.Reason
-			r.Message, r.Remedy, r.Command = result.Message, result.Remedy, result.Command
-		case result.Lasting() && roots[result] == nil:
-			r.Others = append(r.Others, *result)
-		}
-	}
 }
 
 // Count sums up the pools.

@@ -1,3 +1,4 @@
+// Package rollout says which Machines an upgrade replaces.
 package rollout
 
 import (

@@ -28,6 +28,9 @@ const (
 	Warning = "warning"
 )
 
+// Stages are the values of a rule's stage, in the order of an upgrade.
+var Stages = []string{"start", "topology", "add-ons", "control-plane", "new-node"}
+
 // Rule is a condition that every cluster to which it applies must meet.
 type Rule struct {
 	ID       document.Located `yaml:"id"`
@@ -42,6 +45,10 @@ type Rule struct {
 	Services Spans `yaml:"services"`
 	// Stalls is true of an issue that stops an upgrade, so that a route avoids its Releases.
 	Stalls bool `yaml:"stalls"`
+	// Stage is one of Stages: the part of an upgrade that the issue stops. It is "start" if it is empty.
+	Stage document.Located `yaml:"stage"`
+	// Risk is true of a warning that may fail the upgrade, or lose a workload or its data. Stalls implies it.
+	Risk bool `yaml:"risk"`
 
 	// File is where it was read from.
 	File string
@@ -111,6 +118,8 @@ func (r *Rule) validate(prefix string) error {
 	case r.Severity.Text != Blocker && r.Severity.Text != Warning:
 		return fmt.Errorf("line %d: the severity of rule %s is %q. Write blocker or warning",
 			cmp.Or(r.Severity.Line, line), id, r.Severity.Text)
+	case r.Stage.Text != "" && !slices.Contains(Stages, r.Stage.Text):
+		return fmt.Errorf("line %d: the stage of rule %s is %q. Write one of %s", r.Stage.Line, id, r.Stage.Text, strings.Join(Stages, ", "))
 	case strings.TrimSpace(r.Message) == "":
 		return fmt.Errorf("line %d: rule %s has no message. Add one that says what is wrong", line, id)
 	}

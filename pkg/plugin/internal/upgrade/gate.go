@@ -8,12 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // gate is how far a cluster has come towards a version.
@@ -63,8 +63,8 @@ func gateOf(inv *input.Index, o WaitOptions) gate {
 	if !g.arrived {
 		pending = o.Version
 	}
-	results := o.diagnose(runner, g.cluster, pending)
-	g.rollout.Diagnose(results)
+	results := o.run(runner, g.cluster, pending)
+	addDiagnosis(&g.rollout, results)
 	g.blockers = report.Obstacles(results)
 	return g
 }
@@ -73,7 +73,7 @@ func waitingFor(v *input.View, version, desired release.Version) string {
 	input.Read(v, inventory.Spec) // which desired rests on
 	cluster, machines := input.Partial(v, inventory.Cluster), input.Partial(v, inventory.Machines)
 	pools := input.Partial(v, inventory.Pools)
-	signs, _ := rollout.Signs(cluster, pools)
+	signs, _ := diagnose.Changes(cluster, pools)
 	behind := machines.Where(func(m *inventory.Machine) bool { return !m.Version.Agrees(desired) })
 	starting := input.Partial(v, inventory.Machines).Where((*inventory.Machine).NeverReady)
 	short := slices.IndexFunc(pools, func(p *inventory.Pool) bool { return p.Missing() > 0 })

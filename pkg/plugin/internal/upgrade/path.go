@@ -10,6 +10,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -26,7 +27,7 @@ type PathOptions struct {
 
 // alongRoute returns the checks that apply along a route. Those about the choice of a release are not needed, as the route chooses.
 func (o PathOptions) alongRoute() check.Set {
-	return o.Catalogue.ForClusters().Where(func(c *check.Check) bool { return c.OnlyWith == "" && c.Stage != check.Choice })
+	return o.Catalogue.ForClusters().Where(func(c *check.Check) bool { return c.OnlyWith == "" && c.Stage != diagnose.Choice })
 }
 
 // Path plans the route of each cluster.

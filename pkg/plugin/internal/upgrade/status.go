@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,12 +10,12 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/rollout"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
 	"kubectl-vks/pkg/plugin/internal/waiver"
 )
@@ -33,16 +34,16 @@ func (j CheckOptions) options(set check.Set, to release.Version) *check.Options 
 // checks are those that can stop an upgrade which has been asked for. One that is still pending can also be the wrong choice.
 func (j CheckOptions) checks(pending bool) check.Set {
 	return j.Catalogue.ForClusters().Where(func(c *check.Check) bool {
-		return c.OnlyWith == "" && c.Stage != check.Start && (pending || c.Stage != check.Choice)
+		return c.OnlyWith == "" && c.Stage != diagnose.Start && (pending || c.Stage != diagnose.Choice)
 	})
 }
 
-var outlineNeeds = slices.Concat(input.Needs{rollout.CurrentProgress}, inventory.TargetNeeds)
+var outlineNeeds = slices.Concat(input.Needs{diagnose.CurrentProgress}, inventory.TargetNeeds)
 
 func (j CheckOptions) needs() input.Needs { return slices.Concat(outlineNeeds, j.checks(true).Needs()) }
 
-// diagnose runs the checks for the cluster's desired release, or for one that has yet to arrive.
-func (j CheckOptions) diagnose(runner *check.Runner, cluster types.NamespacedName, pending release.Version) []report.Result {
+// run runs the checks for the cluster's desired release, or for one that has yet to arrive.
+func (j CheckOptions) run(runner *check.Runner, cluster types.NamespacedName, pending release.Version) []report.Result {
 	return runner.Run(cluster, j.options(j.checks(!pending.IsZero()), pending))
 }
 
@@ -63,7 +64,9 @@ func Status(ctx context.Context, sites []collect.Site, r collect.Request, j Chec
 		for _, cluster := range inv.InScope() {
 			one := outline(inv, runner, cluster)
 			if one.State != report.Idle {
-				one.Diagnose(j.diagnose(runner, cluster, release.Version{}))
+				results := j.run(runner, cluster, release.Version{})
+				addDiagnosis(&one, results)
+				all.Remark(check.SupervisorOf(inv), nil, waivedCauses(results))
 			}
 			if len(inv.DumpErrors(cluster)) > 0 && one.State != report.Stalled {
 				one.State = report.Undetermined
@@ -81,8 +84,8 @@ func outline(inv *input.Index, runner *check.Runner, cluster types.NamespacedNam
 	r := report.Rollout{
 		SupervisorRef: check.SupervisorOf(inv), Now: inv.Time,
 		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), State: report.StateOf(p.Active, nil),
-		Release: state.Running.String(), Since: p.Since.UTC().Truncate(time.Second), LastProgress: p.Last.UTC().Truncate(time.Second),
-		AwaitsAddons: p.AwaitsAddons,
+		Release: state.Running.String(), Since: p.Since.UTC().Truncate(time.Second), LastProgress: p.LastProgress.UTC().Truncate(time.Second),
+		AwaitsAddons: p.WaitsForAddons,
 	}
 	if state.Upgrading {
 		r.Target = state.Desired.String()
@@ -92,20 +95,46 @@ func outline(inv *input.Index, runner *check.Runner, cluster types.NamespacedNam
 			Name: plain.Line(pool.Title()), ControlPlane: pool.ControlPlane,
 			Wanted: pool.Desired, UpToDate: pool.UpToDate(),
 		}
-		if m := pool.Awaited(); m != nil {
+		if m := pool.WaitingFor(); m != nil {
 			line.WaitingFor = plain.Line(m.Name)
 		}
 		r.Pools = append(r.Pools, line)
 	}
 	v := inv.View(cluster, outlineNeeds)
-	if gap := v.GapsOf(rollout.CurrentProgress).First(input.Unknown); gap != nil {
+	if gap := v.GapsOf(diagnose.CurrentProgress).First(input.Unknown); gap != nil {
 		why := inv.Explain(gap)
 		r.CannotTell(report.Result{Reason: why.Reason, Message: why.Message, Remedy: why.Remedy, Command: why.Command})
-	} else if p.Active && p.Last.IsZero() {
+	} else if p.Active && p.LastProgress.IsZero() {
 		r.CannotTell(report.Result{
 			Message: "A rollout is due, but no controller has dated a step of it.",
 			Remedy:  "If it has only just begun, run this again in a minute. Otherwise check that Cluster API's controllers run.",
 		})
 	}
 	return r
+}
+
+// addDiagnosis adds the root cause, if there is one, and the lasting blockers that nothing else explains.
+func addDiagnosis(r *report.Rollout, results []report.Result) {
+	for _, result := range report.SortResults(report.Obstacles(results)) {
+		switch {
+		case result.Role == report.RootCause:
+			r.State = report.Stalled
+			r.Cause = result.Chain
+			r.Check, r.Reason = result.Check, result.Reason
+			r.Message, r.Remedy, r.Command = result.Message, result.Remedy, result.Command
+		case result.Lasting() && len(result.CausedBy) == 0:
+			r.Others = append(r.Others, result)
+		}
+	}
+}
+
+// waivedCauses returns a note for each waived blocker that holds a rollout, because the state does not show it.
+func waivedCauses(results []report.Result) []string {
+	var notes []string
+	for _, r := range results {
+		if r.Status == report.Waived && r.Role == report.Holding && !r.Transient {
+			notes = append(notes, fmt.Sprintf("The rollout of %s/%s is held by a waived finding of %s: %s", r.Namespace, r.Cluster, r.Check, r.Message))
+		}
+	}
+	return notes
 }

@@ -71,6 +71,7 @@ rules:
       p.volumes.exists(v, v.mountPath in ['/var/lib/containerd', '/var/lib/kubelet']))
     severity: warning
     stalls: true
+    stage: new-node
     message: A new Ubuntu node with a volume at /var/lib/containerd or /var/lib/kubelet can stay NotReady.
     remedy: Upgrade the VKS service first.
     source: *secondHand
@@ -79,6 +80,7 @@ rules:
     releases: [{from: 1.35.2, below: 1.35.7, fixed: 1.35.8}, {from: 1.36.1, below: 1.36.3, fixed: 1.36.4}]
     require: "false"
     severity: warning
+    risk: true
     message: On the target, a new node's CSINode can lack csi.vsphere.vmware.com, so that its pods get no volumes.
     remedy: Upgrade to a release with the fix. If the issue occurs, delete that node's vsphere-csi-node pod.
     source: &releaseNotes The release notes of vSphere Kubernetes releases
@@ -96,6 +98,7 @@ rules:
     require: cluster.allPools.all(p, p.maxPods <= 110)
     severity: blocker
     stalls: true
+    stage: control-plane
     message: With maxPods over 110, the control plane rolls without end.
     remedy: Upgrade the VKS service to a version with the fix first, or lower kubernetes.kubeletConfiguration.maxPods.
     source: *secondHand
@@ -111,6 +114,7 @@ rules:
       key.matches('^(topology|failure-domain[.]beta)[.]kubernetes[.]io/(zone|region)$')))
     severity: blocker
     stalls: true
+    stage: new-node
     message: The variable node.labels has a key of kubernetes.io or k8s.io that the kubelet refuses, so it crashes on a new node.
     remedy: Move the label to the pool's metadata.labels, or use a domain of your own.
     source: &notes38 The release notes of VKS 3.8
@@ -120,8 +124,9 @@ rules:
     require: cluster.allPools.all(p, !p.percentInProxyLogin)
     severity: blocker
     stalls: true
+    stage: new-node
     message: With a % in the credentials of osConfiguration.systemProxy, containerd does not start on a new node.
-    remedy: Use a proxy login that needs no percent-encoding.
+    remedy: Use proxy credentials that need no percent-encoding.
     source: *notes38
 
   - id: vks/runtime-extension-certificate
@@ -131,6 +136,7 @@ rules:
       c.message.contains('x509') && c.message.contains('runtime-extension-webhook-service'))
     severity: blocker
     stalls: true
+    stage: topology
     message: The runtime extension serves a certificate that is not trusted, so the topology controller changes nothing.
     remedy: Restart the runtime extension's controller on the Supervisor.
     source: *secondHand
@@ -143,6 +149,7 @@ rules:
     require: "false"
     severity: warning
     stalls: true
+    stage: add-ons
     message: On the target, a race can leave kapp-controller with a stale caBundle. Packages then fail, and the upgrade stalls.
     remedy: Upgrade to a release with the fix. If the issue occurs, restart kapp-controller in the cluster.
     source: *releaseNotes
@@ -152,6 +159,7 @@ rules:
     require: "!cluster.allPools.exists(p, p.fips && p.os == 'ubuntu' && p.osVersion == '24.04')"
     severity: blocker
     stalls: true
+    stage: new-node
     message: On the target, a node of Ubuntu 24.04 with FIPS never comes up.
     remedy: Set os-version=22.04 in the annotation run.tanzu.vmware.com/resolve-os-image.
     source: *releaseNotes
@@ -160,6 +168,7 @@ rules:
     releases: [{from: "1.33", below: "1.34"}]
     require: "!cluster.allPools.exists(p, p.os == 'ubuntu' && p.osVersion == '')"
     severity: warning
+    risk: true
     message: An upgrade to 1.33 fails where a pool selects Ubuntu without os-version.
     remedy: Add os-version to the annotation run.tanzu.vmware.com/resolve-os-image.
     source: *releaseNotes
@@ -169,6 +178,8 @@ rules:
     when: cluster.pools.exists(p, p.os == 'windows')
     require: "!cluster.addons.exists(a, a.name == 'vault-injector' && !a.ready)"
     severity: warning
+    stage: add-ons
+    risk: true
     message: With a Windows pool, the Secret Store service's add-on vault-injector is never Ready, and the add-ons fail.
     remedy: Label the Cluster vault-injector.kubernetes.vmware.com/install=false.
     source: *notes38

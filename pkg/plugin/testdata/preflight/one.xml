@@ -1,11 +1,14 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="kubectl vks preflight" tests="47" failures="2" errors="0" skipped="9">
-  <testsuite name="team-a/shop" tests="47" failures="2" errors="0" skipped="9" timestamp="2026-03-10T14:40:00">
+<testsuites name="kubectl vks preflight" tests="48" failures="2" errors="0" skipped="9">
+  <testsuite name="team-a/shop" tests="48" failures="2" errors="0" skipped="9" timestamp="2026-03-10T14:40:00">
     <testcase name="pinniped-drain" classname="team-a/shop">
       <failure message="Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction." type="DrainStuck">BLOCKER: Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction.&#xA;Add a drain rule that skips the agents.&#xA;kubectl vks drainrule pinniped shop -n team-a --context sv1&#xA;</failure>
     </testcase>
     <testcase name="machine-stuck" classname="team-a/shop">
       <skipped message="What holds Machine team-a/shop-cp-1 is reported by pinniped-drain."></skipped>
+    </testcase>
+    <testcase name="progress" classname="team-a/shop">
+      <skipped message="What holds KubeadmControlPlane team-a/shop-cp is reported by pinniped-drain."></skipped>
     </testcase>
     <testcase name="version-skew" classname="team-a/shop">
       <failure message="The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips." type="UpgradeUnderWay">BLOCKER (transient): The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips.&#xA;Start no other upgrade. This waits for the end, or says what holds it.&#xA;kubectl vks wait shop --for v1.33.1+vmware.1-fips-vkr.2 -n team-a --context sv1&#xA;</failure>
@@ -22,6 +25,7 @@
     <testcase name="control-plane-health" classname="team-a/shop"></testcase>
     <testcase name="control-plane-status" classname="team-a/shop"></testcase>
     <testcase name="disruption-budget" classname="team-a/shop"></testcase>
+    <testcase name="drain-rule" classname="team-a/shop"></testcase>
     <testcase name="machine-count" classname="team-a/shop"></testcase>
     <testcase name="machine-hook" classname="team-a/shop"></testcase>
     <testcase name="managed-fields" classname="team-a/shop"></testcase>
@@ -32,9 +36,6 @@
     <testcase name="pod-cidr" classname="team-a/shop"></testcase>
     <testcase name="pod-termination" classname="team-a/shop"></testcase>
     <testcase name="pool-strategy" classname="team-a/shop"></testcase>
-    <testcase name="progress" classname="team-a/shop">
-      <skipped message="What holds KubeadmControlPlane team-a/shop-cp is reported by pinniped-drain."></skipped>
-    </testcase>
     <testcase name="rehearsal" classname="team-a/shop"></testcase>
     <testcase name="removed-api" classname="team-a/shop"></testcase>
     <testcase name="rollout-paused" classname="team-a/shop"></testcase>

@@ -3,12 +3,12 @@ package controlplane
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -28,15 +28,10 @@ var ControlPlaneHealth = &check.Check{
 		Remedy: "Fix the component that the finding names, before changing the version.",
 		Source: check.Article("423794"),
 	},
-	Stage:       check.ControlPlaneRollout,
+	Stage:       diagnose.Components,
 	Reads:       check.Needs(inventory.Cluster, inventory.Machines, inventory.LastChange),
 	Run:         findControlPlaneFaults,
 	PassMessage: "Every control plane Machine has a node and healthy components.",
-}
-
-var componentConditions = []string{
-	"APIServerPodHealthy",
-	"ControllerManagerPodHealthy", "SchedulerPodHealthy", "EtcdPodHealthy", "EtcdMemberHealthy",
 }
 
 func findControlPlaneFaults(p *check.Pass) []check.Finding {
@@ -61,22 +56,10 @@ func findControlPlaneFaults(p *check.Pass) []check.Finding {
 			Status: check.Blocker, Reason: "TopologyNotReconciled", Transient: p.Settling(topology.Since), Objects: []api.Ref{c.Ref()},
 			Message: "The topology controller fails on this cluster: " + topology.Why() + ".",
 			Remedy:  "Fix what the error names. Until then no change of version reaches the nodes.", Command: p.On("describe", c.Ref()),
-			Causes: topologyCauses(topology),
+			Stage: diagnose.TopologyStatus,
 		})
 	}
 	return findings
-}
-
-// topologyCauses keeps an error in view unless it is about what those checks judge.
-func topologyCauses(failure api.Condition) []string {
-	var causes []string
-	if strings.Contains(string(failure.Message), api.ControlPlanes.Name) {
-		causes = append(causes, "managed-fields")
-	}
-	if strings.Contains(string(failure.Message), api.ClusterClasses.Name) {
-		causes = append(causes, "cluster-class")
-	}
-	return causes
 }
 
 func controlPlaneFault(p *check.Pass, m *inventory.Machine) (f check.Finding, faulty bool) {
@@ -88,11 +71,10 @@ func controlPlaneFault(p *check.Pass, m *inventory.Machine) (f check.Finding, fa
 		return !slices.ContainsFunc(conditions, func(c api.Condition) bool { return !p.Settling(c.Since) })
 	}
 	f = check.Finding{Status: check.Blocker, Objects: []api.Ref{m.Ref()}, Command: p.On("describe", m.Ref())}
-	f.Causes, f.Stands = []string{"cluster-state", "progress"}, true
-	failed, unsure := components(m, api.False), components(m, api.Unknown)
+	failed, unsure := diagnose.ComponentConditions(m, api.False), diagnose.ComponentConditions(m, api.Unknown)
 	switch {
 	case m.Node == "":
-		f.Reason, f.Transient, f.Causes, f.Stands = "NoNode", p.Settling(m.Created), []string{"machine-stuck"}, false
+		f.Reason, f.Transient = "NoNode", p.Settling(m.Created)
 		f.Message = fmt.Sprintf("Control plane Machine %s has no node, %s after it was created.", m.Name, plain.Age(p.Age(m.Created)))
 		f.Remedy = "If it is new, wait. Otherwise look at its VM."
 	case len(failed) > 0:
@@ -110,16 +92,6 @@ func controlPlaneFault(p *check.Pass, m *inventory.Machine) (f check.Finding, fa
 		return f, false
 	}
 	return f, true
-}
-
-func components(m *inventory.Machine, status api.Status) api.Conditions {
-	var found api.Conditions
-	for _, name := range componentConditions {
-		if c := m.Conditions.Get(name); c.Status == status {
-			found = append(found, c)
-		}
-	}
-	return found
 }
 
 func conditionsAre(conditions api.Conditions) string {

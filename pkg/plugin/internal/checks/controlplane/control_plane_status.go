@@ -3,6 +3,7 @@ package controlplane
 import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -20,7 +21,7 @@ var ControlPlaneStatus = &check.Check{
 		Remedy: "Fix what the condition names. Change etcd's members only with the vendor's support.",
 		Source: check.Article("423794"),
 	},
-	Stage:       check.ControlPlaneRollout,
+	Stage:       diagnose.ControlPlane,
 	Reads:       check.Needs(inventory.PoolDetails, inventory.LastChange),
 	Run:         findControlPlaneConditions,
 	PassMessage: "The control plane's certificates and etcd are in order.",
@@ -44,12 +45,14 @@ func findControlPlaneConditions(p *check.Pass) []check.Finding {
 		})
 	}
 	// A Machine that comes, goes or fails turns these False too, and has findings of its own.
-	unsound := pool.Machines.Where(func(m *inventory.Machine) bool { return !m.Running() || len(components(m, api.False)) > 0 })
+	unsound := pool.Machines.Where(func(m *inventory.Machine) bool {
+		return !m.Running() || len(diagnose.ComponentConditions(m, api.False)) > 0
+	})
 	etcd, parts := pool.Status.Conditions.Get("EtcdClusterHealthy"), pool.Status.Conditions.Get("ControlPlaneComponentsHealthy")
 	switch {
 	case etcd.Status == api.False && !p.Settling(etcd.Since):
 		add(check.Finding{
-			Status: check.Blocker, Reason: "EtcdClusterUnhealthy", Objects: api.Refs(unsound), Causes: []string{"control-plane-health", "cluster-state"},
+			Status: check.Blocker, Reason: "EtcdClusterUnhealthy", Objects: api.Refs(unsound), Stage: diagnose.Etcd,
 			Message: "The control plane replaces no Machine while its etcd cluster is unhealthy: " + etcd.Why() + ".",
 			Remedy:  "Compare etcd's members with the control plane's Machines. Remove a stale one only with the vendor's support.",
 		})

@@ -6,6 +6,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/ownership"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -27,7 +28,7 @@ var ManagedFields = &check.Check{
 		Source: check.Titled("Steps to Perform Before Upgrading to ClusterClass 3.3.0 or KR 1.32.X to 1.33.X"),
 	},
 	Proposals:   check.VersionChange,
-	Stage:       check.ControlPlaneRollout,
+	Stage:       diagnose.FieldOwnership,
 	Requires:    check.Needs(inventory.Cluster, inventory.Ownership),
 	Reads:       check.Needs(inventory.NewerClasses),
 	Target:      check.UsesTarget,
@@ -68,7 +69,10 @@ func findStuckFields(p *check.Pass) []check.Finding {
 	default:
 		f.Message = fmt.Sprintf("The control plane's field ownership is wrong: %s.", plain.List(d.Faults))
 	}
-	f.Objects, f.Later = append(f.Objects, c.Ref()), f.Status == check.Warning
+	f.Objects = append(f.Objects, c.Ref())
+	if f.Status == check.Warning {
+		f.Stage = diagnose.LaterUpgrade
+	}
 	return []check.Finding{f}
 }
 

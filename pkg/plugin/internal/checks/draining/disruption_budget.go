@@ -13,10 +13,13 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/rollout/rehearsal"
 )
 
 // DisruptionBudget is the check disruption-budget.
@@ -32,9 +35,11 @@ var DisruptionBudget = &check.Check{
 		Remedy: "Fix the workload's unhealthy pods. If all are healthy, give it another replica, or loosen the budget for the upgrade.",
 		Source: check.Article("345904"),
 	},
-	Stage:       check.Drain,
-	Requires:    check.Needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
-	Reads:       append(check.Needs(inventory.Spec, inventory.Machines, inventory.LastChange, inventory.NodeNames, inventory.Controllers), drain.Needs...),
+	Stage:    diagnose.Drain,
+	Requires: check.Needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
+	Reads: append(check.Needs(
+		inventory.Spec, inventory.Machines, inventory.LastChange, inventory.NodeNames, inventory.Controllers, relievedBudgets,
+	), drain.Needs...),
 	Run:         findRefusedEvictions,
 	PassMessage: "Every pod that a drain evicts can be evicted.",
 }
@@ -158,8 +163,10 @@ func budgetFinding(p *check.Pass, budgets []*api.PodDisruptionBudget, held, sele
 		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and wants %d. It holds %s.",
 			b.Ref(), s.CurrentHealthy, expected, s.DesiredHealthy, pods)
 		f.Command = p.Inside.Kubectl("get", "pods", "-l", b.Selector().String(), "-n", b.Namespace)
-		f.Transient, f.Causes = recovering(p, living, sync.Since), []string{"rehearsal"}
-		f.Stands = true
+		f.Transient = recovering(p, living, sync.Since)
+		if slices.Contains(check.Get(p, relievedBudgets), b) {
+			f.Status = check.Warning
+		}
 		followMissingPods(p, &f, b, living)
 	}
 	timesOut := true
@@ -230,3 +237,14 @@ func followMissingPods(p *check.Pass, f *check.Finding, b *api.PodDisruptionBudg
 		add(w.Ref(), "cannot make a pod: "+w.Failure().Why())
 	}
 }
+
+// relievedBudgets are the PDBs whose missing pods will fit on the nodes that the rollout adds. Without them, a blocker stays one.
+var relievedBudgets = input.Define(input.Definition{
+	Name: "the rehearsal's result", From: slices.Concat(rehearsal.Requires, rehearsal.Reads, inventory.TargetNeeds),
+	Optional: true, Ignores: input.AllGaps,
+}, func(v *input.View) []*api.PodDisruptionBudget {
+	if len(v.GapsOf(rehearsal.Requires...)) > 0 {
+		return nil
+	}
+	return rehearsal.Rehearse(v, input.Partial(v, inventory.TargetRelease).Version).Relieved
+})

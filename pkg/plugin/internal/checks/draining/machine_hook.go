@@ -7,9 +7,9 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // MachineHook is the check machine-hook.
@@ -31,7 +31,7 @@ var MachineHook = &check.Check{
 func findMachineHooks(p *check.Pass) []check.Finding {
 	held := map[string]inventory.MachineList{}
 	for _, m := range check.Get(p, inventory.MachineDetails).Where(p.Replaces()) {
-		for _, hold := range rollout.ForeignHolds(slices.Concat(m.Hooks(), m.Finalizers)) {
+		for _, hold := range diagnose.ThirdPartyHolds(slices.Concat(m.Hooks(), m.Finalizers)) {
 			if !m.Deleting() || p.Recent(m.StageSince) {
 				held[hold] = append(held[hold], m)
 			}

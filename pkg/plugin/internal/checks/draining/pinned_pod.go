@@ -9,6 +9,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/drain"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
@@ -27,6 +28,7 @@ var PinnedPod = &check.Check{
 			"If the pods need no drain and have no volumes, label them cluster.x-k8s.io/drain=skip.",
 		Source: "Cluster API's documentation of Machine deletion and MachineDrainRule",
 	},
+	Stage:       diagnose.Drain,
 	Requires:    check.Needs(inventory.Workloads),
 	Reads:       append(check.Needs(inventory.Machines), drain.Needs...),
 	Skip:        noDrainRules,
@@ -55,17 +57,21 @@ func findPinnedPods(p *check.Pass) []check.Finding {
 		if !evictedFromAny(p, pod, template.Spec.NodeName) {
 			continue
 		}
-		findings = append(findings, check.Finding{
-			Status: check.Warning, Reason: "PodReturnsToNode", Objects: []api.Ref{w.Ref()}, Suspect: true,
-			Covers: blockingPods(draining, func(b drain.BlockingPod) bool {
-				// A budget that refuses an eviction keeps the pod from ever leaving.
-				return b.Namespace == w.Namespace && strings.HasPrefix(b.Name, w.Name+"-") && b.Evicted()
-			}),
+		evicted := blockingPods(draining, func(b drain.BlockingPod) bool {
+			// A budget that refuses an eviction keeps the pod from ever leaving.
+			return b.Namespace == w.Namespace && strings.HasPrefix(b.Name, w.Name+"-") && b.Evicted()
+		})
+		f := check.Finding{
+			Status: check.Warning, Reason: "PodReturnsToNode", Objects: append([]api.Ref{w.Ref()}, evicted...),
 			Message: fmt.Sprintf("The template of %s %s, so an evicted pod can come back to the node that is being drained.", w.Ref(), how),
 			Remedy: "Remove the nodeName or narrow the toleration. " +
 				"Or, if its pods have no volumes, label them cluster.x-k8s.io/drain=skip.", ManagedBy: w.ManagedBy(),
 			Command: p.Inside.On("edit", w.Ref()),
-		})
+		}
+		if p.HoldsStalledRollout(f) {
+			f.Status = check.Blocker
+		}
+		findings = append(findings, f)
 	}
 	return findings
 }

@@ -7,6 +7,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/drain"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
@@ -23,10 +24,11 @@ var PinnipedDrain = &check.Check{
 		Evidence: "Pods with the label kube-cert-agent.pinniped.dev, or named in a draining Machine's message, that no drain rule or " +
 			"label skips. " +
 			"It is a blocker while their Machine drains, and a warning before. " +
-			"A drain rule with an invalid selector is a blocker too: it fails every drain in its namespace.",
+			"If drain-rule does not run, this check also reports a drain rule with an invalid selector.",
 		Remedy: "kubectl vks drainrule pinniped adds a MachineDrainRule that skips the agents.",
 		Source: check.Titled("Workload Cluster Upgrade Stuck on vSphere Kubernetes Service (VKS) 3.3 and higher due to Pinniped-Concierge Pods"),
 	},
+	Stage:       diagnose.Drain,
 	Reads:       append(check.Needs(inventory.SyncTool, inventory.Machines, inventory.Pods), drain.Needs...),
 	Skip:        noDrainRules,
 	Run:         findPinnipedAgents,
@@ -43,15 +45,8 @@ func noDrainRules(p *check.Pass) []check.Finding {
 func findPinnipedAgents(p *check.Pass) []check.Finding {
 	rules, machines := drain.RulesOf(p.View), check.Get(p, inventory.Machines)
 	draining := machines.Where((*inventory.Machine).Draining)
-	var findings []check.Finding
-	for _, bad := range rules.Invalid {
-		findings = append(findings, check.Finding{
-			Status: check.Blocker, Reason: "InvalidDrainRule", Objects: append([]api.Ref{bad.Rule.Ref()}, api.Refs(draining)...),
-			Covers:  blockingPods(draining, func(drain.BlockingPod) bool { return true }),
-			Message: fmt.Sprintf("%s has an invalid selector, which fails every drain in its namespace: %s.", bad.Rule.Ref(), bad.Err),
-			Remedy:  "Correct the selector.", ManagedBy: bad.Rule.ManagedBy(), Command: p.On("edit", bad.Rule.Ref()),
-		})
-	}
+	// The check drain-rule says the same. This is for a run without that check.
+	findings := invalidDrainRules(p)
 	agents := rules.Uncovered(drain.Agents(check.Get(p, inventory.Pods), machines))
 	for _, m := range draining {
 		condition, _ := m.Drain()
@@ -64,7 +59,11 @@ func findPinnipedAgents(p *check.Pass) []check.Finding {
 		f.Status, f.Reason = check.Blocker, "DrainStuck"
 		f.Objects = append(f.Objects, m.Ref())
 		// The drain's message may name an agent that has a successor by now.
-		f.Covers = blockingPods(inventory.MachineList{m}, drain.BlockingPod.NamesAgent)
+		for _, pod := range blockingPods(inventory.MachineList{m}, drain.BlockingPod.NamesAgent) {
+			if !slices.Contains(f.Objects, pod) {
+				f.Objects = append(f.Objects, pod)
+			}
+		}
 		f.Message = fmt.Sprintf("Machine %s has been draining for %s, and Pinniped puts %s back on its node after each eviction.",
 			m.Name, plain.Age(p.Age(condition.Since)), names)
 		// Cluster API gives a drain up at its timeout, but VKS is known not to.

@@ -53,9 +53,8 @@ func TestPinnipedDrain(t *testing.T) {
 			Patch(CP1, `status: {conditions: null}`), OtherGeneration(CP1, "47m", "Deleting", "True", "DrainingNode")))},
 		{Name: "look-alike: another node drains", Want: "warning AgentNotCovered", Edit: All(
 			Pod("auth", "agent", "cp-1", "kube-cert-agent.pinniped.dev: v2"), Draining("np-1", "1h", "* Pod a/web: waiting"))},
-		{Name: "invalid rule", Want: "blocker InvalidDrainRule", Edit: func(s *madeup.Supervisor, _ *madeup.Cluster) {
-			AddRule(s, "broken", `{drain: {behavior: Skip}, pods: [{selector: {matchExpressions: [{key: a, operator: Sideways}]}}]}`)
-		}},
+		{Name: "an invalid rule", Want: "skipped ReportedElsewhere", Edit: invalidRule, Says: []string{"drain-rule"}},
+		{Name: "an invalid rule, without drain-rule", Want: "blocker InvalidDrainRule", Edit: invalidRule, Skip: []string{"drain-rule"}},
 		{Name: "look-alike: the name without the label", Want: "pass", Edit: func(_ *madeup.Supervisor, c *madeup.Cluster) {
 			c.AddPod("tools", "my-kube-cert-agent", "cp-1", "app: mine")
 			c.Drain("cp-1", "1m", "* Pod tools/my-kube-cert-agent: deletionTimestamp set, but still not removed from the Node")

@@ -9,6 +9,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/drain"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
@@ -27,7 +28,7 @@ var PodTermination = &check.Check{
 		Remedy: "Bring back the controller that owns the finalizer. Remove it by hand only if that controller is gone for good.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
-	Stage:       check.Drain,
+	Stage:       diagnose.Drain,
 	Requires:    check.Needs(inventory.PodSpecs),
 	Reads:       append(check.Needs(inventory.Spec, inventory.Machines, inventory.Nodes), drain.Needs...),
 	Run:         findLingeringPods,
@@ -111,8 +112,7 @@ func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
 	first, n := pods[0], len(pods)
 	f := check.Finding{
 		Status: check.Blocker, Reason: first.reason, Objects: api.Refs(pods), Command: p.Inside.On("describe", first.Ref()),
-		Suspect: first.reason == "PodFinalizer" && first.Deleting(),
-		Remedy:  "Check that the controller that owns the finalizer runs. Remove it by hand only if that controller is gone for good.",
+		Remedy: "Check that the controller that owns the finalizer runs. Remove it by hand only if that controller is gone for good.",
 	}
 	subject := fmt.Sprintf("In namespace %s, %s", first.Namespace, plain.Pick(n, "pod ", "pods ")+plain.ListOf(api.Names(pods), 3))
 	switch has := plain.Pick(n, "has", "have"); first.reason {
@@ -135,11 +135,16 @@ func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
 	default:
 		f.Status = check.Warning
 		f.Message = fmt.Sprintf("%s will not be evicted: %s tells the drain to wait for completion.", subject, first.order())
-		f.Suspect = true
 		f.Remedy = "Check that the work ends within the change window."
 	}
 	if !slices.ContainsFunc(pods, func(l lingering) bool { return l.machine.DrainTimeout == 0 }) {
-		f.Status, f.Suspect, f.Message = check.Warning, false, f.Message+" The drain gives up at its timeout."
+		f.Status = check.Warning
+		f.Message += " The drain gives up at its timeout."
+		return f
+	}
+	// A finalizer holds nothing until its pod is deleted.
+	if (first.reason != "PodFinalizer" || first.Deleting()) && p.HoldsStalledRollout(f) {
+		f.Status = check.Blocker
 	}
 	return f
 }

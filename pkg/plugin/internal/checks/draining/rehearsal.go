@@ -7,6 +7,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/rollout/rehearsal"
@@ -27,7 +28,7 @@ var Rehearsal = &check.Check{
 		Remedy: "Remove what keeps the pod from coming back. The finding names it.",
 		Source: "Cluster API's documentation of rollouts, and Kubernetes' of eviction and scheduling",
 	},
-	Stage:       check.Drain,
+	Stage:       diagnose.Rescheduling,
 	Requires:    rehearsal.Requires,
 	Reads:       rehearsal.Reads,
 	Target:      check.UsesTarget,
@@ -49,7 +50,7 @@ func rehearse(p *check.Pass) []check.Finding {
 	}
 	for _, b := range outcome.Relieved {
 		findings = append(findings, check.Finding{
-			Status: check.Warning, Reason: "BudgetNeedsNewNode", Objects: []api.Ref{b.Ref()}, Excuses: true,
+			Status: check.Warning, Reason: "BudgetNeedsNewNode", Objects: []api.Ref{b.Ref()},
 			Message: fmt.Sprintf("%s is short of pods that fit on no node today. The rollout's new nodes have room for them.", b.Ref()),
 			Remedy:  "Add a node, so that the budget has pods to spare.", Command: p.Inside.On("describe", b.Ref()),
 		})
@@ -112,7 +113,6 @@ func drainStallFinding(p *check.Pass, s rehearsal.Stall) check.Finding {
 	will := "will"
 	if s.Doubt != rehearsal.NoDoubt {
 		f.Status, f.Reason, will = check.Warning, "DrainMayStall", "may"
-		f.Suspect = s.Machine.Deleting() && s.Doubt != rehearsal.DrainTimeout
 	}
 	f.Message = fmt.Sprintf("%s %s stop the drain of node %s, at pod %s.", s.Budget.Ref(), will, s.Machine.Node, s.Held.Name)
 	if len(s.Absent) > 0 {
@@ -126,6 +126,9 @@ func drainStallFinding(p *check.Pass, s rehearsal.Stall) check.Finding {
 	}
 	if s.Machine.Deleting() {
 		f.Objects = append(f.Objects, s.Machine.Ref())
+	}
+	if s.Machine.Deleting() && s.Doubt != rehearsal.DrainTimeout && p.HoldsStalledRollout(f) {
+		f.Status = check.Blocker
 	}
 	f.Message += " " + doubts[s.Doubt]
 	return f

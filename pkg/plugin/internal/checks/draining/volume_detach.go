@@ -10,6 +10,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -26,6 +27,7 @@ var VolumeDetach = &check.Check{
 		Remedy: "Read the CSI controller's log, and check in vCenter that the disk can be detached.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
+	Stage:    diagnose.VolumeDetach,
 	Requires: check.Needs(inventory.Nodes, inventory.PodSpecs),
 	Reads: check.Needs(inventory.Spec, inventory.Machines, inventory.PersistentVolumes, inventory.VolumeAttachments,
 		inventory.CompletePods),
@@ -62,7 +64,11 @@ func findStrandedVolumes(p *check.Pass) []check.Finding {
 			f.Message = fmt.Sprintf("%s is still attached to node %s, which is gone. That stops no drain, but strands its pod.",
 				volume, node)
 		case failure != nil && machines[node] != nil:
-			f.Reason, f.Suspect, f.Objects = "DetachFails", true, append(f.Objects, machines[node].Ref())
+			f.Reason = "DetachFails"
+			f.Objects = append(f.Objects, machines[node].Ref())
+			if p.HoldsStalledRollout(f) {
+				f.Status = check.Blocker
+			}
 			f.Message = fmt.Sprintf("%s fails to detach from node %s: %s.", volume, node, failure.Message.Quoted())
 		}
 		if f.Reason != "" {
@@ -112,13 +118,17 @@ func unusedVolumes(p *check.Pass, machines map[string]*inventory.Machine, attach
 		if len(unused) == 0 {
 			continue
 		}
-		findings = append(findings, check.Finding{
-			Status: check.Warning, Reason: "VolumeNotInUse", Suspect: true,
+		f := check.Finding{
+			Status: check.Warning, Reason: "VolumeNotInUse",
 			Objects: []api.Ref{check.Get(p, inventory.Nodes)[node].Ref(), machines[node].Ref()},
 			Message: fmt.Sprintf("Node %s holds %s, which none of its pods uses. Its Machine will not go until that is detached.",
 				node, plain.ListOf(unused, 3)),
 			Remedy: csiRemedy, Command: p.Inside.Kubectl("get", "volumeattachments"),
-		})
+		}
+		if p.HoldsStalledRollout(f) {
+			f.Status = check.Blocker
+		}
+		findings = append(findings, f)
 	}
 	return findings
 }

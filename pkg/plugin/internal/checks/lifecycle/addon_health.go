@@ -8,6 +8,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
@@ -25,6 +26,7 @@ var AddonHealth = &check.Check{
 		Source: check.Article("429609"),
 	},
 	Proposals:   check.VersionChange,
+	Stage:       diagnose.Addons,
 	Reads:       check.Needs(inventory.Addons, inventory.Cluster, inventory.PackageInstalls, inventory.ClusterAddons, inventory.LastChange),
 	Skip:        noAddons,
 	Run:         addonFailures,
@@ -66,7 +68,7 @@ func addonFailures(p *check.Pass) []check.Finding {
 		findings = append(findings, check.Finding{
 			Status: check.Blocker, Reason: "PackageInstallFailed", Transient: p.Settling(failure.Since), Objects: []api.Ref{install.Ref()},
 			Message: fmt.Sprintf("PackageInstall %s has failed: %s.", install.Name, failure.Why()),
-			Remedy:  remedy, Command: p.On("describe", install.Ref()), Causes: []string{"package-downgrade"},
+			Remedy:  remedy, Command: p.On("describe", install.Ref()),
 		})
 	}
 	for _, failure := range failed {

@@ -9,10 +9,10 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // ClusterPaused is the check cluster-paused.
@@ -28,6 +28,7 @@ var ClusterPaused = &check.Check{
 		Remedy: "Do not unpause a cluster that an upgrade paused. Wait, or go back to the previous release by the vendor's procedure.",
 		Source: check.Titled(check.StuckPauseArticle),
 	},
+	Stage:    diagnose.Reconcile,
 	Requires: check.Needs(inventory.Cluster),
 	Reads: check.Needs(
 		inventory.Spec, inventory.SyncTool, inventory.Addons, inventory.Machines, inventory.Releases,
@@ -89,7 +90,7 @@ func upgradePause(p *check.Pass) check.Finding {
 		downgrades, _ = r.Downgrades(position.Packages)
 	}
 	switch {
-	case len(downgrades) > 0 || slices.ContainsFunc(check.Get(p, inventory.PackageInstalls), rollout.RefusedDowngrade):
+	case len(downgrades) > 0 || slices.ContainsFunc(check.Get(p, inventory.PackageInstalls), diagnose.RefusedDowngrade):
 		f.Message += ", and cannot go on: it would downgrade an add-on."
 	case slices.ContainsFunc(addonFailures(p), func(f check.Finding) bool { return f.Status == check.Blocker && !f.Transient }):
 		f.Message += ", and cannot go on: an add-on has failed."
@@ -106,7 +107,7 @@ func upgradePause(p *check.Pass) check.Finding {
 		previous = state.Running.String()
 	}
 	f.Reason, f.Command, f.ManagedBy = "UpgradePauseStuck", p.SnapshotCommand(), p.ManagedBy()
-	f.Symptom, f.Causes, f.Stands = check.Stuck, []string{"package-downgrade", "addon-health"}, true
+	f.Stage = diagnose.AddonPause
 	f.Remedy = "Do not unpause it. Go back to " + previous + " by the vendor's procedure, as admission may refuse a plain edit. " +
 		"Take a snapshot first."
 	return f
@@ -130,7 +131,7 @@ func unpausedEarly(p *check.Pass) []check.Finding {
 		return nil
 	}
 	return []check.Finding{{
-		Status: check.Blocker, Reason: "UnpausedEarly", Symptom: check.Stuck,
+		Status: check.Blocker, Reason: "UnpausedEarly",
 		Objects: append([]api.Ref{c.Ref(), bootstrap.Ref()}, api.Refs(moved)...),
 		Message: fmt.Sprintf("The cluster was unpaused, by hand or by a git sync, before its add-ons had moved: they are of %s, and "+
 			"%s of %s.",

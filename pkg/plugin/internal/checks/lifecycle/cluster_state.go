@@ -7,6 +7,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -22,6 +23,7 @@ var ClusterState = &check.Check{
 			"Each is a blocker, and a condition is transient for 15 minutes.",
 		Remedy: "Restore the load balancer, the network or the API server that the finding names.",
 	},
+	Stage:       diagnose.Connection,
 	Reads:       check.Needs(inventory.Spec, inventory.ClusterDetails, inventory.LastChange),
 	Run:         findClusterFaults,
 	PassMessage: "The cluster's infrastructure is ready, and the Supervisor reaches it.",

@@ -62,7 +62,7 @@ status: {conditions: [], containerStatuses: [{name: agent, state: {waiting: {rea
 		{Name: "look-alike: the same Machines in a new roll", Want: "pass", Edit: All(remade, rolling("19m"))},
 		{Name: "a node with no network pod", Want: "blocker NodeNotReady", Edit: notReady("20m"), Says: []string{"cni plugin", "No network pod"}},
 		{Name: "a network pod that cannot start", Want: "blocker NodeNotReady", Edit: All(notReady("20m"), agent), Says: []string{"antrea-agent-x, waits in ImagePullBackOff"}},
-		{Name: "a node that cannot be looked at", Want: "blocker NodeNotReady", Edit: All(notReady("20m"), NoWorkloadAccess), Says: []string{"pods went unread"}},
+		{Name: "a node that cannot be looked at", Want: "blocker NodeNotReady", Edit: All(notReady("20m"), NoWorkloadAccess), Says: []string{"pods could not be read from these files"}},
 		{Name: "look-alike: a node that is starting", Want: "pass", Edit: notReady("5m")},
 		{Name: "a hook", Want: "blocker HookBlocking", Edit: hook("20m"), Says: []string{"BeforeClusterUpgrade", "backup"}},
 		{Name: "look-alike: a hook at work", Want: "pass", Edit: hook("5m")},

@@ -8,6 +8,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -23,6 +24,7 @@ var RolloutPaused = &check.Check{
 		Remedy: "Find out who paused it and why, and have them undo that.",
 		Source: "Cluster API's reference of labels and annotations",
 	},
+	Stage:       diagnose.Hold,
 	Reads:       check.Needs(inventory.Spec, inventory.Machines, inventory.PoolDetails, inventory.MachineSets, inventory.AddonDetails),
 	Run:         findPausedParts,
 	PassMessage: "No control plane, pool, Machine or ClusterBootstrap is paused.",
@@ -38,13 +40,13 @@ func findPausedParts(p *check.Pass) []check.Finding {
 			return
 		}
 		f := check.Finding{
-			Status: check.Blocker, Reason: "Paused", Objects: []api.Ref{obj.Ref()}, Covers: api.Refs(machines), ManagedBy: obj.ManagedBy(),
+			Status: check.Blocker, Reason: "Paused", Objects: append([]api.Ref{obj.Ref()}, api.Refs(machines)...), ManagedBy: obj.ManagedBy(),
 			Message: fmt.Sprintf("%s %s is paused, with %s. The upgrade cannot get past it.", obj.Kind, obj.Name, how),
 			Remedy:  "Find out who paused it and why, and have them undo that. The managedFields name the tool.",
 			Command: p.On("get", obj.Ref(), "-o", "yaml", "--show-managed-fields"),
 		}
 		if !inTheWay {
-			f.Status, f.Later = check.Warning, true
+			f.Status, f.Stage = check.Warning, diagnose.LaterUpgrade
 			f.Message = fmt.Sprintf("%s %s is paused, with %s. It holds nothing of this upgrade.", obj.Kind, obj.Name, how)
 		}
 		findings = append(findings, f)

@@ -5,6 +5,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -46,7 +47,7 @@ func countTemplates(p *check.Pass) []check.Finding {
 	}
 	if minorsSkipped(spec, check.Get(p, inventory.Machines)) > 0 {
 		f.Status, f.Reason, f.Command = check.Blocker, "TemplatesLeaking", p.SnapshotCommand()
-		f.Causes, f.Stands = []string{"version-skew"}, true
+		f.Stage = diagnose.Rollout // it lasts for as long as the rollout is stuck
 		f.Message += " They will grow until the Supervisor runs out of memory."
 		f.Remedy = "Open a support case soon, with a snapshot. The leak ends with the version skew."
 	}

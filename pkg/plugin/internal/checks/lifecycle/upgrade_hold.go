@@ -8,6 +8,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -27,6 +28,7 @@ var UpgradeHold = &check.Check{
 		Source: "Cluster API's reference of labels and annotations",
 	},
 	Proposals:   check.VersionChange,
+	Stage:       diagnose.Hold,
 	Requires:    check.Needs(inventory.Cluster),
 	Reads:       check.Needs(inventory.SyncTool, inventory.Spec, inventory.Machines),
 	Skip:        check.NoTopology,
@@ -45,7 +47,8 @@ func findHolds(p *check.Pass) []check.Finding {
 		}
 		if holdsNow(check.Get(p, inventory.Machines), spec.Version, holds) {
 			f.Status, f.Reason = check.Blocker, "UpgradeHeld"
-			f.Covers = api.Refs(check.Get(p, inventory.Machines).Lagging(spec.Version).Where(holds))
+			held := check.Get(p, inventory.Machines).Lagging(spec.Version).Where(holds).Where((*inventory.Machine).Running)
+			f.Objects = append(f.Objects, api.Refs(held)...)
 			f.Message = fmt.Sprintf("The annotation %s holds %s back from %s.", annotation, what, spec.Version.Short())
 		}
 		findings = append(findings, f)

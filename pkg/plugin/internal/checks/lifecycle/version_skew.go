@@ -6,10 +6,10 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // VersionSkew is the check version-skew.
@@ -27,6 +27,7 @@ var VersionSkew = &check.Check{
 			"From two minor versions apart, the vendor's way out is to delete the cluster.",
 		Source: check.Titled(check.SkippedMinorArticle),
 	},
+	Stage:       diagnose.Reconcile,
 	Requires:    check.Needs(inventory.Spec),
 	Reads:       check.Needs(inventory.Machines, inventory.Pools),
 	Run:         findUnfinishedRollout,
@@ -61,7 +62,7 @@ func findUnfinishedRollout(p *check.Pass) []check.Finding {
 		}
 	}
 	f := check.Finding{
-		Status: check.Blocker, Transient: true, Symptom: check.Unfinished,
+		Status: check.Blocker, Transient: true, Stage: diagnose.Rollout,
 		Remedy:  "Start no other upgrade. This waits for the end, or says what holds it.",
 		Command: p.VKS("wait", "--for", spec.Version.String()),
 	}
@@ -75,14 +76,15 @@ func findUnfinishedRollout(p *check.Pass) []check.Finding {
 			len(lagging), plain.Count(len(machines), "Machine"), plain.Pick(len(lagging), "is", "are"), plain.List(plain.Sorted(versions)))
 		f.Message = fmt.Sprintf("The upgrade to %s is under way: %s.", spec.Version.Short(), lag)
 		if skew := minorsSkipped(spec, machines); skew > 0 {
-			f.Reason, f.Transient, f.Symptom, f.Command = "SkippedMinor", false, check.Stuck, p.SnapshotCommand()
+			f.Reason, f.Transient, f.Stage = "SkippedMinor", false, diagnose.Reconcile
+			f.Command = p.SnapshotCommand()
 			f.Message = fmt.Sprintf("The cluster wants %s, but %s, %d minor versions away. It cannot get there.",
 				spec.Version.Short(), lag, skew)
 			f.Remedy = "Back up its workloads and open a support case, with a snapshot. The vendor's way out is to delete the cluster."
 		}
 		return append(findings, f)
 	}
-	if signs, objects := rollout.Signs(spec.Cluster, check.Get(p, inventory.Pools)); len(signs) > 0 {
+	if signs, objects := diagnose.Changes(spec.Cluster, check.Get(p, inventory.Pools)); len(signs) > 0 {
 		f.Reason, f.Objects = "RolloutUnderWay", objects
 		f.Message = "A rollout is under way: " + strings.Join(signs, "; ") + "."
 		return append(findings, f)

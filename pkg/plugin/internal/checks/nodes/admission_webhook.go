@@ -14,6 +14,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -35,7 +36,7 @@ var AdmissionWebhook = &check.Check{
 		Remedy: "Leave the system namespaces out with a namespaceSelector, or set failurePolicy to Ignore for the upgrade.",
 		Source: check.Article("387563", "439376"),
 	},
-	Stage:       check.NewNode,
+	Stage:       diagnose.Webhooks,
 	Requires:    check.Needs(inventory.Webhooks),
 	Reads:       check.Needs(inventory.Namespaces, inventory.Services, inventory.EndpointSlices, inventory.Pods, inventory.LastChange),
 	Run:         findWebhooks,

@@ -5,9 +5,9 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
-	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // MachineCount is the check machine-count.
@@ -20,7 +20,7 @@ var MachineCount = &check.Check{
 			"Too few is a blocker, transient for 15 minutes after the last change, as scaling is normal.",
 		Remedy: "Find out from the owner's conditions why it makes no Machine.",
 	},
-	Stage:       check.Start,
+	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.Pools),
 	Reads:       check.Needs(inventory.Spec, inventory.LastChange),
 	Run:         findMissingMachines,
@@ -43,7 +43,7 @@ func findMissingMachines(p *check.Pass) []check.Finding {
 				plain.Capital(pool.String()), plain.Count(pool.Desired, "Machine"), len(pool.Machines)),
 			Remedy: "If it is being scaled, wait. Otherwise find out why no Machine is made.", Command: p.On("describe", owner.Ref()),
 		}
-		scaling := rollout.ScalingUp(pool)
+		scaling := diagnose.ScalingUp(pool)
 		if scaling.Message != "" {
 			f.Message += " Its controller says: " + scaling.Why() + "."
 		}

@@ -37,7 +37,7 @@ func findUnreadyNodes(p *check.Pass) []check.Finding {
 		}
 		trouble, _ := unready[0].NodeTrouble()
 		f := check.Finding{
-			Status: check.Warning, Reason: "NodesNotReady", Objects: api.Refs(unready), Suspect: true,
+			Status: check.Warning, Reason: "NodesNotReady", Objects: api.Refs(unready),
 			Message: fmt.Sprintf("In %s, the %s of %s %s not ready: %s.", pool, plain.Pick(len(unready), "node", "nodes"),
 				plain.Named("Machine", api.Names(unready)), plain.Pick(len(unready), "is", "are"), trouble.Why()),
 			Remedy:  "Repair " + plain.Pick(len(unready), "it", "them") + " first. Begin with the VM's power state, and the kubelet's log.",
@@ -49,6 +49,9 @@ func findUnreadyNodes(p *check.Pass) []check.Finding {
 				f.Reason, f.Objects = "RemediationNotAllowed", append(f.Objects, healthCheck.Ref())
 				f.Message += fmt.Sprintf(" MachineHealthCheck %s may replace none: %s.", healthCheck.Name, c.Why())
 			}
+		}
+		if p.HoldsStalledRollout(f) {
+			f.Status = check.Blocker
 		}
 		findings = append(findings, f)
 	}

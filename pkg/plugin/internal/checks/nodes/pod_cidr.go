@@ -7,6 +7,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -23,7 +24,7 @@ var PodCIDR = &check.Check{
 			"None to spare is a blocker, unless every pool that has Machines to replace may remove one first.",
 		Remedy: "The network cannot be changed. Scale a pool down by one for the upgrade.",
 	},
-	Stage:       check.NewNode,
+	Stage:       diagnose.PodRange,
 	Reads:       check.Needs(inventory.SyncTool, inventory.Spec, inventory.Machines, inventory.ClusterDetails, inventory.PoolDetails),
 	Run:         findFullPodNetwork,
 	PassMessage: "The pod network has a range for each node that the rollout adds.",

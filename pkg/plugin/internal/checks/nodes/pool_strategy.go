@@ -34,7 +34,7 @@ func findManualPools(p *check.Pass) []check.Finding {
 		}
 		cluster := new(check.Get(p, inventory.Spec).Object)
 		f := check.Finding{
-			Status: check.Warning, Reason: "OnDelete", Key: pool.Name, Suspect: true, Covers: api.Refs(left),
+			Status: check.Warning, Reason: "OnDelete", Key: pool.Name,
 			Objects: []api.Ref{cluster.Ref()}, ManagedBy: p.ManagedBy(),
 			Message: fmt.Sprintf("%s has the strategy OnDelete, so the upgrade waits until someone deletes its %s.",
 				plain.Capital(pool.String()), plain.Count(len(left), "Machine")),
@@ -43,6 +43,10 @@ func findManualPools(p *check.Pass) []check.Finding {
 		}
 		if pool.Owner != nil {
 			f.Objects = append(f.Objects, pool.Owner.Ref())
+		}
+		f.Objects = append(f.Objects, api.Refs(left)...)
+		if p.HoldsStalledRollout(f) {
+			f.Status = check.Blocker
 		}
 		findings = append(findings, f)
 	}

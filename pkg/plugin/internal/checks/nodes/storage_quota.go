@@ -9,6 +9,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -27,7 +28,7 @@ var StorageQuota = &check.Check{
 		Remedy: "Assign the storage policy to the vSphere Namespace again, or raise its limit.",
 	},
 	Proposals:   check.AnyManifest,
-	Stage:       check.NewNode,
+	Stage:       diagnose.Storage,
 	Requires:    check.Needs(inventory.Spec, inventory.StorageQuotas),
 	Reads:       check.Needs(inventory.PoolDetails),
 	Run:         findStorageFaults,
@@ -93,11 +94,15 @@ func findStorageFaults(p *check.Pass) []check.Finding {
 			if r.stopsSurge(p, class) {
 				status = check.Blocker
 			}
-			findings = append(findings, check.Finding{
-				Status: status, Reason: "NoRoomForNode", Key: class, Suspect: true, Objects: []api.Ref{r.quota, spec.Object.Ref()},
+			f := check.Finding{
+				Status: status, Reason: "NoRoomForNode", Key: class, Objects: []api.Ref{r.quota, spec.Object.Ref()},
 				Message: message,
 				Remedy:  "Raise the limit in the vSphere Namespace, or free some storage.", Command: p.On("describe", r.quota),
-			})
+			}
+			if p.HoldsStalledRollout(f) {
+				f.Status = check.Blocker
+			}
+			findings = append(findings, f)
 			break
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -22,7 +23,7 @@ var VMClass = &check.Check{
 		Remedy: "Add the class to the vSphere Namespace again, or move the pool to one that is there.",
 	},
 	Proposals:   check.AnyManifest,
-	Stage:       check.NewNode,
+	Stage:       diagnose.VMClass,
 	Requires:    check.Needs(inventory.Spec, inventory.VMClasses),
 	Reads:       check.Needs(inventory.SyncTool),
 	Run:         findMissingVMClasses,

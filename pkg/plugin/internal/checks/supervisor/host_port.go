@@ -5,6 +5,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/hostport"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
@@ -27,6 +28,7 @@ var HostPort = &check.Check{
 			`has timed out progressing during TKGS/VKS version upgrade`),
 	},
 	Supervisor:  true,
+	Stage:       diagnose.HostPorts,
 	Requires:    check.Needs(inventory.SupervisorNodes),
 	Reads:       check.Needs(inventory.SupervisorPods, inventory.SupervisorDeployments),
 	Run:         findPortStalls,

@@ -9,6 +9,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -27,6 +28,7 @@ var ServiceHealth = &check.Check{
 		Source: check.Article("403681", "437632"),
 	},
 	Supervisor:  true,
+	Stage:       diagnose.Service,
 	Requires:    check.Needs(inventory.Service),
 	Reads:       check.Needs(inventory.SupervisorPackageInstalls, inventory.SupervisorDeployments),
 	Run:         findServiceFaults,
@@ -53,7 +55,7 @@ func findServiceFaults(p *check.Pass) []check.Finding {
 		case available.Status == api.False || d.Status.AvailableReplicas == 0:
 			down = append(down, d)
 			findings = append(findings, check.Finding{
-				Status: check.Blocker, Reason: "ControllerUnavailable", Objects: []api.Ref{d.Ref()}, Causes: []string{"host-port"},
+				Status: check.Blocker, Reason: "ControllerUnavailable", Objects: []api.Ref{d.Ref()},
 				Transient: p.Recent(available.Since),
 				Message:   fmt.Sprintf("%s has %d of %d replicas available.", d.Ref(), d.Status.AvailableReplicas, d.Replicas()),
 				Remedy:    "Find out why its pods are not ready.", Command: p.On("describe", d.Ref()),
@@ -85,7 +87,7 @@ func installFault(p *check.Pass, install *api.PackageInstall, controllers []*api
 		f.Remedy = "Find out why: it is often left so after a workaround. Then clear spec.paused and spec.canceled."
 	case failed && reportFailure:
 		f.Reason, f.Message = "PackageFailed", fmt.Sprintf("%s has failed: %s.", install.Ref(), failure.Why())
-		f.Remedy, f.Causes = "Fix what the error names, before upgrading the service.", []string{"host-port"}
+		f.Remedy = "Fix what the error names, before upgrading the service."
 		f.Objects = append(f.Objects, api.Refs(waitedFor(failure, controllers))...)
 	default:
 		return nil

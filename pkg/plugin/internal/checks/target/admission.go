@@ -5,6 +5,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
@@ -24,7 +25,7 @@ var Admission = &check.Check{
 		Remedy: "Fix what the refusal names, or choose another target.",
 	},
 	Proposals:   check.AnyManifest,
-	Stage:       check.Start,
+	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.Spec, inventory.Releases),
 	Target:      check.NeedsTarget,
 	OnlyWith:    check.ServerCheckFlag,

@@ -5,6 +5,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -23,6 +24,7 @@ var ClusterClass = &check.Check{
 			"first.",
 	},
 	Proposals:   check.AnyManifest,
+	Stage:       diagnose.Class,
 	Requires:    check.Needs(inventory.Cluster, inventory.OwnClass),
 	Target:      check.UsesTarget,
 	Skip:        check.NoTopology,

@@ -9,6 +9,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -27,7 +28,7 @@ var OSImage = &check.Check{
 		Remedy: "Change the selector together with the version, or import the missing image.",
 	},
 	Proposals:   check.AnyManifest,
-	Stage:       check.Start,
+	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.Cluster, inventory.Releases, inventory.OSImages),
 	Target:      check.NeedsTarget,
 	Skip:        check.NoTopology,

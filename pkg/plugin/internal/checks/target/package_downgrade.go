@@ -6,11 +6,11 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
-	"kubectl-vks/pkg/plugin/internal/rollout"
 )
 
 // PackageDowngrade is the check package-downgrade.
@@ -29,6 +29,7 @@ var PackageDowngrade = &check.Check{
 		Source: check.Titled(check.StuckPauseArticle),
 	},
 	Proposals:    check.VersionChange,
+	Stage:        diagnose.Packages,
 	Requires:     check.Needs(inventory.Addons, inventory.Releases),
 	Reads:        check.Needs(inventory.SyncTool, inventory.PackageInstalls),
 	Target:       check.UsesTarget,
@@ -124,7 +125,7 @@ func changes(all []release.Change) string {
 func refusedInstalls(p *check.Pass) []check.Finding {
 	var findings []check.Finding
 	for _, install := range check.Get(p, inventory.PackageInstalls) {
-		if !rollout.RefusedDowngrade(install) {
+		if !diagnose.RefusedDowngrade(install) {
 			continue
 		}
 		findings = append(findings, check.Finding{

@@ -6,6 +6,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -23,7 +24,7 @@ var RemovedAPI = &check.Check{
 		Source: "https://kubernetes.io/docs/reference/using-api/deprecation-guide/",
 	},
 	Proposals:   check.VersionChange,
-	Stage:       check.Start,
+	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.DeprecatedAPIs),
 	Target:      check.NeedsTarget,
 	Run:         findRemovedAPIs,

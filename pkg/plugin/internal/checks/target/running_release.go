@@ -6,6 +6,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -21,7 +22,7 @@ var RunningRelease = &check.Check{
 			"It is a warning, or a blocker if there is no release to upgrade to either.",
 		Remedy: "Check the content library's subscription, and synchronise it.",
 	},
-	Stage:       check.Start,
+	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.Releases, inventory.RunningRelease),
 	Target:      check.UsesTarget,
 	Run:         findLostRelease,

@@ -3,6 +3,7 @@ package target
 import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -19,7 +20,7 @@ var SystemChecks = &check.Check{
 		Source: "The release notes of VKS 3.5",
 	},
 	Proposals:   check.VersionChange,
-	Stage:       check.Start,
+	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.Cluster),
 	Reads:       check.Needs(inventory.SyncTool, inventory.Spec),
 	Run:         reportGate,

@@ -7,6 +7,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -27,7 +28,7 @@ var SystemChecksNext = &check.Check{
 		Source: check.Article("433183"),
 	},
 	Proposals: check.VersionChange,
-	Stage:     check.Start,
+	Stage:     diagnose.Start,
 	Requires:  check.Needs(inventory.Cluster, inventory.Webhooks, inventory.PodDisruptionBudgets, inventory.BudgetedPods),
 	Reads:     check.Needs(inventory.Machines, inventory.ServiceVersion),
 	Skip: func(p *check.Pass) []check.Finding {
@@ -93,7 +94,7 @@ func gatedBudgets(p *check.Pass) []check.Finding {
 		}
 		switch {
 		case b.Status.DisruptionsAllowed <= 0:
-			f.Reason, f.Causes, f.Remedy = "BudgetAllowsNone", []string{"disruption-budget"}, "Make it allow one. "+saveAndRestore
+			f.Reason, f.Remedy = "BudgetAllowsNone", "Make it allow one. "+saveAndRestore
 			f.Message = fmt.Sprintf("The gate refuses %s, which allows no disruption.", b.Ref())
 		case len(workers) == 1 && len(pods) > 0 && !slices.ContainsFunc(pods, elsewhere):
 			f.Reason, f.Remedy = "BudgetOnSoleWorker", "Add a second worker. "+saveAndRestore

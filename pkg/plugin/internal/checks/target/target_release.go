@@ -5,6 +5,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -24,7 +25,7 @@ var TargetRelease = &check.Check{
 		Source: check.Titled(check.SkippedMinorArticle),
 	},
 	Proposals:   check.AnyManifest,
-	Stage:       check.Choice,
+	Stage:       diagnose.Choice,
 	Requires:    check.Needs(inventory.Releases),
 	Target:      check.NeedsTarget,
 	Run:         findTargetObstacle,

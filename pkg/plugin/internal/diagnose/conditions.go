@@ -1,4 +1,4 @@
-package rollout
+package diagnose
 
 import (
 	"slices"
@@ -12,7 +12,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
-// ScalingUp returns the condition, of either generation, that says that a pool is growing.
+// ScalingUp returns the condition, of either API version, that says that a pool is growing.
 func ScalingUp(pool *inventory.Pool) api.Condition {
 	i := slices.IndexFunc(pool.Status.Conditions, func(c api.Condition) bool {
 		return (c.Type == clusterv1.ScalingUpCondition && c.Status == api.True) || (c.Type == "Resized" && c.Status == api.False)
@@ -29,8 +29,8 @@ var usualHolds = []string{
 	metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents,
 }
 
-// ForeignHolds returns the deletion hooks and finalizers that are neither Cluster API's nor VKS's own.
-func ForeignHolds(holds []string) []string {
+// ThirdPartyHolds returns the deletion hooks and finalizers that are neither Cluster API's nor VKS's own.
+func ThirdPartyHolds(holds []string) []string {
 	return lists.Filter(holds, func(hold string) bool { return !slices.Contains(usualHolds, hold) })
 }
 
@@ -39,4 +39,20 @@ func RefusedDowngrade(install *api.PackageInstall) bool {
 	desired, err := release.ParsePackageVersion(install.Status.Version)
 	tried, triedErr := release.ParsePackageVersion(install.Status.LastAttemptedVersion)
 	return err == nil && triedErr == nil && tried.Compare(desired) > 0
+}
+
+var componentConditionTypes = []string{
+	"APIServerPodHealthy",
+	"ControllerManagerPodHealthy", "SchedulerPodHealthy", "EtcdPodHealthy", "EtcdMemberHealthy",
+}
+
+// ComponentConditions returns the conditions of a control plane Machine's components that have a status.
+func ComponentConditions(m *inventory.Machine, status api.Status) api.Conditions {
+	var found api.Conditions
+	for _, name := range componentConditionTypes {
+		if c := m.Conditions.Get(name); c.Status == status {
+			found = append(found, c)
+		}
+	}
+	return found
 }
