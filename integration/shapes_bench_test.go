@@ -26,6 +26,7 @@ var shapes = []shape{
 	{"clusters, each in its own namespace", 300, madeup.Scattered, "preflight --no-workload", 0},
 	{"clusters, each with a waiver", 300, madeup.Damaged, "preflight --no-workload --waivers WAIVERS", 4},
 	{"clusters with damaged Machines", 300, madeup.Damaged, "preflight --no-workload", 4},
+	{"clusters in one List of --proposed", 200, madeup.Scattered, "preflight --no-workload --proposed LIST", 0},
 	{"releases in path", 200, madeup.ManyReleases, "path shop --to 1.33 --no-workload", 0},
 	{"clusters, each with a drain rule", 100, madeup.ManyDrainRules, "preflight --check pinniped-drain", 0},
 	{"Deployments on host ports", 300, madeup.ManyHostPorts, "preflight --supervisor --check host-port", 0},
@@ -43,7 +44,7 @@ func BenchmarkShapes(b *testing.B) {
 			if err := s.make(size, time.Now()).WriteDump(dir); err != nil {
 				b.Fatal(err)
 			}
-			args := strings.Replace(s.args, "WAIVERS", writeWaivers(b, size), 1)
+			args := strings.NewReplacer("WAIVERS", writeWaivers(b, size), "LIST", writeList(b, size)).Replace(s.args)
 			runs = append(runs, measure.command(vks, s.code, args+" --assume-complete -f "+dir))
 		}
 		costs := compare(runs...)
@@ -56,6 +57,29 @@ func writeWaivers(b *testing.B, clusters int) string {
 	text, file := []byte("waivers:\n"), filepath.Join(b.TempDir(), "waivers.yaml")
 	for i := range clusters {
 		text = fmt.Appendf(text, "- {check: version-skew, cluster: shop-%d, object: Machine/*/none, reason: Made up}\n", i)
+	}
+	if err := os.WriteFile(file, text, 0o600); err != nil {
+		b.Fatal(err)
+	}
+	return file
+}
+
+// writeList proposes an upgrade of each of Scattered's clusters. The manifests have no namespace, so each must be looked up.
+func writeList(b *testing.B, clusters int) string {
+	text, file := []byte("apiVersion: v1\nkind: List\nitems:\n"), filepath.Join(b.TempDir(), "list.yaml")
+	for i := range clusters {
+		text = fmt.Appendf(text, `- apiVersion: cluster.x-k8s.io/v1beta1
+  kind: Cluster
+  metadata: {name: shop-%d}
+  spec:
+    topology:
+      class: tanzukubernetescluster
+      version: v1.33
+      controlPlane: {replicas: 1}
+      workers:
+        machineDeployments:
+        - {name: np, class: node-pool, replicas: 2}
+`, i)
 	}
 	if err := os.WriteFile(file, text, 0o600); err != nil {
 		b.Fatal(err)

@@ -22,6 +22,8 @@ type preflightOptions struct {
 	run      check.Options
 	checking checkFlags
 	proposed []string
+	// notes name the files of --proposed that were not judged.
+	notes    []string
 	baseline string
 	earlier  *report.Preflight
 }
@@ -139,7 +141,7 @@ func (o *preflightOptions) loadProposed() (err error) {
 	case slices.Contains(o.proposed, "-") && slices.Contains(o.source.files.Paths, "-"):
 		return errors.New("-f and --proposed cannot both read standard input. Save one to a file")
 	}
-	r.Proposed, err = manifest.Load(o.proposed, o.In)
+	r.Proposed, o.notes, err = manifest.Load(o.proposed, o.In)
 	return err
 }
 
@@ -152,6 +154,7 @@ func (o *preflightOptions) execute(ctx context.Context) (*report.Preflight, erro
 	if err != nil {
 		return nil, err
 	}
+	r.Notes = append(r.Notes, o.notes...)
 	if o.earlier != nil {
 		r.Compare(o.earlier)
 	}

@@ -118,22 +118,26 @@ func TestProposed(t *testing.T) {
 
 func TestProposedAsInGit(t *testing.T) {
 	present := presentState(t)
+	const overlay = "resources: [../base]\npatches:\n- target: {kind: Cluster}\n  patch: |\n    - {op: replace, path: /spec/topology/version, value: v1.34.1}\n"
 	const others = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: x}\ndata: {a: '{{ .b }} ${C}'}\n---\napiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nmetadata: {name: pg}\n---\n"
 	for name, tc := range map[string]struct {
 		files map[string]string
 		code  int
 		want  string
 	}{
-		"other kinds":         {map[string]string{"a/b.yml": others + shopManifest, "README.md": "kind: Cluster", "chart.yaml": "{{ if"}, 0, "Unchanged: team-a/shop"},
-		"a script, a comment": {map[string]string{"c.yaml": shopManifest + "# ${OLD}\nnotes: |\n  echo ${HOME}\n"}, 0, "Unchanged"},
-		"a kustomization":     {map[string]string{"c.yaml": shopManifest, "unused.yaml": shopManifest, "kustomization.yaml": "namespace: team-a\nresources: [c.yaml]"}, 0, "Unchanged"},
-		"one with labels":     {map[string]string{"c.yaml": shopManifest, "kustomization.yaml": "resources: [c.yaml]\nlabels: [{pairs: {env: prod}}]"}, 0, "Label env set to prod"},
-		"one with patches":    {map[string]string{"c.yaml": shopManifest, "kustomization.yaml": "resources: [c.yaml]\npatches: [{path: p.yaml}]"}, 1, "line 2: only kustomize can apply patches"},
-		"twice":               {map[string]string{"a.yaml": shopManifest, "b.yaml": others + shopManifest}, 1, "b.yaml: line 10: cluster team-a/shop is also in"},
-		"no cluster":          {map[string]string{"a.yaml": others}, 1, "there is no Cluster"},
-		"no version":          {map[string]string{"a.yaml": strings.Replace(shopManifest, "v1.32.3---vmware.1-fips-vkr.2", "latest", 1)}, 1, `a.yaml: line 8: "latest" is not a version`},
-		"envsubst":            {map[string]string{"a.yaml": strings.Replace(shopManifest, "best-effort-small", `"${CLASS}"`, 1)}, 1, "line 14: ${CLASS} is a template"},
-		"helm":                {map[string]string{"a.yaml": strings.Replace(shopManifest, "shop", "{{ .Values.name }}-x", 1)}, 1, "line 4: {{ .Values.name }} is a template"},
+		"other kinds":               {map[string]string{"a/b.yml": others + shopManifest, "README.md": "kind: Cluster", "chart.yaml": "{{ if"}, 0, "Unchanged: team-a/shop"},
+		"a script, a comment":       {map[string]string{"c.yaml": shopManifest + "# ${OLD}\nnotes: |\n  echo ${HOME}\n"}, 0, "Unchanged"},
+		"a kustomization":           {map[string]string{"c.yaml": shopManifest, "unused.yaml": shopManifest, "kustomization.yaml": "namespace: team-a\nresources: [c.yaml]"}, 0, "Unchanged"},
+		"one with labels":           {map[string]string{"c.yaml": shopManifest, "kustomization.yaml": "resources: [c.yaml]\nlabels: [{pairs: {env: prod}}]"}, 0, "Label env set to prod"},
+		"an overlay":                {map[string]string{"base/c.yaml": shopManifest, "base/kustomization.yaml": "resources: [c.yaml]", "prod/kustomization.yaml": overlay}, 3, "kustomization.yaml:5"},
+		"two overlays":              {map[string]string{"base/c.yaml": shopManifest, "base/kustomization.yaml": "resources: [c.yaml]", "prod/kustomization.yaml": overlay, "test/kustomization.yaml": overlay}, 1, "test/kustomization.yaml: line 1: cluster team-a/shop is also in"},
+		"a paused cluster":          {map[string]string{"c.yaml": strings.Replace(shopManifest, "v1.32.3---vmware.1-fips-vkr.2", "v1.33", 1), "kustomization.yaml": "resources: [c.yaml]\ncommonAnnotations: {cluster.x-k8s.io/paused: 'true'}"}, 3, "cluster-paused"},
+		"a file that is not listed": {map[string]string{"c.yaml": shopManifest, "old.yaml": shopManifest, "kustomization.yaml": "resources: [c.yaml]"}, 0, "judged:"},
+		"twice":                     {map[string]string{"a.yaml": shopManifest, "b.yaml": others + shopManifest}, 1, "b.yaml: line 10: cluster team-a/shop is also in"},
+		"no cluster":                {map[string]string{"a.yaml": others}, 1, "there is no Cluster"},
+		"no version":                {map[string]string{"a.yaml": strings.Replace(shopManifest, "v1.32.3---vmware.1-fips-vkr.2", "latest", 1)}, 1, `a.yaml: line 8: "latest" is not a version`},
+		"envsubst":                  {map[string]string{"a.yaml": strings.Replace(shopManifest, "best-effort-small", `"${CLASS}"`, 1)}, 1, "line 14: ${CLASS} is a template"},
+		"helm":                      {map[string]string{"a.yaml": strings.Replace(shopManifest, "shop", "{{ .Values.name }}-x", 1)}, 1, "line 4: {{ .Values.name }} is a template"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

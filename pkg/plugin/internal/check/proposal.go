@@ -55,7 +55,8 @@ func underProposal(c *Check, p *Pass, f Finding, r *report.Result) {
 			words = slices.Insert(words, 1, api.VersionText(proposal.Object))
 		}
 	}
-	r.File, r.Line = plain.Line(proposal.File), proposal.LineOf(words...)
+	file, line := proposal.Locate(words...)
+	r.File, r.Line = plain.Line(file), line
 	// The manifest is what to edit.
 	if r.Command == p.On("edit", proposal.Object.Head().Ref()) {
 		r.Command = ""

@@ -3,7 +3,6 @@ package collect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -17,18 +16,25 @@ import (
 // SetProposedNamespaces gives each manifest a namespace: its own, that of -n, or that of the only cluster of its name.
 func (r Request) SetProposedNamespaces(clusters []types.NamespacedName) error {
 	seen := map[types.NamespacedName]*manifest.Manifest{}
+	byName := map[string][]types.NamespacedName{}
+	for _, cluster := range clusters {
+		byName[cluster.Name] = append(byName[cluster.Name], cluster)
+	}
 	for _, m := range r.Proposed {
 		name := m.Name()
-		if name.Namespace = cmp.Or(name.Namespace, r.Namespace); name.Namespace == "" {
-			named := slices.DeleteFunc(slices.Clone(clusters), func(c types.NamespacedName) bool { return c.Name != name.Name })
+		name.Namespace = cmp.Or(name.Namespace, r.Namespace)
+		if name.Namespace == "" {
+			named := byName[name.Name]
 			if len(named) != 1 {
 				return fmt.Errorf("reading %s: line %d: cluster %s has no namespace. Give it one with -n", m.File, m.Line, name.Name)
 			}
 			name = named[0]
 		}
 		if other := seen[name]; other != nil {
+			file, line := m.Entry()
+			otherFile, otherLine := other.Entry()
 			return fmt.Errorf("reading %s: line %d: cluster %s is also in %s, at line %d. Give --proposed only the one that is applied",
-				m.File, m.Line, name, other.File, other.Line)
+				file, line, name, otherFile, otherLine)
 		}
 		seen[name] = m
 		api.SetNamespace(m.Object, name.Namespace)

@@ -12,6 +12,10 @@ import (
 // Each calls fn with every top-level value of a YAML or JSON text, as JSON that
 // is valid only during the call, and the line on which the value starts.
 func Each(text []byte, fn func(line int, value []byte) error) error {
+	return eachValue(text, false, func(v value) error { return fn(v.line, v.json) })
+}
+
+func eachValue(text []byte, withItemLines bool, fn func(value) error) error {
 	for line := 1; ; {
 		rest := bytes.TrimLeft(text, " \t\n,")
 		line += lineBreaks(text[:len(text)-len(rest)])
@@ -23,7 +27,7 @@ func Each(text []byte, fn func(line int, value []byte) error) error {
 			start := bytes.LastIndexByte(text[:len(text)-len(rest)], '\n') + 1
 			end := start + yamlLength(text[start:])
 			for _, p := range splitLists(text[start:end], line) {
-				if err := eachYAML(p.text, p.line, fn); err != nil {
+				if err := eachYAML(p.text, p.line, withItemLines, fn); err != nil {
 					return err
 				}
 			}
@@ -31,14 +35,14 @@ func Each(text []byte, fn func(line int, value []byte) error) error {
 			continue
 		}
 		// A decoder reads a bytes.Buffer in place, without a second copy.
-		value, err := jsontext.NewDecoder(bytes.NewBuffer(rest), jsontext.AllowInvalidUTF8(true)).ReadValue()
+		raw, err := jsontext.NewDecoder(bytes.NewBuffer(rest), jsontext.AllowInvalidUTF8(true)).ReadValue()
 		if err != nil {
 			return describeJSON(err, rest, line)
 		}
-		if err := fn(line, value); err != nil {
+		if err := fn(value{json: raw, line: line}); err != nil {
 			return err
 		}
-		text, line = rest[len(value):], line+lineBreaks(value)
+		text, line = rest[len(raw):], line+lineBreaks(raw)
 	}
 }
 

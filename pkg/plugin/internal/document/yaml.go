@@ -13,7 +13,7 @@ import (
 
 // eachYAML converts YAML itself, because the usual converter keeps only the
 // last of two appended Lists, and sets no bound on what aliases expand to.
-func eachYAML(text []byte, firstLine int, fn func(line int, value []byte) error) error {
+func eachYAML(text []byte, firstLine int, withItemLines bool, fn func(value) error) error {
 	dec := yaml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(text, []byte("\uFFFD"))))
 	c := converter{budget: 8*len(text) + 1<<20, linesBefore: firstLine - 1}
 	for {
@@ -28,10 +28,13 @@ func eachYAML(text []byte, firstLine int, fn func(line int, value []byte) error)
 		}
 		for _, node := range appended(doc.Content[0]) {
 			c.out = c.out[:0]
+			if withItemLines {
+				c.itemLines = map[int]int{}
+			}
 			if err := c.value(node, 0); err != nil {
 				return err
 			}
-			if err := fn(c.line(node), c.out); err != nil {
+			if err := fn(value{json: c.out, line: c.line(node), itemLines: c.itemLines}); err != nil {
 				return err
 			}
 		}
@@ -74,6 +77,8 @@ type converter struct {
 	// budget is how many more bytes and nodes the text may expand to.
 	budget      int
 	linesBefore int
+	// itemLines, unless nil, gets the line of each item of a sequence, by its offset in out.
+	itemLines map[int]int
 }
 
 func (c *converter) line(n *yaml.Node) int { return c.linesBefore + n.Line }
@@ -105,6 +110,9 @@ func (c *converter) value(n *yaml.Node, depth int) error {
 		c.out = append(c.out, '[')
 		for _, item := range n.Content {
 			c.comma()
+			if c.itemLines != nil {
+				c.itemLines[len(c.out)] = c.line(item)
+			}
 			if err := c.value(item, depth+1); err != nil {
 				return err
 			}

@@ -1,133 +1,99 @@
-// Package manifest reads Clusters and TanzuKubernetesClusters as they stand in git.
+// Package manifest reads Clusters and TanzuKubernetesClusters from a repository: plain files, and kustomizations.
 package manifest
 
 import (
-	"bytes"
-	"cmp"
-	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/document"
-	"kubectl-vks/pkg/plugin/internal/release"
 )
 
-type envelope struct {
-	APIVersion string           `json:"apiVersion"`
-	Kind       string           `json:"kind"`
-	Items      []jsontext.Value `json:"items"`
+// Manifest is a Cluster or a TanzuKubernetesCluster as it would be applied. It is never saved.
+type Manifest struct {
+	Object api.Object
+	// JSON is the whole object, after kustomize has changed it. Unlike Object, it does not get a default namespace.
+	JSON []byte
+	// File and Line are where the object is written. For an overlay, that is in its base.
+	File string
+	Line int
+	// Kustomization is the file that was built to get the object, or "".
+	Kustomization string
+
+	// sources are the texts that the object comes from. An earlier one overrides a later one.
+	sources []excerpt
 }
 
-var mentionsCluster = regexp.MustCompile(`kind"?\s*:\s*["']?(TanzuKubernetes)?Cluster\b`)
-
-// Parse returns the clusters of one file's text. Other kinds are passed over.
-func Parse(text []byte, file string) ([]*Manifest, error) {
-	lines := strings.Split(string(text), "\n")
-	var all []*Manifest
-	var starts []int
-	err := document.Each(text, func(line int, value []byte) error {
-		starts = append(starts, line)
-		var e envelope
-		if json.Unmarshal(value, &e, api.Lenient) != nil {
-			return nil
-		}
-		items := []jsontext.Value{value}
-		if strings.HasSuffix(e.Kind, "List") {
-			items = e.Items
-		}
-		for _, item := range items {
-			all = append(all, &Manifest{JSON: bytes.Clone(item), File: file, Line: line})
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, cmp.Or(unrendered(lines, 1), err)
-	}
-	for _, m := range all {
-		end := len(lines)
-		if next, _ := slices.BinarySearch(starts, m.Line+1); next < len(starts) {
-			end = starts[next] - 1
-		}
-		m.Lines = lines[min(m.Line-1, end):end]
-		if err := decode(m); err != nil {
-			return nil, err
-		}
-	}
-	return slices.DeleteFunc(all, func(m *Manifest) bool { return m.Object == nil }), nil
+// excerpt is a run of lines, of which the first is at a line of a file.
+type excerpt struct {
+	file  string
+	line  int
+	lines []string
 }
 
-// A version such as 1.33 is a number to YAML.
-var numericVersion = regexp.MustCompile(`("version":\s*)(\d+\.\d+)\b`)
-
-// decode leaves the Object of another kind nil.
-func decode(m *Manifest) error {
-	var e envelope
-	_ = json.Unmarshal(m.JSON, &e, api.Lenient) // what is no object has no kind
-	kind := api.KindOf(e.APIVersion, e.Kind)
-	if kind != api.Clusters && kind != api.TKCs {
-		return nil
-	}
-	if err := unrendered(m.Lines, m.Line); err != nil {
-		return err
-	}
-	if !kind.Decodes(e.APIVersion) {
-		return fmt.Errorf("line %d: this version of kubectl-vks does not know %s. Correct it, or upgrade",
-			m.LineOf("apiVersion"), e.APIVersion)
-	}
-	obj, err := kind.Decode(m.JSON, e.APIVersion)
-	if err != nil {
-		obj, err = kind.Decode(numericVersion.ReplaceAll(m.JSON, []byte(`$1"$2"`)), e.APIVersion)
-	}
-	if err != nil {
-		return fmt.Errorf("line %d: the %s cannot be read: %w. Correct it", m.Line, kind.Name, err)
-	}
-	m.Object = obj
-	if h := obj.Head(); len(validation.IsDNS1123Subdomain(h.Name)) > 0 ||
-		(h.Namespace != "" && len(validation.IsDNS1123Label(h.Namespace)) > 0) {
-		return fmt.Errorf("line %d: %q is not a cluster's name. Correct it", m.LineOf("metadata"), h.Key())
-	}
-	version := api.VersionText(obj)
-	if version == "" {
-		return fmt.Errorf("line %d: the %s names no version. Set spec.topology.version, or its control plane's release", m.Line, kind.Name)
-	}
-	if _, err := release.ParseVersion(version); err != nil {
-		return fmt.Errorf("line %d: %w. Correct it", m.LineOf(version), err)
-	}
-	return nil
+func wholeFile(file string, text []byte) excerpt {
+	return excerpt{file: file, line: 1, lines: strings.Split(string(text), "\n")}
 }
 
-var (
-	placeholder = regexp.MustCompile(`\$\{[^}]*\}|\{\{.*?(\}\}|$)`)
-	opensBlock  = regexp.MustCompile(`[:-]\s+[|>][-+\d]*\s*$`)
-	// Cluster API has templates of its own, for names.
-	ownTemplate = regexp.MustCompile(`\{\{-?\s*\.(cluster|machine\w*|kubeadmControlPlane|random|builtin)\b`)
-)
-
-// unrendered finds a template's placeholder. A comment, or a script in a block of text, may hold such marks rightly.
-func unrendered(lines []string, first int) error {
-	block := -1
-	for i, line := range lines {
-		content := strings.TrimLeft(line, " ")
-		indent := len(line) - len(content)
-		if content == "" || (block >= 0 && indent > block) {
-			continue
-		}
-		content, _, _ = strings.Cut(" "+content, " #")
-		if block = -1; opensBlock.MatchString(content) {
-			block = indent
-		}
-		isOwn := strings.Contains(content, "template") && ownTemplate.MatchString(content)
-		if found := placeholder.FindString(content); found != "" && !isOwn {
-			return fmt.Errorf("line %d: %s is a template that was not rendered. %s", first+i, found, render)
-		}
-	}
-	return nil
+// Name is the cluster's namespace and name.
+func (m *Manifest) Name() types.NamespacedName {
+	return types.NamespacedName{Namespace: m.Object.Head().Namespace, Name: m.Object.Head().Name}
 }
 
-const render = "Pipe helm template, envsubst or kustomize build into --proposed -"
+// Entry returns the place that tells this manifest from another of the same cluster. Overlays share their File and Line.
+func (m *Manifest) Entry() (file string, line int) {
+	if m.Kustomization != "" {
+		return m.Kustomization, 1
+	}
+	return m.File, m.Line
+}
+
+// Locate returns the place of the first of the words that is written in the manifest or in a patch of it.
+// If there is none, it returns the start of the manifest.
+func (m *Manifest) Locate(words ...string) (file string, line int) {
+	for _, word := range words {
+		for _, source := range m.sources {
+			if line, found := source.find(word); found {
+				return source.file, line
+			}
+		}
+	}
+	return m.File, m.Line
+}
+
+// find returns the number of the first line that has a word and is not a comment.
+func (e excerpt) find(word string) (int, bool) {
+	for i, line := range e.lines {
+		if containsWord(line, word) && !isComment(line) {
+			return e.line + i, true
+		}
+	}
+	return e.line, false
+}
+
+func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
+
+// containsWord reports whether word is in line, other than as a part of a longer name or version.
+func containsWord(line, word string) bool {
+	for from := 0; word != ""; {
+		i := strings.Index(line[from:], word)
+		if i < 0 {
+			break
+		}
+		start, end := from+i, from+i+len(word)
+		if !isInsideName(line, start) && !isInsideName(line, end) {
+			return true
+		}
+		from = start + 1
+	}
+	return false
+}
+
+// isInsideName reports whether the bytes on both sides of a position belong to one name.
+func isInsideName(line string, i int) bool {
+	return i > 0 && i < len(line) && isNameByte(line[i-1]) && isNameByte(line[i])
+}
+
+func isNameByte(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '.' || c == '-'
+}
