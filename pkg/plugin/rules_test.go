@@ -21,7 +21,7 @@ func TestRulesAreChecks(t *testing.T) {
 		return append([]string{"preflight", "shop", "-f", dir, "--rules", exampleRules}, args...)
 	}
 
-	mustContain(t, run(t, 3, with()...).stdout, "BLOCKER site/three-control-plane-nodes", "WARNING site/guaranteed", "WARNING vks/proxy-percent")
+	mustContain(t, run(t, 3, with()...).stdout, "BLOCKER site/three-control-plane-nodes", "WARNING site/guaranteed", "WARNING (risk) vks/proxy-percent")
 	run(t, 0, with("--skip", "site/three-control-plane-nodes")...)
 	run(t, 3, with("--check", "site/guaranteed-vm-classes", "--fail-on", "site/guaranteed-vm-classes")...)
 	waivers := writeFile(t, filepath.Join(t.TempDir(), "w.yaml"), "waivers: [{check: site/three-control-plane-nodes, reason: known}]")

@@ -189,7 +189,8 @@ func narrow(f *check.Finding, rule *rules.Rule, s rules.Subject) (applies, sure 
 		f.Message += " It is fixed in VKS " + span.Fixed.String() + "."
 	}
 	if !sure {
-		f.Status, f.Message = check.Warning, f.Message+" It affects VKS "+span.String()+", and the exact version is not known."
+		f.Status = check.Warning
+		f.Message += " It affects VKS " + span.String() + ", and the exact version is not known."
 	}
 	return found, sure, err
 }

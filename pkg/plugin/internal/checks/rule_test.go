@@ -16,7 +16,7 @@ import (
 )
 
 func TestKnownIssues(t *testing.T) {
-	const blocks, warns, passes, elsewhere = "blocker KnownIssue", "warning KnownIssue", "pass", "skipped NotApplicable"
+	const blocks, warns, passes, elsewhere = "blocker KnownIssue", "warning KnownIssue risk", "pass", "skipped NotApplicable"
 	os := func(selector string) Edit {
 		return SetPath(Shop, "/spec/topology/workers/machineDeployments/0/metadata", fmt.Sprintf(`{annotations: {%s: %q}}`, api.OSImageAnnotation, selector))
 	}

@@ -51,7 +51,7 @@ type Scene struct {
 	Admission      *inventory.Admission
 
 	// Want lists the check's results, worst first, such as "blocker DrainStuck
-	// transient, warning AgentNotCovered". A pass is "pass".
+	// transient, warning AgentNotCovered risk". A pass is "pass".
 	Want string
 	// Says must all appear in the results' messages, remedies or commands.
 	Says []string
@@ -134,7 +134,10 @@ func (sc Scene) Build(generation madeup.Generation) *madeup.Supervisor {
 	s.AddService()
 	version := sc.Release
 	if version == "" {
-		version = map[bool]string{true: "v1.22.9", false: "v1.32.3"}[s.Legacy()]
+		version = "v1.32.3"
+		if s.Legacy() {
+			version = "v1.22.9"
+		}
 	}
 	c := s.AddCluster("team-a", "shop", version, sc.Options...)
 	if sc.Edit != nil {
@@ -180,6 +183,8 @@ func Summarize(results []report.Result) string {
 		switch {
 		case r.Status == report.Pass:
 			parts = append(parts, "pass")
+		case r.Risk:
+			parts = append(parts, fmt.Sprintf("%s %s risk", r.Status, r.Reason))
 		case r.Transient:
 			parts = append(parts, fmt.Sprintf("%s %s transient", r.Status, r.Reason))
 		default:

@@ -53,14 +53,18 @@ func findExpiringCertificates(p *check.Pass) []check.Finding {
 	})
 	switch age := p.Age(first.CertificatesExpiry); {
 	case age < 0:
-		f.Reason, f.Remedy = "ExpiresSoon", "Finish the upgrade before then: new nodes get new certificates."
+		f.Risk = -age < 24*time.Hour // they may expire during the upgrade
+		f.Reason = "ExpiresSoon"
+		f.Remedy = "Finish the upgrade before then: new nodes get new certificates."
 		f.Message = fmt.Sprintf("The certificates of Machine %s expire in %s, on %s.", first.Name, plain.Age(-age), day)
 	case unhealthy:
-		f.Status, f.Reason, f.Remedy = check.Blocker, "Expired",
-			"Renew them with kubeadm certs renew on each control plane node, by the vendor's procedure."
+		f.Status, f.Reason = check.Blocker, "Expired"
+		f.Remedy = "Renew them with kubeadm certs renew on each control plane node, by the vendor's procedure."
 		f.Message = fmt.Sprintf("The certificates of Machine %s expired on %s, and the control plane is unhealthy.", first.Name, day)
 	default:
-		f.Reason, f.Remedy = "ExpiryDatePast", "Confirm with kubeadm certs check-expiration on the node."
+		f.Risk = true
+		f.Reason = "ExpiryDatePast"
+		f.Remedy = "Confirm with kubeadm certs check-expiration on the node."
 		f.Message = fmt.Sprintf("Machine %s says that its certificates expired on %s. "+
 			"The control plane is healthy, so they may have been renewed by hand.", first.Name, day)
 	}

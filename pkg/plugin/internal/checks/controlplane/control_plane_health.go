@@ -74,19 +74,22 @@ func controlPlaneFault(p *check.Pass, m *inventory.Machine) (f check.Finding, fa
 	failed, unsure := diagnose.ComponentConditions(m, api.False), diagnose.ComponentConditions(m, api.Unknown)
 	switch {
 	case m.Node == "":
-		f.Reason, f.Transient = "NoNode", p.Settling(m.Created)
+		f.Reason = "NoNode"
+		f.Transient = p.Settling(m.Created)
 		f.Message = fmt.Sprintf("Control plane Machine %s has no node, %s after it was created.", m.Name, plain.Age(p.Age(m.Created)))
 		f.Remedy = "If it is new, wait. Otherwise look at its VM."
 	case len(failed) > 0:
-		f.Reason, f.Transient, f.Remedy = "ComponentUnhealthy",
-			settling(failed), "Fix that component on the node, before changing the version."
+		f.Reason = "ComponentUnhealthy"
+		f.Transient = settling(failed)
+		f.Remedy = "Fix that component on the node, before changing the version."
 		f.Message = fmt.Sprintf("On control plane Machine %s, %s false: %s.", m.Name, conditionsAre(failed), failed[0].Why())
 	case len(unsure) > 0:
 		// Cluster API waits for True, so an Unknown that lasts holds a rollout as False does.
-		f.Reason, f.Remedy = "ComponentHealthUnknown", "Check that the Supervisor can reach the cluster's API server and etcd."
+		f.Reason = "ComponentHealthUnknown"
+		f.Remedy = "Check that the Supervisor can reach the cluster's API server and etcd."
 		f.Message = fmt.Sprintf("On control plane Machine %s, %s not known: %s.", m.Name, conditionsAre(unsure), unsure[0].Why())
 		if settling(unsure) {
-			f.Status = check.Warning
+			f.Status, f.Risk = check.Warning, true
 		}
 	default:
 		return f, false

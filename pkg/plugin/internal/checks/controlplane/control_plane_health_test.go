@@ -22,7 +22,7 @@ func TestControlPlaneHealth(t *testing.T) {
 		{Name: "in the other generation's conditions", Want: "blocker ComponentUnhealthy", Edit: All(
 			Patch(CP1, `status: {conditions: null}`), OtherGeneration(CP1, "1h", "EtcdMemberHealthy", "False", "Failed"))},
 		{Name: "look-alike: the other generation disagrees", Want: "pass", Edit: OtherGeneration(CP1, "1h", "EtcdMemberHealthy", "False", "Failed")},
-		{Name: "not known, briefly", Want: "warning ComponentHealthUnknown", Edit: Condition(CP1, "2m", "EtcdMemberHealthy", "Unknown", "InspectionFailed", "")},
+		{Name: "not known, briefly", Want: "warning ComponentHealthUnknown risk", Edit: Condition(CP1, "2m", "EtcdMemberHealthy", "Unknown", "InspectionFailed", "")},
 		{Name: "not known, for long", Want: "blocker ComponentHealthUnknown", Edit: Condition(CP1, "2h", "EtcdMemberHealthy", "Unknown", "InspectionFailed", "")},
 		{Name: "look-alike: a Machine that is leaving", Generations: Every, Want: "pass", Edit: All(Deleting(CP1, "2m"), Condition(CP1, "1m", "EtcdPodHealthy", "False", "Deleting", ""))},
 		{Name: "look-alike: a worker with no node", Generations: Every, Want: "pass", Edit: Starting("np-3", "1h", "Provisioning")},

@@ -34,7 +34,8 @@ func findControlPlaneConditions(p *check.Pass) []check.Finding {
 	}
 	var findings []check.Finding
 	add := func(f check.Finding) {
-		f.Objects, f.Command = append([]api.Ref{pool.Owner.Ref()}, f.Objects...), p.On("describe", pool.Owner.Ref())
+		f.Objects = append([]api.Ref{pool.Owner.Ref()}, f.Objects...)
+		f.Command = p.On("describe", pool.Owner.Ref())
 		findings = append(findings, f)
 	}
 	if c := pool.Status.Conditions.Get("CertificatesAvailable"); c.NotTrue() {
@@ -59,13 +60,13 @@ func findControlPlaneConditions(p *check.Pass) []check.Finding {
 	case len(unsound) > 0:
 	case etcd.Status == api.False:
 		add(check.Finding{
-			Status: check.Warning, Reason: "EtcdClusterUnhealthy",
+			Status: check.Warning, Risk: true, Reason: "EtcdClusterUnhealthy",
 			Message: "The control plane's etcd cluster has just turned unhealthy: " + etcd.Why() + ".",
 			Remedy:  "Run this again in " + plain.Age(p.StallAfter) + ". No rollout starts while it lasts.",
 		})
 	case parts.Status == api.False:
 		add(check.Finding{
-			Status: check.Warning, Reason: "ComponentsUnhealthy",
+			Status: check.Warning, Risk: true, Reason: "ComponentsUnhealthy",
 			Message: "The control plane says that its components are unhealthy, though no Machine does: " + parts.Why() + ".",
 			Remedy:  "Look for a control plane Node that has no Machine.",
 		})

@@ -41,12 +41,13 @@ func findMachineHooks(p *check.Pass) []check.Finding {
 	for _, hold := range slices.Sorted(maps.Keys(held)) {
 		machines, what := held[hold], "hook"
 		f := check.Finding{
-			Status: check.Warning, Reason: "DeletionHook", Key: hold, Objects: api.Refs(machines),
+			Status: check.Warning, Reason: "DeletionHook", Risk: true, Key: hold, Objects: api.Refs(machines),
 			Remedy:  "Check that the controller that set it still runs. If there is none, remove it.",
 			Command: p.On("get", machines[0].Ref(), "-o", "yaml", "--show-managed-fields"),
 		}
 		if !machines[0].HasAnnotation(hold) {
-			f.Reason, what = "MachineFinalizer", "finalizer"
+			f.Reason = "MachineFinalizer"
+			what = "finalizer"
 		}
 		f.Message = fmt.Sprintf("The %s %s will hold the deletion of %s until its owner removes it.",
 			what, hold, plain.Named("Machine", api.Names(machines)))

@@ -74,6 +74,7 @@ func findPinnipedAgents(p *check.Pass) []check.Finding {
 	if _, ok := check.Read(p, inventory.DrainRules); ok && len(agents) > 0 {
 		f, names := agentFinding(p, rules, agents)
 		f.Status, f.Reason = check.Warning, "AgentNotCovered"
+		f.Risk = true
 		f.Message = fmt.Sprintf("No drain rule skips Pinniped's %s, so the drain of %s node may never end.",
 			names, plain.Pick(len(agents), "its", "their"))
 		findings = append(findings, f)
@@ -93,13 +94,15 @@ func blockingPods(machines inventory.MachineList, keep func(drain.BlockingPod) b
 }
 
 func agentFinding(p *check.Pass, rules drain.Rules, agents []drain.Agent) (f check.Finding, names string) {
-	f.Remedy, f.Command = "Add a drain rule that skips the agents.", p.VKS("drainrule", "pinniped")
+	f.Remedy = "Add a drain rule that skips the agents."
+	f.Command = p.VKS("drainrule", "pinniped")
 	if tool := p.ManagedBy(); tool != "" {
 		f.Remedy += " " + tool + " manages the cluster: to change it in git instead, commit what -o manifest prints."
 	}
 	var keys, obstacles []string
 	for _, a := range agents {
-		keys, f.Objects = append(keys, a.Pod.Key()), append(f.Objects, a.Pod.Ref())
+		keys = append(keys, a.Pod.Key())
+		f.Objects = append(f.Objects, a.Pod.Ref())
 		if obstacle, rule := rules.Obstacle(a); obstacle != "" {
 			obstacles = append(obstacles,
 				fmt.Sprintf("A new rule will not skip the agent in %s: %s. Change that first.", a.Pod.Namespace, obstacle))

@@ -24,7 +24,7 @@ func TestPinnipedDrain(t *testing.T) {
 		},
 		{Name: "stuck, by the message alone", Want: "blocker DrainStuck", Edit: stuck(func(_ *madeup.Supervisor, c *madeup.Cluster) { c.Inside = nil })},
 		{Name: "quiet, with no way in", Want: "unknown NotInFiles", Edit: func(_ *madeup.Supervisor, c *madeup.Cluster) { c.Inside = nil }},
-		{Name: "agents and no drain", Want: "warning AgentNotCovered", Edit: func(_ *madeup.Supervisor, c *madeup.Cluster) { c.AddAgents() }},
+		{Name: "agents and no drain", Want: "warning AgentNotCovered risk", Edit: func(_ *madeup.Supervisor, c *madeup.Cluster) { c.AddAgents() }},
 		{Name: "within its timeout", Want: "blocker DrainStuck transient", Edit: stuck(func(s *madeup.Supervisor, _ *madeup.Cluster) {
 			s.Patch("Machine/shop-cp-1", `spec: {nodeDrainTimeout: 1h}`)
 		})},
@@ -51,7 +51,7 @@ func TestPinnipedDrain(t *testing.T) {
 		{Name: "from Argo CD", Want: "blocker DrainStuck", Says: []string{"change it in git", "-o manifest"}, Edit: stuck(FromArgo)},
 		{Name: "in the other generation's conditions", Generations: Beta1, Want: "blocker DrainStuck", Edit: stuck(All(
 			Patch(CP1, `status: {conditions: null}`), OtherGeneration(CP1, "47m", "Deleting", "True", "DrainingNode")))},
-		{Name: "look-alike: another node drains", Want: "warning AgentNotCovered", Edit: All(
+		{Name: "look-alike: another node drains", Want: "warning AgentNotCovered risk", Edit: All(
 			Pod("auth", "agent", "cp-1", "kube-cert-agent.pinniped.dev: v2"), Draining("np-1", "1h", "* Pod a/web: waiting"))},
 		{Name: "an invalid rule", Want: "skipped ReportedElsewhere", Edit: invalidRule, Says: []string{"drain-rule"}},
 		{Name: "an invalid rule, without drain-rule", Want: "blocker InvalidDrainRule", Edit: invalidRule, Skip: []string{"drain-rule"}},

@@ -64,14 +64,16 @@ func findLingeringPods(p *check.Pass) []check.Finding {
 		switch {
 		case decision.Behavior == drain.Skip, decision.InDoubt:
 		case pod.Deleting() && !p.Recent(pod.Deleted) && !unreachable(p, m):
-			l.reason, l.finalizers = "PodStuckTerminating", plain.List(pod.Finalizers)
+			l.reason = "PodStuckTerminating"
+			l.finalizers = plain.List(pod.Finalizers)
 		case decision.Behavior == drain.Wait && !pod.Finished() && !pod.Deleting():
 			l.reason = "PodRunsToCompletion"
 			if pod.Spec.RestartPolicy == string(corev1.RestartPolicyAlways) {
 				l.reason = "PodNeverCompletes"
 			}
 		case decision.Behavior == drain.Evict && len(foreign) > 0 && !unreachable(p, m):
-			l.reason, l.finalizers = "PodFinalizer", plain.List(foreign)
+			l.reason = "PodFinalizer"
+			l.finalizers = plain.List(foreign)
 		}
 		if l.reason != "" {
 			all = append(all, l)
@@ -111,7 +113,7 @@ func (l lingering) order() string {
 func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
 	first, n := pods[0], len(pods)
 	f := check.Finding{
-		Status: check.Blocker, Reason: first.reason, Objects: api.Refs(pods), Command: p.Inside.On("describe", first.Ref()),
+		Status: check.Blocker, Reason: first.reason, Risk: true, Objects: api.Refs(pods), Command: p.Inside.On("describe", first.Ref()),
 		Remedy: "Check that the controller that owns the finalizer runs. Remove it by hand only if that controller is gone for good.",
 	}
 	subject := fmt.Sprintf("In namespace %s, %s", first.Namespace, plain.Pick(n, "pod ", "pods ")+plain.ListOf(api.Names(pods), 3))
@@ -139,6 +141,7 @@ func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
 	}
 	if !slices.ContainsFunc(pods, func(l lingering) bool { return l.machine.DrainTimeout == 0 }) {
 		f.Status = check.Warning
+		f.Risk = first.reason == "PodRunsToCompletion" || first.reason == "PodNeverCompletes" // the timeout ends its work
 		f.Message += " The drain gives up at its timeout."
 		return f
 	}

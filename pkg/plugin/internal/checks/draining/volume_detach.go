@@ -65,6 +65,7 @@ func findStrandedVolumes(p *check.Pass) []check.Finding {
 				volume, node)
 		case failure != nil && machines[node] != nil:
 			f.Reason = "DetachFails"
+			f.Risk = true
 			f.Objects = append(f.Objects, machines[node].Ref())
 			if p.HoldsStalledRollout(f) {
 				f.Status = check.Blocker
@@ -119,7 +120,7 @@ func unusedVolumes(p *check.Pass, machines map[string]*inventory.Machine, attach
 			continue
 		}
 		f := check.Finding{
-			Status: check.Warning, Reason: "VolumeNotInUse",
+			Status: check.Warning, Reason: "VolumeNotInUse", Risk: machines[node].DetachTimeout == 0,
 			Objects: []api.Ref{check.Get(p, inventory.Nodes)[node].Ref(), machines[node].Ref()},
 			Message: fmt.Sprintf("Node %s holds %s, which none of its pods uses. Its Machine will not go until that is detached.",
 				node, plain.ListOf(unused, 3)),

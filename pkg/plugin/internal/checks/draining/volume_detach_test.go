@@ -18,9 +18,12 @@ func TestVolumeDetach(t *testing.T) {
 	sound := attachment("shop-np-1", "")
 	Verify(t, "volume-detach", []Scene{
 		{Name: "healthy", Generations: Every, Want: "pass", Edit: All(volume, listed, sound, user("np-1"))},
-		{Name: "listed, and unused", Want: "warning VolumeNotInUse", Edit: listed, Says: []string{"Node shop-np-1 holds volume csi.vsphere.vmware.com^abc"}},
-		{Name: "attached, and used elsewhere", Want: "warning VolumeNotInUse", Edit: All(volume, sound, user("np-2")), Says: []string{"claim app/data"}},
-		{Name: "a detach that fails", Want: "warning DetachFails", Edit: All(volume, listed, attachment("shop-np-1", "detachError: {message: InvalidState}")), Says: []string{"app/data", "InvalidState"}},
+		{Name: "listed, and unused", Want: "warning VolumeNotInUse risk", Edit: listed, Says: []string{"Node shop-np-1 holds volume csi.vsphere.vmware.com^abc"}},
+		{Name: "attached, and used elsewhere", Want: "warning VolumeNotInUse risk", Edit: All(volume, sound, user("np-2")), Says: []string{"claim app/data"}},
+		{Name: "a detach that fails", Want: "warning DetachFails risk", Edit: All(volume, listed, attachment("shop-np-1", "detachError: {message: InvalidState}")), Says: []string{"app/data", "InvalidState"}},
+		{Name: "unused, with a timeout", Want: "warning VolumeNotInUse", Edit: All(listed, Patch(NP1, `spec: {nodeVolumeDetachTimeout: 10m}`))},
+		{Name: "unused, and a deletion has stalled on it", Generations: Beta2, Want: "blocker VolumeNotInUse", Edit: All(
+			listed, Deleting(NP1, "1h"), Condition(NP1, "1h", "Deleting", "True", "WaitingForVolumeDetach", ""))},
 		{Name: "attached to a node that is gone", Want: "warning AttachedToGoneNode", Edit: All(volume, attachment("gone", ""))},
 		{Name: "look-alike: a drain that has just begun", Want: "pass", Edit: All(volume, listed, sound, Deleting(NP1, "1m"))},
 		{Name: "look-alike: a Machine that does not wait", Want: "pass", Edit: All(volume, listed, sound, Annotate(NP1, "machine.cluster.x-k8s.io/exclude-wait-for-node-volume-detach", ""))},

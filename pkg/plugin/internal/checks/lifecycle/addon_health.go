@@ -91,7 +91,7 @@ func addonFailures(p *check.Pass) []check.Finding {
 			Remedy:  remedy, Command: p.On("describe", addon.Ref()),
 		}
 		if summary.Status == api.True {
-			f.Status = check.Warning
+			f.Status, f.Risk = check.Warning, true
 		}
 		findings = append(findings, f)
 	}

@@ -28,7 +28,7 @@ func TestAddonHealth(t *testing.T) {
 			FailedInstall(Kapp, "x"), Patch(Kapp, `status: {lastAttemptedVersion: 0.99.0}`))},
 		{Name: "a summary that is Unknown", Want: "blocker AddonsNotReconciled", Edit: Condition(Shop, "2h", "AddonsReconciled", "Unknown", "Pending", "")},
 		{Name: "a ClusterAddon", Want: "blocker ClusterAddonNotReady", Edit: All(summary, Addon("antrea", "False")), Says: []string{"shop-antrea", "no such package"}},
-		{Name: "one that the summary passes", Generations: Beta2, Want: "warning ClusterAddonNotReady", Edit: Addon("antrea", "False")},
+		{Name: "one that the summary passes", Generations: Beta2, Want: "warning ClusterAddonNotReady risk", Edit: Addon("antrea", "False")},
 		{Name: "look-alike: a ready one", Want: "pass", Edit: Addon("antrea", "True")},
 		{Name: "look-alike: a ClusterBootstrap that lingers", Want: "pass", Edit: All(antrea("2h", "True"), Desire("v1.37.1"))},
 		{Name: "the summary alone", Want: "blocker AddonsNotReconciled", Edit: summary, Says: []string{"antrea is not ready"}},

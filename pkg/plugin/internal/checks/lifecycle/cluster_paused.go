@@ -50,7 +50,7 @@ func findPauses(p *check.Pass) []check.Finding {
 		findings = append(findings, upgradePause(p))
 	case c.Paused && p.Moved:
 		findings = append(findings, check.Finding{
-			Status: check.Warning, Reason: "PausedByMove", Objects: []api.Ref{c.Ref()},
+			Status: check.Warning, Reason: "PausedByMove", Risk: true, Objects: []api.Ref{c.Ref()},
 			Message: "These files are of clusterctl move, and the move itself paused the Cluster. " +
 				"They cannot show whether it was paused before.",
 			Remedy: "Check that it is not paused now.", Command: p.On("get", c.Ref(), "-o", "jsonpath={.spec.paused}"),
@@ -97,16 +97,20 @@ func upgradePause(p *check.Pass) check.Finding {
 	case dated && !p.Recent(pause.Since):
 		f.Message += ", and its add-ons have still not followed."
 	default:
-		f.Reason, f.Transient = "UpgradePause", true
+		f.Reason = "UpgradePause"
+		f.Transient = true
 		f.Message += ", while its add-ons move."
-		f.Remedy, f.Command = "Wait: the add-on manager unpauses it, normally within 15 minutes.", p.VKS("wait", "--for", target.String())
+		f.Remedy = "Wait: the add-on manager unpauses it, normally within 15 minutes."
+		f.Command = p.VKS("wait", "--for", target.String())
 		return f
 	}
 	previous := "the previous release"
 	if !state.Running.Agrees(target) {
 		previous = state.Running.String()
 	}
-	f.Reason, f.Command, f.ManagedBy = "UpgradePauseStuck", p.SnapshotCommand(), p.ManagedBy()
+	f.Reason = "UpgradePauseStuck"
+	f.Command = p.SnapshotCommand()
+	f.ManagedBy = p.ManagedBy()
 	f.Stage = diagnose.AddonPause
 	f.Remedy = "Do not unpause it. Go back to " + previous + " by the vendor's procedure, as admission may refuse a plain edit. " +
 		"Take a snapshot first."

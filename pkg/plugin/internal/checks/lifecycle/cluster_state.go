@@ -43,13 +43,15 @@ func findClusterFaults(p *check.Pass) []check.Finding {
 	f := check.Finding{Status: check.Blocker, Objects: []api.Ref{c.Ref()}, Command: p.On("describe", c.Ref())}
 	// The second follows from the first, if both are false.
 	if infrastructure := c.Conditions.Get(clusterv1.InfrastructureReadyCondition); infrastructure.Status == api.False {
-		f.Reason, f.Transient = "InfrastructureNotReady", p.Settling(infrastructure.Since)
+		f.Reason = "InfrastructureNotReady"
+		f.Transient = p.Settling(infrastructure.Since)
 		f.Message = "The cluster's load balancer or network is not ready: " + infrastructure.Why() + "."
 		f.Remedy = "Look at its VSphereCluster, and at the load balancer and network of the vSphere Namespace."
 		return []check.Finding{f}
 	}
 	if probe := c.Conditions.Get(clusterv1.ClusterRemoteConnectionProbeCondition); probe.Status == api.False {
-		f.Reason, f.Transient = "ClusterUnreachable", p.Settling(probe.Since)
+		f.Reason = "ClusterUnreachable"
+		f.Transient = p.Settling(probe.Since)
 		f.Message = "The Supervisor cannot reach the cluster's API server: " + probe.Why() + "."
 		f.Remedy = "Check the load balancer in front of the control plane, the route to it, and that the API server runs."
 		return []check.Finding{f}

@@ -46,7 +46,8 @@ func findPausedParts(p *check.Pass) []check.Finding {
 			Command: p.On("get", obj.Ref(), "-o", "yaml", "--show-managed-fields"),
 		}
 		if !inTheWay {
-			f.Status, f.Stage = check.Warning, diagnose.LaterUpgrade
+			f.Status = check.Warning
+			f.Stage = diagnose.LaterUpgrade
 			f.Message = fmt.Sprintf("%s %s is paused, with %s. It holds nothing of this upgrade.", obj.Kind, obj.Name, how)
 		}
 		findings = append(findings, f)

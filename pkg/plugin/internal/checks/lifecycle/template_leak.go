@@ -46,7 +46,8 @@ func countTemplates(p *check.Pass) []check.Finding {
 		Command: p.Kubectl("get", kind.FullName(), "--sort-by", ".metadata.creationTimestamp"),
 	}
 	if minorsSkipped(spec, check.Get(p, inventory.Machines)) > 0 {
-		f.Status, f.Reason, f.Command = check.Blocker, "TemplatesLeaking", p.SnapshotCommand()
+		f.Status, f.Reason = check.Blocker, "TemplatesLeaking"
+		f.Command = p.SnapshotCommand()
 		f.Stage = diagnose.Rollout // it lasts for as long as the rollout is stuck
 		f.Message += " They will grow until the Supervisor runs out of memory."
 		f.Remedy = "Open a support case soon, with a snapshot. The leak ends with the version skew."

@@ -41,7 +41,7 @@ func findHolds(p *check.Pass) []check.Finding {
 	var findings []check.Finding
 	hold := func(annotation, what, command string, holds func(*inventory.Machine) bool) {
 		f := check.Finding{
-			Status: check.Warning, Reason: "UpgradeWillBeHeld", Key: annotation + what, Objects: []api.Ref{c.Ref()},
+			Status: check.Warning, Reason: "UpgradeWillBeHeld", Risk: true, Key: annotation + what, Objects: []api.Ref{c.Ref()},
 			Message: fmt.Sprintf("The annotation %s will hold %s at the next upgrade.", annotation, what),
 			Remedy:  "Remove the annotation when whoever set it is ready.", ManagedBy: p.ManagedBy(), Command: command,
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 func TestUpgradeHold(t *testing.T) {
-	const held, later, pools = "blocker UpgradeHeld", "warning UpgradeWillBeHeld", "/spec/topology/workers/machineDeployments/"
+	const held, later, pools = "blocker UpgradeHeld", "warning UpgradeWillBeHeld risk", "/spec/topology/workers/machineDeployments/"
 	const hookKey = "before-upgrade.hook.cluster.cluster.x-k8s.io/backup"
 	hook, begun := Annotate(Shop, hookKey, ""), Upgrade("v1.33.1")
 	deferred := SetPath(Shop, pools+"0/metadata", `{annotations: {topology.cluster.x-k8s.io/defer-upgrade: ""}}`)

@@ -71,12 +71,15 @@ func findUnfinishedRollout(p *check.Pass) []check.Finding {
 		for _, m := range lagging {
 			versions = append(versions, m.Version.String())
 		}
-		f.Reason, f.Objects = "UpgradeUnderWay", append([]api.Ref{spec.Object.Ref()}, api.Refs(lagging)...)
+		f.Reason = "UpgradeUnderWay"
+		f.Objects = append([]api.Ref{spec.Object.Ref()}, api.Refs(lagging)...)
 		lag := fmt.Sprintf("%d of %s %s on %s",
 			len(lagging), plain.Count(len(machines), "Machine"), plain.Pick(len(lagging), "is", "are"), plain.List(plain.Sorted(versions)))
 		f.Message = fmt.Sprintf("The upgrade to %s is under way: %s.", spec.Version.Short(), lag)
 		if skew := minorsSkipped(spec, machines); skew > 0 {
-			f.Reason, f.Transient, f.Stage = "SkippedMinor", false, diagnose.Reconcile
+			f.Reason = "SkippedMinor"
+			f.Transient = false
+			f.Stage = diagnose.Reconcile
 			f.Command = p.SnapshotCommand()
 			f.Message = fmt.Sprintf("The cluster wants %s, but %s, %d minor versions away. It cannot get there.",
 				spec.Version.Short(), lag, skew)
@@ -85,7 +88,8 @@ func findUnfinishedRollout(p *check.Pass) []check.Finding {
 		return append(findings, f)
 	}
 	if signs, objects := diagnose.Changes(spec.Cluster, check.Get(p, inventory.Pools)); len(signs) > 0 {
-		f.Reason, f.Objects = "RolloutUnderWay", objects
+		f.Reason = "RolloutUnderWay"
+		f.Objects = objects
 		f.Message = "A rollout is under way: " + strings.Join(signs, "; ") + "."
 		return append(findings, f)
 	}

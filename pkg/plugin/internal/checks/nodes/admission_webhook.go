@@ -57,7 +57,7 @@ func findWebhooks(p *check.Pass) []check.Finding {
 				continue
 			}
 			f := check.Finding{
-				Status: check.Warning, Reason: "WebhookFailsClosed", Key: hook.Name,
+				Status: check.Warning, Reason: "WebhookFailsClosed", Risk: true, Key: hook.Name,
 				Objects: []api.Ref{
 					config.Ref(),
 					{APIVersion: "v1", Kind: api.Services.Name, Namespace: service.Namespace, Name: service.Name},
@@ -74,7 +74,8 @@ func findWebhooks(p *check.Pass) []check.Finding {
 					f.Message += ", so it refuses whatever its matchConditions do not leave out."
 				} else {
 					f.Message += ", so it refuses them now."
-					f.Status, f.Reason, f.Transient = check.Blocker, "WebhookDown", p.Settling(time.Time{})
+					f.Status, f.Reason = check.Blocker, "WebhookDown"
+					f.Transient = p.Settling(time.Time{})
 				}
 			}
 			findings = append(findings, f)

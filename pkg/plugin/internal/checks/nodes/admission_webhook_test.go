@@ -29,7 +29,7 @@ webhooks:
 ---
 {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: hook-1, namespace: %s, labels: {kubernetes.io/service-name: hook}}, endpoints: [{conditions: {%s}}]}`, namespace, conditions)
 	}
-	const down, up = "blocker WebhookDown", "warning WebhookFailsClosed"
+	const down, up = "blocker WebhookDown", "warning WebhookFailsClosed risk"
 	Verify(t, "admission-webhook", []Scene{
 		{Name: "healthy", Generations: Every, Want: "pass"},
 		{Name: "no Service", Generations: Every, Want: down, Edit: pods(""), Says: []string{"policy/hook", "pods in kube-system", "edit validatingwebhookconfigurations", "--context shop"}},

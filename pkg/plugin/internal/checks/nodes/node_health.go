@@ -37,7 +37,7 @@ func findUnreadyNodes(p *check.Pass) []check.Finding {
 		}
 		trouble, _ := unready[0].NodeTrouble()
 		f := check.Finding{
-			Status: check.Warning, Reason: "NodesNotReady", Objects: api.Refs(unready),
+			Status: check.Warning, Reason: "NodesNotReady", Risk: true, Objects: api.Refs(unready),
 			Message: fmt.Sprintf("In %s, the %s of %s %s not ready: %s.", pool, plain.Pick(len(unready), "node", "nodes"),
 				plain.Named("Machine", api.Names(unready)), plain.Pick(len(unready), "is", "are"), trouble.Why()),
 			Remedy:  "Repair " + plain.Pick(len(unready), "it", "them") + " first. Begin with the VM's power state, and the kubelet's log.",
@@ -46,7 +46,8 @@ func findUnreadyNodes(p *check.Pass) []check.Finding {
 		for _, healthCheck := range check.Get(p, inventory.HealthChecks) {
 			watched := func(m *inventory.Machine) bool { return api.Selects(healthCheck.Spec.Selector, m.Labels) }
 			if c := healthCheck.Status.Conditions.Get("RemediationAllowed"); c.Status == api.False && slices.ContainsFunc(unready, watched) {
-				f.Reason, f.Objects = "RemediationNotAllowed", append(f.Objects, healthCheck.Ref())
+				f.Reason = "RemediationNotAllowed"
+				f.Objects = append(f.Objects, healthCheck.Ref())
 				f.Message += fmt.Sprintf(" MachineHealthCheck %s may replace none: %s.", healthCheck.Name, c.Why())
 			}
 		}

@@ -20,12 +20,12 @@ func TestNodeHealth(t *testing.T) {
 	}
 	Verify(t, "node-health", []Scene{
 		{Name: "healthy", Generations: Every, Want: "pass"},
-		{Name: "dead nodes", Generations: Every, Want: "warning NodesNotReady", Edit: dead("Machine/shop-np-*"), Says: []string{"shop-np-1 and shop-np-2", "Kubelet stopped"}},
-		{Name: "that may not be replaced", Want: "warning RemediationNotAllowed", Edit: All(dead(NP1), refusing("np")), Says: []string{"too many unhealthy"}},
-		{Name: "another pool's health check", Want: "warning NodesNotReady", Edit: All(dead(NP1), refusing("gpu"))},
+		{Name: "dead nodes", Generations: Every, Want: "warning NodesNotReady risk", Edit: dead("Machine/shop-np-*"), Says: []string{"shop-np-1 and shop-np-2", "Kubelet stopped"}},
+		{Name: "that may not be replaced", Want: "warning RemediationNotAllowed risk", Edit: All(dead(NP1), refusing("np")), Says: []string{"too many unhealthy"}},
+		{Name: "another pool's health check", Want: "warning NodesNotReady risk", Edit: All(dead(NP1), refusing("gpu"))},
 		{Name: "look-alike: a node that has just joined", Want: "pass", Edit: All(
 			Machine("np-3", "v1.32.3", "2m"), Condition("Machine/shop-np-3", "2m", "NodeHealthy", "False", "NotReady", "cni plugin not initialized"))},
-		{Name: "a new node that has died", Want: "warning NodesNotReady", Edit: All(Machine("np-3", "v1.32.3", "2m"), dead("Machine/shop-np-3"))},
+		{Name: "a new node that has died", Want: "warning NodesNotReady risk", Edit: All(Machine("np-3", "v1.32.3", "2m"), dead("Machine/shop-np-3"))},
 		{Name: "look-alike: a node on its way out", Want: "pass", Edit: All(dead(NP1), Deleting(NP1, "1m"))},
 	})
 }

@@ -34,7 +34,7 @@ func findManualPools(p *check.Pass) []check.Finding {
 		}
 		cluster := new(check.Get(p, inventory.Spec).Object)
 		f := check.Finding{
-			Status: check.Warning, Reason: "OnDelete", Key: pool.Name,
+			Status: check.Warning, Reason: "OnDelete", Risk: true, Key: pool.Name,
 			Objects: []api.Ref{cluster.Ref()}, ManagedBy: p.ManagedBy(),
 			Message: fmt.Sprintf("%s has the strategy OnDelete, so the upgrade waits until someone deletes its %s.",
 				plain.Capital(pool.String()), plain.Count(len(left), "Machine")),

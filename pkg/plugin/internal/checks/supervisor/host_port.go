@@ -45,7 +45,8 @@ func findPortStalls(p *check.Pass) []check.Finding {
 			Remedy:  "Run the fix again, which restores it.", Command: p.Supervisor.VKS("hostport", "release"),
 		}
 		if m.Replicas() != 0 {
-			f.Status, f.Reason, f.Remedy = check.Warning, "StaleMark", "Run the fix again, which removes the mark."
+			f.Status, f.Reason = check.Warning, "StaleMark"
+			f.Remedy = "Run the fix again, which removes the mark."
 			f.Message = fmt.Sprintf("%s runs again, but still has the mark of an interrupted hostport release.", m.Ref())
 		}
 		findings = append(findings, f)
@@ -64,7 +65,9 @@ func stallFinding(p *check.Pass, s hostport.Stall) check.Finding {
 	f.Remedy = "Start this before the service upgrade. It frees the port when the rollout stalls, and then restores the holder."
 	args := []string{"hostport", "release", "--wait"}
 	if s.Pending != nil {
-		f.Reason, f.Objects, args = "RolloutStuck", append(f.Objects, s.Pending.Ref()), args[:2]
+		f.Reason = "RolloutStuck"
+		f.Objects = append(f.Objects, s.Pending.Ref())
+		args = args[:2]
 		f.Message = fmt.Sprintf("The rollout of %s is stuck. %s", s.Deployment.Ref(), s.Evidence())
 		f.Remedy = "Scale the holder to zero until the rollout ends. This does so, and restores it."
 		f.Transient = s.ClearedBy(func(h *hostport.Holder) bool { return h.Leaving })
@@ -72,6 +75,7 @@ func stallFinding(p *check.Pass, s hostport.Stall) check.Finding {
 			f.Status = check.Blocker
 		}
 	}
+	f.Risk = s.Pending == nil
 	for _, h := range s.Holders {
 		f.Objects = append(f.Objects, h.Ref)
 	}

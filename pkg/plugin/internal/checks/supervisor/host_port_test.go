@@ -19,11 +19,11 @@ func TestHostPort(t *testing.T) {
 	Verify(t, "host-port", []Scene{
 		{Name: "healthy", Generations: Every, Want: "pass"},
 		{Name: "stuck", Generations: Every, Want: "blocker RolloutStuck", Edit: stuck, Says: []string{"8085", "velero/backup-driver", "vks hostport release"}, Omits: []string{"--holder", "--wait"}},
-		{Name: "would stall", Generations: Every, Want: "warning RolloutWouldStall", Edit: Velero, Says: []string{"hostport release --wait"}},
+		{Name: "would stall", Generations: Every, Want: "warning RolloutWouldStall risk", Edit: Velero, Says: []string{"hostport release --wait"}},
 		{Name: "another holder", Want: "blocker RolloutStuck", Edit: All(stuck, moveTo("*/backup-driver*", "metrics")), Says: []string{"--holder metrics/backup-driver"}},
 		{Name: "a holder that cannot be scaled", Want: "blocker RolloutStuck", Edit: All(stuck, Remove(holder)), Omits: []string{"hostport release"}},
 		{Name: "the holder is leaving", Want: "blocker RolloutStuck transient", Edit: All(stuck, Patch(holderPod, `metadata: {deletionTimestamp: %q}`, Ago("5s")))},
-		{Name: "a cordon", Want: "warning RolloutWouldStall", Edit: Patch("Node/supervisor-3", `spec: {unschedulable: true}`)},
+		{Name: "a cordon", Want: "warning RolloutWouldStall risk", Edit: Patch("Node/supervisor-3", `spec: {unschedulable: true}`)},
 		{Name: "someone else's rollout", Want: "warning RolloutStuck", Edit: All(stuck, moveTo("*/capi-kubeadm-*", "tools"))},
 		{Name: "left at zero", Want: "blocker HolderLeftAtZero", Edit: marked(0), Says: []string{"backups are off"}},
 		{Name: "a stale mark", Want: "warning StaleMark", Edit: marked(1)},

@@ -48,7 +48,7 @@ func findServiceFaults(p *check.Pass) []check.Finding {
 		switch {
 		case d.Replicas() == 0:
 			findings = append(findings, check.Finding{
-				Status: check.Warning, Reason: "ControllerScaledToZero", Objects: []api.Ref{d.Ref()},
+				Status: check.Warning, Reason: "ControllerScaledToZero", Risk: true, Objects: []api.Ref{d.Ref()},
 				Message: fmt.Sprintf("%s is scaled to zero.", d.Ref()),
 				Remedy:  "If a workaround left it so, scale it up again before upgrading.", Command: p.On("describe", d.Ref()),
 			})
@@ -83,10 +83,12 @@ func installFault(p *check.Pass, install *api.PackageInstall, controllers []*api
 	f := check.Finding{Status: check.Blocker, Objects: []api.Ref{install.Ref()}, Command: p.On("describe", install.Ref())}
 	switch failure, failed := install.Failure(); {
 	case install.Spec.Paused || install.Spec.Canceled:
-		f.Reason, f.Message = "PackagePaused", fmt.Sprintf("%s is paused or canceled, so it takes no upgrade.", install.Ref())
+		f.Reason = "PackagePaused"
+		f.Message = fmt.Sprintf("%s is paused or canceled, so it takes no upgrade.", install.Ref())
 		f.Remedy = "Find out why: it is often left so after a workaround. Then clear spec.paused and spec.canceled."
 	case failed && reportFailure:
-		f.Reason, f.Message = "PackageFailed", fmt.Sprintf("%s has failed: %s.", install.Ref(), failure.Why())
+		f.Reason = "PackageFailed"
+		f.Message = fmt.Sprintf("%s has failed: %s.", install.Ref(), failure.Why())
 		f.Remedy = "Fix what the error names, before upgrading the service."
 		f.Objects = append(f.Objects, api.Refs(waitedFor(failure, controllers))...)
 	default:

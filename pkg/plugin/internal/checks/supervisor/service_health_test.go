@@ -24,7 +24,7 @@ func TestServiceHealth(t *testing.T) {
 		{Name: "paused", Want: "blocker PackagePaused", Edit: Patch(Service, `spec: {paused: true}`)},
 		{Name: "a canceled child", Want: "blocker PackagePaused", Edit: Patch(child, `spec: {canceled: true}`)},
 		{Name: "restarting", Want: "blocker ControllerUnavailable transient", Edit: down("1m")},
-		{Name: "scaled to zero", Want: "warning ControllerScaledToZero", Edit: Patch(bootstrapController, `{spec: {replicas: 0}, status: null}`)},
+		{Name: "scaled to zero", Want: "warning ControllerScaledToZero risk", Edit: Patch(bootstrapController, `{spec: {replicas: 0}, status: null}`)},
 		{Name: "look-alike: one replica of two", Want: "pass", Edit: Patch(bootstrapController, `status: {availableReplicas: 1}`)},
 		{Name: "look-alike: a cluster's install", Want: "pass", Edit: FailedInstall(Kapp, "x")},
 		{Name: "look-alike: another service", Want: "pass", Edit: All(Velero, Patch("Deployment/backup-driver", `status: null`))},

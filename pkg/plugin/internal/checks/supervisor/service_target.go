@@ -51,7 +51,8 @@ func findServiceObstacles(p *check.Pass) []check.Finding {
 	}
 	for _, c := range check.Get(p, inventory.Fleet) {
 		for _, f := range inTheWay(p, c, lim, target) {
-			f.Cluster, f.Objects = c.NamespacedName, []api.Ref{c.Spec.Object.Ref()}
+			f.Cluster = c.NamespacedName
+			f.Objects = []api.Ref{c.Spec.Object.Ref()}
 			findings = append(findings, f)
 		}
 	}
@@ -161,18 +162,22 @@ func findJumpFault(p *check.Pass, from limit, target string) []check.Finding {
 	var installed release.Version
 	if service != nil {
 		// The suffix, as in 3.6.3-embedded+v1.35, takes no part in the order.
-		installed, f.Objects = release.VersionOf(release.VersionOf(service.Status.Version).Short()), []api.Ref{service.Ref()}
+		installed = release.VersionOf(release.VersionOf(service.Status.Version).Short())
+		f.Objects = []api.Ref{service.Ref()}
 	}
 	wanted := release.VersionOf(p.VKSVersion.Short())
 	switch {
 	case installed.IsZero():
-		f.Status, f.Reason, f.Remedy = check.Unknown, "NoServiceVersion", "Compare the installed version with the release notes by hand."
+		f.Status, f.Reason = check.Unknown, "NoServiceVersion"
+		f.Remedy = "Compare the installed version with the release notes by hand."
 		f.Message = "The installed version of the VKS service cannot be read, so the jump cannot be judged."
 	case !wanted.Covers(installed) && wanted.Compare(installed) < 0:
-		f.Reason, f.Message, f.Remedy = "LowerVersion",
-			fmt.Sprintf("%s is lower than the installed %s.", target, installed), "Choose a later version."
+		f.Reason = "LowerVersion"
+		f.Message = fmt.Sprintf("%s is lower than the installed %s.", target, installed)
+		f.Remedy = "Choose a later version."
 	case !from.Admits(installed) && !wanted.Covers(installed):
-		f.Reason, f.Remedy = "JumpTooLong", "Upgrade the service to "+from.String()+" first."
+		f.Reason = "JumpTooLong"
+		f.Remedy = "Upgrade the service to " + from.String() + " first."
 		f.Message = fmt.Sprintf("%s can be reached only from %s, and %s is installed.%s", target, from, installed, from.origin)
 	default:
 		return nil

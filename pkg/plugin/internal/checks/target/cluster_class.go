@@ -75,11 +75,14 @@ func findClassFaults(p *check.Pass) []check.Finding {
 		annotated = c.Header
 	}
 	if annotated.HasAnnotation(api.SkipRebaseAnnotation) {
-		f.Status, f.Reason, f.Command = check.Blocker, "ClassTooOld", p.On("annotate", annotated.Ref(), api.SkipRebaseAnnotation+"-")
+		f.Status, f.Reason = check.Blocker, "ClassTooOld"
+		f.Command = p.On("annotate", annotated.Ref(), api.SkipRebaseAnnotation+"-")
 		f.Message += "and an annotation switches the rebase to a newer one off."
 		f.Remedy = "Remove the annotation, or move to a newer class first."
 	} else {
-		f.Status, f.Reason, f.Command = check.Warning, "CustomClassTooOld", p.On("get", class.Ref(), "-o", "yaml")
+		f.Status, f.Reason = check.Warning, "CustomClassTooOld"
+		f.Command = p.On("get", class.Ref(), "-o", "yaml")
+		f.Risk = true
 		f.Message += "and a custom class is not known to be rebased."
 		f.Remedy = "Move to a class that supports the target."
 	}

@@ -34,6 +34,6 @@ func TestClusterClass(t *testing.T) {
 		},
 		{Name: "look-alike: no rebase, for a patch", To: "v1.32.7", Want: "pass", Edit: noRebase},
 		{Name: "look-alike: no rebase, and no maximum", Want: "pass", Edit: All(noRebase, Patch(own, `metadata: {labels: null}`))},
-		{Name: "a custom class", Want: "warning CustomClassTooOld", Edit: custom},
+		{Name: "a custom class", Want: "warning CustomClassTooOld risk", Edit: custom},
 	})
 }

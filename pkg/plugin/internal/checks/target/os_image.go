@@ -69,15 +69,17 @@ func matchOSImages(p *check.Pass) []check.Finding {
 		who := fmt.Sprintf("selector %q of %s", text, plain.List(pools[text]))
 		switch {
 		case err != nil:
-			f.Reason, f.Message, f.Remedy = "InvalidSelector",
-				"The OS image "+who+" does not parse.", "Correct the annotation "+api.OSImageAnnotation+"."
+			f.Reason = "InvalidSelector"
+			f.Message = "The OS image " + who + " does not parse."
+			f.Remedy = "Correct the annotation " + api.OSImageAnnotation + "."
 		case len(matches) == 0:
-			f.Reason, f.Remedy = "NoOSImage",
-				"Import the image, or change the annotation "+api.OSImageAnnotation+" together with the version."
+			f.Reason = "NoOSImage"
+			f.Remedy = "Import the image, or change the annotation " + api.OSImageAnnotation + " together with the version."
 			f.Message = fmt.Sprintf("No OS image of %s matches the %s. It has %s.",
 				target.Version, who, cmp.Or(plain.List(plain.Sorted(offered)), "none on this Supervisor"))
 		case len(matches) > 1:
-			f.Reason, f.Remedy = "AmbiguousOSImage", "Add os-version, or another label, to the annotation "+api.OSImageAnnotation+"."
+			f.Reason = "AmbiguousOSImage"
+			f.Remedy = "Add os-version, or another label, to the annotation " + api.OSImageAnnotation + "."
 			f.Message = fmt.Sprintf("%d OS images of %s match the %s: %s.", len(matches), target.Version, who, plain.List(api.Names(matches)))
 		default:
 			continue

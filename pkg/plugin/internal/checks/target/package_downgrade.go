@@ -82,7 +82,7 @@ func compareWithTarget(p *check.Pass, target *release.Release) []check.Finding {
 	}
 	if len(doubtful) > 0 {
 		findings = append(findings, check.Finding{
-			Status: check.Warning, Reason: "PackageOrderInDoubt", Objects: objects,
+			Status: check.Warning, Reason: "PackageOrderInDoubt", Risk: true, Objects: objects,
 			Message: fmt.Sprintf("%s changes %s. Carvel orders these builds against their numbers, so it may see a downgrade.",
 				target.Version, changes(doubtful)),
 			Remedy:  "Look for this pair in the vendor's release notes, and ask the Supervisor's own admission.",

@@ -32,7 +32,7 @@ func TestPackageDowngrade(t *testing.T) {
 		{Name: "look-alike: the CNI that is not installed", Want: "pass", Edit: ships("calico.tanzu.vmware.com.1.0.0+vmware.1")},
 		{Name: "look-alike: a package that is dropped", Want: "pass", Edit: runs("flannel.example.com.9.0.0")},
 		{Name: "look-alike: absent entries", Want: "pass", Edit: Patch(Bootstrap, `spec: {cni: null, additionalPackages: null}`)},
-		{Name: "order in doubt", Want: "warning PackageOrderInDoubt", Edit: All(runs("antrea.tanzu.vmware.com.2.3.2+vmware.9-tkg.1"), ships("antrea.tanzu.vmware.com.2.3.2+vmware.10-tkg.1"))},
+		{Name: "order in doubt", Want: "warning PackageOrderInDoubt risk", Edit: All(runs("antrea.tanzu.vmware.com.2.3.2+vmware.9-tkg.1"), ships("antrea.tanzu.vmware.com.2.3.2+vmware.10-tkg.1"))},
 		{Name: "already refused", Release: "v1.33.13", Want: "blocker DowngradeRefused", Edit: Patch(Kapp, `status: {lastAttemptedVersion: 0.56.1+vmware.2-tkg.1-vmware}`)},
 		{Name: "look-alike: an install that is behind", Want: "pass", Edit: Patch(Kapp, `status: {lastAttemptedVersion: 0.1.0}`)},
 		{Name: "an installed version that cannot be read", Want: "unknown MalformedObject", Edit: runs("antrea.tanzu.vmware.com.2.x")},

@@ -41,7 +41,7 @@ func findRemovedAPIs(p *check.Pass) []check.Finding {
 		}
 		apiVersion := strings.TrimPrefix(used.Group+"/"+used.Version, "/")
 		findings = append(findings, check.Finding{
-			Status: check.Warning, Reason: "RemovedAPIInUse", Key: apiVersion,
+			Status: check.Warning, Reason: "RemovedAPIInUse", Risk: true, Key: apiVersion,
 			Objects: []api.Ref{{APIVersion: apiVersion, Kind: "APIResource", Name: used.Resource}},
 			Message: fmt.Sprintf("A client has called %s at %s, which %s removes. This covers only one API server, since its start.",
 				used.Resource, apiVersion, removed),

@@ -35,13 +35,14 @@ func findLostRelease(p *check.Pass) []check.Finding {
 		return nil
 	}
 	f := check.Finding{
-		Status: check.Warning, Reason: "RunningReleaseGone", Objects: []api.Ref{new(check.Get(p, inventory.Spec).Object).Ref()},
+		Status: check.Warning, Reason: "RunningReleaseGone", Risk: true, Objects: []api.Ref{new(check.Get(p, inventory.Spec).Object).Ref()},
 		Message: fmt.Sprintf("The running release, %s, is not in the content library, so a node that fails cannot be replaced.", running),
 		Remedy:  "Check the content library's subscription, and synchronise it.",
 		Command: p.Supervisor.Kubectl("get", api.TanzuReleases.FullName()),
 	}
 	if _, ok := p.Target(); !ok {
-		f.Status, f.Message = check.Blocker, f.Message+" Nor is there a release to upgrade to."
+		f.Status = check.Blocker
+		f.Message += " Nor is there a release to upgrade to."
 	}
 	return []check.Finding{f}
 }

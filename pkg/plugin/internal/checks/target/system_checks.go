@@ -34,11 +34,13 @@ func reportGate(p *check.Pass) []check.Finding {
 	f := check.Finding{Objects: []api.Ref{c.Ref()}, Command: p.On("describe", c.Ref())}
 	switch gate.Status {
 	case api.False:
-		f.Status, f.Reason, f.Message = check.Blocker, "GateClosed", "VKS's own gate refuses an upgrade: "+gate.Why()+"."
+		f.Status, f.Reason = check.Blocker, "GateClosed"
+		f.Message = "VKS's own gate refuses an upgrade: " + gate.Why() + "."
 		f.Remedy = "Fix that, and whatever system-checks-next finds: the gate shows one cause at a time."
 		findings = append(findings, f)
 	case api.Unknown:
-		f.Status, f.Reason, f.Transient = check.Blocker, "GateUndecided", p.Recent(gate.Since)
+		f.Status, f.Reason = check.Blocker, "GateUndecided"
+		f.Transient = p.Recent(gate.Since)
 		f.Message = "VKS's own gate has no answer, and refuses an upgrade until it has: " + gate.Why() + "."
 		f.Remedy = "Check that the Supervisor can reach the cluster."
 		findings = append(findings, f)

@@ -72,7 +72,7 @@ func gatedWebhooks(p *check.Pass) []check.Finding {
 				status, will = check.Warning, "may"
 			}
 			findings = append(findings, check.Finding{
-				Status: status, Reason: "WebhookListed", Objects: []api.Ref{config.Ref()}, ManagedBy: config.ManagedBy(),
+				Status: status, Reason: "WebhookListed", Risk: true, Objects: []api.Ref{config.Ref()}, ManagedBy: config.ManagedBy(),
 				Message: fmt.Sprintf("The gate %s refuse %s's webhook %s, in %s, whatever its policy and health.",
 					will, p.Vendor.Webhooks[i].Product, hook.Name, config.Name),
 				Remedy: saveAndRestore, Command: p.Inside.On("get", config.Ref(), "-o", "yaml"),
@@ -94,14 +94,16 @@ func gatedBudgets(p *check.Pass) []check.Finding {
 		}
 		switch {
 		case b.Status.DisruptionsAllowed <= 0:
-			f.Reason, f.Remedy = "BudgetAllowsNone", "Make it allow one. "+saveAndRestore
+			f.Reason = "BudgetAllowsNone"
+			f.Remedy = "Make it allow one. " + saveAndRestore
 			f.Message = fmt.Sprintf("The gate refuses %s, which allows no disruption.", b.Ref())
 		case len(workers) == 1 && len(pods) > 0 && !slices.ContainsFunc(pods, elsewhere):
-			f.Reason, f.Remedy = "BudgetOnSoleWorker", "Add a second worker. "+saveAndRestore
+			f.Reason = "BudgetOnSoleWorker"
+			f.Remedy = "Add a second worker. " + saveAndRestore
 			f.Message = fmt.Sprintf("The gate of VKS 3.7 refuses %s, though it allows evictions: it has %s, on the only worker.",
 				b.Ref(), plain.Count(len(pods), "pod"))
 			if !gateSays(p, b.Key()) && !check.Get(p, inventory.ServiceVersion).AtLeast(release.Minor(3, 7)) {
-				f.Status = check.Warning
+				f.Status, f.Risk = check.Warning, true
 			}
 		default:
 			continue

@@ -21,7 +21,7 @@ func TestSystemChecksNext(t *testing.T) {
 		{Name: "an open gate", Want: "skipped GateNotClosed", Edit: gatekeeper},
 		{Name: "nothing more", Want: "pass", Edit: closed},
 		{Name: "a listed webhook", Want: "blocker WebhookListed", Edit: All(closed, gatekeeper), Says: []string{"Gatekeeper", "restore it"}},
-		{Name: "one whose name is a guess", Want: "warning WebhookListed", Edit: All(closed, hook("Validating", "validate.kyverno.svc-fail"))},
+		{Name: "one whose name is a guess", Want: "warning WebhookListed risk", Edit: All(closed, hook("Validating", "validate.kyverno.svc-fail"))},
 		{Name: "look-alike: a mutating one", Want: "pass", Edit: All(closed, hook("Mutating", "mutation.gatekeeper.sh"))},
 		{Name: "look-alike: on VKS 3.5", Want: "pass", Edit: All(closed, gatekeeper, installed("3.5.1"))},
 		{Name: "look-alike: the vendor's own", Want: "pass", Edit: All(

@@ -56,7 +56,7 @@ func findTargetObstacle(p *check.Pass) []check.Finding {
 	}
 	switch obstacle.Reason {
 	case release.LegacyTarget, release.OtherOS:
-		f.Status = check.Warning
+		f.Status, f.Risk = check.Warning, true
 	case release.SkipsMinor:
 		f.Command = p.VKS("path", "--to", target.Version.ToMinor().String())
 	}

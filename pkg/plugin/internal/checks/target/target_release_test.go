@@ -30,7 +30,7 @@ func TestTargetRelease(t *testing.T) {
 		{Name: "labelled incompatible", To: "v1.33.13", Want: "blocker NotCompatible", Edit: Label(newest, "incompatible", "")},
 		{Name: "not ready", To: "v1.33.13", Want: "blocker NotReady", Edit: Condition(newest, "1h", "Ready", "False", "", "")},
 		{Name: "deactivated", To: "v1.33.13", Want: "blocker Deactivated", Edit: Label(newest, "run.tanzu.vmware.com/deactivated", "")},
-		{Name: "legacy", To: "v1.33.13", Want: "warning LegacyRelease", Edit: Label(newest, api.LegacyLabel, "")},
+		{Name: "legacy", To: "v1.33.13", Want: "warning LegacyRelease risk", Edit: Label(newest, api.LegacyLabel, "")},
 		{Name: "a TanzuKubernetesCluster", Options: AsTKC, Want: "blocker TanzuKubernetesClusterUnsupported", Says: []string{"Retire", "v1.32.7+"}},
 		{Name: "look-alike: a TanzuKubernetesCluster below 1.33", Release: "v1.31.7", Options: AsTKC, Want: "pass"},
 		{Name: "look-alike: a downgrade is another check's", Release: "v1.28.15", To: "v1.29.4", Want: "pass"},
