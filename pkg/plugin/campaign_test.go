@@ -92,7 +92,7 @@ func TestPlanInterleavesTheService(t *testing.T) {
 	if c := plan.Clusters[0]; c.Group != "retail" || c.Hops != 5 || c.NodeReplacements != 15 || c.Blockers != 0 || plan.Clusters[2].Blockers == 0 {
 		t.Errorf("got %+v", plan.Clusters)
 	}
-	mustContain(t, run(t, 3, "plan", "-f", east, "--to", "1.35").stdout, "no route to the target version for both clusters")
+	mustContain(t, run(t, 3, "plan", "-f", east, "--to", "1.35").stdout, "None of the clusters has a route")
 	mustContain(t, run(t, 4, "plan", "-f", east, "--vks-version", "9.9").stdout, "--vendor-data")
 	mustContain(t, run(t, 1, "plan", "-f", east, "--group-by", "a b").stderr, "give the key")
 }

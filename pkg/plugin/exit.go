@@ -76,7 +76,7 @@ func split(err error) []error {
 // say writes a message to standard error, where nothing could report a failure.
 func (a *app) say(text string) { _, _ = fmt.Fprintln(a.ErrOut, plain.Lines(text)) }
 
-// serverFlags belong to the server that was chosen by mistake. Some are secret.
+// serverFlags are left out of the corrected command: they belong to the wrong server, and some hold secrets.
 var serverFlags = []string{
 	"--context", "--namespace", "-n", "--server", "-s", "--user", "--token", "--username", "--password",
 	"--client-key", "--client-certificate", "--certificate-authority", "--tls-server-name",

@@ -87,7 +87,8 @@ func (f *fixFlags) run(ctx context.Context, env fix.Env, work fix.Work) (*report
 	}
 	r := &report.Fix{Header: report.NewHeader("FixReport", env.Server, time.Now(), toolVersion()), Fix: f.name}
 	err := executor.Run(ctx, work, r)
-	if err = errors.Join(err, f.print(executor, r)); err != nil || f.mode != fix.Apply {
+	err = errors.Join(err, f.print(executor, r))
+	if err != nil || f.mode != fix.Apply {
 		return r, err
 	}
 	return r, errorFor(r.Verdict)

@@ -41,7 +41,8 @@ func (a *app) hostPortCommand() *cobra.Command {
 				return errNoTerminal // now, and not when the stall has come
 			}
 			var err error
-			if release.Env, err = o.connect(cmd.Context()); err != nil {
+			release.Env, err = o.connect(cmd.Context())
+			if err != nil {
 				return err
 			}
 			work, err := release.Work(cmd.Context())

@@ -81,7 +81,8 @@ func (o *cleanOptions) execute(ctx context.Context) error {
 	var file *os.File
 	if o.reportFile != "" {
 		// Before any write, so that a bad path changes nothing.
-		if file, err = createPrivate(o.reportFile); err != nil {
+		file, err = createPrivate(o.reportFile)
+		if err != nil {
 			return fmt.Errorf("--report: %w. Name a file that can be written", err)
 		}
 	}

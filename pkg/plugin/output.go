@@ -47,7 +47,8 @@ func (o *outputFlag) validate() error {
 	name, _, _ := strings.Cut(o.format, "=")
 	if slices.Contains(o.allowed, formatJSONPath) && slices.Contains(flags.AllowedFormats(), name) {
 		var err error
-		if o.template, err = flags.ToPrinter(o.format); err != nil {
+		o.template, err = flags.ToPrinter(o.format)
+		if err != nil {
 			return fmt.Errorf("-o %s: %w", name, err)
 		}
 		return nil

@@ -39,7 +39,8 @@ func (a *app) pathCommand() *cobra.Command {
 				return nil, "", err
 			}
 			var err error
-			if o.CheckOptions, err = checking.load(cmd); err != nil {
+			o.CheckOptions, err = checking.load(cmd)
+			if err != nil {
 				return nil, "", err
 			}
 			sites, err := source.sites(a)

@@ -44,7 +44,8 @@ func (a *app) planCommand() *cobra.Command {
 				return nil, "", fmt.Errorf("--group-by %q: give the key of one of the Clusters' labels, such as team", o.GroupBy)
 			}
 			var err error
-			if o.CheckOptions, err = checking.load(cmd); err != nil {
+			o.CheckOptions, err = checking.load(cmd)
+			if err != nil {
 				return nil, "", err
 			}
 			sites, err := scope.sites(a)

@@ -113,7 +113,8 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 		return errors.New("--server-check needs a live Supervisor. Leave out -f, or --server-check")
 	}
 	if cmd.Flags().Changed("baseline") {
-		if o.earlier, err = report.LoadBaseline(o.baseline); err != nil {
+		o.earlier, err = report.LoadBaseline(o.baseline)
+		if err != nil {
 			return err
 		}
 	}

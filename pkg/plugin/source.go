@@ -97,7 +97,8 @@ func (f *sourceFlags) complete(a *app, cmd *cobra.Command, names []string) error
 	}
 	if f.selector != "" {
 		var err error
-		if r.Selector, err = labels.Parse(f.selector); err != nil {
+		r.Selector, err = labels.Parse(f.selector)
+		if err != nil {
 			return fmt.Errorf("-l %s: %w. Write it like env=prod", f.selector, err)
 		}
 	}

@@ -47,7 +47,8 @@ func (a *app) waitCommand() *cobra.Command {
 				return nil, "", err
 			}
 			var err error
-			if o.CheckOptions, err = checking.load(cmd); err != nil {
+			o.CheckOptions, err = checking.load(cmd)
+			if err != nil {
 				return nil, "", err
 			}
 			// Some terminals wrap a line that fills their width, and the view could not be drawn over it.

@@ -138,12 +138,12 @@ func (p path) conclusion() conclusion {
 	switch {
 	case p.Verdict != report.Ready:
 	case !hasHops:
-		c.headline = "No upgrade to make."
-	case len(found) > 0 || unknown:
-		c.headline = "Route found."
-		c.style = Yellow
+		c.headline = "There is no upgrade to run."
 	default:
-		c.headline = "Route found."
+		c.headline = plain.Pick(len(p.Clusters), "Route found.", "Routes found.")
+		if len(found) > 0 || unknown {
+			c.style = Yellow
+		}
 	}
 	return c
 }
@@ -157,6 +157,8 @@ func routeProblem(overall report.Verdict, clusters []report.Verdict) string {
 		}
 	}
 	switch {
+	case blocked > 1 && blocked == len(clusters):
+		return "None of the clusters has a route to the target version."
 	case blocked > 0:
 		return "There is no route to the target version for " + someClusters(blocked, len(clusters)) + "."
 	case overall == report.Incomplete:

@@ -13,7 +13,7 @@ const Failed Verdict = "failed"
 type Fix struct {
 	Header
 	Fix string `json:"fix"`
-	// DryRun is "client" or "server" for a run that was not to write.
+	// DryRun is "client" or "server" for a dry run.
 	DryRun  string  `json:"dryRun,omitempty"`
 	Verdict Verdict `json:"verdict"`
 	// Pending is true if changes were planned and not made.
@@ -27,7 +27,7 @@ type Fix struct {
 	Interrupted bool `json:"-"`
 }
 
-// ChangeStatus is what became of a Change.
+// ChangeStatus is the outcome of a Change.
 type ChangeStatus string
 
 // The statuses of a Change.
@@ -38,13 +38,13 @@ const (
 	ChangeFailed ChangeStatus = "failed"
 )
 
-// Change is what a fix plans for one object, and what came of it.
+// Change is what a fix plans for one object, and the outcome.
 type Change struct {
 	Namespace string       `json:"namespace,omitempty"`
 	Cluster   string       `json:"cluster,omitempty"`
 	Object    api.Ref      `json:"object,omitzero"`
 	Status    ChangeStatus `json:"status"`
-	// Action is create, patch or delete. It is empty with nothing to write.
+	// Action is create, patch or delete. It is empty if there is nothing to write.
 	Action string   `json:"action,omitempty"`
 	Steps  []string `json:"steps,omitempty"`
 	// Message is the context of the steps, or why there are none.
@@ -57,18 +57,18 @@ type Change struct {
 	UndoNote string `json:"wayBack,omitempty"`
 	Undo     string `json:"undo,omitempty"`
 	Backup   string `json:"backup,omitempty"`
-	// Remains is the blocker that is left, and Command the next step against it.
+	// Remains is the blocker that is left, and Command is the next step to clear it.
 	Remains string `json:"remains,omitempty"`
 	Command string `json:"command,omitempty"`
 	// Unknown is what could not be read, and may hide a blocker.
 	Unknown string `json:"unknown,omitempty"`
-	// Outcome is what was seen on reading back.
+	// Outcome is what was found when the object was read again.
 	Outcome string `json:"outcome,omitempty"`
 	Error   string `json:"error,omitempty"`
 
 	// Sent is true if a write may have reached the server.
 	Sent bool `json:"-"`
-	// Restored names what a temporary change took, once it has been given back.
+	// Restored names the object of a temporary change, once that has been undone.
 	Restored string `json:"-"`
 }
 
