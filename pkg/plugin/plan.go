@@ -25,8 +25,9 @@ func (a *app) planCommand() *cobra.Command {
 			Show each cluster's release, end of support, hops, node replacements and blockers, and then the steps in order.
 			It never writes.
 
-			With --vks-version the service's upgrades are interleaved: clusters are upgraded to the oldest version that the next VKS supports,
-			then the service, and then the clusters go on. Without --to, clusters are upgraded only as far as the service requires.
+			With --vks-version the service's upgrades are interleaved: clusters are upgraded to the oldest version
+			that the next VKS supports, then the service, and then the clusters go on.
+			Without --to, clusters are upgraded only as far as the service requires.
 
 			It exits 3 if a cluster or the service cannot reach the requested version, and 4 if what the order depends on could not be read.
 			A blocker makes a cluster's verdict blocked, but does not change the exit code: use preflight as the gate.`),

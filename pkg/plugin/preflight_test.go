@@ -231,6 +231,21 @@ func TestClusterTextStaysText(t *testing.T) {
 	t.Error("the budget was not reported")
 }
 
+func TestFailOnRisk(t *testing.T) {
+	s := madeup.New(madeup.V1beta2, exampleTime)
+	s.AddCluster("team-a", "shop", "v1.32.7")
+	dir := saveAs(t, s, "sv1", t.TempDir())
+	withRule := func(risk bool, more ...string) []string {
+		rule := fmt.Sprintf(`rules: [{id: site/never, require: "false", severity: warning, risk: %t, message: Not met.}]`, risk)
+		return append([]string{"preflight", "-f", dir, "--rules", writeFile(t, filepath.Join(t.TempDir(), "rules.yaml"), rule)}, more...)
+	}
+	mustContain(t, run(t, 0, withRule(true)...).stdout, "WARNING (risk) site/never", "Ready, with 1 risk.")
+	mustContain(t, run(t, 3, withRule(true, "--fail-on", "risk")...).stdout, "WARNING (risk, --fail-on)", "Verdict: blocked.")
+	mustContain(t, run(t, 0, withRule(false, "--fail-on", "risk")...).stdout, "Ready, with 1 warning.")
+	waivers := writeFile(t, filepath.Join(t.TempDir(), "waivers.yaml"), "waivers: [{check: site/never, reason: Accepted}]")
+	mustContain(t, run(t, 0, withRule(true, "--fail-on", "risk", "--waivers", waivers)...).stdout, "Ready, with 1 waived finding.")
+}
+
 func TestFailOnPartial(t *testing.T) {
 	docs := []string{"preflight", "docs", "-f", example}
 	mustContain(t, run(t, 0, append(docs, "--fail-on", "partial")...).stdout, "Verdict: ready.")

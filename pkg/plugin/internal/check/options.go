@@ -66,7 +66,10 @@ func (o *Options) failsOn(r *report.Result) bool {
 	if r.Status != report.Warning {
 		return false
 	}
-	return slices.Contains(o.FailOn, r.Check) || slices.Contains(o.FailOn, FailOnWarning) || (r.Risk && slices.Contains(o.FailOn, FailOnRisk))
+	if r.Risk && slices.Contains(o.FailOn, FailOnRisk) {
+		return true
+	}
+	return slices.Contains(o.FailOn, r.Check) || slices.Contains(o.FailOn, FailOnWarning)
 }
 
 // Running returns the checks that will run.

@@ -166,19 +166,9 @@ func NewHeader(kind, supervisor string, at time.Time, toolVersion string) Header
 func SortResults(results []Result) []Result {
 	slices.SortStableFunc(results, func(a, b Result) int {
 		return cmp.Or(cmp.Compare(a.Verdict().Rank(), b.Verdict().Rank()), a.Status.Compare(b.Status), a.compareCause(&b),
-			risksFirst(&a, &b),
+			falseFirst(b.IsRisk(), a.IsRisk()),
 			cmp.Compare(a.Supervisor, b.Supervisor), cmp.Compare(a.Namespace, b.Namespace),
 			cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Check, b.Check))
 	})
 	return results
-}
-
-func risksFirst(a, b *Result) int {
-	switch {
-	case a.IsRisk() == b.IsRisk():
-		return 0
-	case a.IsRisk():
-		return -1
-	}
-	return 1
 }

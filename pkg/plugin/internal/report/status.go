@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -19,7 +18,7 @@ const (
 	Undetermined State = "unknown"
 )
 
-// StateOf goes by a cluster's results.
+// StateOf returns the state of a cluster's rollout, given whether one is active and the results of the cluster's checks.
 func StateOf(active bool, results []Result) State {
 	switch {
 	case slices.ContainsFunc(results, func(r Result) bool { return r.Role == RootCause }):
@@ -35,17 +34,17 @@ type Rollouts struct {
 	Header
 	Remarks
 	Clusters []Rollout `json:"clusters"`
-	// Results say that the input as a whole is short.
+	// Results are those of ScopeCheck.
 	Results []Result `json:"results,omitempty"`
 }
 
-// Rollout is where one cluster's is.
+// Rollout is the state and the progress of one cluster's rollout.
 type Rollout struct {
 	SupervisorRef
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	State     State  `json:"state"`
-	// Release is the one that it runs, or comes from if there is a Target.
+	// Release is the release that the cluster runs. If there is a Target, it is the one that is being replaced.
 	Release      string         `json:"release"`
 	Target       string         `json:"target,omitempty"`
 	Since        time.Time      `json:"since,omitzero"`
@@ -81,26 +80,35 @@ type PoolProgress struct {
 
 // CannotTell makes the state unknown, unless a diagnosis finds a stall.
 func (r *Rollout) CannotTell(why Result) {
-	r.State, r.Reason = Undetermined, why.Reason
-	r.Message, r.Remedy, r.Command = plain.Line(why.Message), plain.Line(why.Remedy), why.Command
+	r.State = Undetermined
+	r.Reason = why.Reason
+	r.Message = plain.Line(why.Message)
+	r.Remedy = plain.Line(why.Remedy)
+	r.Command = why.Command
 }
 
 // Count sums up the pools.
 func (r *Rollout) Count() (upToDate, wanted int) {
 	for _, pool := range r.Pools {
-		upToDate, wanted = upToDate+pool.UpToDate, wanted+pool.Wanted
+		upToDate += pool.UpToDate
+		wanted += pool.Wanted
 	}
 	return upToDate, wanted
 }
 
-// Verdict is blocked if any has stalled, and else incomplete if any is unknown.
+// Verdict is Blocked if a rollout has stalled, and otherwise Incomplete if anything is unknown.
 func (all *Rollouts) Verdict() Verdict {
 	verdict := Ready
 	if len(all.Results) > 0 {
 		verdict = Incomplete
 	}
 	for _, r := range all.Clusters {
-		verdict = verdict.Worse(cmp.Or(map[State]Verdict{Stalled: Blocked, Undetermined: Incomplete}[r.State], Ready))
+		switch r.State {
+		case Stalled:
+			return Blocked
+		case Undetermined:
+			verdict = Incomplete
+		}
 	}
 	return verdict
 }

@@ -47,7 +47,7 @@ func Plan(ctx context.Context, sites []collect.Site, r collect.Request, o PlanOp
 		wholeFleet := len(r.Names) == 0 && r.Selector == nil && !inv.Scope.Pruned &&
 			(r.AllNamespaces || r.Namespace == "" && answer.FromFiles())
 		if !o.Service.IsZero() && !wholeFleet {
-			leftOut = append(leftOut, "the service's steps consider only the selected clusters, so plan with -A before you upgrade the service")
+			leftOut = append(leftOut, "the service's steps consider only the selected clusters, so plan with -A before you follow them")
 		}
 		plan.Remark(check.SupervisorOf(inv), leftOut, inv.Notes)
 	}
@@ -123,7 +123,8 @@ func whyServiceStops(c *campaign) (why, remedy string) {
 		return "The vendor data lists no further upgrade of the service.", "Pass newer data with --vendor-data."
 	}
 	names := plain.List(c.tooOld)
-	why = fmt.Sprintf("VKS %s needs every cluster on %s or later, and %s cannot get there.", c.refused.Version, c.refused.OldestCluster, names)
+	why = fmt.Sprintf("VKS %s needs every cluster on %s or later, and %s cannot get there.",
+		c.refused.Version, c.refused.OldestCluster, names)
 	return why, "Fix what stops the upgrade of " + names + ", then plan again."
 }
 
@@ -151,7 +152,8 @@ func (p *planner) readService() {
 		p.addServiceResult(report.Unknown, "VersionNotInTable", p.Vendor.NotListed(p.Service), "Pass newer data with --vendor-data.")
 		return
 	case installed.IsZero():
-		p.addServiceResult(report.Unknown, "NoServiceVersion", "The installed version of the VKS service cannot be read, so its steps are left out.",
+		p.addServiceResult(report.Unknown, "NoServiceVersion",
+			"The installed version of the VKS service cannot be read, so its steps are left out.",
 			"Use credentials that may list the PackageInstalls of vmware-system-supervisor-services.")
 		p.final = requested
 		return

@@ -16,7 +16,9 @@ import (
 )
 
 // Save writes a snapshot of all that a catalogue's checks read.
-func Save(ctx context.Context, from collect.Reader, r collect.Request, catalogue check.Set, dir, toolVersion string) (*report.Saved, error) {
+func Save(
+	ctx context.Context, from collect.Reader, r collect.Request, catalogue check.Set, dir, toolVersion string,
+) (*report.Saved, error) {
 	r.Needs = append(catalogue.Needs(), checks.RuleNeeds...)
 	// Whoever opens it may give any --stall-after, so whatever is not ready counts as stuck.
 	r.StallAfter = time.Nanosecond
