@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubectl-vks/integration/testbed"
 	"kubectl-vks/internal/madeup"
@@ -24,36 +26,37 @@ func (r preflightReport) statuses() map[string]string {
 	return worst
 }
 
-// honest fails the test unless a run under a fault gave the true result, an
-// unknown in its place, or an error.
-func honest(t *testing.T, what string, truth preflightReport, got testbed.Result) {
+// expectHonest fails the test unless a run under a fault gave each true result, an unknown in its place, or an error.
+// The truth must have a blocker.
+func expectHonest(t *testing.T, request testbed.Request, truth preflightReport, got testbed.Result) {
 	t.Helper()
 	if got.Code == 1 && got.Stdout == "" && strings.HasPrefix(got.Stderr, "error: ") {
 		return
 	}
 	if got.Code != 3 && got.Code != 4 {
-		t.Errorf("%s: %s", what, got)
+		t.Errorf("%s: want exit code 3 or 4, got %s", request, got)
 		return
 	}
-	r := decode[preflightReport](t, got.Stdout)
-	want, have := truth.statuses(), r.statuses()
-	// A login that lacks only newer rights gets a partial report, and a known issue that does not show needs no VKS version.
-	excused := map[string]bool{}
-	for _, result := range r.Results {
-		key := result.Cluster + " " + result.Check
-		if result.Status == "skipped" && (result.Reason == "NewerInput" && r.Partial || result.Reason == "NoServiceVersion" && want[key] == "pass") {
-			excused[key] = true
+	report := decode[preflightReport](t, got.Stdout)
+	want, have := truth.statuses(), report.statuses()
+	// A user who may not list Clusters across namespaces gets those of the kubeconfig's namespaces, in a partial report.
+	scopeReduced := have[" scope"] == "unknown" || (report.Partial && path.Base(request.URL.Path) == "clusters")
+	for _, key := range sets.List(sets.KeySet(want).Union(sets.KeySet(have))) {
+		cluster, check, _ := strings.Cut(key, " ")
+		switch {
+		case have[key] == want[key], have[key] == "unknown":
+		case have[key] == "" && scopeReduced && !report.hasCluster(cluster):
+			// The cluster could not be listed, and the report says so.
+		case want[key] == "pass" && have[key] == "skipped" && report.of(t, check, cluster).Reason == "NoServiceVersion":
+			// Nothing on the cluster shows this known issue, and most users may not read the VKS version.
+		default:
+			t.Errorf("%s: %s is %q, and truly %q", request, key, have[key], want[key])
 		}
 	}
-	for key, status := range have {
-		// With its cause unread, a stuck Machine is reported in its own right.
-		if status != want[key] && status != "unknown" && !excused[key] && key != "shop machine-stuck" {
-			t.Errorf("%s: %s is %s, and truly %s", what, key, status, want[key])
-		}
-	}
-	if len(r.Clusters) < len(truth.Clusters) && have[" scope"] != "unknown" && !r.Partial {
-		t.Errorf("%s: clusters are missing, and nothing says so", what)
-	}
+}
+
+func (r preflightReport) hasCluster(name string) bool {
+	return slices.ContainsFunc(r.Results, func(result checkResult) bool { return result.Cluster == name })
 }
 
 // sameRequest matches a request however the parallel lists are ordered.
@@ -77,82 +80,153 @@ func timeoutUnder(fault string) string {
 	return "1m"
 }
 
-func TestPreflightUnderFaults(t *testing.T) {
-	t.Parallel()
-	made := madeup.Troubled(madeup.V1beta2, time.Now())
-	docs := made.Cluster("docs")
-	docs.AddAgents()
-	sv, wc := loadSupervisor(t, made), loadWorkload(t, docs)
+// faultSweep runs one preflight command again and again, with a fault at each of its requests in turn.
+type faultSweep struct {
+	servers [2]*testbed.Server // the Supervisor and the workload cluster
+	cluster string
+	args    []string
 
-	start := func(t *testing.T) (proxies []*testbed.Proxy, command func(timeout string) *testbed.Process) {
-		proxies = []*testbed.Proxy{testbed.StartProxy(t, sv.Admin), testbed.StartProxy(t, wc.Admin)}
-		proxies[0].SetPageSize(12)
-		proxies[1].SetPageSize(2)
-		kubeconfig := testbed.Kubeconfig(t, proxies[0].Context("sv1", "team-a"), proxies[1].Context("docs", ""))
-		return proxies, func(timeout string) *testbed.Process {
-			return testbed.Start(t, kubeconfig, "preflight", "-A", "--supervisor", "-o", "json", "--request-timeout", timeout, "--workload-timeout", timeout)
-		}
-	}
-	proxies, command := start(t)
-	truth := decode[preflightReport](t, command("1m").Wait(t).Expect(t, 3).Stdout)
-	requests := make([]testbed.Requests, len(proxies))
-	for side, proxy := range proxies {
+	truth preflightReport
+	// requests has the distinct requests to each server.
+	requests [2]testbed.Requests
+}
+
+// startPreflight starts the command with a timeout for its requests.
+type startPreflight func(timeout string) *testbed.Process
+
+// newFaultSweep loads a Supervisor and one of its clusters, and runs the command without a fault. It must be blocked.
+func newFaultSweep(t *testing.T, cluster *madeup.Cluster, args ...string) *faultSweep {
+	s := &faultSweep{cluster: cluster.Name, args: args}
+	s.servers = [2]*testbed.Server{loadSupervisor(t, cluster.Supervisor), loadWorkload(t, cluster)}
+	proxies, start := s.startProxies(t)
+	s.truth = decode[preflightReport](t, start("1m").Wait(t).Expect(t, 3).Stdout)
+	for i, proxy := range proxies {
 		for _, r := range proxy.Requests() {
-			if len(requests[side].Matching(sameRequest(r))) == 0 {
-				requests[side] = append(requests[side], r)
+			if len(s.requests[i].Matching(sameRequest(r))) == 0 {
+				s.requests[i] = append(s.requests[i], r)
 			}
 		}
-		if len(requests[side].Matching(testbed.LaterPages)) == 0 {
-			t.Fatalf("no list has a second page: %v", requests[side])
+		if len(s.requests[i].Matching(testbed.LaterPages)) == 0 {
+			t.Fatalf("no list has a second page: %v", s.requests[i])
 		}
 	}
-	t.Logf("%d requests to the Supervisor and %d to the workload cluster", len(requests[0]), len(requests[1]))
+	t.Logf("%d requests to the Supervisor and %d to the workload cluster", len(s.requests[0]), len(s.requests[1]))
+	return s
+}
 
-	// sweep runs preflight once for each request that it makes.
-	sweep := func(name string, do func(t *testing.T, what string, proxy *testbed.Proxy, r testbed.Request, command func(string) *testbed.Process)) {
+func (s *faultSweep) startProxies(t *testing.T) ([2]*testbed.Proxy, startPreflight) {
+	supervisor, workload := testbed.StartProxy(t, s.servers[0].Admin), testbed.StartProxy(t, s.servers[1].Admin)
+	supervisor.SetPageSize(12)
+	workload.SetPageSize(2)
+	kubeconfig := testbed.Kubeconfig(t, supervisor.Context("sv1", "team-a"), workload.Context(s.cluster, ""))
+	return [2]*testbed.Proxy{supervisor, workload}, func(timeout string) *testbed.Process {
+		flags := []string{"preflight", "-o", "json", "--request-timeout", timeout, "--workload-timeout", timeout}
+		return testbed.Start(t, kubeconfig, append(flags, s.args...)...)
+	}
+}
+
+// forEachRequest calls try, in one parallel subtest, with each request and the proxy that it passes through.
+func (s *faultSweep) forEachRequest(t *testing.T, name string, try func(*testing.T, *testbed.Proxy, testbed.Request, startPreflight)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		proxies, start := s.startProxies(t)
+		for i, proxy := range proxies {
+			for _, request := range s.requests[i] {
+				proxy.Reset()
+				try(t, proxy, request, start)
+			}
+			proxy.Reset()
+		}
+	})
+}
+
+func (s *faultSweep) inject(t *testing.T, fault string) {
+	s.forEachRequest(t, fault, func(t *testing.T, proxy *testbed.Proxy, request testbed.Request, start startPreflight) {
+		proxy.Always(sameRequest(request), readFaults[fault])
+		expectHonest(t, request, s.truth, start(timeoutUnder(fault)).Wait(t))
+	})
+}
+
+// With only one blocker, a single fault that hides it would give exit code 0.
+func TestOnlyBlockerUnderFaults(t *testing.T) {
+	t.Parallel()
+	for name, addBlocker := range map[string]func(*madeup.Cluster){
+		"a node label set by hand": (*madeup.Cluster).SelectByHandLabel,
+		"local volumes":            addAppOnLocalVolumes,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			proxies, command := start(t)
-			for side, proxy := range proxies {
-				for _, r := range requests[side] {
-					do(t, r.String(), proxy, r, command)
-					proxy.Reset()
-				}
+			made := madeup.New(madeup.V1beta2, time.Now())
+			made.AddService()
+			cluster := made.AddCluster("team-a", "ledger", "v1.32.3")
+			addBlocker(cluster)
+			sweep := newFaultSweep(t, cluster, "ledger")
+			expectEqual(t, "the blockers", sweep.truth.with("blocker"), []string{"ledger rehearsal DrainWillStall"})
+			for _, fault := range []string{"403", "500", "short body"} {
+				sweep.inject(t, fault)
 			}
 		})
 	}
-	for name, fault := range readFaults {
-		sweep(name, func(t *testing.T, what string, proxy *testbed.Proxy, r testbed.Request, command func(string) *testbed.Process) {
-			proxy.Always(sameRequest(r), fault)
-			honest(t, what, truth, command(timeoutUnder(name)).Wait(t))
-		})
+}
+
+func addAppOnLocalVolumes(c *madeup.Cluster) {
+	c.AddApp(madeup.App{Name: "db", On: []string{"np-1", "np-2"}, MinAvailable: 1})
+	for i := 1; i <= 2; i++ {
+		c.Inside.Patch(fmt.Sprint("Pod/db-", i), `spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: data-%d}}]}`, i)
+		c.Inside.Add(`
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data-%[1]d, namespace: app}
+spec: {accessModes: [ReadWriteOnce], volumeName: local-%[1]d, resources: {requests: {storage: 1Gi}}}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: local-%[1]d}
+spec:
+  accessModes: [ReadWriteOnce]
+  capacity: {storage: 1Gi}
+  claimRef: {namespace: app, name: data-%[1]d}
+  local: {path: /mnt/data}
+  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%[2]s-np-%[1]d]}]}]}}`,
+			i, c.Name)
 	}
-	sweep("Ctrl-C", func(t *testing.T, what string, proxy *testbed.Proxy, r testbed.Request, command func(string) *testbed.Process) {
+}
+
+func TestPreflightUnderFaults(t *testing.T) {
+	t.Parallel()
+	docs := madeup.Troubled(madeup.V1beta2, time.Now()).Cluster("docs")
+	docs.AddAgents()
+	sweep := newFaultSweep(t, docs, "-A", "--supervisor")
+	for fault := range readFaults {
+		sweep.inject(t, fault)
+	}
+
+	sweep.forEachRequest(t, "Ctrl-C", func(t *testing.T, proxy *testbed.Proxy, request testbed.Request, start startPreflight) {
 		arrived := make(chan struct{})
-		proxy.Once(sameRequest(r), func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		proxy.Once(sameRequest(request), func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			close(arrived)
 			testbed.Hang(w, r, server)
 		})
-		p := command("1h")
+		p := start("1h")
 		select {
 		case <-arrived:
 		case <-time.After(testbed.Patience):
-			t.Fatalf("%s never came", what)
+			t.Fatalf("%s never came", request)
 		}
 		p.Signal(t, os.Interrupt)
 		if got := p.Wait(t); got.Code != 1 || got.Stdout != "" || got.Stderr != "error: interrupted\n" {
-			t.Errorf("%s: %s", what, got)
+			t.Errorf("%s: %s", request, got)
 		}
 	})
 
-	t.Run("a fault that passes costs nothing", func(t *testing.T) {
+	t.Run("a transient fault changes no result", func(t *testing.T) {
 		t.Parallel()
-		proxies, command := start(t)
+		proxies, start := sweep.startProxies(t)
 		proxies[0].Once(testbed.All(testbed.Path("machines"), testbed.LaterPages), testbed.ExpiredToken)
 		proxies[0].Once(testbed.Path("clusters"), testbed.Status(http.StatusTooManyRequests))
 		proxies[0].Once(testbed.Path("clusterbootstraps"), testbed.ShortBody)
-		got := decode[preflightReport](t, command("1m").Wait(t).Expect(t, 3).Stdout)
-		if diff := cmp.Diff(truth.statuses(), got.statuses()); diff != "" {
+		got := decode[preflightReport](t, start("1m").Wait(t).Expect(t, 3).Stdout)
+		if diff := cmp.Diff(sweep.truth.statuses(), got.statuses()); diff != "" {
 			t.Error(diff)
 		}
 		for _, r := range proxies[0].Requests().Matching(testbed.Path("machines")) {
