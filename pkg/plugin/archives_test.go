@@ -84,6 +84,7 @@ func TestArchivesThatAreRefused(t *testing.T) {
 		"unpacks to more than 1 GiB": gzipped(huge.String()),
 		"more than 50000 entries":    zipped(many),
 		"nested more than 3 deep":    gzipped(gzipped(gzipped(gzipped("x")))),
+		"more than 64 directories":   tarred(map[string]string{strings.Repeat("d/", 1000) + "a.yaml": ""}),
 		"cut off or damaged":         whole[:len(whole)-3],
 		"twice":                      zipped(map[string]string{"a.yaml": "", "./a.yaml": ""}),
 		"no file of Kubernetes":      zipped(map[string]string{"notes.txt": "hello"}),

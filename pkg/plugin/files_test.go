@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -187,7 +188,7 @@ func TestOddFieldsCostOneCluster(t *testing.T) {
 			odd.Edit("*/*", `[{op: replace, path: %q, value: %s}]`, path, value)
 			others := &madeup.Objects{Items: append(append(odd.Items, s.Items[:i]...), s.Items[i+1:]...)}
 			var stdout, stderr bytes.Buffer
-			Run(t.Context(), []string{"preflight", "-f", healthy, "-f", "-", "--no-workload", "--assume-complete", "--skip", "certificate-expiry", "-o", "json"},
+			Run(t.Context(), []string{"preflight", "-f", healthy, "-f", "-", "--no-workload", "--assume-complete", "--skip", "template-leak", "--assume-complete", "-o", "json"},
 				genericiooptions.IOStreams{In: bytes.NewReader(others.JSON()), Out: &stdout, ErrOut: &stderr})
 			var r preflightReport
 			if err := json.Unmarshal(stdout.Bytes(), &r); err != nil || len(r.Clusters) != 2 || r.Clusters[1].Verdict != "ready" {
@@ -221,4 +222,49 @@ func FuzzFiles(f *testing.F) {
 			t.Errorf("exit %d\n%s%s", code, &stdout, &stderr)
 		}
 	})
+}
+
+func TestFilesBesideSeveralSnapshots(t *testing.T) {
+	for _, name := range []string{"dump.yaml", "dump.txt", "more/dump", "link.yaml"} {
+		east, _ := twoSupervisors(t)
+		dir := filepath.Dir(east)
+		if name != "link.yaml" {
+			writeFile(t, filepath.Join(dir, name), string(oneCluster().YAML()))
+		} else if err := os.Symlink(writeFile(t, filepath.Join(t.TempDir(), "a"), string(oneCluster().YAML())), filepath.Join(dir, name)); err != nil {
+			t.Fatal(err)
+		}
+		mustContain(t, run(t, 1, "preflight", "-f", dir).stderr, "several snapshots", name)
+	}
+	east, _ := twoSupervisors(t)
+	writeFile(t, filepath.Join(filepath.Dir(east), "notes.txt"), "Call me.")
+	mustContain(t, run(t, 3, "preflight", "-f", filepath.Dir(east)).stdout, "Supervisors east and west", "notes.txt")
+}
+
+func TestOldFilesUnderAProposalGetANote(t *testing.T) {
+	const manifest = `{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {name: shop, namespace: team-a},
+  spec: {topology: {class: builtin-generic-v3.3.0, version: v1.32.3, controlPlane: {replicas: 3}}}}`
+	proposed := writeFile(t, filepath.Join(t.TempDir(), "shop.yaml"), manifest)
+	dumpFrom := func(daysAgo int) string {
+		file := writeFile(t, filepath.Join(t.TempDir(), "dump.yaml"), string(oneCluster().YAML()))
+		if err := os.Chtimes(file, time.Time{}, time.Now().AddDate(0, 0, -daysAgo)); err != nil {
+			t.Fatal(err)
+		}
+		return file
+	}
+	for name, tc := range map[string]struct {
+		args []string
+		want bool
+	}{
+		"an old snapshot":        {[]string{"-f", example, "--proposed", proposed}, true},
+		"an old dump":            {[]string{"-f", dumpFrom(8), "--proposed", proposed}, true},
+		"a copy of an old dump":  {[]string{"-f", dumpFrom(0), "--proposed", proposed, "--as-of", "2026-03-10T14:40:00Z"}, true},
+		"a recent dump":          {[]string{"-f", dumpFrom(6), "--proposed", proposed}, false},
+		"old files, no proposal": {[]string{"-f", example, "shop"}, false},
+	} {
+		args := append([]string{"preflight", "--check", "template-leak", "--assume-complete", "-o", "json"}, tc.args...)
+		notes := strings.Join(parse[struct{ Notes []string }](t, run(t, 0, args...).stdout).Notes, " ")
+		if got := strings.Contains(notes, "more than a week ago"); got != tc.want {
+			t.Errorf("%s: the notes are %q", name, notes)
+		}
+	}
 }

@@ -117,7 +117,11 @@ func (f *sourceFlags) reader(ctx context.Context, a *app) (collect.Reader, error
 // sites returns the Supervisors of --contexts, those of several snapshots, or else the one.
 func (f *sourceFlags) sites(a *app) (sites []collect.Site, err error) {
 	if f.fromFiles() {
-		for _, part := range f.files.Split() {
+		parts, err := f.files.Split()
+		if err != nil {
+			return nil, err
+		}
+		for _, part := range parts {
 			open := func(context.Context) (collect.Reader, error) { return fileReader{part, a.status}, nil }
 			sites = append(sites, collect.Site{Open: open})
 		}

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"time"
 )
 
 // Limits on one archive, together with those in it.
@@ -21,9 +22,11 @@ const (
 	MaxSize    = 1 << 30
 	MaxEntries = 50_000
 	MaxDepth   = 3
+	// MaxPathDepth limits the directories in an entry's path, because walking them takes quadratic time or worse.
+	MaxPathDepth = 64
 )
 
-// limitError is a refusal of an archive that is sound.
+// limitError is the refusal of an archive that is not damaged.
 type limitError string
 
 func (e limitError) Error() string {
@@ -33,6 +36,7 @@ func (e limitError) Error() string {
 var (
 	errTooLarge = limitError(fmt.Sprintf("it unpacks to more than %d GiB", MaxSize>>30))
 	errTooMany  = limitError(fmt.Sprintf("it has more than %d entries", MaxEntries))
+	errLongPath = limitError(fmt.Sprintf("it has a path that is more than %d directories deep", MaxPathDepth))
 	errTooDeep  = limitError(fmt.Sprintf("archives are nested more than %d deep", MaxDepth))
 )
 
@@ -47,7 +51,7 @@ func isTar(head []byte) bool {
 	return bytes.HasPrefix(mark, []byte("ustar\x00")) || bytes.HasPrefix(mark, []byte("ustar  \x00"))
 }
 
-// Is tells an archive by its first bytes, as mail systems rename files.
+// Is recognizes an archive by its first bytes, because mail systems rename files.
 func Is(head []byte) bool { return isGzip(head) || isZip(head) || isTar(head) }
 
 // usage is what an archive and those in it have unpacked to.
@@ -81,9 +85,10 @@ func open(name string, data *io.SectionReader, used *usage) (fs.FS, error) {
 		return fast, nil
 	})
 	err := errors.Join(r.unpack(name, data), r.Close())
-	if _, sound := errors.AsType[limitError](err); sound {
+	if _, overLimit := errors.AsType[limitError](err); overLimit {
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the archive is cut off or damaged (%w). Copy it again", err)
 	}
 	return zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
@@ -116,15 +121,19 @@ func (r repacker) admit(name string, isDir bool, size int64) (string, error) {
 	if err := r.used.add(size); err != nil || isDir {
 		return "", err
 	}
-	if name = clean(name); r.names[name] {
+	name = clean(name)
+	if strings.Count(name, "/") > MaxPathDepth {
+		return "", errLongPath
+	}
+	if r.names[name] {
 		return "", limitError(fmt.Sprintf("it holds %q twice", name))
 	}
 	r.names[name] = true
 	return name, nil
 }
 
-func (r repacker) write(name string, mode fs.FileMode, content io.Reader) (int64, error) {
-	header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+func (r repacker) write(name string, mode fs.FileMode, modified time.Time, content io.Reader) (int64, error) {
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: modified}
 	header.SetMode(mode)
 	w, err := r.CreateHeader(header)
 	if err != nil {
@@ -134,7 +143,7 @@ func (r repacker) write(name string, mode fs.FileMode, content io.Reader) (int64
 }
 
 func (r repacker) single(name string, content io.Reader) error {
-	size, err := r.write(name, 0, io.LimitReader(content, MaxSize-r.used.bytes+1))
+	size, err := r.write(name, 0, time.Time{}, io.LimitReader(content, MaxSize-r.used.bytes+1))
 	if err != nil {
 		return err
 	}
@@ -152,7 +161,8 @@ func (r repacker) zip(data *io.SectionReader) error {
 		}
 		// The reader fails on an entry that is larger than it says.
 		isDir := f.Mode().IsDir() || strings.HasSuffix(f.Name, `\`)
-		if f.Name, err = r.admit(f.Name, isDir, int64(f.UncompressedSize64)); f.Name != "" {
+		f.Name, err = r.admit(f.Name, isDir, int64(f.UncompressedSize64))
+		if f.Name != "" {
 			err = r.Copy(f)
 		}
 		if err != nil {
@@ -178,7 +188,7 @@ func (r repacker) tar(stream io.Reader) error {
 			mode = fs.ModeSymlink
 		}
 		if name != "" {
-			_, err = r.write(name, mode, entries)
+			_, err = r.write(name, mode, h.ModTime, entries)
 		}
 		if err != nil {
 			return err

@@ -36,7 +36,7 @@ func (m *Mounts) resolve(name string) (mount, string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	whole := path.Clean(name)
-	for at := whole; at != path.Dir(at); at = path.Dir(at) {
+	for at := whole; at != ""; at = at[:max(strings.LastIndexByte(at, '/'), 0)] {
 		if inner, ok := m.mounted[at]; ok {
 			return inner, path.Join(".", strings.TrimPrefix(whole, at))
 		}
@@ -56,7 +56,7 @@ func (m *Mounts) Stat(name string) (fs.FileInfo, error) {
 	return fs.Stat(in.FS, name)
 }
 
-// Mount mounts a file if it is an archive, and reports whether the name is now one's.
+// Mount mounts a file if it is an archive, and reports whether the name is now that of a mounted archive.
 // A file that cannot be read is left for its reader to report.
 func (m *Mounts) Mount(name string) (bool, error) {
 	if in, rest := m.resolve(name); in.depth > 0 && rest == "." {

@@ -15,13 +15,13 @@ import (
 
 // dump collects one server's objects from any number of files.
 type dump struct {
-	// inside is true for a workload cluster.
-	inside  bool
-	files   []string
-	entries map[dumpKey]dumpEntry
+	// inWorkload is true for a workload cluster.
+	inWorkload bool
+	files      []string
+	entries    map[dumpKey]dumpEntry
 	// errors are kubectl's.
 	errors []string
-	// superseded tells of an object that two files have at different times, if any.
+	// superseded describes an object of which two files have different resourceVersions, if there is one.
 	superseded    string
 	managedFields bool
 
@@ -49,8 +49,8 @@ type batch struct {
 	otherKinds, hasManagedFields bool
 }
 
-func newDump(inside bool) *dump {
-	return &dump{inside: inside, entries: map[dumpKey]dumpEntry{}, metrics: snapshot.NewSet()}
+func newDump(inWorkload bool) *dump {
+	return &dump{inWorkload: inWorkload, entries: map[dumpKey]dumpEntry{}, metrics: snapshot.NewSet()}
 }
 
 func (b *batch) add(raw []byte, e envelope) error {
@@ -68,16 +68,17 @@ func (b *batch) add(raw []byte, e envelope) error {
 	case h.Name == "":
 		return fmt.Errorf("a %s has no name, or is cut off. Copy or dump it again", kind.Name)
 	case h.Namespace == "" && kind == api.VMClasses:
-		return nil // of the time when bindings granted them
+		return nil // older Supervisors have cluster-scoped classes, which bindings grant
 	case h.Namespace == "" && slices.Contains(input.ClusterKinds, kind):
 		return fmt.Errorf("%s %s has no namespace, or is cut off. If it is a manifest, give it to --proposed", kind.Name, h.Name)
 	case h.Namespace == "" && !kind.ClusterScoped:
 		return fmt.Errorf("%s %s has no namespace, or is cut off. Dump it from the server with kubectl get", kind.Name, h.Name)
-	case b.inside && onlyOnSupervisor(kind):
+	case b.inWorkload && onlyOnSupervisor(kind):
 		return fmt.Errorf("%s is a Supervisor's, and files under workload/ are taken to be a workload cluster's. "+
 			"Move the file, or rename that directory", h.Ref())
 	}
-	key, entry := dumpKey{kind, h.Namespace, h.Name}, dumpEntry{obj, problem, b}
+	key := dumpKey{kind, h.Namespace, h.Name}
+	entry := dumpEntry{obj, problem, b}
 	if other, twice := b.entries[key]; twice {
 		return b.merge(key, other, entry)
 	}
@@ -94,11 +95,11 @@ func onlyOnSupervisor(kind *api.Kind) bool {
 		!slices.Contains(workloadKinds(), kind)
 }
 
-// merge keeps the later of two copies of an object, and refuses if there is no telling.
+// merge keeps the later of two copies of an object, and returns an error if it cannot tell which that is.
 func (d *dump) merge(key dumpKey, old, fresh dumpEntry) error {
 	a, b := old.object.Head(), fresh.object.Head()
 	if a.UID != "" && b.UID != "" && a.UID != b.UID {
-		return fmt.Errorf("%s has UID %s here, and %s in %s. The files are of two Supervisors or clusters, or it was made again "+
+		return fmt.Errorf("%s has UID %s here, and %s in %s. The files are of two Supervisors or clusters, or it was recreated "+
 			"between two dumps. Give -f those of one, from one time", b.Ref(), b.UID, a.UID, old.from.file)
 	}
 	oldVersion, oldErr := strconv.ParseUint(string(a.ResourceVersion), 10, 64)
@@ -121,7 +122,7 @@ func (d *dump) merge(key dumpKey, old, fresh dumpEntry) error {
 	return nil
 }
 
-// sameContent overlooks managedFields, which a flag of kubectl's decides.
+// sameContent ignores managedFields, which depend on a flag of kubectl.
 func sameContent(a, b api.Object) bool {
 	return bytes.Equal(api.MustMarshal(api.WithoutManagedFields(a)), api.MustMarshal(api.WithoutManagedFields(b)))
 }

@@ -3,6 +3,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,11 +38,15 @@ type Reader struct {
 	AsOf time.Time
 	// Destination, if set, goes into commands: files cannot tell which context the reader has for their Supervisor.
 	Destination command.Destination
+
+	// skipped are the files that Split found beside the snapshots.
+	skipped skippedFiles
 }
 
 // Read implements collect.Reader. It cannot be interrupted.
 func (f Reader) Read(_ context.Context, r collect.Request) (*snapshot.Snapshot, error) {
 	l := newLoader(f.FS)
+	maps.Copy(l.skipped, f.skipped)
 	for _, path := range f.Paths {
 		if err := l.path(path, f.Stdin); err != nil {
 			return nil, err
@@ -56,13 +61,33 @@ func (f Reader) Read(_ context.Context, r collect.Request) (*snapshot.Snapshot, 
 	}
 	if f.Destination.Context != "" && r.SeveralSupervisors {
 		return nil, errors.New("--context names one Supervisor, and the snapshots are of several. Leave it out")
-	} else if f.Destination.Context != "" {
+	}
+	if f.Destination.Context != "" {
 		snap.Destination = f.Destination
 	}
 	if len(l.skipped) > 0 {
 		snap.Notes = append(snap.Notes, plain.Line(l.skipped.note()))
 	}
+	if len(r.Proposed) > 0 {
+		snap.Notes = append(snap.Notes, f.ageNotes(l, snap)...)
+	}
 	return snap, narrow(snap, r)
+}
+
+// ageNotes warns if a manifest is about to be judged against files that may no longer describe the cluster.
+func (f Reader) ageNotes(l *loader, snap *snapshot.Snapshot) []string {
+	const week = 7 * 24 * time.Hour
+	what := "The snapshot was taken"
+	made := snap.Time
+	if snap.Source == snapshot.Dump {
+		what = "The files were saved"
+		made = cmp.Or(f.AsOf, l.lastModified())
+	}
+	if made.IsZero() || time.Since(made) <= week {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s on %s, more than a week ago. The clusters may have changed since, "+
+		"so judge the manifests against a new snapshot before you apply them.", what, made.UTC().Format(time.DateOnly))}
 }
 
 // movedCluster is how clusterctl move --to-directory names a Cluster's file.
@@ -78,7 +103,7 @@ func (f Reader) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error)
 			"Move that cluster's files to workload/%[1]s/%[2]s/ in a directory, and give -f the directory", namespace, cluster)
 	}
 	if l.index == nil {
-		guessSupervisor(l.supervisor, snap)
+		inferSupervisor(l.supervisor, snap)
 		clusterFiles := l.supervisor.filesOf(api.Clusters.Name)
 		snap.Moved = clusterFiles != nil &&
 			!slices.ContainsFunc(clusterFiles, func(name string) bool { return !movedCluster.MatchString(name) })
@@ -86,10 +111,11 @@ func (f Reader) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error)
 		return nil, err
 	}
 	if noWorkload {
-		snap.NoWorkload, snap.Workloads = true, nil
+		snap.NoWorkload = true
+		snap.Workloads = nil
 		return snap, nil
 	}
-	// What is left is dumps. One may stand in a snapshot, for a cluster that it could not reach.
+	// The remaining directories are dumps. One may be added to a snapshot, for a cluster that the snapshot could not reach.
 	index := input.NewIndex(snap, input.Options{})
 	known := index.Clusters()
 	byName := func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }
@@ -100,15 +126,16 @@ func (f Reader) assemble(l *loader, noWorkload bool) (*snapshot.Snapshot, error)
 			continue
 		}
 		snap.NoWorkload = false
-		snap.Workloads[cluster] = guessWorkload(d, collect.IdentityOf(index, cluster), snap.AssumeComplete)
+		snap.Workloads[cluster] = inferWorkload(d, collect.IdentityOf(index, cluster), snap.AssumeComplete)
 	}
 	return snap, nil
 }
 
-// restore makes a Snapshot of the index, and takes the dumps that it accounts for.
+// restore fills in a Snapshot from its index, and removes from the loader the workload clusters that the index covers.
 func restore(l *loader, snap *snapshot.Snapshot) error {
 	x := l.index
-	snap.Origin, snap.Source = x.Origin, snapshot.Saved
+	snap.Origin = x.Origin
+	snap.Source = snapshot.Saved
 	if err := restoreSet(x, &x.Supervisor, l.supervisor, snap.Supervisor, "the Supervisor"); err != nil {
 		return err
 	}
@@ -149,7 +176,8 @@ func restoreSet(x *snapshot.Index, contents *snapshot.Contents, d *dump, set *sn
 // narrow sets the scope: what the files hold, as far as the request asks for it.
 func narrow(snap *snapshot.Snapshot, r collect.Request) error {
 	index := input.NewIndex(snap, input.Options{})
-	candidates, scope := index.Clusters(), snap.Scope
+	candidates := index.Clusters()
+	scope := snap.Scope
 	if scope != nil {
 		candidates = index.InScope()
 	} else {
@@ -159,7 +187,8 @@ func narrow(snap *snapshot.Snapshot, r collect.Request) error {
 		})
 	}
 	if len(r.Proposed) > 0 {
-		snap.Scope, scope.Supervisor = scope, r.Supervisor
+		scope.Supervisor = r.Supervisor
+		snap.Scope = scope
 		err := r.SetProposedNamespaces(candidates)
 		if err == nil {
 			collect.ScopeProposed(snap, r, candidates)
@@ -175,17 +204,20 @@ func narrow(snap *snapshot.Snapshot, r collect.Request) error {
 	})
 	narrowed := len(r.Names) > 0 || r.Selector != nil || (r.Namespace != "" && !r.AllNamespaces)
 	whole := scope.Supervisor && !narrowed
-	scope.Supervisor, scope.Clusters, snap.Scope = r.Supervisor || whole, nil, scope
+	scope.Supervisor = r.Supervisor || whole
+	scope.Clusters = nil
+	snap.Scope = scope
 	switch {
 	case !r.WantsClusters(), len(candidates) == 0 && (whole || r.SeveralSupervisors):
 		return nil
 	case len(candidates) == 0:
 		return errors.New(strings.Join(append(slices.Concat(snap.Supervisor.Errors, snap.Notes), noClusters), "\n"))
 	}
-	var missing *collect.NotFoundError
-	if scope.Clusters, missing = r.Choose(index, candidates, "the files"); missing != nil {
+	chosen, missing := r.Choose(index, candidates, "the files")
+	if missing != nil {
 		return missing
 	}
+	scope.Clusters = chosen
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -21,7 +22,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
-// loader finds the files, and tells from each one's place whose objects it holds.
+// loader finds the files, and decides from each one's path which server its objects are from.
 type loader struct {
 	fsys       *archive.Mounts
 	supervisor *dump
@@ -29,6 +30,8 @@ type loader struct {
 	index      *snapshot.Index
 	skipped    skippedFiles
 	read       int
+	// excluded are directories that another loader reads.
+	excluded []string
 }
 
 // hostFS takes paths as the command line has them, which fs.FS itself would refuse.
@@ -91,7 +94,8 @@ func (l *loader) path(name string, stdin io.Reader) error {
 func (l *loader) pipe(name string, r io.Reader) error {
 	data, err := document.Drain(r)
 	if err == nil && archive.Is(data) {
-		if err = l.fsys.MountData(name, data); err == nil {
+		err = l.fsys.MountData(name, data)
+		if err == nil {
 			return l.directory(name)
 		}
 	}
@@ -114,12 +118,17 @@ func (l *loader) directory(root string) error {
 
 // visit reads a directory or an archive. Within are the names of the directories that lead to it.
 func (l *loader) visit(dir string, within []string) error {
+	if slices.Contains(l.excluded, dir) {
+		return nil
+	}
 	entries, err := fs.ReadDir(l.fsys, dir)
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch {
 		case err != nil:
 			return err
+		case slices.Contains(l.excluded, name):
+			continue
 		case isHidden(entry.Name()):
 			l.skip(name, "hidden")
 		case entry.IsDir():
@@ -127,20 +136,24 @@ func (l *loader) visit(dir string, within []string) error {
 		case unpackedBeside(l.fsys, name):
 			l.skip(name, "unpacked beside it")
 		default:
-			var packed bool
-			if packed, err = l.fsys.Mount(name); err != nil {
-				err = reading(name, err)
-			} else if packed {
-				err = l.visit(name, within)
-			} else {
-				err = reading(name, l.entry(name, within))
-			}
+			err = l.fileOrArchive(name, within)
 		}
 	}
 	return err
 }
 
-// isHidden is true of what archivers and editors leave, which may end in .yaml too.
+func (l *loader) fileOrArchive(name string, within []string) error {
+	isArchive, err := l.fsys.Mount(name)
+	switch {
+	case err != nil:
+		return reading(name, err)
+	case isArchive:
+		return l.visit(name, within)
+	}
+	return reading(name, l.entry(name, within))
+}
+
+// isHidden reports whether a file was left by an archiver or an editor. Its name may end in .yaml too.
 func isHidden(base string) bool { return strings.HasPrefix(base, ".") || base == "__MACOSX" }
 
 var archiveExtension = regexp.MustCompile(`\.(tar\.gz|tgz|tar|zip)$`)
@@ -182,7 +195,8 @@ func (l *loader) entry(name string, within []string) error {
 		l.skip(name, notADump)
 		return nil
 	}
-	failures, named := document.StripConsole(text), hasDumpExtension(name)
+	failures := document.StripConsole(text)
+	named := hasDumpExtension(name)
 	switch {
 	case (failures == nil || !named) && isForeign(text, named):
 		l.skip(name, notADump)
@@ -229,7 +243,7 @@ func (l *loader) text(name string, text []byte, failures []document.Line, into *
 	return err
 }
 
-// addErrors returns their number.
+// addErrors records kubectl's errors in a file, and returns how many there are.
 func (d *dump) addErrors(name string, failures []document.Line) int {
 	for _, failure := range failures {
 		d.errors = append(d.errors, fmt.Sprintf("%s, line %d: %s", name, failure.Number, plain.Quote(failure.Text)))
@@ -251,4 +265,20 @@ func reading(what string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("reading %s: %w", what, err)
+}
+
+// lastModified returns when the newest of the Supervisor's files was written, or zero if any of them does not say.
+func (l *loader) lastModified() time.Time {
+	var last time.Time
+	for _, name := range l.supervisor.files {
+		info, err := fs.Stat(l.fsys, name)
+		// Archives without dates, and reproducible ones, give 1970 or 1980.
+		if err != nil || info.ModTime().Year() <= 1980 {
+			return time.Time{}
+		}
+		if info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
 }

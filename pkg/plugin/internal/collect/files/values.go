@@ -78,7 +78,8 @@ func (l *loader) items(into *batch, list envelope, depth int, decode func(*colle
 	var first error
 	n := 0
 	err := decode(&collect.ItemStream{Each: func(raw []byte) {
-		if n++; first != nil {
+		n++
+		if first != nil {
 			return
 		}
 		if err := l.item(raw, into, list, depth+1); err != nil {
@@ -100,11 +101,13 @@ func (l *loader) setIndex(raw []byte, apiVersion string) (err error) {
 }
 
 // isForeign reports whether a file in a directory only mentions objects, as a log or a list of APIs does.
-// One that is named as a dump must also be sound throughout, lest it be one that was cut off.
+// A file that is named like a dump must also parse to its end, or it may be a dump that was cut off.
 func isForeign(text []byte, namedAsDump bool) bool {
-	errStop, foreign := errors.New("stop"), false
+	errStop := errors.New("stop")
+	foreign := false
 	err := document.Each(text, func(_ int, value []byte) error {
-		if foreign = !holdsObject(value); !foreign || !namedAsDump {
+		foreign = !holdsObject(value)
+		if !foreign || !namedAsDump {
 			return errStop
 		}
 		return nil
@@ -114,7 +117,8 @@ func isForeign(text []byte, namedAsDump bool) bool {
 
 func holdsObject(value []byte) (holds bool) {
 	if jsontext.Value(value).Kind() == '[' {
-		_ = json.Unmarshal(value, &collect.ItemStream{Each: func(item []byte) { holds = holds || holdsObject(item) }}, api.Lenient) // it is an array
+		items := &collect.ItemStream{Each: func(item []byte) { holds = holds || holdsObject(item) }}
+		_ = json.Unmarshal(value, items, api.Lenient) // it is an array
 		return holds
 	}
 	var keys struct {
@@ -124,7 +128,7 @@ func holdsObject(value []byte) (holds bool) {
 		Items    hasValue `json:"items"`
 		Message  hasValue `json:"msg"`
 	}
-	_ = json.Unmarshal(value, &keys, api.Lenient) // what is no mapping has no keys
+	_ = json.Unmarshal(value, &keys, api.Lenient) // a value that is not a mapping has no keys
 	isDiscovery := strings.HasPrefix(keys.Kind, "API") && !bool(keys.Metadata)
 	isLogRecord := bool(keys.Message)
 	return !isDiscovery && !isLogRecord && (bool(keys.Metadata || keys.Items) || bool(keys.Version) && keys.Kind != "")

@@ -17,88 +17,89 @@ import (
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
-// guessSupervisor takes a kind to be whole in each namespace where it has objects,
+// inferSupervisor takes a kind to be complete in each namespace where it has objects,
 // unless the other objects show that some are missing.
-func guessSupervisor(d *dump, snap *snapshot.Snapshot) {
-	g := newGuesser(d, snap.Supervisor)
+func inferSupervisor(d *dump, snap *snapshot.Snapshot) {
+	in := newInference(d, snap.Supervisor)
 	if snap.AssumeComplete {
-		g.assumeComplete()
+		in.assumeComplete()
 	} else {
-		g.byNamespace()
-		g.acrossNamespaces()
-		g.byCluster(input.NewIndex(snap, input.Options{}))
+		in.byNamespace()
+		in.acrossNamespaces()
+		in.byCluster(input.NewIndex(snap, input.Options{}))
 	}
-	g.notServedOnVSphere7()
-	g.managedFieldsShown()
-	g.failures()
+	in.notServedOnVSphere7()
+	in.managedFieldsShown()
+	in.recordFailures()
 }
 
-func (g *guesser) byNamespace() {
-	for kind, namespaces := range g.namespaces {
+func (in *inference) byNamespace() {
+	for kind, namespaces := range in.namespaces {
 		other := kind.Alternative()
 		for namespace := range namespaces {
-			g.record(kind, namespace, snapshot.Read, "")
-			if other != nil && !g.namespaces[other][namespace] && !g.mustServe(other) {
-				g.record(other, namespace, snapshot.NotServed, "")
+			in.record(kind, namespace, snapshot.Read, "")
+			if other != nil && !in.namespaces[other][namespace] && !in.mustServe(other) {
+				in.record(other, namespace, snapshot.NotServed, "")
 			}
 		}
 	}
 }
 
-// mustServe is true for a kind that does not replace its alternative but came on top of it, as the versioned classes did.
-func (g *guesser) mustServe(kind *api.Kind) bool {
-	return kind == api.StorageQuotas && slices.ContainsFunc(g.set.Objects(api.Clusters), func(obj api.Object) bool {
+// mustServe reports whether the Supervisor serves a kind although the dump has only its alternative.
+// Every Supervisor with the builtin-generic classes has StoragePolicyQuotas as well as ResourceQuotas.
+func (in *inference) mustServe(kind *api.Kind) bool {
+	return kind == api.StorageQuotas && slices.ContainsFunc(in.set.Objects(api.Clusters), func(obj api.Object) bool {
 		return strings.HasPrefix(inventory.NewCluster(obj.(*api.Cluster)).Class.Name, "builtin-generic-")
 	})
 }
 
-// acrossNamespaces guesses at the kinds that the Supervisor's own checks need whole.
-func (g *guesser) acrossNamespaces() {
+// acrossNamespaces decides whether the kinds that the Supervisor's own checks need were dumped with -A.
+func (in *inference) acrossNamespaces() {
 	inUse := map[string]bool{}
 	for _, kind := range input.ClusterKinds {
-		maps.Copy(inUse, g.namespaces[kind])
+		maps.Copy(inUse, in.namespaces[kind])
 	}
 	const oneNamespace = "The files have clusters of only one namespace, and cannot show that there are no others. " +
 		"If there are none, pass --assume-complete."
-	doubts := map[*api.Kind]string{api.Pods: g.notEverywhere(api.Pods), api.Deployments: g.notEverywhere(api.Deployments)}
+	reasons := map[*api.Kind]string{api.Pods: in.notEverywhere(api.Pods), api.Deployments: in.notEverywhere(api.Deployments)}
 	if len(inUse) < 2 {
-		doubts[api.Clusters], doubts[api.TKCs], doubts[api.Machines] = oneNamespace, oneNamespace, oneNamespace
+		reasons[api.Clusters], reasons[api.TKCs], reasons[api.Machines] = oneNamespace, oneNamespace, oneNamespace
 	}
-	if installs := g.namespaces[api.PackageInstalls]; !installs[api.ServicesNamespace] || len(installs) < 2 {
-		doubts[api.PackageInstalls] = "The files have the PackageInstalls of too few namespaces, so those were not dumped with -A."
+	if installs := in.namespaces[api.PackageInstalls]; !installs[api.ServicesNamespace] || len(installs) < 2 {
+		reasons[api.PackageInstalls] = "The files have the PackageInstalls of too few namespaces, so those were not dumped with -A."
 	}
 	for _, kind := range []*api.Kind{api.Pods, api.Deployments, api.PackageInstalls, api.Clusters, api.TKCs, api.Machines} {
-		switch doubt := doubts[kind]; {
-		case !g.has(kind) && (kind != api.TKCs || len(inUse) == 0):
+		switch reason := reasons[kind]; {
+		case !in.has(kind) && (kind != api.TKCs || len(inUse) == 0):
 			continue
-		case doubt != "":
-			g.record(kind, "", snapshot.Missing, doubt)
+		case reason != "":
+			in.record(kind, "", snapshot.Missing, reason)
 		default:
-			g.record(kind, "", snapshot.Read, "")
+			in.record(kind, "", snapshot.Read, "")
 		}
-		// That is too weak a guess to say that one namespace has none.
+		// That is not enough evidence to say that a namespace with clusters has none of the kind.
 		for namespace := range inUse {
-			if !g.namespaces[kind][namespace] {
-				g.record(kind, namespace, snapshot.Missing, "")
+			if !in.namespaces[kind][namespace] {
+				in.record(kind, namespace, snapshot.Missing, "")
 			}
 		}
 	}
 }
 
 // byCluster looks for what each cluster's own objects say that it has.
-func (g *guesser) byCluster(index *input.Index) {
+func (in *inference) byCluster(index *input.Index) {
 	owned := map[types.NamespacedName]map[*api.Kind][]api.Object{}
 	for _, cluster := range index.Clusters() {
 		owned[cluster] = map[*api.Kind][]api.Object{}
 	}
-	for key, e := range g.entries {
+	for key, e := range in.entries {
 		if cluster := index.ClusterOf(key.kind, e.object); owned[cluster] != nil {
 			owned[cluster][key.kind] = append(owned[cluster][key.kind], e.object)
 		}
 	}
 	for cluster, objects := range owned {
 		record := func(kind *api.Kind, state snapshot.State, why string) {
-			g.set.Record(snapshot.Reading{
+			in.set.Record(snapshot.Reading{
 				Kind: kind.Name, Namespace: cluster.Namespace, Clusters: []string{cluster.Name}, State: state,
 				Message: why,
 			})
@@ -142,27 +143,27 @@ func countedMachines(objects map[*api.Kind][]api.Object) int {
 	return int(count)
 }
 
-func (g *guesser) notServedOnVSphere7() {
+func (in *inference) notServedOnVSphere7() {
 	onVSphere7 := func(obj api.Object) bool { return obj.Head().APIVersion == api.Clusters.APIVersion("v1alpha3") }
-	if !slices.ContainsFunc(slices.Concat(g.set.Objects(api.Clusters), g.set.Objects(api.Machines)), onVSphere7) {
+	if !slices.ContainsFunc(slices.Concat(in.set.Objects(api.Clusters), in.set.Objects(api.Machines)), onVSphere7) {
 		return
 	}
 	for _, kind := range api.Kinds() {
-		if kind.SinceVSphere8 && !g.has(kind) {
-			g.set.Forget(kind)
-			g.record(kind, "", snapshot.NotServed, "")
+		if kind.SinceVSphere8 && !in.has(kind) {
+			in.set.Forget(kind)
+			in.record(kind, "", snapshot.NotServed, "")
 		}
 	}
 }
 
-// managedFieldsShown tells a control plane that has no managedFields from one that was dumped without them.
-func (g *guesser) managedFieldsShown() {
-	for key, e := range g.entries {
+// managedFieldsShown marks the control planes that were dumped without --show-managed-fields.
+func (in *inference) managedFieldsShown() {
+	for key, e := range in.entries {
 		if key.kind != api.ControlPlanes {
 			continue
 		}
-		if !g.managedFields || (e.from.otherKinds && !e.from.hasManagedFields) {
-			g.set.Record(snapshot.Reading{Kind: key.kind.Name, Namespace: key.namespace, State: snapshot.Read, NoManagedFields: true})
+		if !in.managedFields || (e.from.otherKinds && !e.from.hasManagedFields) {
+			in.set.Record(snapshot.Reading{Kind: key.kind.Name, Namespace: key.namespace, State: snapshot.Read, NoManagedFields: true})
 		}
 	}
 }
