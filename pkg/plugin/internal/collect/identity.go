@@ -16,7 +16,7 @@ import (
 // WrongCluster is the reason for not using a context or directory that belongs to another cluster.
 const WrongCluster = "WrongCluster"
 
-// Identity is what tells one workload cluster from another. Names collide, and addresses are reused.
+// Identity distinguishes one workload cluster from another, because names collide and addresses are reused.
 type Identity struct {
 	types.NamespacedName
 	Endpoint    string

@@ -19,7 +19,8 @@ var metricLabel = regexp.MustCompile(`(\w+)="([^"]*)"`)
 func AddMetrics(s *snapshot.Set, r io.Reader) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, 1<<20)
-	seen, fromAPIServer := map[string]bool{}, false
+	seen := map[string]bool{}
+	fromAPIServer := false
 	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
 		fromAPIServer = fromAPIServer || bytes.HasPrefix(line, []byte("apiserver_"))

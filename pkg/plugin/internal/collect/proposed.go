@@ -42,16 +42,18 @@ func (r Request) SetProposedNamespaces(clusters []types.NamespacedName) error {
 	return nil
 }
 
-// ScopeProposed makes the manifests' clusters the scope. One that is not there is new only if it would have been read.
+// ScopeProposed sets the scope to the manifests' clusters. A cluster that was not found
+// counts as new only if it would have been read, had it existed.
 func ScopeProposed(snap *snapshot.Snapshot, r Request, present []types.NamespacedName) {
-	scope, exists := snap.Scope, map[types.NamespacedName]bool{}
+	scope := snap.Scope
+	exists := map[types.NamespacedName]bool{}
 	for _, name := range present {
 		exists[name] = true
 	}
-	scope.Clusters, scope.Unlisted, scope.Fallback = nil, nil, nil
+	*scope = snapshot.Scope{Supervisor: scope.Supervisor, Pruned: scope.Pruned}
 	for _, m := range r.Proposed {
 		name := m.Name()
-		if unread, doubtful := wouldBeMissed(snap, m); !exists[name] && doubtful {
+		if unread, uncertain := wouldBeMissed(snap, m); !exists[name] && uncertain {
 			scope.Unlisted = append(scope.Unlisted, unread)
 			continue
 		}
@@ -61,7 +63,8 @@ func ScopeProposed(snap *snapshot.Snapshot, r Request, present []types.Namespace
 }
 
 func wouldBeMissed(snap *snapshot.Snapshot, m *manifest.Manifest) (snapshot.Reading, bool) {
-	name, set := m.Name(), snap.Supervisor
+	name := m.Name()
+	set := snap.Supervisor
 	reading := set.Reading(api.KindNamed(m.Object.Head().Kind), name.Namespace, name.Name)
 	reading.Namespace = name.Namespace
 	// A snapshot of some clusters has dropped the others.
@@ -74,11 +77,12 @@ func wouldBeMissed(snap *snapshot.Snapshot, m *manifest.Manifest) (snapshot.Read
 	return reading, reading.State != snapshot.Read
 }
 
-// ProposedScope lists across namespaces where that takes fewer requests.
+// ProposedScope returns what to list for the manifests. It lists across namespaces if there are several.
 func ProposedScope(r Request) query.Scope {
 	scope := query.Scope{Supervisor: r.Supervisor}
 	for _, m := range r.Proposed {
-		scope.Namespaces, scope.Clusters = append(scope.Namespaces, m.Name().Namespace), append(scope.Clusters, m.Name().Name)
+		scope.Namespaces = append(scope.Namespaces, m.Name().Namespace)
+		scope.Clusters = append(scope.Clusters, m.Name().Name)
 	}
 	scope.Namespaces = plain.Sorted(scope.Namespaces)
 	scope.Everywhere = len(scope.Namespaces) > 1

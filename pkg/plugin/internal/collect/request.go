@@ -29,7 +29,7 @@ type Request struct {
 	// Selector is nil when there is none.
 	Selector   labels.Selector
 	Supervisor bool
-	// Proposed, if there are any, choose the clusters in place of all that.
+	// Proposed, if there are any, choose the clusters instead of the fields above.
 	Proposed []*manifest.Manifest
 
 	Needs input.Needs
@@ -37,14 +37,14 @@ type Request struct {
 	Checks     []string
 	NoWorkload bool
 	Workload   connect.WorkloadOptions
-	// OnlyWhereStuck leaves alone the workload clusters in which no Machine drains or lingers.
+	// OnlyWhereStuck skips the workload clusters that have no draining or stuck Machine.
 	OnlyWhereStuck bool
 	// StallAfter is zero for the default.
 	StallAfter time.Duration
 
-	// SeveralSupervisors is true if what is not on this Supervisor may be on another.
+	// SeveralSupervisors is true if a cluster that is not on this Supervisor may be on another. ReadAll sets it.
 	SeveralSupervisors bool
-	// moreNamespaces are those of the Supervisor's further contexts.
+	// moreNamespaces are those of the other contexts for the same Supervisor.
 	moreNamespaces []string
 }
 
@@ -120,7 +120,8 @@ type NotFoundError struct {
 func (e *NotFoundError) Unwrap() error { return ErrNoSuchCluster }
 
 func (e *NotFoundError) Error() string {
-	name, where := e.Requested.Name, "in "+e.Where
+	name := e.Requested.Name
+	where := "in " + e.Where
 	if e.Requested.Namespace != "" {
 		where = fmt.Sprintf("in namespace %q of %s", e.Requested.Namespace, e.Where)
 	}
@@ -142,10 +143,10 @@ func (e *NotFoundError) Error() string {
 // Choose narrows candidates to the request's namespace, names and selector.
 func (r Request) Choose(index *input.Index, candidates []types.NamespacedName, where string) ([]string, *NotFoundError) {
 	var chosen []string
-	missing := &NotFoundError{Where: where, Selector: r.Selector}
+	var missing *NotFoundError
 	for _, requested := range r.Requested() {
 		requested.Namespace = r.NamespaceOf(requested)
-		missing.Requested, missing.Neighbours, missing.Elsewhere = requested, nil, nil
+		missing = &NotFoundError{Requested: requested, Where: where, Selector: r.Selector}
 		for _, c := range candidates {
 			if requested.Namespace != "" && c.Namespace != requested.Namespace {
 				if c.Name == requested.Name {
@@ -163,7 +164,8 @@ func (r Request) Choose(index *input.Index, candidates []types.NamespacedName, w
 		}
 	}
 	if len(chosen) == 0 && !r.SeveralSupervisors {
-		missing.Requested.Name, missing.Elsewhere = "", nil
+		missing.Requested.Name = ""
+		missing.Elsewhere = nil
 		return nil, missing
 	}
 	return plain.Sorted(chosen), nil
@@ -194,7 +196,7 @@ func Prune(snap *snapshot.Snapshot) {
 			return true
 		}
 		owner := index.ClusterOf(kind, obj)
-		// A damaged object may have lost what tied it to its cluster.
+		// A damaged object may no longer show which cluster it belongs to.
 		_, damaged := obj.(*api.Header)
 		ofService := kind == api.PackageInstalls && obj.Head().Name == api.ServiceName
 		return ofService || !kind.PerCluster || chosen[owner] || (owner.Name == "" && damaged)

@@ -18,18 +18,18 @@ import (
 type Site struct {
 	// Context is set if --contexts chose it. The run then goes on if it cannot be read.
 	Context string
-	// Namespaces are those of its further contexts in that list.
+	// Namespaces are those of the other contexts in that list that lead to the same Supervisor.
 	Namespaces []string
 	Open       func(context.Context) (Reader, error)
 }
 
-// Answer is what a Site gave.
+// Answer is a Supervisor that was read.
 type Answer struct {
 	Reader
 	*input.Index
 }
 
-// Answers are those of a run.
+// Answers are the Supervisors of a run.
 type Answers struct {
 	Read []Answer
 	// Unread has the Supervisors of --contexts that could not be read.
@@ -47,12 +47,14 @@ type Failure struct {
 // Several reports whether a report must say which Supervisor each thing is on.
 func (a Answers) Several() bool { return len(a.Read)+len(a.Unread) > 1 }
 
-// ReadAll reads Supervisors side by side.
+// ReadAll reads Supervisors in parallel.
 func ReadAll(ctx context.Context, sites []Site, r Request) (Answers, error) {
-	if r.SeveralSupervisors = len(sites) > 1; r.SeveralSupervisors && len(r.Proposed) > 0 {
+	r.SeveralSupervisors = len(sites) > 1
+	if r.SeveralSupervisors && len(r.Proposed) > 0 {
 		return Answers{}, errors.New("a manifest does not say which Supervisor it is for. Run --proposed for one at a time")
 	}
-	answers, errs := make([]Answer, len(sites)), make([]error, len(sites))
+	answers := make([]Answer, len(sites))
+	errs := make([]error, len(sites))
 	var wg sync.WaitGroup
 	for i, site := range sites {
 		wg.Go(func() {
@@ -81,7 +83,7 @@ func ReadAll(ctx context.Context, sites []Site, r Request) (Answers, error) {
 			all.Unread = append(all.Unread, failureOf(site, answers[i].Reader, err))
 		}
 	}
-	if err := all.name(); err != nil || !r.SeveralSupervisors {
+	if err := all.disambiguate(); err != nil || !r.SeveralSupervisors {
 		return all, err
 	}
 	return all, all.checkFound(r)
@@ -97,8 +99,8 @@ func failureOf(site Site, reader Reader, err error) Failure {
 	return failure
 }
 
-// name tells apart snapshots that were taken through contexts of one name.
-func (a Answers) name() error {
+// disambiguate names by their addresses the Supervisors whose snapshots were taken through contexts of the same name.
+func (a Answers) disambiguate() error {
 	for i, one := range a.Read {
 		for _, other := range a.Read[:i] {
 			switch {
@@ -115,11 +117,12 @@ func (a Answers) name() error {
 // checkFound refuses a name that is on none of the Supervisors, and a scope with nothing in it.
 func (a Answers) checkFound(r Request) error {
 	var found []types.NamespacedName
-	doubt := len(a.Unread) > 0
+	incomplete := len(a.Unread) > 0
 	for _, answer := range a.Read {
-		found, doubt = append(found, answer.InScope()...), doubt || len(answer.Scope.Unlisted) > 0
+		found = append(found, answer.InScope()...)
+		incomplete = incomplete || len(answer.Scope.Unlisted) > 0
 	}
-	if doubt || !r.WantsClusters() {
+	if incomplete || !r.WantsClusters() {
 		return nil
 	}
 	for _, requested := range r.Requested() {

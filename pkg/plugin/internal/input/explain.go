@@ -136,7 +136,8 @@ func (e explainer) missingReference() (message, remedy, command string) {
 		target = to.String()
 	}
 	if e.fromDump() {
-		return fmt.Sprintf("%s refers to %s, which is not in the files.", from, target), "Add what this prints to the files.", e.dumpCommand()
+		return fmt.Sprintf("%s refers to %s, which is not in the files.", from, target),
+			"Add what this prints to the files.", e.dumpCommand()
 	}
 	return fmt.Sprintf("%s refers to %s, which was not found.", from, target),
 		"If it was being created or deleted, read the cluster again. Otherwise find out why it is missing.",

@@ -39,7 +39,7 @@ type Index struct {
 	supervisor *subject
 	clusters   map[types.NamespacedName]*subject
 	damage     map[damageKey]*snapshot.Damage
-	// vms are the VirtualMachines, whose names need not tell their clusters.
+	// vms are the VirtualMachines, by name. An Event names only the VM, whose name need not show its cluster.
 	vms map[types.NamespacedName]api.Object
 	// perNamespace has the values of the inputs that a namespace's clusters share.
 	perNamespace map[namespaceKey]any
@@ -54,7 +54,7 @@ type damageKey struct{ kind, namespace, cluster string }
 // subject is a cluster, or the Supervisor.
 type subject struct {
 	name types.NamespacedName
-	// head is that of the TanzuKubernetesCluster if there is one, else of the Cluster.
+	// head is the header of the TanzuKubernetesCluster if there is one, else of the Cluster.
 	head      *api.Header
 	objects   map[*api.Kind][]api.Object
 	evaluated map[*Definition]evaluated
@@ -67,12 +67,12 @@ func newSubject(name types.NamespacedName) *subject {
 	return &subject{name: name, head: &api.Header{}, objects: map[*api.Kind][]api.Object{}, evaluated: map[*Definition]evaluated{}}
 }
 
-// Forget frees the inputs that were worked out for a cluster. They are worked out again if they are read.
+// Forget frees the inputs that were computed for a cluster. They are computed again if they are read.
 func (x *Index) Forget(cluster types.NamespacedName) {
 	x.subjectNamed(cluster).evaluated = map[*Definition]evaluated{}
 }
 
-// ClusterKinds are those that make a cluster. A TanzuKubernetesCluster and the Cluster that it owns are one.
+// ClusterKinds are the kinds that define a cluster. A TanzuKubernetesCluster and the Cluster that it owns are one.
 var ClusterKinds = []*api.Kind{api.Clusters, api.TKCs}
 
 // NewIndex indexes a snapshot.
@@ -166,8 +166,8 @@ func (x *Index) InScope() []types.NamespacedName {
 	return slices.DeleteFunc(x.Clusters(), func(name types.NamespacedName) bool { return !chosen[name.String()] })
 }
 
-// ClusterOf returns the cluster that an object belongs to: by what it says, by its
-// owner, by its label, or else by the longest prefix of its name. It may be none.
+// ClusterOf returns the cluster that an object belongs to: by its spec, its owner, its label,
+// or else the longest prefix of its name. It returns the zero name if there is none.
 func (x *Index) ClusterOf(kind *api.Kind, obj api.Object) types.NamespacedName {
 	h := obj.Head()
 	if !kind.PerCluster || h.OwnerName(api.ClusterClasses.Name) != "" {
@@ -204,8 +204,8 @@ func (x *Index) ClusterOf(kind *api.Kind, obj api.Object) types.NamespacedName {
 	return types.NamespacedName{}
 }
 
-// Inside is the destination of a command for a workload cluster. It names only a context that
-// was used: another may not exist, and with none the command would act on whichever is current.
+// Inside is the destination of a command for a workload cluster. It names a context only if that was used to
+// read the cluster. Otherwise the command asks for one, because without it kubectl would act on the current context.
 func (x *Index) Inside(cluster types.NamespacedName) command.Destination {
 	w := cmp.Or(x.snap.Workloads[cluster], &snapshot.Workload{})
 	d := command.Destination{Kubeconfig: x.Destination.Kubeconfig, Context: w.Context}
@@ -215,7 +215,7 @@ func (x *Index) Inside(cluster types.NamespacedName) command.Destination {
 	return d
 }
 
-// DumpErrors returns the errors that kubectl left in the files that bear on a cluster, or on the Supervisor.
+// DumpErrors returns the errors that kubectl left in the files of a cluster, and of the Supervisor.
 func (x *Index) DumpErrors(cluster types.NamespacedName) []string {
 	if w := x.snap.Workloads[cluster]; w != nil && w.Set != nil {
 		return slices.Concat(x.snap.Supervisor.Errors, w.Set.Errors)

@@ -63,7 +63,7 @@ func (v *View) open(resources ...Resource) ([][]api.Object, Gaps) {
 	return objects, joinMissing(unread)
 }
 
-// joinMissing makes one gap of the kinds that one command would supply.
+// joinMissing merges the gaps of kinds that one kubectl get would supply.
 func joinMissing(gaps Gaps) Gaps {
 	var joined Gaps
 	for _, g := range gaps {
@@ -93,13 +93,15 @@ func (v *View) setOf(resource Resource) (*snapshot.Set, *Gap) {
 		gap.Reason = NoWorkload
 		return nil, gap
 	case w != nil && w.Unreached != nil:
-		gap.Reason, gap.Detail, gap.LoginCommand = w.Unreached.Reason, w.Unreached.Message, w.Unreached.Command
+		gap.Reason = w.Unreached.Reason
+		gap.Detail = w.Unreached.Message
+		gap.LoginCommand = w.Unreached.Command
 	}
 	gap.tolerated = v.index.predatesWorkloadAccess()
 	return nil, gap
 }
 
-// ScopeOf returns the namespace of a resource's objects, and the cluster if they are one's own.
+// ScopeOf returns the namespace of a resource's objects, and the cluster if each object belongs to one.
 func (v *View) ScopeOf(resource Resource) (namespace, cluster string) {
 	switch {
 	case resource.Kind.ClusterScoped:
@@ -171,14 +173,16 @@ func (v *View) readingGap(set *snapshot.Set, resource Resource) *Gap {
 // RequireFields records a gap for each of the resources whose objects were saved without a group of fields.
 // An input that always needs the fields declares them in its Definition instead.
 func (v *View) RequireFields(fields Fields, resources ...Resource) {
-	if v.index.Source != snapshot.Saved {
-		return
-	}
 	for _, resource := range resources {
 		set, unreached := v.setOf(resource)
-		if unreached == nil && set.Revision(resource.Kind) < fields.revisionOf(resource.Kind) {
+		// Only an old snapshot needs the table of releases, which takes a moment to parse.
+		if unreached != nil || set.Revision(resource.Kind) >= resource.Kind.Revision {
+			continue
+		}
+		if set.Revision(resource.Kind) < fields.revisionOf(resource.Kind) {
 			v.AddGaps(&Gap{
-				Reason: OlderRevision, Kinds: []*api.Kind{resource.Kind}, Cluster: v.Cluster(), InWorkload: resource.Location == WorkloadCluster,
+				Reason: OlderRevision, Kinds: []*api.Kind{resource.Kind},
+				Cluster: v.Cluster(), InWorkload: resource.Location == WorkloadCluster,
 			})
 		}
 	}
@@ -187,7 +191,7 @@ func (v *View) RequireFields(fields Fields, resources ...Resource) {
 func (v *View) damageGap(set *snapshot.Set, resource Resource) *Gap {
 	var damage *snapshot.Damage
 	if namespace, cluster := v.ScopeOf(resource); namespace != "" {
-		// An object that has lost its tie to a cluster may be any one's.
+		// An object that no longer shows its cluster may belong to any of them.
 		kind := resource.Kind.Name
 		damage = cmp.Or(v.index.damage[damageKey{kind, namespace, cluster}], v.index.damage[damageKey{kind, namespace, ""}])
 	} else if i := slices.IndexFunc(set.Damaged, func(d snapshot.Damage) bool { return d.Object.Kind == resource.Kind.Name }); i >= 0 {
@@ -197,7 +201,8 @@ func (v *View) damageGap(set *snapshot.Set, resource Resource) *Gap {
 		return nil
 	}
 	gap := v.NewGap(resource, Malformed)
-	gap.Detail, gap.Objects = damage.Problem, []api.Ref{damage.Object.Ref()}
+	gap.Detail = damage.Problem
+	gap.Objects = []api.Ref{damage.Object.Ref()}
 	return gap
 }
 

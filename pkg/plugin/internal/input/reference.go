@@ -9,7 +9,7 @@ import (
 
 // MissingReference records that the outcome depends on an object that was not found in an input, although another
 // object refers to it: the Node of a Machine, for example, or the claim or volume of a pod under a PodDisruptionBudget.
-// Call it after the lookup has failed. The input must be declared, and must list the kind of "to" in its own Resources.
+// Call it after the lookup has failed. The input must be declared, and must list the kind of "to" or derive from one that does.
 // The name of "to" may be empty if the reference does not give it.
 //
 // The recorded gap is Unknown, and names both objects, if the kind was listed without that object, or if a hand-made
@@ -29,12 +29,12 @@ func (v *View) MissingReference(in Need, from, to api.Ref) {
 		v.addUnlessAbsent(gaps)
 		return
 	}
-	i := slices.IndexFunc(d.Resources, func(r Resource) bool { return r.Kind.Name == to.Kind })
+	i := slices.IndexFunc(d.sources, func(r Resource) bool { return r.Kind.Name == to.Kind })
 	if i < 0 {
 		v.AddGaps(&Gap{Reason: Undeclared, Detail: to.Kind})
 		return
 	}
-	resource := d.Resources[i]
+	resource := d.sources[i]
 	// One example of each kind is enough for a report.
 	if slices.ContainsFunc(v.gaps, func(g *Gap) bool { return g.Reference != nil && g.Kinds[0] == resource.Kind }) {
 		return

@@ -139,7 +139,7 @@ func (x *Index) predates(set *snapshot.Set, resource Resource, namespace string,
 // exceededBy reports whether a kind that the rights do not cover was listed, in a namespace or across all of them.
 func (r rights) exceededBy(set *snapshot.Set, namespace string, inWorkload bool) bool {
 	return slices.ContainsFunc(api.Kinds(), func(kind *api.Kind) bool {
-		return set.WasListed(kind, namespace) && !r.grantOnServer(kind, inWorkload)
+		return !r.grantOnServer(kind, inWorkload) && set.WasListed(kind, namespace)
 	})
 }
 

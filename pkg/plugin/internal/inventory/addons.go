@@ -47,7 +47,9 @@ var Addons = input.Define(input.Definition{
 })
 
 // AddonRelease is the one whose add-ons are installed. It is zero if that is not known, and Addons then has the gap.
-var AddonRelease = input.Define(input.Definition{Name: "the ClusterBootstrap", Resources: []input.Resource{bootstrapResource}}, func(v *input.View) release.Version {
+var AddonRelease = input.Define(input.Definition{
+	Name: "the ClusterBootstrap", Resources: []input.Resource{bootstrapResource},
+}, func(v *input.View) release.Version {
 	bootstrap, _ := readBootstrap(v)
 	return addonRelease(bootstrap)
 })
@@ -79,7 +81,7 @@ var PackageInstalls = input.Objects[*api.PackageInstall](input.Definition{
 	Name: "PackageInstalls", Resources: input.At(input.ClusterNamespace, api.PackageInstalls),
 })
 
-// firstWithAddonCNI is the first minor that needs the add-on framework.
+// firstWithAddonCNI is the first minor version that needs the add-on framework.
 var firstWithAddonCNI = release.Minor(1, 35)
 
 func usesFramework(c ClusterObject) bool { return c.AddonsReconciled().Status != "" }
@@ -90,7 +92,9 @@ func (c *ClusterObject) AddonsReconciled() api.Condition { return c.Conditions.G
 var clusterAddonResource = input.Resource{Kind: api.ClusterAddons}
 
 // ClusterAddons are the cluster's add-ons in the add-on framework.
-var ClusterAddons = input.Define(input.Definition{Name: "ClusterAddons", Resources: []input.Resource{clusterAddonResource}, From: input.Needs{Cluster}},
+var ClusterAddons = input.Define(input.Definition{
+	Name: "ClusterAddons", Resources: []input.Resource{clusterAddonResource}, From: input.Needs{Cluster},
+},
 	func(v *input.View) []*api.ClusterAddon {
 		addons, gaps := input.TryList[*api.ClusterAddon](v, clusterAddonResource)
 		// They are needed only for a cluster that shows signs of the framework.

@@ -20,7 +20,9 @@ func readControlPlane(v *input.View, resource input.Resource) *api.ControlPlane 
 }
 
 // Ownership is the KubeadmControlPlane, with its managedFields.
-var Ownership = input.Define(input.Definition{Name: "field ownership", Resources: []input.Resource{controlPlaneResource}}, func(v *input.View) *api.ControlPlane {
+var Ownership = input.Define(input.Definition{
+	Name: "field ownership", Resources: []input.Resource{controlPlaneResource},
+}, func(v *input.View) *api.ControlPlane {
 	cp := readControlPlane(v, controlPlaneResource)
 	v.Expect(cp != nil, api.ControlPlanes)
 	if len(v.Gaps()) == 0 && v.Reading(controlPlaneResource).NoManagedFields {

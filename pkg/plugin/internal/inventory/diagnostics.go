@@ -10,35 +10,42 @@ import (
 	"kubectl-vks/pkg/plugin/internal/input"
 )
 
-// HasStuckMachine is true if a Machine has been coming or going for long, or no Machine has got through for long.
-var HasStuckMachine = input.Define(input.Definition{Name: "Machines", From: input.Needs{Machines, Cluster}, Ignores: input.AllGaps}, func(v *input.View) bool {
-	machines, clock := input.Partial(v, Machines), v.Clock()
-	moved := clock.Recent(input.Partial(v, Cluster).Conditions.Get(clusterv1.RollingOutCondition).Since) ||
+// HasStuckMachine is true if a Machine is not ready, and either it has been provisioning or deleting
+// for longer than --stall-after, or the rollout has made no progress in that time.
+var HasStuckMachine = input.Define(input.Definition{
+	Name: "Machines", From: input.Needs{Machines, Cluster},
+	// It only decides what else to read. The checks get these gaps from Machines and Cluster themselves.
+	Ignores: input.AllGaps,
+}, func(v *input.View) bool {
+	machines := input.Partial(v, Machines)
+	clock := v.Clock()
+	progressed := clock.Recent(input.Partial(v, Cluster).Conditions.Get(clusterv1.RollingOutCondition).Since) ||
 		slices.ContainsFunc(machines, func(m *Machine) bool { return m.Ready() && clock.Recent(m.ReadySince) })
 	return slices.ContainsFunc(machines, func(m *Machine) bool {
-		return !m.Ready() && (!moved || !clock.Recent(cmp.Or(m.Deleted, m.Created)))
+		return !m.Ready() && (!progressed || !clock.Recent(cmp.Or(m.Deleted, m.Created)))
 	})
 })
 
-// Diagnostics are objects that explain a stall, and never decide whether there is one. So their gap
-// is theirs to tell of, and no reader's. They are read only for a cluster that is HasStuckMachine.
+// Diagnostics are objects that explain a stall, but do not decide whether there is one. Failing to read them
+// therefore does not make a check unknown: the gap is kept here, so that the finding can say how far it got.
+// They are read only for a cluster that has a stuck Machine.
 type Diagnostics[T api.Object] struct {
 	Objects []T
 	Gap     *input.Gap
 }
 
 // Find returns the first object that matches, or the zero value.
-func (c Diagnostics[T]) Find(match func(T) bool) (found T) {
-	if i := slices.IndexFunc(c.Objects, match); i >= 0 {
-		return c.Objects[i]
+func (d Diagnostics[T]) Find(match func(T) bool) (found T) {
+	if i := slices.IndexFunc(d.Objects, match); i >= 0 {
+		return d.Objects[i]
 	}
 	return found
 }
 
-// Require makes their gap the reader's, for the rare answer that does depend on them.
-func (c Diagnostics[T]) Require(v *input.View) {
-	if c.Gap != nil && c.Gap.Effect() != input.Absent {
-		v.AddGaps(c.Gap)
+// Require records the gap in the View, for the rare result that does depend on these objects.
+func (d Diagnostics[T]) Require(v *input.View) {
+	if d.Gap != nil && d.Gap.Effect() != input.Absent {
+		v.AddGaps(d.Gap)
 	}
 }
 
@@ -51,13 +58,20 @@ func diagnostics[T api.Object](name string, location input.Location, kinds ...*a
 	})
 }
 
-// The clues, from the Supervisor and from inside the cluster.
+// The diagnostics on the Supervisor.
 var (
-	InfraMachines          = diagnostics[*api.InfraMachine]("a stuck Machine's VSphereMachine", input.ClusterNamespace, api.VSphereMachines, api.WCPMachines)
-	VirtualMachines        = diagnostics[*api.VirtualMachine]("a stuck Machine's VirtualMachine", input.ClusterNamespace, api.VirtualMachines)
+	InfraMachines = diagnostics[*api.InfraMachine]("a stuck Machine's VSphereMachine", input.ClusterNamespace,
+		api.VSphereMachines, api.WCPMachines)
+	VirtualMachines = diagnostics[*api.VirtualMachine]("a stuck Machine's VirtualMachine", input.ClusterNamespace,
+		api.VirtualMachines)
 	Events                 = diagnostics[*api.Event]("a stuck Machine's Events", input.ClusterNamespace, api.Events)
 	HealthCheckDiagnostics = diagnostics[*api.MachineHealthCheck]("MachineHealthChecks", input.ClusterNamespace, api.HealthChecks)
-	NodeDiagnostics        = diagnostics[*api.Node]("a stuck Machine's Node", input.WorkloadCluster, api.Nodes)
-	WebhookDiagnostics     = diagnostics[*api.WebhookConfiguration]("admission webhooks", input.WorkloadCluster, api.MutatingWebhooks, api.ValidatingWebhooks)
-	PodDiagnostics         = diagnostics[*api.Pod]("a stuck Machine's Pods", input.WorkloadCluster, api.Pods)
+)
+
+// The diagnostics in the workload cluster.
+var (
+	NodeDiagnostics    = diagnostics[*api.Node]("a stuck Machine's Node", input.WorkloadCluster, api.Nodes)
+	WebhookDiagnostics = diagnostics[*api.WebhookConfiguration]("admission webhooks", input.WorkloadCluster,
+		api.MutatingWebhooks, api.ValidatingWebhooks)
+	PodDiagnostics = diagnostics[*api.Pod]("a stuck Machine's Pods", input.WorkloadCluster, api.Pods)
 )

@@ -91,10 +91,12 @@ func (set DrainRuleSet) For(machine, cluster map[string]string) []*api.DrainRule
 
 // rarestLabel returns a key that the selectors require, with each value that they allow. It takes the one with the fewest rules so far.
 func (set DrainRuleSet) rarestLabel(selectors ...*metav1.LabelSelector) []label {
-	rarest, fewest := []label{anyLabel}, len(set.All)
+	rarest := []label{anyLabel}
+	fewest := len(set.All)
 	for _, selector := range selectors {
 		for key, values := range api.RequiredLabels(api.Selector(selector)) {
-			labels, rules := make([]label, len(values)), 0
+			labels := make([]label, len(values))
+			rules := 0
 			for i, value := range values {
 				labels[i] = label{key, value}
 				rules += len(set.byLabel[labels[i]])

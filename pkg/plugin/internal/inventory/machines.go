@@ -16,7 +16,9 @@ import (
 var machineResource = input.Resource{Kind: api.Machines}
 
 // Machines are the cluster's Machines. It has at least one.
-var Machines = input.Define(input.Definition{Name: "Machines", Resources: []input.Resource{machineResource}}, func(v *input.View) MachineList {
+var Machines = input.Define(input.Definition{
+	Name: "Machines", Resources: []input.Resource{machineResource},
+}, func(v *input.View) MachineList {
 	machines := readMachines(v)
 	v.Expect(len(machines) > 0, api.Machines)
 	return machines
@@ -33,8 +35,10 @@ func readMachines(v *input.View) MachineList {
 	return machines
 }
 
-// LastChange is when a Machine last came or began to go, or the cluster was paused or unpaused.
-var LastChange = input.Define(input.Definition{Name: "the time of the last change", From: input.Needs{Cluster, Machines}}, func(v *input.View) time.Time {
+// LastChange is when a Machine was last created or deleted, or the cluster was paused or unpaused.
+var LastChange = input.Define(input.Definition{
+	Name: "the time of the last change", From: input.Needs{Cluster, Machines},
+}, func(v *input.View) time.Time {
 	last := input.Partial(v, Cluster).Conditions.Get(clusterv1.PausedCondition).Since
 	for _, m := range input.Partial(v, Machines) {
 		if changed := cmp.Or(m.Deleted, m.Created); changed.After(last) {
@@ -53,13 +57,13 @@ type Machine struct {
 	Node, ProviderID   string
 	Phase              string
 	CertificatesExpiry time.Time
-	// Conditions holds only those that tell of trouble or of change, or that date one.
+	// Conditions holds only those that report a problem or a change, or that give the time of one.
 	Conditions api.Conditions
-	// DrainTimeout is zero if a drain may take for ever, and DetachTimeout if the wait for volumes may.
+	// DrainTimeout is zero if a drain may take forever, and DetachTimeout if the wait for volumes may.
 	DrainTimeout, DetachTimeout time.Duration
 	// InfraMachine is the name of its VSphereMachine.
 	InfraMachine string
-	// ReadySince dates a Machine that is Ready. StageSince is when a deletion began, or last went on to a further stage.
+	// ReadySince is when the Machine became Ready. StageSince is when its deletion entered the current stage.
 	ReadySince, StageSince time.Time
 
 	drainStart time.Time
@@ -94,12 +98,12 @@ func newMachine(obj *api.Machine) *Machine {
 	return m
 }
 
-// Running reports whether the Machine is a node that is there to stay.
+// Running reports whether the Machine has a node and is not being deleted.
 func (m *Machine) Running() bool {
 	return !m.Deleting() && (m.Phase == string(clusterv1.MachinePhaseRunning) || m.Phase == "" && m.Node != "")
 }
 
-// NodeTrouble returns the condition that says that the Machine's node is not sound, if one does.
+// NodeTrouble returns the condition that says that the Machine's node is unhealthy, if one does.
 func (m *Machine) NodeTrouble() (api.Condition, bool) {
 	for _, name := range []string{clusterv1.MachineNodeHealthyCondition, clusterv1.MachineNodeReadyCondition, clusterv1.ReadyCondition} {
 		if c := m.Conditions.Get(name); c.Status == api.False || c.Status == api.Unknown {
@@ -109,10 +113,10 @@ func (m *Machine) NodeTrouble() (api.Condition, bool) {
 	return api.Condition{}, false
 }
 
-// Ready reports whether the Machine is Running, with a sound node.
+// Ready reports whether the Machine is Running, with a healthy node.
 func (m *Machine) Ready() bool {
-	_, troubled := m.NodeTrouble()
-	return m.Running() && !troubled
+	_, unhealthy := m.NodeTrouble()
+	return m.Running() && !unhealthy
 }
 
 // NeverReady reports whether the Machine's node has joined, and has been not ready ever since.
@@ -122,7 +126,7 @@ func (m *Machine) NeverReady() bool {
 	return m.Running() && trouble.Status == api.False && !trouble.Since.IsZero() && trouble.Since.Sub(m.Created) <= input.DefaultStallAfter
 }
 
-// ComingSince is when a Machine that is not Ready was made, began an update in place, or lost its VM.
+// ComingSince is when a Machine that is not Ready was created, began an update in place, or lost its VM.
 func (m *Machine) ComingSince() time.Time {
 	if m.Node == "" || m.Running() {
 		return m.Created
@@ -144,7 +148,7 @@ func (m *Machine) OutOfDateSince() time.Time {
 // Pool is the name of the Machine's pool in the cluster's topology.
 func (m *Machine) Pool() string { return m.Labels[clusterv1.ClusterTopologyMachineDeploymentNameLabel] }
 
-// Hooks returns the annotations that hold the Machine's deletion.
+// Hooks returns the annotations that block the Machine's deletion.
 func (m *Machine) Hooks() []string {
 	return append(m.AnnotationsUnder(clusterv1.PreDrainDeleteHookAnnotationPrefix),
 		m.AnnotationsUnder(clusterv1.PreTerminateDeleteHookAnnotationPrefix)...)
@@ -172,7 +176,7 @@ func (m *Machine) Detach() (api.Condition, bool) {
 	return m.WaitsAt(clusterv1.MachineDeletingWaitingForVolumeDetachReason, "VolumeDetachSucceeded")
 }
 
-// WaitsAt reports whether a deletion waits at a stage, which each generation has its own way to say.
+// WaitsAt reports whether a deletion waits at a stage, which older and newer API versions report differently.
 func (m *Machine) WaitsAt(reason, oldCondition string) (api.Condition, bool) {
 	if c := m.Conditions.Get(clusterv1.DeletingCondition); c.Status != "" {
 		return c, c.Reason == reason

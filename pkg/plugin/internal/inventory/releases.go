@@ -12,7 +12,9 @@ import (
 var releaseResources = input.At(input.ClusterNamespace, api.TanzuReleases, api.KubernetesReleases)
 
 // Releases are the Supervisor's.
-var Releases = input.Define(input.Definition{Name: "releases", Resources: releaseResources, Shared: true}, func(v *input.View) release.Catalog {
+var Releases = input.Define(input.Definition{
+	Name: "releases", Resources: releaseResources, Shared: true,
+}, func(v *input.View) release.Catalog {
 	objects, gaps := input.TryList[*api.Release](v, releaseResources...)
 	if gaps.First(input.Absent) != nil {
 		// Without releases nothing can be said about an upgrade, so that is never a reason to skip.
@@ -22,7 +24,7 @@ var Releases = input.Define(input.Definition{Name: "releases", Resources: releas
 	var releases []*release.Release
 	// Of two objects for one release the catalog keeps the first, and the newer kind comes last.
 	for _, obj := range slices.Backward(objects) {
-		// A release with no version cannot be a target, so it is no loss.
+		// A release with no version cannot be a target, so it is dropped.
 		if r := newRelease(obj); !r.Version.IsZero() {
 			releases = append(releases, r)
 		}
@@ -32,8 +34,10 @@ var Releases = input.Define(input.Definition{Name: "releases", Resources: releas
 
 var osImageResource = input.Resource{Kind: api.OSImages}
 
-// OSImages are the Supervisor's, by name, less those that admission passes over.
-var OSImages = input.Define(input.Definition{Name: "OSImages", Resources: []input.Resource{osImageResource}, Shared: true}, func(v *input.View) map[string]*api.Header {
+// OSImages are the Supervisor's, by name, without those that admission ignores.
+var OSImages = input.Define(input.Definition{
+	Name: "OSImages", Resources: []input.Resource{osImageResource}, Shared: true,
+}, func(v *input.View) map[string]*api.Header {
 	images := map[string]*api.Header{}
 	for _, image := range input.List[*api.Header](v, osImageResource) {
 		if !isFlagged(image, "deactivated", "incompatible", "invalid") {

@@ -16,7 +16,9 @@ const defaultOS = "os-name=photon"
 var classDetails = OwnClass.WithFields(input.ClassSelectors)
 
 // OSSelectors has the selector of OS images for each of Spec's Pools: its own, or else its class's. One that is not known is "".
-var OSSelectors = input.Define(input.Definition{Name: "the pools' OS selectors", From: input.Needs{Spec, classDetails}}, func(v *input.View) []string {
+var OSSelectors = input.Define(input.Definition{
+	Name: "the pools' OS selectors", From: input.Needs{Spec, classDetails},
+}, func(v *input.View) []string {
 	spec := input.Partial(v, Spec)
 	_, builtin := BuiltinVersion(spec.Cluster.Class.Name)
 	selectors := make([]string, len(spec.Pools))
@@ -62,8 +64,8 @@ func ImagesOf(r *release.Release, images map[string]*api.Header, selector labels
 	return matches
 }
 
-// ReleaseNeeds is what admission asks of a release for the cluster. It only steers the choice
-// of a target, which the checks then judge, so it makes do with what was read.
+// ReleaseNeeds is what admission requires of a release for the cluster. It only guides the choice
+// of a target, which the checks then judge, so it uses whatever was read and has no gaps.
 var ReleaseNeeds = input.Define(input.Definition{
 	Name: "what the cluster asks of a release", From: input.Needs{Spec, Releases, OSSelectors, OSImages, classDetails},
 	Optional: true, Ignores: input.AllGaps,
@@ -81,8 +83,8 @@ var ReleaseNeeds = input.Define(input.Definition{
 	if running := input.Partial(v, Releases).Exact(spec.Version); running != nil && running.Legacy {
 		needs.LegacyOS = running.LegacyOS()
 	}
-	images, whole := input.Read(v, OSImages)
-	if !whole || !spec.Cluster.HasTopology() {
+	images, complete := input.Read(v, OSImages)
+	if !complete || !spec.Cluster.HasTopology() {
 		return needs
 	}
 	var selectors []labels.Selector

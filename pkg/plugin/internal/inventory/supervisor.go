@@ -33,57 +33,49 @@ var Service = input.Define(input.Definition{Name: "the VKS service", Resources: 
 		return first(slices.DeleteFunc(installs, func(install *api.PackageInstall) bool { return install.Name != api.ServiceName }))
 	})
 
-var serviceClueResource = input.Resource{Kind: api.PackageInstalls, Location: input.ServicesNamespace}
-
-// ServiceVersion is VKS's own, or zero. Most logins may not read it, so it has no gaps.
-var ServiceVersion = input.Define(input.Definition{Name: "the VKS version", Resources: []input.Resource{serviceClueResource}, Shared: true, Optional: true},
-	func(v *input.View) release.Version {
-		installs, _ := input.TryList[*api.PackageInstall](v, serviceClueResource)
-		for _, install := range installs {
-			if install.Name == api.ServiceName {
-				// The suffix, as in 3.6.3-embedded+v1.35, takes no part in the order.
-				return release.VersionOf(release.VersionOf(install.Status.Version).Short())
-			}
-		}
+// ServiceVersion is the version of VKS, or zero. Most users may not read it, so it has no gaps.
+var ServiceVersion = input.Define(input.Definition{
+	Name: "the VKS version", From: input.Needs{Service}, Shared: true, Optional: true,
+}, func(v *input.View) release.Version {
+	service := input.Optional(v, Service)
+	if service == nil {
 		return release.Version{}
-	})
+	}
+	// The suffix, as in 3.6.3-embedded+v1.35, is ignored when versions are compared.
+	return release.VersionOf(release.VersionOf(service.Status.Version).Short())
+})
 
 var packageResource = input.Resource{Kind: api.Packages, Location: input.ServicesNamespace}
 
-// ServicePackages are the versions of VKS that the Supervisor has been given. The vendor data stands in for them,
-// so their only gap is that they are there and forbidden.
-var ServicePackages = input.Define(
-	input.Definition{Name: "the VKS service's Packages", Resources: []input.Resource{packageResource}, Shared: true, Optional: true},
-	func(v *input.View) []*api.Package {
-		packages, gaps := input.TryList[*api.Package](v, packageResource)
-		for _, g := range gaps {
-			if g.Reason == string(snapshot.Forbidden) {
-				v.AddGaps(g)
-			}
-		}
-		return slices.DeleteFunc(packages, func(p *api.Package) bool {
-			return p.Spec.RefName != api.ServicePackage && !strings.HasPrefix(p.Name, api.ServicePackage+".")
-		})
+// ServicePackages are the versions of VKS that are registered with the Supervisor.
+var ServicePackages = input.Define(input.Definition{
+	Name: "the VKS service's Packages", Resources: []input.Resource{packageResource}, Shared: true, Optional: true,
+	// The vendor data stands in for them. It only matters if the Supervisor has them and forbids listing them.
+	Ignores: func(g *input.Gap) bool { return g.Reason != string(snapshot.Forbidden) },
+}, func(v *input.View) []*api.Package {
+	return slices.DeleteFunc(input.List[*api.Package](v, packageResource), func(p *api.Package) bool {
+		return p.Spec.RefName != api.ServicePackage && !strings.HasPrefix(p.Name, api.ServicePackage+".")
 	})
+})
 
 var supervisorNodeResource = input.Resource{Kind: api.Nodes, Location: input.AllNamespaces}
 
 // SupervisorVersion is the oldest Kubernetes on the Supervisor's control plane, or zero. Its other Nodes are ESXi hosts.
 var SupervisorVersion = input.Define(input.Definition{
-	Name: "the Supervisor's version", Resources: []input.Resource{supervisorNodeResource}, Fields: []input.Fields{input.NodeDetails}, Shared: true,
-},
-	func(v *input.View) (oldest release.Version) {
-		for _, node := range input.List[*api.Node](v, supervisorNodeResource) {
-			own := release.VersionOf(node.Status.Info.KubeletVersion)
-			controlPlane := node.HasLabel("node-role.kubernetes.io/control-plane") || node.HasLabel("node-role.kubernetes.io/master")
-			if controlPlane && !own.IsZero() && (oldest.IsZero() || own.Compare(oldest) < 0) {
-				oldest = own
-			}
+	Name: "the Supervisor's version", Resources: []input.Resource{supervisorNodeResource}, Shared: true,
+	Fields: []input.Fields{input.NodeDetails},
+}, func(v *input.View) (oldest release.Version) {
+	for _, node := range input.List[*api.Node](v, supervisorNodeResource) {
+		own := release.VersionOf(node.Status.Info.KubeletVersion)
+		controlPlane := node.HasLabel("node-role.kubernetes.io/control-plane") || node.HasLabel("node-role.kubernetes.io/master")
+		if controlPlane && !own.IsZero() && (oldest.IsZero() || own.Compare(oldest) < 0) {
+			oldest = own
 		}
-		return oldest
-	})
+	}
+	return oldest
+})
 
-// FleetCluster is a cluster, as far as it bears on the service.
+// FleetCluster is a cluster, with what matters for an upgrade of the VKS service.
 type FleetCluster struct {
 	types.NamespacedName
 	Spec ClusterSpec
@@ -93,7 +85,9 @@ type FleetCluster struct {
 var fleetResources = input.At(input.AllNamespaces, api.Clusters, api.TKCs, api.Machines)
 
 // Fleet is every cluster of the Supervisor.
-var Fleet = input.Define(input.Definition{Name: "every cluster", Resources: fleetResources, From: input.Needs{proposed}, Shared: true}, readFleet)
+var Fleet = input.Define(input.Definition{
+	Name: "every cluster", Resources: fleetResources, From: input.Needs{proposed}, Shared: true,
+}, readFleet)
 
 func readFleet(v *input.View) []FleetCluster {
 	input.List[api.Object](v, fleetResources...)

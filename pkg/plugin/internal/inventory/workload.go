@@ -36,9 +36,9 @@ func byKey[T api.Object](name string, kind *api.Kind, fields ...input.Fields) in
 	})
 }
 
-// What the rehearsal and the checks of a drain read besides.
+// What the rehearsal and the checks of a drain also read.
 var (
-	// PodSpecs is Pods, with all that decides their admission, placement and deletion.
+	// PodSpecs is Pods, with the fields that decide their admission, placement and deletion.
 	PodSpecs = Pods.WithFields(input.PodScheduling)
 	// CompletePods is PodSpecs with the volumes, probe hosts and annotations that older snapshots lack.
 	// Read it before concluding that a pod does not have one of those.
@@ -67,7 +67,7 @@ func (x WorkloadIndex) Of(obj *api.Meta) *api.Workload {
 	return x[api.Ref{Kind: owner.Kind, Namespace: obj.Namespace, Name: owner.Name}]
 }
 
-// Controllers is Workloads, indexed, with what tells why one makes no pod.
+// Controllers is Workloads, indexed, with the conditions that say why one cannot create pods.
 var Controllers = input.Define(input.Definition{
 	Name: "workloads", Resources: controllerResources, Fields: []input.Fields{input.ControllerStatus},
 }, func(v *input.View) WorkloadIndex {
@@ -79,7 +79,9 @@ var Controllers = input.Define(input.Definition{
 })
 
 // BudgetedPods are the pods that each PodDisruptionBudget selects.
-var BudgetedPods = input.Define(input.Definition{Name: "PodDisruptionBudgets and their Pods", From: input.Needs{PodDisruptionBudgets, Pods}},
+var BudgetedPods = input.Define(input.Definition{
+	Name: "PodDisruptionBudgets and their Pods", From: input.Needs{PodDisruptionBudgets, Pods},
+},
 	func(v *input.View) map[*api.PodDisruptionBudget][]*api.Pod {
 		index := api.NewIndex(input.Partial(v, Pods))
 		selected := map[*api.PodDisruptionBudget][]*api.Pod{}
@@ -92,7 +94,9 @@ var BudgetedPods = input.Define(input.Definition{Name: "PodDisruptionBudgets and
 var nodeResource = input.Resource{Kind: api.Nodes, Location: input.WorkloadCluster}
 
 // NodeNames is the part of Nodes that every snapshot has.
-var NodeNames = input.Define(input.Definition{Name: "Nodes", Resources: []input.Resource{nodeResource}}, func(v *input.View) map[string]bool {
+var NodeNames = input.Define(input.Definition{
+	Name: "Nodes", Resources: []input.Resource{nodeResource},
+}, func(v *input.View) map[string]bool {
 	names := map[string]bool{}
 	for _, node := range input.List[*api.Node](v, nodeResource) {
 		names[node.Name] = true
@@ -100,7 +104,7 @@ var NodeNames = input.Define(input.Definition{Name: "Nodes", Resources: []input.
 	return names
 })
 
-// Identity is what tells a workload cluster from another: its Nodes must be these Machines.
+// Identity distinguishes a workload cluster from any other: its Nodes must match these Machines.
 var Identity = input.Define(input.Definition{
 	Name: "the cluster's identity", Resources: []input.Resource{nodeResource}, From: input.Needs{Machines},
 }, func(v *input.View) MachineList { return input.Partial(v, Machines) })
@@ -111,7 +115,9 @@ var namespaceResource = input.Resource{Kind: api.Namespaces, Location: input.Wor
 type NamespaceLabels map[string]map[string]string
 
 // Namespaces are the workload cluster's.
-var Namespaces = input.Define(input.Definition{Name: "Namespaces", Resources: []input.Resource{namespaceResource}}, func(v *input.View) NamespaceLabels {
+var Namespaces = input.Define(input.Definition{
+	Name: "Namespaces", Resources: []input.Resource{namespaceResource},
+}, func(v *input.View) NamespaceLabels {
 	all := NamespaceLabels{}
 	for _, ns := range input.List[*api.Header](v, namespaceResource) {
 		all[ns.Name] = map[string]string{corev1.LabelMetadataName: ns.Name}
@@ -120,7 +126,7 @@ var Namespaces = input.Define(input.Definition{Name: "Namespaces", Resources: []
 	return all
 })
 
-// LabelsOfNamespace is Read of Namespaces for one of them. One that is not in the list is a gap too.
+// LabelsOfNamespace reads the labels of one Namespace. If that is not in the list, it records a gap.
 func LabelsOfNamespace(v *input.View, name string) (map[string]string, bool) {
 	all, ok := input.Read(v, Namespaces)
 	if all[name] == nil && ok {

@@ -15,7 +15,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// OptIn chooses the roles that can do more than read what the checks judge.
+// OptIn chooses the roles that allow more than reading.
 type OptIn struct{ ServerCheck, FromSecret bool }
 
 // Role is a ClusterRole, and how to bind it.

@@ -20,7 +20,7 @@ type Index struct {
 	Kind        string `json:"kind"`
 	ToolVersion string `json:"toolVersion"`
 	Origin
-	// Revisions has each kind's, unless it is the first.
+	// Revisions has the revision of each kind's fields, unless that is 1.
 	Revisions  map[string]int `json:"revisions,omitempty"`
 	Supervisor Contents       `json:"supervisor"`
 	// Workloads are keyed by namespace/name.
@@ -57,14 +57,14 @@ func ParseIndex(raw []byte, apiVersion string) (*Index, error) {
 		return nil, fmt.Errorf("the snapshot's apiVersion is %q, and this version reads only %q. Upgrade kubectl-vks", apiVersion, api.Own)
 	}
 	x := &Index{}
-	if err := json.Unmarshal(raw, x, api.Lenient); err != nil || !x.whole() {
+	if err := json.Unmarshal(raw, x, api.Lenient); err != nil || !x.valid() {
 		return nil, errors.New("the snapshot's index is damaged. Copy the directory again, or take a new snapshot")
 	}
 	return x, nil
 }
 
-// whole is false for an index that this program cannot have written.
-func (x *Index) whole() bool {
+// valid is false for an index that this program cannot have written.
+func (x *Index) valid() bool {
 	damaged := slices.Clone(x.Supervisor.Damaged)
 	for _, w := range x.Workloads {
 		if w.Contents != nil {

@@ -24,7 +24,7 @@ const (
 	AssumedEmpty State = "AssumedEmpty"
 )
 
-// Known reports whether the state tells what exists.
+// Known reports whether the state says for certain what exists.
 func (s State) Known() bool { return s == Read || s == NotServed }
 
 // Reading records one attempt to list a kind.
@@ -32,7 +32,7 @@ type Reading struct {
 	Kind string `json:"kind"`
 	// Namespace is empty for a list across namespaces.
 	Namespace string `json:"namespace,omitempty"`
-	// Clusters, if set, are the only ones in the namespace that it speaks for.
+	// Clusters, if set, are the only ones in the namespace that it covers.
 	Clusters []string `json:"clusters,omitempty"`
 	State    State    `json:"state"`
 	Message  string   `json:"message,omitempty"`
@@ -65,7 +65,7 @@ func NewSet() *Set {
 	return &Set{objects: map[*api.Kind][]api.Object{}, readings: map[readingKey][]Reading{}}
 }
 
-// Add adds an object, or with a problem notes that it is damaged. Sort must follow.
+// Add adds an object, or records it as damaged if there is a problem. Sort must follow.
 func (s *Set) Add(kind *api.Kind, obj api.Object, problem error) {
 	if problem != nil {
 		s.Damaged = append(s.Damaged, Damage{obj.Head(), problem.Error()})
@@ -86,8 +86,8 @@ func (s *Set) Forget(kind *api.Kind) {
 	maps.DeleteFunc(s.readings, func(key readingKey, _ []Reading) bool { return key.kind == kind.Name })
 }
 
-// Reading returns the narrowest reading of a kind that speaks for a cluster. The
-// cluster is empty for a whole namespace, and that is empty for all of them.
+// Reading returns the narrowest reading of a kind that covers a cluster. An empty cluster
+// means the whole namespace, and an empty namespace means all namespaces.
 func (s *Set) Reading(kind *api.Kind, namespace, cluster string) Reading {
 	found := Reading{Kind: kind.Name, Namespace: namespace, State: Missing}
 	for _, scope := range [...]string{"", namespace} {
@@ -162,13 +162,14 @@ func (s *Set) Merge(other *Set) {
 	for _, r := range other.Readings() {
 		s.Record(r)
 	}
-	s.Damaged, s.Errors = append(s.Damaged, other.Damaged...), append(s.Errors, other.Errors...)
+	s.Damaged = append(s.Damaged, other.Damaged...)
+	s.Errors = append(s.Errors, other.Errors...)
 	for kind, objects := range other.objects {
 		s.objects[kind] = append(s.objects[kind], objects...)
 	}
 }
 
-// Sort puts the objects in order. Of one that two lists returned, it keeps the first.
+// Sort puts the objects in order. If two lists returned the same object, it keeps the first.
 func (s *Set) Sort() {
 	byName := func(a, b *api.Header) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))

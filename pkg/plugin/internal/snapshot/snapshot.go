@@ -1,5 +1,5 @@
-// Package snapshot is the form in which live and file input meet: trimmed
-// objects, and a record of what was and was not read. It talks to no server.
+// Package snapshot holds what was read, from servers or from files: the objects, cut down to
+// the fields that are needed, and a record of which lists succeeded. It is only data.
 package snapshot
 
 import (
@@ -36,7 +36,7 @@ type Origin struct {
 	Server      string              `json:"server,omitempty"`
 	Destination command.Destination `json:"destination,omitzero"`
 	Scope       *Scope              `json:"scope,omitzero"`
-	// VKSVersion is the service's, for whoever opens the index.
+	// VKSVersion is only there for people who read the index.
 	VKSVersion string `json:"vksVersion,omitempty"`
 	// NoWorkload is true if workload clusters were left out on purpose.
 	NoWorkload bool `json:"noWorkload,omitzero"`
@@ -46,7 +46,7 @@ type Origin struct {
 	AssumeComplete bool `json:"-"`
 	// Moved is true for the files of clusterctl move, which pauses each Cluster before it saves it.
 	Moved bool `json:"-"`
-	// Notes tell of files that were passed over.
+	// Notes are for the report, such as which files were skipped.
 	Notes []string `json:"-"`
 }
 
@@ -75,7 +75,7 @@ type Workload struct {
 	Set       *Set       `json:"-"`
 }
 
-// Unreached is why a workload cluster could not be read, and how to get in.
+// Unreached is why a workload cluster could not be read, and how to log in to it.
 type Unreached struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`

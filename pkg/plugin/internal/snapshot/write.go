@@ -96,7 +96,7 @@ func writeJSON[T Index | objectList](dir, name string, v T) error {
 	if err == nil {
 		_, err = f.WriteString("\n")
 	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err := errors.Join(err, f.Close()); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil

@@ -44,7 +44,7 @@ func (l Reader) AskAdmission(ctx context.Context, index *input.Index, to release
 		case proposal != nil:
 			write = connect.Write{
 				Method: http.MethodPatch, Apply: true,
-				Object: proposal.Object.Head().Ref(), Body: placed(proposal.Manifest),
+				Object: proposal.Object.Head().Ref(), Body: applyBody(proposal.Manifest),
 			}
 		case target.Release == nil || target.Version == input.Partial(v, inventory.RunningRelease).Desired:
 			continue
@@ -65,8 +65,8 @@ func (l Reader) AskAdmission(ctx context.Context, index *input.Index, to release
 	}
 }
 
-// placed is a manifest in its namespace, without what only a server writes, which one that was exported may have.
-func placed(m *manifest.Manifest) []byte {
+// applyBody returns a manifest with its namespace set, and without the fields that only a server writes.
+func applyBody(m *manifest.Manifest) []byte {
 	var fields, metadata map[string]jsontext.Value
 	_ = json.Unmarshal(m.JSON, &fields, api.Lenient) // it has been decoded before
 	_ = json.Unmarshal(fields["metadata"], &metadata, api.Lenient)
@@ -96,7 +96,7 @@ func (l Reader) dryRun(ctx context.Context, spec inventory.ClusterSpec, write co
 	return inventory.Admission{Failure: connect.Describe(err)}
 }
 
-// isRefusal tells admission's answer from RBAC's, which may have the same status.
+// isRefusal distinguishes a refusal by admission from one by RBAC, which may have the same status.
 func isRefusal(err error) bool {
 	text := err.Error()
 	return (connect.StatusCode(err) == http.StatusUnprocessableEntity && strings.Contains(text, " is invalid")) ||

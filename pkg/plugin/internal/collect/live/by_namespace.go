@@ -10,12 +10,12 @@ import (
 	"kubectl-vks/pkg/plugin/internal/input"
 )
 
-// worthARequest is how many objects a namespace must have, on average, to get a list of its own.
-const worthARequest = 50
+// minObjectsPerList is how many objects a namespace must have, on average, to get a list of its own.
+const minObjectsPerList = 50
 
-// byNamespace finishes a long list with one for each namespace that has clusters. Kubernetes 1.31 to 1.33 serve
-// those from the cache, fresh, and a second page from etcd. It returns false if the list must go on by pages:
-// that would be cheaper, or the objects do not add up to the number that the first page gave.
+// byNamespace finishes a long list with one request for each namespace that has clusters. Kubernetes 1.31 to 1.33
+// serve those requests from the watch cache, but a second page from etcd. It returns false if the list must continue
+// by pages, because that is cheaper, or because the objects do not add up to the count that the first page gave.
 func (l *lister) byNamespace(ctx context.Context, what listing, apiVersion string, first page) ([]decoded, bool) {
 	whole := what.namespace == "" && !what.kind.ClusterScoped && !slices.Contains(input.ClusterKinds, what.kind)
 	if !whole || first.remaining == 0 || len(first.items) == 0 {
@@ -32,10 +32,11 @@ func (l *lister) byNamespace(ctx context.Context, what listing, apiVersion strin
 	var namespaces []string
 	for _, namespace := range append(inUse, cut) {
 		if !seen[namespace] {
-			namespaces, seen[namespace] = append(namespaces, namespace), true
+			namespaces = append(namespaces, namespace)
+			seen[namespace] = true
 		}
 	}
-	if len(inUse) == 0 || first.remaining < worthARequest*len(namespaces) {
+	if len(inUse) == 0 || first.remaining < minObjectsPerList*len(namespaces) {
 		return nil, false
 	}
 	parts := make([][]decoded, len(namespaces))

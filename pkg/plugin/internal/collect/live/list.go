@@ -124,7 +124,7 @@ func (l *lister) list(ctx context.Context, what listing, versions []string) snap
 	return reading.State
 }
 
-// listVersion returns a whole list or nothing: half a list is unread.
+// listVersion lists at one API version. If it returns an error, the caller discards the partial list.
 func (l *lister) listVersion(ctx context.Context, what listing, apiVersion string) (part *snapshot.Set, err error) {
 	for range attempts {
 		part = snapshot.NewSet()

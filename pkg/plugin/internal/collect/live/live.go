@@ -67,7 +67,7 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 	snap.Supervisor = List(ctx, l.Client, plan.Queries(toList), func(objects int) {
 		l.Status.Set(fmt.Sprintf("Reading %s: %d objects", l.Server, read.Add(int64(objects))))
 	})
-	if err := l.checkLogin(ctx, snap.Supervisor); err != nil || !r.WantsClusters() {
+	if err := l.checkCredentials(ctx, snap.Supervisor); err != nil || !r.WantsClusters() {
 		return snap, err
 	}
 	index := r.Index(snap)
@@ -81,21 +81,21 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 		return nil, err
 	}
 	workloads := &workloads{Reader: l, options: r.Workload}
-	entered := slices.DeleteFunc(index.InScope(), func(cluster types.NamespacedName) bool {
+	toRead := slices.DeleteFunc(index.InScope(), func(cluster types.NamespacedName) bool {
 		if p := inventory.ProposalOf(index, cluster); p != nil && (p.New || p.Unchanged()) {
 			return true
 		}
 		return r.NoWorkload || !plan.ReadsWorkload(index, cluster) || (r.OnlyWhereStuck && !stuck(index, cluster))
 	})
-	if len(entered) > 0 {
-		snap.Workloads = workloads.read(ctx, index, entered, plan.WorkloadQueries())
+	if len(toRead) > 0 {
+		snap.Workloads = workloads.read(ctx, index, toRead, plan.WorkloadQueries())
 	}
 	collect.FollowReferences(ctx, r, snap, plan, func(supervisor []query.Query, inWorkloads map[types.NamespacedName][]query.Query) {
 		snap.Supervisor.Merge(List(ctx, l.Client, supervisor, nil))
 		snap.Supervisor.Sort()
 		workloads.readMore(ctx, snap, inWorkloads)
 	})
-	return snap, l.checkLogin(ctx, snap.Supervisor)
+	return snap, l.checkCredentials(ctx, snap.Supervisor)
 }
 
 func stuck(index *input.Index, cluster types.NamespacedName) bool {
@@ -115,7 +115,7 @@ func (l Reader) checkIsSupervisor(ctx context.Context) error {
 		fmt.Errorf("%s is not a Supervisor: it serves no Cluster or TanzuKubernetesCluster. %s", l.Server, next))
 }
 
-func (l Reader) checkLogin(ctx context.Context, set *snapshot.Set) error {
+func (l Reader) checkCredentials(ctx context.Context, set *snapshot.Set) error {
 	if err := cmp.Or(ctx.Err(), l.LoginError()); err != nil {
 		return err
 	}
@@ -155,11 +155,13 @@ func (l Reader) queryScope(r collect.Request) (query.Scope, error) {
 
 // choose fills in the scope.
 func (l Reader) choose(ctx context.Context, index *input.Index, set *snapshot.Set, r collect.Request, toList query.Scope) error {
-	scope, where := index.Scope, l.Server
+	scope := index.Scope
+	where := l.Server
 	for _, kind := range input.ClusterKinds {
 		tried := toList.Namespaces
 		if r.AllNamespaces && set.Reading(kind, "", "").State == snapshot.Forbidden && len(tried) > 0 {
-			scope.Fallback, where = tried, "the kubeconfig's "+plain.Named("namespace", tried)
+			scope.Fallback = tried
+			where = "the kubeconfig's " + plain.Named("namespace", tried)
 		} else if r.AllNamespaces {
 			tried = []string{""}
 		}
@@ -170,10 +172,11 @@ func (l Reader) choose(ctx context.Context, index *input.Index, set *snapshot.Se
 			}
 		}
 	}
-	var missing *collect.NotFoundError
-	if scope.Clusters, missing = r.Choose(index, index.Clusters(), where); missing != nil {
+	chosen, missing := r.Choose(index, index.Clusters(), where)
+	if missing != nil {
 		return l.explainMissing(ctx, index, missing)
 	}
+	scope.Clusters = chosen
 	if len(r.Names) > 0 && !r.AllNamespaces && len(scope.Clusters) >= len(r.Names) {
 		scope.Unlisted = nil // nothing that was asked for is missing
 	}
@@ -184,7 +187,8 @@ func (l Reader) choose(ctx context.Context, index *input.Index, set *snapshot.Se
 func (l Reader) explainMissing(ctx context.Context, index *input.Index, missing *collect.NotFoundError) error {
 	requested := missing.Requested
 	if requested.Name != "" && requested.Namespace != "" {
-		missing.Elsewhere = slices.DeleteFunc(l.namespacesOf(ctx, requested.Name), func(ns string) bool { return ns == requested.Namespace })
+		found := l.namespacesOf(ctx, requested.Name)
+		missing.Elsewhere = slices.DeleteFunc(found, func(ns string) bool { return ns == requested.Namespace })
 	}
 	hint := ""
 	if known := l.KnownNamespaces(); requested.Namespace != "" && len(known) > 0 && !slices.Contains(known, requested.Namespace) {
@@ -211,7 +215,7 @@ func (l Reader) explainMissing(ctx context.Context, index *input.Index, missing 
 	return cmp.Or(l.wrongContext(ctx), fmt.Errorf("%w%s", missing, hint))
 }
 
-// namespacesOf returns those that have a cluster of that name, as far as the login may look.
+// namespacesOf returns those that have a cluster of that name, as far as the credentials may list.
 func (l Reader) namespacesOf(ctx context.Context, name string) []string {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil
@@ -223,7 +227,8 @@ func (l Reader) namespacesOf(ctx context.Context, name string) []string {
 		})
 	}
 	var namespaces []string
-	for _, cluster := range input.NewIndex(&snapshot.Snapshot{Supervisor: List(ctx, l.Client, queries, nil)}, input.Options{}).Clusters() {
+	found := &snapshot.Snapshot{Supervisor: List(ctx, l.Client, queries, nil)}
+	for _, cluster := range input.NewIndex(found, input.Options{}).Clusters() {
 		namespaces = append(namespaces, cluster.Namespace)
 	}
 	return namespaces

@@ -21,7 +21,7 @@ const (
 	metadataOnly = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 )
 
-// decoded is an object, and what was odd about it.
+// decoded is an object, and the error if part of it could not be decoded.
 type decoded struct {
 	api.Object
 	problem error
@@ -54,7 +54,8 @@ func (l *lister) pages(ctx context.Context, what listing, apiVersion string) (al
 }
 
 func (l *lister) page(ctx context.Context, what listing, apiVersion, token string, decoder *api.Decoder) (p page, err error) {
-	params, accept := url.Values{"limit": {strconv.Itoa(pageSize)}}, "application/json"
+	params := url.Values{"limit": {strconv.Itoa(pageSize)}}
+	accept := "application/json"
 	if token != "" {
 		params.Set("continue", token)
 	}
@@ -79,7 +80,7 @@ func (l *lister) page(ctx context.Context, what listing, apiVersion, token strin
 	return p, err
 }
 
-// read decodes one item at a time, so that a page's text is never in memory whole.
+// read decodes one item at a time, so that a page's text is never in memory all at once.
 func (p *page) read(body io.Reader, decode func(raw []byte) decoded) error {
 	p.items = nil
 	list := struct {
@@ -96,6 +97,7 @@ func (p *page) read(body io.Reader, decode func(raw []byte) decoded) error {
 	if !strings.HasSuffix(list.Kind, "List") {
 		return errors.New("the answer is not a Kubernetes list")
 	}
-	p.next, p.remaining = list.Metadata.Continue, list.Metadata.Remaining
+	p.next = list.Metadata.Continue
+	p.remaining = list.Metadata.Remaining
 	return nil
 }

@@ -22,8 +22,7 @@ import (
 
 const (
 	parallelWorkloads = 64
-	// readingTimeouts is how many of its timeouts a cluster that answers has for
-	// all its lists together.
+	// readingTimeouts is the time for all the lists of one cluster, as a multiple of --workload-timeout.
 	readingTimeouts = 6
 )
 
@@ -51,13 +50,14 @@ func (w *workloads) read(
 	for _, cluster := range clusters {
 		expected := collect.IdentityOf(index, cluster)
 		g.Go(func() error {
-			workload, client := w.enter(ctx, expected)
+			workload, client := w.connect(ctx, expected)
 			if client != nil {
 				w.list(ctx, client, queries, workload.Set)
 			}
 			w.mu.Lock()
 			defer w.mu.Unlock()
-			all[cluster], w.clients[cluster] = workload, client
+			all[cluster] = workload
+			w.clients[cluster] = client
 			w.Status.Set(fmt.Sprintf("Reading workload clusters: %d of %d", len(all), len(clusters)))
 			return nil
 		})
@@ -86,8 +86,8 @@ func (w *workloads) list(ctx context.Context, client *connect.Client, queries []
 	into.Sort()
 }
 
-// enter tries the ways in to a cluster. The client is nil if none leads there.
-func (w *workloads) enter(ctx context.Context, expected collect.Identity) (*snapshot.Workload, *connect.Client) {
+// connect tries each context or Secret that may lead to a cluster. The client is nil if none does.
+func (w *workloads) connect(ctx context.Context, expected collect.Identity) (*snapshot.Workload, *connect.Client) {
 	unreached := &snapshot.Unreached{
 		Reason: "NoContext", Message: "The kubeconfig has no context for the cluster.",
 		Command: w.WorkloadLoginCommand(expected.Namespace, expected.Name),
@@ -131,16 +131,18 @@ func confirm(
 		if confirmed {
 			return client, nodes, nil
 		}
-		failure.Reason, failure.Message = collect.WrongCluster, "leads to a cluster whose Nodes do not say which it is"
+		failure.Reason = collect.WrongCluster
+		failure.Message = "leads to a cluster whose Nodes do not say which it is"
 		if why != "" {
 			failure.Message = "leads to " + why
 		}
 	case snapshot.Expired:
-		failure.Message = "has a login that has expired"
+		failure.Message = "has credentials that have expired"
 	case snapshot.Forbidden:
 		failure.Message = "may not list Nodes"
 	default:
-		failure.Reason, failure.Message = "Unreachable", "fails: "+reading.Message
+		failure.Reason = "Unreachable"
+		failure.Message = "fails: " + reading.Message
 	}
 	return nil, nil, failure
 }

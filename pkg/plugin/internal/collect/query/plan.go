@@ -16,8 +16,8 @@ import (
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
-// Plan is all that some inputs are made from. It decides both what is read and
-// which rights are asked for.
+// Plan holds some inputs, and all the inputs that they are derived from. It decides both what is
+// listed and which rights "checks --rbac" asks for.
 type Plan struct {
 	definitions []*input.Definition
 }
@@ -55,7 +55,7 @@ func (p Plan) Resources() []input.Resource {
 
 // ReadsAt reports whether anything is read at a location.
 func (p Plan) ReadsAt(location input.Location) bool {
-	return slices.ContainsFunc(p.Resources(), func(s input.Resource) bool { return s.Location == location })
+	return slices.ContainsFunc(p.Resources(), func(r input.Resource) bool { return r.Location == location })
 }
 
 // AlwaysReadsWorkloads reports whether every workload cluster is read, and not just one that turns out to need it.
@@ -72,7 +72,9 @@ func (p Plan) ReadsWorkload(index *input.Index, cluster types.NamespacedName) bo
 }
 
 func readsWorkload(d *input.Definition) bool {
-	return d != inventory.Identity.Definition && slices.ContainsFunc(d.Resources, func(s input.Resource) bool { return s.Location == input.WorkloadCluster })
+	// Identity is only read to confirm a cluster that is read for another reason.
+	return d != inventory.Identity.Definition &&
+		slices.ContainsFunc(d.Resources, func(r input.Resource) bool { return r.Location == input.WorkloadCluster })
 }
 
 // Query asks one server for the objects of one kind.
@@ -88,7 +90,7 @@ type Query struct {
 
 // Scope is how much of a Supervisor a run is about.
 type Scope struct {
-	// Namespaces hold its clusters. With Everywhere, they are all that are known of.
+	// Namespaces hold its clusters. With Everywhere, they are the fallback if listing across namespaces is forbidden.
 	Namespaces []string
 	Everywhere bool
 	// Clusters are their names, if those were given.
@@ -109,14 +111,15 @@ func (qs queries) of(resource input.Resource) *Query {
 func (qs queries) list() []Query {
 	var list []Query
 	for _, q := range slices.SortedFunc(maps.Values(qs), func(a, b *Query) int { return cmp.Compare(a.Kind.Name, b.Kind.Name) }) {
-		q.Namespaces, q.Clusters = plain.Sorted(q.Namespaces), plain.Sorted(q.Clusters)
+		q.Namespaces = plain.Sorted(q.Namespaces)
+		q.Clusters = plain.Sorted(q.Clusters)
 		list = append(list, *q)
 	}
 	return list
 }
 
-// eager returns the sources that follow no other input.
-func (p Plan) eager() []input.Resource {
+// unconditional returns the resources that are listed whatever the clusters turn out to be like.
+func (p Plan) unconditional() []input.Resource {
 	p.definitions = slices.DeleteFunc(slices.Clone(p.definitions), func(d *input.Definition) bool { return d.When != nil })
 	return p.Resources()
 }
@@ -124,24 +127,25 @@ func (p Plan) eager() []input.Resource {
 // Queries returns what to ask the Supervisor first.
 func (p Plan) Queries(scope Scope) []Query {
 	qs := queries{}
-	clusters := scope.Everywhere || len(scope.Namespaces) > 0
-	for _, resource := range p.eager() {
+	hasClusters := scope.Everywhere || len(scope.Namespaces) > 0
+	for _, resource := range p.unconditional() {
 		switch resource.Location {
 		case input.AllNamespaces:
 			if scope.Supervisor {
 				qs.of(resource).Everywhere = true
 			}
 		case input.ServicesNamespace, input.PublicClasses:
-			if clusters || resource.Location == input.ServicesNamespace {
+			if hasClusters || resource.Location == input.ServicesNamespace {
 				q := qs.of(resource)
 				q.Namespaces = append(q.Namespaces, resource.Location.Namespace())
 			}
 		case input.ClusterNamespace:
-			if !clusters && !resource.Kind.ClusterScoped {
+			if !hasClusters && !resource.Kind.ClusterScoped {
 				continue
 			}
 			q := qs.of(resource)
-			q.Everywhere, q.Namespaces = q.Everywhere || scope.Everywhere, append(q.Namespaces, scope.Namespaces...)
+			q.Everywhere = q.Everywhere || scope.Everywhere
+			q.Namespaces = append(q.Namespaces, scope.Namespaces...)
 			if resource.Kind.Labelled {
 				q.Clusters = scope.Clusters
 			}
@@ -153,7 +157,7 @@ func (p Plan) Queries(scope Scope) []Query {
 // WorkloadQueries returns what to ask each workload cluster first.
 func (p Plan) WorkloadQueries() []Query {
 	qs := queries{}
-	for _, resource := range p.eager() {
+	for _, resource := range p.unconditional() {
 		if resource.Location == input.WorkloadCluster {
 			qs.of(resource).Everywhere = true
 		}
@@ -161,14 +165,14 @@ func (p Plan) WorkloadQueries() []Query {
 	return qs.list()
 }
 
-// manyNamespaces is the number from which one list across them is cheaper.
+// manyNamespaces is the number of namespaces from which one list across all of them is cheaper.
 const manyNamespaces = 8
 
-// FollowUps returns what has turned out to be needed, and has not been asked for yet:
-// of the Supervisor, and of each workload cluster.
-func (p Plan) FollowUps(index *input.Index) (supervisor []Query, inside map[types.NamespacedName][]Query) {
-	outside := queries{}
-	inside = map[types.NamespacedName][]Query{}
+// FollowUps returns the lists that the objects read so far show to be needed, and that have not been
+// tried yet: on the Supervisor, and in each workload cluster.
+func (p Plan) FollowUps(index *input.Index) (supervisor []Query, inWorkloads map[types.NamespacedName][]Query) {
+	onSupervisor := queries{}
+	inWorkloads = map[types.NamespacedName][]Query{}
 	for _, cluster := range index.InScope() {
 		own := queries{}
 		for _, d := range p.definitions {
@@ -177,36 +181,36 @@ func (p Plan) FollowUps(index *input.Index) (supervisor []Query, inside map[type
 				continue
 			}
 			for _, resource := range d.Resources {
-				if asked(v, resource) {
+				if settled(v, resource) {
 					continue
 				}
 				if resource.Location == input.WorkloadCluster {
 					own.of(resource).Everywhere = true
 				} else {
-					addTo(v, outside.of(resource), resource)
+					addTo(v, onSupervisor.of(resource), resource)
 				}
 			}
 		}
 		if len(own) > 0 {
-			inside[cluster] = own.list()
+			inWorkloads[cluster] = own.list()
 		}
 	}
-	supervisor = outside.list()
+	supervisor = onSupervisor.list()
 	for i, q := range supervisor {
 		untried := index.Reading(q.Kind).State == snapshot.Missing
 		supervisor[i].Everywhere = untried && len(q.Namespaces) >= manyNamespaces
 	}
-	return supervisor, inside
+	return supervisor, inWorkloads
 }
 
-// asked reports whether there is no point in asking for a source, as that was done or cannot be.
-func asked(v *input.View, resource input.Resource) bool {
+// settled reports whether a resource has been listed already, or cannot be.
+func settled(v *input.View, resource input.Resource) bool {
 	namespace, _ := v.ScopeOf(resource)
 	r := v.Reading(resource)
 	if r == nil || (namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0) {
 		return true
 	}
-	// Who may not list across namespaces may still list in one.
+	// A user who may not list across namespaces may still be allowed to list in one.
 	return r.State != snapshot.Missing && (r.State != snapshot.Forbidden || r.Namespace == namespace)
 }
 
