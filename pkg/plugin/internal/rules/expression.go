@@ -22,9 +22,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
-// costLimit is far above what a rule over a cluster's pools needs, and takes some milliseconds to reach.
-const costLimit = 100_000
-
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	compare := func(name string, want bool) cel.EnvOption {
 		operands := []*cel.Type{cel.StringType, cel.StringType}
@@ -38,11 +35,17 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		})))
 	}
 	return cel.NewEnv(
+		cel.OptionalTypes(), // it must come before the native types
+		// Each use of its macros optMap and optFlatMap doubles the size of the expression.
+		cel.ClearMacros(), cel.Macros(cel.StandardMacros...),
 		ext.NativeTypes(reflect.TypeFor[Cluster](), reflect.TypeFor[Versioned](), ext.ParseStructTags(true)),
 		cel.Variable("cluster", cel.ObjectType("rules.Cluster")),
 		cel.Variable("target", cel.ObjectType("rules.Versioned")),
 		cel.Variable("service", cel.ObjectType("rules.Versioned")),
 		compare("atLeast", true), compare("below", false),
+		// Later versions add format, whose cost cannot be told from its operands.
+		ext.Strings(ext.StringsVersion(0)),
+		declareCharge(chargeLinear), declareCharge(chargeQuadratic),
 		cel.ASTValidators(cel.ValidateRegexLiterals()),
 	)
 })
@@ -50,12 +53,17 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 // Expression is a condition in CEL that has been type-checked.
 type Expression struct {
 	program cel.Program
+	uses    usage
+	// answers caches results by the value of the variable cluster. Most clusters of a fleet are alike, and CEL is slow.
+	answers sync.Map
+}
+
+// usage is what an expression may read.
+type usage struct {
 	// names are those of the variables and fields that it mentions.
 	names map[string]bool
 	// dynamic is true if it may reach a field without naming it.
 	dynamic bool
-	// answers are kept by the view that they were for. A fleet has few that differ, and CEL is slow.
-	answers sync.Map
 }
 
 func compile(text string) (*Expression, error) {
@@ -72,23 +80,44 @@ func compile(text string) (*Expression, error) {
 	if !checked.OutputType().IsExactType(cel.BoolType) {
 		return nil, fmt.Errorf("it is not a condition: its type is %s, and not bool", checked.OutputType())
 	}
-	e := &Expression{names: map[string]bool{}}
-	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(node ast.Expr) {
-		e.dynamic = e.dynamic || checked.NativeRep().GetType(node.ID()).IsExactType(cel.DynType)
-		switch node.Kind() {
-		case ast.IdentKind:
-			e.names[node.AsIdent()] = true
-		case ast.SelectKind:
-			e.names[node.AsSelect().FieldName()] = true
-		case ast.CallKind:
-			err = errors.Join(err, checkVersionLiteral(node.AsCall()), checkConditionTypes(checked.NativeRep(), node.AsCall()))
-		}
-	}))
+	uses, err := inspect(checked.NativeRep())
 	if err != nil {
 		return nil, err
 	}
-	e.program, err = env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
-	return e, err
+	addCharges(checked.NativeRep())
+	program, err := env.Program(checked, cel.CostLimit(costLimit), cel.CostTracking(charges{}), cel.EvalOptions(cel.OptOptimize))
+	return &Expression{program: program, uses: uses}, err
+}
+
+// inspect returns what an expression reads, and the mistakes in it that the type checker cannot see.
+func inspect(checked *ast.AST) (uses usage, err error) {
+	uses.names = map[string]bool{}
+	ast.PreOrderVisit(checked.Expr(), ast.NewExprVisitor(func(node ast.Expr) {
+		uses.dynamic = uses.dynamic || checked.GetType(node.ID()).IsExactType(cel.DynType)
+		switch node.Kind() {
+		case ast.IdentKind:
+			uses.names[node.AsIdent()] = true
+		case ast.SelectKind:
+			uses.names[node.AsSelect().FieldName()] = true
+		case ast.CallKind:
+			call := node.AsCall()
+			if field := selectedField(checked, call); field != "" {
+				uses.names[field] = true
+			}
+			err = errors.Join(err, checkVersionLiteral(call), checkConditionTypes(checked, call))
+		}
+	}))
+	return uses, err
+}
+
+// selectedField returns the field in pool.?field or dyn(pool)['field'], and "" for any other call.
+func selectedField(checked *ast.AST, call ast.CallExpr) string {
+	selectors := []string{operators.OptSelect, operators.Index, operators.OptIndex}
+	if !slices.Contains(selectors, call.FunctionName()) || checked.GetType(call.Args()[0].ID()).Kind() == types.MapKind {
+		return ""
+	}
+	field, _ := call.Args()[1].AsLiteral().(types.String)
+	return string(field)
 }
 
 func checkVersionLiteral(call ast.CallExpr) (err error) {
@@ -118,15 +147,16 @@ func checkConditionTypes(checked *ast.AST, call ast.CallExpr) error {
 	return nil
 }
 
-// Subject is what a rule is about. Target and Service are called only if it comes to them.
+// Subject is what a rule is about. Target and Service are called only if the rule needs them.
 type Subject struct {
 	View            *input.View
 	Target, Service func() (release.Version, error)
 }
 
+// activation resolves the variables when they are first used, so that only the gaps of those count.
 type activation struct {
 	Subject
-	names   map[string]bool
+	uses    usage
 	cluster *Cluster
 }
 
@@ -136,43 +166,54 @@ func (a *activation) ResolveName(name string) (any, bool) {
 	switch name {
 	case "cluster":
 		if a.cluster == nil {
-			a.cluster = clusterOf(a.View, a.names)
+			a.cluster = clusterOf(a.View, a.uses)
 		}
 		return a.cluster, true
-	case "target", "service":
-		version, err := map[string]func() (release.Version, error){"target": a.Target, "service": a.Service}[name]()
-		if err != nil {
-			return types.WrapErr(err), true
-		}
-		return &Versioned{version.String()}, true
+	case "target":
+		return versioned(a.Target()), true
+	case "service":
+		return versioned(a.Service()), true
 	}
 	return nil, false
 }
 
-func (e *Expression) holds(s Subject) (bool, error) {
-	a := &activation{Subject: s, names: e.names}
-	if e.dynamic || !e.names["cluster"] || e.names["target"] || e.names["service"] {
-		return e.evaluate(a)
-	}
-	a.cluster = clusterOf(s.View, e.names)
-	view, err := json.Marshal(a.cluster.only(e.names), json.Deterministic(true), json.OmitZeroStructFields(true))
+func versioned(version release.Version, err error) any {
 	if err != nil {
-		return e.evaluate(a)
+		return types.WrapErr(err)
 	}
-	if answer, known := e.answers.Load(string(view)); known {
-		return answer == true, nil
+	return &Versioned{version.String()}
+}
+
+func (e *Expression) holds(s Subject) (bool, error) {
+	if names := e.uses.names; names["cluster"] && !names["target"] && !names["service"] {
+		return e.evaluateCached(clusterOf(s.View, e.uses))
 	}
-	answer, err := e.evaluate(a)
+	return e.evaluate(&activation{Subject: s, uses: e.uses})
+}
+
+// evaluateCached is for an expression whose only variable is cluster. The key is the whole
+// value that the expression sees, so a cached answer is right whatever fields that gains.
+func (e *Expression) evaluateCached(cluster *Cluster) (bool, error) {
+	key, err := json.Marshal(cluster, json.Deterministic(true), json.OmitZeroStructFields(true))
+	if err != nil {
+		return e.evaluate(&activation{cluster: cluster}) // text that is not UTF-8 has no key
+	}
+	if answer, cached := e.answers.Load(string(key)); cached {
+		return answer.(bool), nil
+	}
+	answer, err := e.evaluate(&activation{cluster: cluster})
 	if err == nil {
-		e.answers.Store(string(view), answer)
+		e.answers.Store(string(key), answer)
 	}
 	return answer, err
 }
 
+var errCostLimit = errors.New("it is over its cost limit")
+
 func (e *Expression) evaluate(a *activation) (bool, error) {
 	value, _, err := e.program.Eval(a)
 	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled {
-		err = errors.New("it is over its cost limit")
+		err = errCostLimit
 	}
 	return value == types.True, err
 }

@@ -43,7 +43,7 @@ type Rule struct {
 	// Releases and Services, if set, narrow it to some targets, and to some versions of VKS.
 	Releases Spans `yaml:"releases"`
 	Services Spans `yaml:"services"`
-	// Stalls is true of an issue that stops an upgrade, so that a route avoids its Releases.
+	// Stalls is true for an issue that stops an upgrade. A route then avoids its Releases.
 	Stalls bool `yaml:"stalls"`
 	// Stage is one of Stages: the part of an upgrade that the issue stops. It is "start" if it is empty.
 	Stage document.Located `yaml:"stage"`
@@ -52,11 +52,14 @@ type Rule struct {
 
 	// File is where it was read from.
 	File string
-	// compiled waits until the rule is needed, as a run needs few of the built-in ones.
-	compiled func() ([2]*Expression, error)
+	// compiled compiles the rule on first use, as a run needs few of the built-in ones.
+	compiled func() (conditions, error)
 }
 
-// Span is the versions from one up to, and without, another. Either may be left out.
+// conditions are a rule's expressions. A rule that always applies has no when.
+type conditions struct{ when, require *Expression }
+
+// Span is a range of versions that includes From and excludes Below. Either may be left out.
 type Span struct {
 	From  release.Version `yaml:"from"`
 	Below release.Version `yaml:"below"`
@@ -77,8 +80,9 @@ func (s Span) String() string {
 // Spans is a list of spans.
 type Spans []Span
 
-// Find returns the span that holds a version. A minor alone is in one that holds any of its patches, and surely if all.
-func (spans Spans) Find(v release.Version) (span Span, found, surely bool) {
+// Find returns the span that contains a version. For a minor version without a patch,
+// found means that the span contains some of its patches, and certain that it contains all.
+func (spans Spans) Find(v release.Version) (span Span, found, certain bool) {
 	first, last := v.Bounds()
 	for _, s := range spans {
 		if last.Reaches(s.From) && (s.Below.IsZero() || !first.Reaches(s.Below)) {
@@ -90,11 +94,12 @@ func (spans Spans) Find(v release.Version) (span Span, found, surely bool) {
 
 var idForm = regexp.MustCompile(`^[a-z0-9]+([._/-][a-z0-9]+)*$`)
 
-// Prepare checks all but the expressions of a file's rules, whose ids must have a prefix and differ from those before.
+// Prepare validates a file's rules, except for their expressions. Their ids must have the prefix, and be unique among those before.
 func Prepare(all []Rule, file, prefix string, before []Rule) error {
 	for i := range all {
 		r := &all[i]
-		r.File, r.compiled = file, sync.OnceValues(r.compile)
+		r.File = file
+		r.compiled = sync.OnceValues(r.compile)
 		if err := r.validate(prefix); err != nil {
 			return err
 		}
@@ -126,18 +131,21 @@ func (r *Rule) validate(prefix string) error {
 	return nil
 }
 
-func (r *Rule) compile() (both [2]*Expression, err error) {
-	for i, key := range []string{"when", "require"} {
-		source := []document.Located{r.When, r.Require}[i]
-		if source.Text == "" {
-			continue
-		}
-		if both[i], err = compile(source.Text); err != nil {
-			return both, fmt.Errorf("line %d: %s of rule %s: %w. Correct it; docs/rules.md lists the fields",
-				source.Line, key, r.ID.Text, err)
-		}
+func (r *Rule) compile() (conditions, error) {
+	when, whenErr := r.compileKey("when", r.When)
+	require, requireErr := r.compileKey("require", r.Require)
+	return conditions{when, require}, cmp.Or(whenErr, requireErr)
+}
+
+func (r *Rule) compileKey(key string, source document.Located) (*Expression, error) {
+	if source.Text == "" {
+		return nil, nil
 	}
-	return both, nil
+	e, err := compile(source.Text)
+	if err != nil {
+		return nil, fmt.Errorf("line %d: %s of rule %s: %w. Correct it; docs/rules.md lists the fields", source.Line, key, r.ID.Text, err)
+	}
+	return e, nil
 }
 
 // Compile type-checks some rules now, and not when they first run.
@@ -183,16 +191,16 @@ const (
 
 // Evaluate runs when, and then require.
 func (r *Rule) Evaluate(s Subject) (Outcome, error) {
-	both, err := r.compiled()
+	c, err := r.compiled()
 	if err != nil {
 		return 0, err
 	}
-	if when := both[0]; when != nil {
-		if applies, err := when.holds(s); err != nil || !applies {
+	if c.when != nil {
+		if applies, err := c.when.holds(s); err != nil || !applies {
 			return NotApplicable, err
 		}
 	}
-	if met, err := both[1].holds(s); err != nil || !met {
+	if met, err := c.require.holds(s); err != nil || !met {
 		return Broken, err
 	}
 	return Met, nil

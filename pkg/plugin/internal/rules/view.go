@@ -73,7 +73,7 @@ type Versioned struct {
 
 var (
 	newerSpec = inventory.Spec.WithFields(input.ClusterDetails)
-	// fieldNeeds are the inputs behind the fields that Spec does not give, or did not in the first release.
+	// fieldNeeds are the inputs of the fields that Spec does not have, or that an older snapshot lacks.
 	fieldNeeds = map[string]input.Need{
 		"os": inventory.OSSelectors, "osVersion": inventory.OSSelectors, "addons": inventory.ClusterAddons,
 		"volumes": newerSpec, "nodeLabels": newerSpec, "maxPods": newerSpec, "etcdSizeGiB": newerSpec, "fips": newerSpec,
@@ -84,67 +84,69 @@ var (
 // Needs are all the inputs of the variable cluster.
 var Needs = input.Needs{inventory.Spec, newerSpec, inventory.Pools, inventory.OSSelectors, inventory.ClusterAddons}
 
-// clusterOf fills in only the fields that an expression names, so that only their gaps count.
-func clusterOf(v *input.View, names map[string]bool) *Cluster {
+// clusterOf fills in only the fields that an expression may read. So only their gaps count,
+// and clusters that differ in other fields share a cached answer.
+func clusterOf(v *input.View, uses usage) *Cluster {
 	spec := input.Partial(v, inventory.Spec)
-	c := &Cluster{
-		Name: v.Cluster().Name, Namespace: v.Cluster().Namespace, Labels: spec.Labels(),
-		Version: spec.Version.String(), Class: spec.Cluster.Class.Name,
-	}
-	if p := spec.Proposal; p != nil {
-		c.Version = cmp.Or(p.Version, spec.Version).String()
-	}
-	for name := range names {
+	for name := range uses.names {
 		if fieldNeeds[name] == newerSpec {
 			input.Read(v, newerSpec)
 		}
 	}
-	for i, pool := range spec.Pools {
-		if pool.Change.Removed {
-			continue
-		}
-		p := poolOf(pool)
-		if pool.Replicas == nil && names["replicas"] {
-			p.Replicas = input.Partial(v, inventory.Pools)[i].Desired
-		}
-		if names["os"] || names["osVersion"] {
-			os := osOf(input.Partial(v, inventory.OSSelectors)[i])
-			p.OS, p.OSVersion = os.name, os.version
-		}
-		c.AllPools = append(c.AllPools, p)
+	version := spec.Version
+	if p := spec.Proposal; p != nil {
+		version = cmp.Or(p.Version, spec.Version)
 	}
-	if len(c.AllPools) > 0 {
-		c.ControlPlane, c.Pools = c.AllPools[0], c.AllPools[1:]
+	c := &Cluster{
+		Name:      ifRead(uses, "name", v.Cluster().Name),
+		Namespace: ifRead(uses, "namespace", v.Cluster().Namespace),
+		Labels:    ifRead(uses, "labels", spec.Labels()),
+		Version:   ifRead(uses, "version", version).String(),
+		Class:     ifRead(uses, "class", spec.Cluster.Class.Name),
 	}
-	for _, condition := range spec.Cluster.Conditions {
+	if pools := poolsOf(v, spec.Pools, uses); len(pools) > 0 {
+		c.AllPools = ifRead(uses, "allPools", pools)
+		c.ControlPlane = ifRead(uses, "controlPlane", pools[0])
+		c.Pools = ifRead(uses, "pools", pools[1:])
+	}
+	for _, condition := range ifRead(uses, "conditions", spec.Cluster.Conditions) {
 		c.Conditions = append(c.Conditions,
 			Condition{condition.Type, string(condition.Status), condition.Reason, string(condition.Message)})
 	}
-	if names["addons"] {
+	if uses.names["addons"] {
 		for _, addon := range input.Partial(v, inventory.ClusterAddons) {
-			_, troubled := addon.Trouble()
-			c.Addons = append(c.Addons, Addon{strings.TrimPrefix(addon.Name, c.Name+"-"), !troubled})
+			_, notReady := addon.Trouble()
+			c.Addons = append(c.Addons, Addon{strings.TrimPrefix(addon.Name, v.Cluster().Name+"-"), !notReady})
 		}
 	}
 	return c
 }
 
-// only leaves out what tells one cluster from the next, unless it is named.
-func (c Cluster) only(names map[string]bool) Cluster {
-	if !names["name"] {
-		c.Name = ""
+// ifRead returns a field's value if the expression may read the field, and otherwise the zero value.
+func ifRead[T any](uses usage, field string, value T) (zero T) {
+	if uses.dynamic || uses.names[field] {
+		return value
 	}
-	if !names["namespace"] {
-		c.Namespace = ""
+	return zero
+}
+
+func poolsOf(v *input.View, specs []inventory.PoolSpec, uses usage) []Pool {
+	var pools []Pool
+	for i, spec := range specs {
+		if spec.Change.Removed {
+			continue
+		}
+		p := poolOf(spec)
+		if spec.Replicas == nil && uses.names["replicas"] {
+			p.Replicas = input.Partial(v, inventory.Pools)[i].Desired
+		}
+		if uses.names["os"] || uses.names["osVersion"] {
+			os := osOf(input.Partial(v, inventory.OSSelectors)[i])
+			p.OS, p.OSVersion = os.name, os.version
+		}
+		pools = append(pools, p)
 	}
-	if !names["labels"] {
-		c.Labels = nil
-	}
-	if !names["conditions"] {
-		c.Conditions = nil
-	}
-	c.ControlPlane, c.Pools = Pool{}, nil // AllPools has them
-	return c
+	return pools
 }
 
 func poolOf(spec inventory.PoolSpec) Pool {
@@ -164,7 +166,7 @@ func poolOf(spec inventory.PoolSpec) Pool {
 
 type operatingSystem struct{ name, version string }
 
-// systems has each selector's, as a fleet has thousands of pools and a handful of selectors.
+// systems caches the operating system of each selector, as a fleet has thousands of pools and a handful of selectors.
 var systems sync.Map
 
 func osOf(selector string) (os operatingSystem) {
