@@ -12,11 +12,11 @@ import (
 const CloudProviderArg = "cloud-provider"
 
 // ControlPlane is a KubeadmControlPlane. Of its kubeadm settings it keeps only
-// whether the ones that stall an upgrade are set, and who claims them: argument
+// whether the ones that stall an upgrade are set, and which field managers own them: argument
 // values and mount options can hold secrets, and so can the keys that own them.
 type ControlPlane struct {
 	Header
-	// Metadata hides the Header's, so that only this kind pays for managedFields.
+	// Metadata hides the Header's, so that other kinds do not decode managedFields.
 	Metadata struct {
 		Meta
 		ManagedFields []FieldsEntry `json:"managedFields,omitempty"`

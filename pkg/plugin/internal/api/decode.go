@@ -34,7 +34,8 @@ func (k *Kind) Decode(raw []byte, apiVersion string) (Object, error) {
 		t.trim()
 	}
 	if err != nil {
-		obj, err = salvage(raw), describe(err)
+		obj = salvageHeader(raw)
+		err = describe(err)
 	}
 	h := obj.Head()
 	h.APIVersion, h.Kind = apiVersion, k.Name
@@ -46,19 +47,20 @@ func (k *Kind) Decode(raw []byte, apiVersion string) (Object, error) {
 	return obj, err
 }
 
-func salvage(raw []byte) *Header {
+// salvageHeader reads as much as it can of the header of an object that cannot be decoded.
+func salvageHeader(raw []byte) *Header {
 	var whole Header
 	if json.Unmarshal(raw, &whole, Lenient) == nil {
 		return &whole
 	}
-	var least struct {
+	var nameOnly struct {
 		Metadata struct {
 			Name      string `json:"name"`
 			Namespace string `json:"namespace"`
 		} `json:"metadata"`
 	}
-	_ = json.Unmarshal(raw, &least, Lenient) // an object with no name is reported as such
-	return &Header{Meta: Meta{Name: least.Metadata.Name, Namespace: least.Metadata.Namespace}}
+	_ = json.Unmarshal(raw, &nameOnly, Lenient) // an object with no name is reported as such
+	return &Header{Meta: Meta{Name: nameOnly.Metadata.Name, Namespace: nameOnly.Metadata.Namespace}}
 }
 
 // describe names the field and leaves out its value, which may be a secret.

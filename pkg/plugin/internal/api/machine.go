@@ -37,13 +37,13 @@ type Machine struct {
 	} `json:"status,omitzero"`
 }
 
-// A fleet has ten thousand Machines, so only conditions with news are kept.
+// A fleet has ten thousand Machines, so only the conditions that the checks need are kept.
 func (m *Machine) trim() {
 	m.Status.merge(func(c Condition) bool {
 		switch c.Type {
 		case clusterv1.DeletingCondition, clusterv1.PausedCondition, clusterv1.MachineUpdatingCondition:
 			return c.Status == True
-		case clusterv1.MachineNodeHealthyCondition, "DrainingSucceeded": // they date its coming and its going
+		case clusterv1.MachineNodeHealthyCondition, "DrainingSucceeded": // their times show when it joined and when it drained
 			return true
 		}
 		return c.Status != True
@@ -132,10 +132,10 @@ type MachineHealthCheck struct {
 
 func (h *MachineHealthCheck) trim() { h.Status.merge(ofType("RemediationAllowed")) }
 
-// DefaultStartupTimeout is Cluster API's.
+// DefaultStartupTimeout is Cluster API's default for nodeStartupTimeout.
 const DefaultStartupTimeout = 10 * time.Minute
 
-// StartupTimeout is how long a Machine may go without a node, or zero for ever.
+// StartupTimeout is how long a Machine may be without a Node. Zero means that there is no limit.
 func (h *MachineHealthCheck) StartupTimeout() time.Duration {
 	if seconds := h.Spec.Checks.TimeoutSeconds; seconds != nil {
 		return time.Duration(*seconds) * time.Second
@@ -152,7 +152,7 @@ type DrainRule struct {
 // MachineTemplate is the metadata of a VSphereMachineTemplate or WCPMachineTemplate.
 type MachineTemplate struct{ Header }
 
-// Leaked templates come in thousands, and only whose they are counts.
+// There can be thousands of leaked templates, and only their owners matter.
 func (t *MachineTemplate) trim() {
 	cluster, ok := t.Labels[clusterv1.ClusterNameLabel]
 	t.Labels, t.Finalizers = nil, nil

@@ -27,15 +27,16 @@ func (e FieldsEntry) String() string {
 	return text
 }
 
-// keepClaims cuts each entry down to the claims that T declares, less what prune
-// removes. The key of a claim can hold a field's value.
+// keepClaims reduces each entry's field set to the fields that T declares, less those that
+// prune removes. The rest is dropped because a key in a field set can hold a field's value.
 func keepClaims[T any](entries []FieldsEntry, prune func(*T)) {
 	for i := range entries {
 		e := &entries[i]
 		var claims T
 		_ = json.Unmarshal(e.Fields, &claims, Lenient) // the API server, too, ignores claims that it cannot read
 		prune(&claims)
-		e.Time, e.FieldsType, e.Fields = "", "", MustMarshal(claims)
+		e.Time, e.FieldsType = "", ""
+		e.Fields = MustMarshal(claims)
 	}
 }
 

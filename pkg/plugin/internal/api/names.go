@@ -31,7 +31,7 @@ const (
 	SafeWebhookAnnotation    = "kubernetes.vmware.com/verified-safe-to-exclude"
 	SkipRebaseAnnotation     = "kubernetes.vmware.com/skip-auto-cc-rebase"
 	SkipChecksAnnotation     = "kubernetes.vmware.com/dangerous-skip-misconfigured-software-check-for-update"
-	// ReplicasMark holds the replica count of a Deployment that we scaled to zero.
+	// ReplicasMark is the annotation that holds the replica count of a Deployment that we scaled to zero.
 	ReplicasMark = "kubectl-vks/restore-replicas"
 )
 

@@ -11,7 +11,7 @@ import (
 // Node is Kubernetes' Node.
 type Node struct {
 	Header
-	// Metadata hides the Header's, as managedFields tell who set a label.
+	// Metadata replaces the Header's, to add managedFields, which show who set a label.
 	Metadata struct {
 		Meta
 		ManagedFields []FieldsEntry `json:"managedFields,omitempty"`

@@ -34,7 +34,8 @@ type ContainerStatus struct {
 
 func (p *Pod) trim() {
 	p.Spec.trim()
-	ready, scheduled := p.Readiness(), p.Status.Conditions.Get(string(corev1.PodScheduled))
+	ready := p.Readiness()
+	scheduled := p.Status.Conditions.Get(string(corev1.PodScheduled))
 	p.Status.Conditions = nil
 	if ready.Status != "" {
 		p.Status.Conditions = Conditions{{Type: ready.Type, Status: ready.Status, Since: ready.Since}}

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// PodDisruptionBudget is Kubernetes' own.
+// PodDisruptionBudget is Kubernetes' PodDisruptionBudget.
 type PodDisruptionBudget struct {
 	Header
 	Spec struct {
@@ -26,7 +26,7 @@ type PodDisruptionBudget struct {
 	} `json:"status"`
 }
 
-// Selector returns what the budget selects.
+// Selector returns the selector of the PDB's pods.
 func (b *PodDisruptionBudget) Selector() labels.Selector {
 	selector := Selector(b.Spec.Selector)
 	// In v1beta1 an empty selector matched nothing.
@@ -36,7 +36,7 @@ func (b *PodDisruptionBudget) Selector() labels.Selector {
 	return selector
 }
 
-// WebhookConfiguration is a validating or a mutating one.
+// WebhookConfiguration is a ValidatingWebhookConfiguration or a MutatingWebhookConfiguration.
 type WebhookConfiguration struct {
 	Header
 	Webhooks []Webhook `json:"webhooks,omitempty"`

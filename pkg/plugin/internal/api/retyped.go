@@ -22,19 +22,21 @@ func wholeNumber[T int | int32 | int64](raw []byte, n *T) error {
 		return nil
 	}
 	parsed, err := strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(raw), `"`), ".0"), 10, 64)
-	if *n = T(parsed); err != nil || int64(*n) != parsed {
+	*n = T(parsed)
+	if err != nil || int64(*n) != parsed {
 		return errors.New("not a whole number")
 	}
 	return nil
 }
 
-// timestamp insists on a zone: without one, an age could be hours out.
+// timestamp requires a time zone: without one, an age could be wrong by hours.
 func timestamp(raw []byte, t *time.Time) (err error) {
 	if string(raw) == "null" {
 		return nil
 	}
 	text := strings.Replace(strings.Trim(string(raw), `"`), " ", "T", 1)
-	if *t, err = time.Parse(time.RFC3339, text); err != nil {
+	*t, err = time.Parse(time.RFC3339, text)
+	if err != nil {
 		*t, err = time.Parse("2006-01-02T15:04:05Z0700", text)
 	}
 	return err

@@ -42,7 +42,7 @@ func RequiredLabels(selector labels.Selector) iter.Seq2[string, []string] {
 	}
 }
 
-// InNamespace returns a namespace's part of objects that are in order, as every input's are.
+// InNamespace returns the objects of a namespace. They must be sorted by namespace, as every input's are.
 func InNamespace[T Object](objects []T, namespace string) []T {
 	objects = objects[sort.Search(len(objects), func(i int) bool { return objects[i].Head().Namespace >= namespace }):]
 	return objects[:sort.Search(len(objects), func(i int) bool { return objects[i].Head().Namespace > namespace })]
@@ -51,7 +51,7 @@ func InNamespace[T Object](objects []T, namespace string) []T {
 // Index finds the objects that a selector matches without trying them all.
 type Index[T Object] struct {
 	byNamespace map[string][]T
-	// byLabel is filled for each namespace and key as selectors come to ask for it.
+	// byLabel is filled for each namespace and key when a selector first needs it.
 	byLabel map[[2]string]map[string][]T
 }
 

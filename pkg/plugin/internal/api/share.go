@@ -7,7 +7,7 @@ import (
 )
 
 // Decoder decodes the objects of a list. Replicas come one after another, so each object
-// shares with the last whatever they have alike. That halves the memory for a cluster's pods.
+// shares equal fields with the previous one. That halves the memory for a cluster's pods.
 type Decoder struct{ last Object }
 
 // Decode is Kind.Decode. The object must not be changed afterwards.

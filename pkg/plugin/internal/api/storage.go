@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// PersistentVolume is which claim a volume serves, and where it can be used.
+// PersistentVolume has a volume's claim, its CSI identity and its node affinity.
 type PersistentVolume struct {
 	Header
 	Spec struct {
@@ -40,7 +40,7 @@ func (pv *PersistentVolume) AttachedName() string {
 // CSIVolumePrefix starts every AttachedName.
 const CSIVolumePrefix = "kubernetes.io/csi/"
 
-// VolumeAttachment is Kubernetes' own.
+// VolumeAttachment is Kubernetes' VolumeAttachment.
 type VolumeAttachment struct {
 	Header
 	Spec struct {

@@ -55,7 +55,7 @@ func (b *ClusterBootstrap) RefNames() []string {
 }
 
 // InState returns the true conditions of add-ons in a state, such as
-// "ReconcileFailed". For these, True is the bad news.
+// "ReconcileFailed". For these, True means a failure.
 func (b *ClusterBootstrap) InState(state string) Conditions {
 	var found Conditions
 	for _, c := range b.Status.Conditions {
@@ -70,7 +70,7 @@ func (b *ClusterBootstrap) trim() {
 	b.Status.Conditions = append(b.InState("ReconcileFailed"), b.InState("Reconciling")...)
 }
 
-// PackageInstall is Carvel's.
+// PackageInstall is Carvel's PackageInstall.
 type PackageInstall struct {
 	Header
 	Spec struct {
@@ -98,7 +98,7 @@ func (p *PackageInstall) Failure() (Condition, bool) {
 	return c, c.Status == True
 }
 
-// Package is Carvel's.
+// Package is Carvel's Package.
 type Package struct {
 	Header
 	Spec struct {

@@ -17,7 +17,7 @@ func (m *InfraMachine) trim() {
 	m.Status.merge(func(c Condition) bool { return c.Status == False && c.Type != "Paused" && c.Type != "Deleting" })
 }
 
-// VirtualMachine is VM Operator's.
+// VirtualMachine is VM Operator's VirtualMachine.
 type VirtualMachine struct {
 	Header
 	Status struct {
@@ -35,7 +35,7 @@ func (vm *VirtualMachine) trim() {
 	vm.Status.Conditions = slices.DeleteFunc(vm.Status.Conditions, func(c Condition) bool { return c.Status != False })
 }
 
-// Address is the VM's own, if it has one.
+// Address is the VM's IP address, or "".
 func (vm *VirtualMachine) Address() string {
 	return cmp.Or(vm.Status.Network.IPv4, vm.Status.Network.IPv6, vm.Status.VMIP)
 }

@@ -34,7 +34,7 @@ type PodTemplate struct {
 }
 
 func (c *Workload) trim() {
-	// A cluster keeps ten old ReplicaSets for each Deployment, and the pods show the rest.
+	// A cluster keeps ten old ReplicaSets for each Deployment, so a template keeps only the fields for placement.
 	s := c.Spec.Template.Spec
 	s.trim()
 	c.Spec.Template.Spec = PodSpec{
@@ -47,7 +47,7 @@ func (c *Workload) trim() {
 	})
 }
 
-// Replicas is the number of pods wanted.
+// Replicas is the desired number of pods.
 func (c *Workload) Replicas() int32 {
 	if c.Spec.Replicas == nil {
 		return 1
@@ -55,7 +55,7 @@ func (c *Workload) Replicas() int32 {
 	return *c.Spec.Replicas
 }
 
-// Failure is true if the controller cannot make a pod.
+// Failure returns the ReplicaFailure condition, which is true if the controller cannot create a pod.
 func (c *Workload) Failure() Condition {
 	return c.Status.Conditions.Get(string(appsv1.ReplicaSetReplicaFailure))
 }

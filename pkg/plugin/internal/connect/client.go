@@ -58,13 +58,16 @@ func newClient(config *rest.Config, timeout time.Duration) (*Client, error) {
 	c := &Client{Server: plain.Redact(config.Host), config: config, timeout: timeout, clock: &clock{}}
 	var err error
 	if usesPlugin(config) {
-		c.login = &login{plugin: config.ExecProvider, config: config, timeout: timeout, turn: make(chan struct{}, 1)}
+		c.login = &login{plugin: config.ExecProvider, config: config, timeout: timeout, lock: make(chan struct{}, 1)}
 		c.clock.next = c.login
-	} else if c.clock.next, err = rest.TransportFor(config); err != nil {
+	} else {
+		c.clock.next, err = rest.TransportFor(config)
+	}
+	if err != nil {
 		return nil, err
 	}
 	c.http = &http.Client{
-		Transport: impatient{c.clock},
+		Transport: noRetryOnConversion{c.clock},
 		// The transport would hand the credentials to wherever a redirect points.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("the server answered with a redirect") },
 	}
@@ -72,12 +75,12 @@ func newClient(config *rest.Config, timeout time.Duration) (*Client, error) {
 	return c, err
 }
 
-// timeoutError is a request that outlasted its bound.
+// timeoutError is a request that timed out.
 type timeoutError struct{ after time.Duration }
 
 func (e timeoutError) Error() string { return fmt.Sprintf("no answer within %s", e.after) }
 
-func (c *Client) bounded(ctx context.Context, call func(context.Context) error) error {
+func (c *Client) withTimeout(ctx context.Context, call func(context.Context) error) error {
 	// The time that a person takes to type a password is not the request's.
 	if err := c.login.ensure(ctx); err != nil {
 		return err
@@ -96,7 +99,7 @@ func (c *Client) bounded(ctx context.Context, call func(context.Context) error) 
 
 // Stream gets a path and hands the answer's body to read.
 func (c *Client) Stream(ctx context.Context, path string, params url.Values, accept string, read func(io.Reader) error) error {
-	return c.bounded(ctx, func(ctx context.Context) error {
+	return c.withTimeout(ctx, func(ctx context.Context) error {
 		req := c.rest.Get().AbsPath(path).SetHeader("Accept", accept)
 		for key := range params {
 			req.Param(key, params.Get(key))
@@ -132,15 +135,17 @@ func PatchOf(obj api.Ref, patch api.Patch) Write {
 	return Write{Method: http.MethodPatch, Object: obj, Body: api.MustMarshal(patch)}
 }
 
-// Send makes a write, or with dryRun has the server judge it, and returns the
+// Send makes a write, or with dryRun only validates it on the server, and returns the
 // object that results.
 func (c *Client) Send(ctx context.Context, w Write, dryRun bool) ([]byte, error) {
-	name, contentType := w.Object.Name, "application/json"
+	name := w.Object.Name
+	contentType := "application/json"
 	switch w.Method {
 	case http.MethodPost:
 		name = ""
 	case http.MethodPatch:
-		if contentType = string(types.JSONPatchType); w.Apply {
+		contentType = string(types.JSONPatchType)
+		if w.Apply {
 			contentType = string(types.ApplyYAMLPatchType)
 		}
 	case http.MethodDelete:
@@ -170,7 +175,7 @@ func (c *Client) Send(ctx context.Context, w Write, dryRun bool) ([]byte, error)
 }
 
 func (c *Client) do(ctx context.Context, req *rest.Request) (body []byte, err error) {
-	err = c.bounded(ctx, func(ctx context.Context) error {
+	err = c.withTimeout(ctx, func(ctx context.Context) error {
 		result := req.SetHeader("Accept", "application/json").Do(ctx)
 		body, _ = result.Raw()
 		return result.Error() // unlike Raw's, it has the server's own message
@@ -190,7 +195,7 @@ func StatusCode(err error) int {
 // IsServerError reports whether the server answered with a 500.
 func IsServerError(err error) bool { return StatusCode(err) == http.StatusInternalServerError }
 
-// Describe words a request's failure without the URL, which says nothing new
+// Describe returns a request's error without the URL, which says nothing new
 // and differs from run to run.
 func Describe(err error) string {
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {

@@ -8,7 +8,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 )
 
-// DialError is the failure of a Supervisor that the kubeconfig does describe.
+// DialError is a failure to connect to a Supervisor whose kubeconfig entry is valid.
 type DialError struct {
 	error
 	// Login is the command that logs in to it.
@@ -20,13 +20,13 @@ func (e *DialError) Unwrap() error { return e.error }
 // Chosen is one Supervisor of --contexts.
 type Chosen struct {
 	Flags *genericclioptions.ConfigFlags
-	// Namespaces are those of its further contexts.
+	// Namespaces are those of the other contexts that have the same server.
 	Namespaces []string
 }
 
 // Choose returns the flags that reach each Supervisor among some contexts, once each.
 func Choose(flags *genericclioptions.ConfigFlags, contexts []string) ([]Chosen, error) {
-	// These are one server's, and a token must not go to another.
+	// These flags are for one server, and its token must not be sent to another.
 	own := cmp.Or(*flags.Context, *flags.ClusterName, *flags.AuthInfoName,
 		*flags.APIServer, *flags.BearerToken, *flags.CertFile, *flags.KeyFile)
 	if own != "" {
@@ -39,10 +39,11 @@ func Choose(flags *genericclioptions.ConfigFlags, contexts []string) ([]Chosen, 
 	var all []Chosen
 	byServer := map[string]int{}
 	for _, name := range contexts {
-		s := &Supervisor{kubeconfig: kubeconfig}
-		if s.Destination.Context = name; name == "" {
+		if name == "" {
 			return nil, errors.New("a name in --contexts is empty. Write it like sv1,sv2")
 		}
+		s := &Supervisor{kubeconfig: kubeconfig}
+		s.Destination.Context = name
 		if err := s.checkContext(""); err != nil {
 			return nil, err
 		}
@@ -52,12 +53,25 @@ func Choose(flags *genericclioptions.ConfigFlags, contexts []string) ([]Chosen, 
 			}
 			continue
 		}
-		one := genericclioptions.NewConfigFlags(false)
-		one.Context, one.KubeConfig, one.Namespace, one.Timeout = &name, flags.KubeConfig, flags.Namespace, flags.Timeout
-		one.Impersonate, one.ImpersonateUID, one.ImpersonateGroup = flags.Impersonate, flags.ImpersonateUID, flags.ImpersonateGroup
-		one.CAFile, one.Insecure, one.TLSServerName = flags.CAFile, flags.Insecure, flags.TLSServerName
-		one.DisableCompression = flags.DisableCompression
-		byServer[s.serverOf(name)], all = len(all), append(all, Chosen{Flags: one})
+		byServer[s.serverOf(name)] = len(all)
+		all = append(all, Chosen{Flags: flagsForContext(flags, name)})
 	}
 	return all, nil
+}
+
+// flagsForContext copies the flags that apply to every server.
+func flagsForContext(flags *genericclioptions.ConfigFlags, context string) *genericclioptions.ConfigFlags {
+	copied := genericclioptions.NewConfigFlags(false)
+	copied.Context = &context
+	copied.KubeConfig = flags.KubeConfig
+	copied.Namespace = flags.Namespace
+	copied.Timeout = flags.Timeout
+	copied.Impersonate = flags.Impersonate
+	copied.ImpersonateUID = flags.ImpersonateUID
+	copied.ImpersonateGroup = flags.ImpersonateGroup
+	copied.CAFile = flags.CAFile
+	copied.Insecure = flags.Insecure
+	copied.TLSServerName = flags.TLSServerName
+	copied.DisableCompression = flags.DisableCompression
+	return copied
 }

@@ -51,10 +51,11 @@ func (c *Client) discover(ctx context.Context) error {
 	return nil
 }
 
-// discoverEachGroup serves servers older than aggregated discovery. It asks only
-// about our groups, so that another's dead aggregated API costs nothing.
+// discoverEachGroup is for servers without aggregated discovery. It asks only about
+// the groups that the tool reads, so that an unrelated API that is down causes no delay.
 func (c *Client) discoverEachGroup(ctx context.Context, s *served) {
-	s.resources, s.failed = map[schema.GroupVersion]*metav1.APIResourceList{}, map[schema.GroupVersion]error{}
+	s.resources = map[schema.GroupVersion]*metav1.APIResourceList{}
+	s.failed = map[schema.GroupVersion]error{}
 	var mu sync.Mutex
 	var wg sync.WaitGroup
 	for group, versions := range s.versions {
@@ -84,9 +85,9 @@ func (c *Client) discoverEachGroup(ctx context.Context, s *served) {
 
 // withDiscovery binds a discovery client, whose methods take no context, to one.
 func (c *Client) withDiscovery(ctx context.Context, call func(*discovery.DiscoveryClient) error) error {
-	return c.bounded(ctx, func(ctx context.Context) error {
+	return c.withTimeout(ctx, func(ctx context.Context) error {
 		bound := *c.http
-		bound.Transport = contextual{ctx, c.http.Transport}
+		bound.Transport = contextTransport{ctx, c.http.Transport}
 		config := *c.config
 		config.Timeout = 2 * c.timeout // or the client sets a limit of its own
 		d, err := discovery.NewDiscoveryClientForConfigAndClient(&config, &bound)
@@ -97,12 +98,12 @@ func (c *Client) withDiscovery(ctx context.Context, call func(*discovery.Discove
 	})
 }
 
-type contextual struct {
+type contextTransport struct {
 	ctx  context.Context
 	next http.RoundTripper
 }
 
-func (t contextual) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t contextTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(req.WithContext(t.ctx))
 }
 
@@ -147,13 +148,13 @@ func (s *served) has(kind *api.Kind, version string) bool {
 type readiness int
 
 const (
-	// ready is also taken of a server that does not say.
+	// ready is also assumed for a server that does not answer /readyz.
 	ready readiness = iota
 	unhealthy
 	starting
 )
 
-func (c *Client) askReadiness(ctx context.Context) readiness {
+func (c *Client) checkReadiness(ctx context.Context) readiness {
 	body, err := c.do(ctx, c.rest.Get().AbsPath("/readyz").MaxRetries(0))
 	switch {
 	case StatusCode(err) < http.StatusInternalServerError:

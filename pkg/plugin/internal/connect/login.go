@@ -64,11 +64,11 @@ type login struct {
 	console Console
 	timeout time.Duration
 
-	// turn is held while the plugin runs, and guards failure.
-	turn    chan struct{}
-	failure error
-	failed  time.Time
-	current atomic.Pointer[session]
+	// lock is held while the plugin runs, and guards failure.
+	lock     chan struct{}
+	failure  error
+	failedAt time.Time
+	current  atomic.Pointer[session]
 }
 
 // session is one credential, and the transport that presents it.
@@ -103,18 +103,18 @@ func (l *login) ensure(ctx context.Context) error {
 	if l == nil || l.current.Load().usable() {
 		return nil
 	}
-	asked := time.Now()
-	l.turn <- struct{}{}
-	defer func() { <-l.turn }()
+	requested := time.Now()
+	l.lock <- struct{}{}
+	defer func() { <-l.lock }()
 	switch {
 	case l.current.Load().usable():
 		return nil
-	case l.failed.After(asked):
+	case l.failedAt.After(requested):
 		return l.failure // the requests that waited together do not each prompt again
 	}
 	s, err := l.start(ctx)
 	if err != nil {
-		l.failure, l.failed = err, time.Now()
+		l.failure, l.failedAt = err, time.Now()
 		return err
 	}
 	l.failure = nil
@@ -126,8 +126,8 @@ func (l *login) lastFailure() error {
 	if l == nil {
 		return nil
 	}
-	l.turn <- struct{}{}
-	defer func() { <-l.turn }()
+	l.lock <- struct{}{}
+	defer func() { <-l.lock }()
 	return l.failure
 }
 
@@ -143,8 +143,10 @@ func (l *login) start(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, &LoginPluginError{l.plugin.Command, err}
 	}
-	status, config := credential.Status, rest.CopyConfig(l.config)
-	config.ExecProvider, config.BearerToken = nil, status.Token
+	status := credential.Status
+	config := rest.CopyConfig(l.config)
+	config.ExecProvider = nil
+	config.BearerToken = status.Token
 	if status.ClientCertificateData != "" {
 		config.CertData, config.KeyData = []byte(status.ClientCertificateData), []byte(status.ClientKeyData)
 	}
@@ -152,7 +154,8 @@ func (l *login) start(ctx context.Context) (*session, error) {
 	if status.ExpirationTimestamp != nil {
 		s.expires = status.ExpirationTimestamp.Time
 	}
-	if s.transport, err = rest.TransportFor(config); err != nil {
+	s.transport, err = rest.TransportFor(config)
+	if err != nil {
 		return nil, &LoginPluginError{l.plugin.Command, fmt.Errorf("gave a credential that cannot be used: %w", err)}
 	}
 	return s, nil

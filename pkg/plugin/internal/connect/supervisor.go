@@ -25,7 +25,7 @@ import (
 // DefaultTimeout bounds a request to the Supervisor when --request-timeout does not.
 const DefaultTimeout = 30 * time.Second
 
-// RetryableError is the failure of a Supervisor that answers, and may answer better later.
+// RetryableError is an error from a Supervisor that is reachable, and may recover.
 type RetryableError struct{ error }
 
 // Retryable marks an error as a RetryableError.
@@ -78,7 +78,7 @@ func Dial(ctx context.Context, flags *genericclioptions.ConfigFlags, console Con
 		}
 	}
 	var wg sync.WaitGroup
-	wg.Go(func() { s.readiness = s.askReadiness(ctx) })
+	wg.Go(func() { s.readiness = s.checkReadiness(ctx) })
 	err = s.discover(ctx)
 	wg.Wait()
 	// A server that is starting lists only some of its kinds, and the rest would be taken not to exist.
@@ -132,7 +132,7 @@ func (s *Supervisor) suggestContext(name string) string {
 	return plain.Suggest(name, slices.Collect(maps.Keys(s.kubeconfig.Contexts)))
 }
 
-// Explain words an error that kept a request from being answered at all.
+// Explain adds the likely cause and the next step to a request's error.
 func (s *Supervisor) Explain(err error) error {
 	_, fromPlugin := errors.AsType[*LoginPluginError](err)
 	switch {

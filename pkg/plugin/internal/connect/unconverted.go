@@ -9,12 +9,12 @@ import (
 // Unconverted is in a server's message when a conversion webhook has failed.
 const Unconverted = "conversion webhook"
 
-// impatient keeps client-go from retrying a list whose cache cannot fill for want of a conversion webhook.
+// noRetryOnConversion keeps client-go from retrying a list whose watch cache cannot fill because a conversion webhook is down.
 // The server asks for ever longer waits, which would use up the time in which another version could be read.
-type impatient struct{ next http.RoundTripper }
+type noRetryOnConversion struct{ next http.RoundTripper }
 
 // RoundTrip implements http.RoundTripper.
-func (t impatient) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t noRetryOnConversion) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := t.next.RoundTrip(req)
 	if err != nil || resp.StatusCode != http.StatusTooManyRequests {
 		return resp, err
@@ -22,7 +22,8 @@ func (t impatient) RoundTrip(req *http.Request) (*http.Response, error) {
 	const longest = 1 << 20
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, longest)) // the status code says enough without it
 	_ = resp.Body.Close()
-	if resp.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(Unconverted)) {
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	if bytes.Contains(body, []byte(Unconverted)) {
 		resp.Header.Del("Retry-After")
 	}
 	return resp, nil

@@ -29,8 +29,8 @@ type WorkloadOptions struct {
 	Timeout    time.Duration
 }
 
-// Candidate is a way in that may lead to a workload cluster. Names collide and
-// addresses are reused, so the caller must confirm where it really leads.
+// Candidate is a set of credentials that may be for a workload cluster. Names collide and
+// addresses are reused, so the caller must confirm which cluster it reaches.
 type Candidate struct {
 	// Context is empty for the cluster's kubeconfig Secret.
 	Context string
@@ -53,7 +53,7 @@ func (s *Supervisor) CheckWorkloadContexts(o WorkloadOptions, clusters []types.N
 			return fmt.Errorf("--workload-context %s: the kubeconfig has no context %q.%s List them with: kubectl config get-contexts",
 				value, name, s.suggestContext(name))
 		}
-		if cluster != "" && !slices.ContainsFunc(clusters, func(c types.NamespacedName) bool { return names(cluster, c) }) {
+		if cluster != "" && !slices.ContainsFunc(clusters, func(c types.NamespacedName) bool { return refersTo(cluster, c) }) {
 			return fmt.Errorf("--workload-context %s: there is no cluster %q here. Write it as [[NAMESPACE/]CLUSTER=]CONTEXT",
 				value, cluster)
 		}
@@ -69,11 +69,11 @@ func (s *Supervisor) splitMapping(value string) (cluster, context string) {
 	return cluster, context
 }
 
-func names(given string, cluster types.NamespacedName) bool {
+func refersTo(given string, cluster types.NamespacedName) bool {
 	return given == cluster.Name || given == cluster.String()
 }
 
-// Candidates lists the ways in to a cluster whose API server is at endpoint
+// Candidates lists the credentials for a cluster whose API server is at endpoint
 // (host:port, or empty), in the order in which to try them.
 func (s *Supervisor) Candidates(o WorkloadOptions, cluster types.NamespacedName, endpoint string) []Candidate {
 	var given, forAny, byAddress, byName []string
@@ -81,18 +81,18 @@ func (s *Supervisor) Candidates(o WorkloadOptions, cluster types.NamespacedName,
 		switch mapped, name := s.splitMapping(value); {
 		case mapped == "":
 			forAny = append(forAny, name)
-		case names(mapped, cluster):
+		case refersTo(mapped, cluster):
 			given = append(given, name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.kubeconfig.Contexts)) {
+		namedAfterCluster := name == cluster.Name || strings.HasSuffix(name, ":"+cluster.Name) || name == cluster.Name+"-admin@"+cluster.Name
 		switch {
 		case endpoint != "" && s.serverOf(name) == hostPort(endpoint):
 			byAddress = append(byAddress, name)
 		case name == automationContext(cluster):
 			byName = append(byName, name)
-		case name != cluster.Name && !strings.HasSuffix(name, ":"+cluster.Name) && name != cluster.Name+"-admin@"+cluster.Name:
-		case !s.isSupervisor(name) && !s.usesExec(name):
+		case namedAfterCluster && !s.isSupervisor(name) && !s.usesExec(name):
 			// A name alone is too weak a reason to run somebody's login program.
 			byName = append(byName, name)
 		}

@@ -20,23 +20,37 @@ func splitLists(text []byte, firstLine int) []piece {
 	if len(text) <= 4*pieceSize {
 		return []piece{{text, firstLine}}
 	}
-	pieces, outermost := []piece{{line: firstLine}}, len(text)-len(bytes.TrimLeft(text, " "))
-	start, at, number := -1, 0, firstLine // start is that of the sequence being cut
-	afterKey, margin := false, 0          // margin is the indentation of its dashes
+	pieces := []piece{{line: firstLine}}
+	outermost := len(text) - len(bytes.TrimLeft(text, " "))
+	var (
+		offset        int
+		lineNumber    = firstLine
+		afterItemsKey bool
+		// pieceStart is the offset of the sequence that is being cut out, or -1. dashIndent is the indentation of its items.
+		pieceStart = -1
+		dashIndent int
+	)
 	for line := range bytes.Lines(text) {
 		content := bytes.TrimLeft(line, " ")
-		indent, isItem := len(line)-len(content), bytes.HasPrefix(content, []byte("- "))
+		indent := len(line) - len(content)
+		isItem := bytes.HasPrefix(content, []byte("- "))
+		pieceIsFull := pieceStart >= 0 && offset-pieceStart >= pieceSize
+		continuesSequence := indent > dashIndent || (isItem && indent == dashIndent) ||
+			len(bytes.TrimSpace(content)) == 0 || content[0] == '#'
 		switch {
-		case isItem && (afterKey || start >= 0 && indent == margin && at-start >= pieceSize):
-			start, margin, pieces = at, indent, append(pieces, piece{line: number})
-		case indent > margin || isItem && indent == margin || len(bytes.TrimSpace(content)) == 0 || content[0] == '#':
-		default:
-			start = -1
+		case isItem && (afterItemsKey || (pieceIsFull && indent == dashIndent)):
+			pieceStart = offset
+			dashIndent = indent
+			pieces = append(pieces, piece{line: lineNumber})
+		case !continuesSequence:
+			pieceStart = -1
 		}
-		at, number = at+len(line), number+1
-		afterKey = start < 0 && indent == outermost && string(bytes.TrimSpace(content)) == "items:"
-		if start >= 0 {
-			pieces[len(pieces)-1].text, line = text[start:at], []byte("\n")
+		offset += len(line)
+		lineNumber++
+		afterItemsKey = pieceStart < 0 && indent == outermost && string(bytes.TrimSpace(content)) == "items:"
+		if pieceStart >= 0 {
+			pieces[len(pieces)-1].text = text[pieceStart:offset]
+			line = []byte("\n") // the first piece keeps its line numbers
 		}
 		pieces[0].text = append(pieces[0].text, line...)
 	}

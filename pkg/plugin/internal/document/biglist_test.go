@@ -20,7 +20,8 @@ func TestALargeListIsReadInPieces(t *testing.T) {
 	var items, lists, pieces int
 	err := Each([]byte(list.String()+list.String()), func(_ int, value []byte) error {
 		if value[0] == '{' {
-			if lists++; string(value) != `{"apiVersion":"v1","items":null,"kind":"List"}` {
+			lists++
+			if string(value) != `{"apiVersion":"v1","items":null,"kind":"List"}` {
 				t.Errorf("what is left of the List: %s", value)
 			}
 			return nil

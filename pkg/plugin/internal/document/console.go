@@ -17,8 +17,8 @@ type Line struct {
 var (
 	kubectlError = regexp.MustCompile(`^(kubectl(\.exe)? : )?(Error from server\b|error: |Unable to connect to the server|` +
 		`The connection to the server |E\d{4} \d\d:\d\d:\d\d\.)`)
-	// Discovery's complaints are about APIs that nobody asked for.
-	kubectlRemark = regexp.MustCompile(`^(Warning: |No resources found|[IW]\d{4} \d\d:\d\d:\d\d\.|E\d{4} .* memcache\.go:)`)
+	// Errors from discovery (memcache.go) are harmless: they are about APIs that were not requested.
+	kubectlNotice = regexp.MustCompile(`^(Warning: |No resources found|[IW]\d{4} \d\d:\d\d:\d\d\.|E\d{4} .* memcache\.go:)`)
 	klogLine      = regexp.MustCompile(`^E\d{4} `)
 	// The prompts of PowerShell, cmd and Unix shells, and a command that was copied without one.
 	prompt = regexp.MustCompile(`^(\([\w.-]+\) )?(PS [^>]*>|[A-Z]:\\[^>]*>|\[?[\w.-]+@[\w.-]+\b.*[$#%>]|` +
@@ -30,19 +30,22 @@ var (
 func StripConsole(text []byte) []Line {
 	var failures []Line
 	// A paste may be indented as a whole. What is indented further is part of a value.
-	margin, number, continued := -1, 0, false
+	margin := -1
+	number := 0
+	continued := false // by a backslash at the end of a command's line
 	for line := range bytes.Lines(text) {
 		number++
 		content := bytes.TrimLeft(line, " ")
 		indent := len(line) - len(content)
-		if content = bytes.TrimSpace(content); len(content) == 0 || (margin >= 0 && indent > margin && !continued) {
+		content = bytes.TrimSpace(content)
+		if len(content) == 0 || (margin >= 0 && indent > margin && !continued) {
 			continue
 		}
 		if !continued {
 			margin = indent
 		}
 		switch {
-		case kubectlRemark.Match(content):
+		case kubectlNotice.Match(content):
 		case kubectlError.Match(content):
 			failures = append(failures, Line{number, string(content)})
 		case continued || prompt.Match(content):
@@ -70,7 +73,7 @@ func LooksLikeDump(text []byte) bool {
 	return !anyContent.Match(text) || len(StripConsole(bytes.Clone(text[:min(len(text), head)]))) > 0
 }
 
-// StartsLikeDump is for a file whose name promises nothing. It reads only the start, as that may be any large file.
+// StartsLikeDump is LooksLikeDump for a file without a known extension. It reads only the start, as the file may be large.
 func StartsLikeDump(fsys fs.FS, name string) bool {
 	f, err := fsys.Open(name)
 	if err != nil {

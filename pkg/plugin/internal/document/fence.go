@@ -11,12 +11,13 @@ var (
 	apiVersion = regexp.MustCompile(`(?m)^[\s{\[-]*"?apiVersion"?:`)
 )
 
-// unfence blanks, in place, code fences and the prose round them. Objects and kubectl's errors count wherever they stand.
-func unfence(text []byte) {
-	start, at, fences := 0, 0, 0
+// blankCodeFences blanks, in place, code fences and the prose around them. Objects and kubectl's errors are kept wherever they are.
+func blankCodeFences(text []byte) {
+	var start, at, fences int
 	for line := range bytes.Lines(text) {
 		if bytes.ContainsAny(line[:1], "`~{") && fence.Match(line) {
-			if fences++; fences%2 == 1 {
+			fences++
+			if fences%2 == 1 {
 				blankProse(text[start:at])
 			}
 			blank(line)

@@ -31,7 +31,8 @@ func eachValue(text []byte, withItemLines bool, fn func(value) error) error {
 					return err
 				}
 			}
-			text, line = text[end:], line+lineBreaks(text[start:end])
+			line += lineBreaks(text[start:end])
+			text = text[end:]
 			continue
 		}
 		// A decoder reads a bytes.Buffer in place, without a second copy.
@@ -42,7 +43,8 @@ func eachValue(text []byte, withItemLines bool, fn func(value) error) error {
 		if err := fn(value{json: raw, line: line}); err != nil {
 			return err
 		}
-		text, line = rest[len(raw):], line+lineBreaks(raw)
+		line += lineBreaks(raw)
+		text = rest[len(raw):]
 	}
 }
 
@@ -54,7 +56,8 @@ func yamlLength(text []byte) int {
 		if i < 0 {
 			return len(text)
 		}
-		if at += i + 1; startsJSON(text[at:]) {
+		at += i + 1
+		if startsJSON(text[at:]) {
 			return at
 		}
 	}

@@ -9,8 +9,8 @@ import (
 // inMemory is how much of a stream is kept as it is while its size is not known.
 const inMemory = 32 << 20
 
-// Drain returns a stream's bytes. A long one waits compressed until its end, so that one that is too long
-// is refused in little memory, and any other takes a single buffer.
+// Drain returns a stream's bytes. A long stream is held compressed until it ends, so that refusing one that
+// is too long takes little memory, and any other needs only one buffer.
 func Drain(r io.Reader) ([]byte, error) {
 	head, err := io.ReadAll(io.LimitReader(r, inMemory))
 	if err != nil || len(head) < inMemory {

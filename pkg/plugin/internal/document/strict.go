@@ -17,7 +17,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// Nodes returns the documents of a file that people write, but for empty ones.
+// Nodes returns the documents of a file that people write, without the empty ones.
 func Nodes(text []byte) ([]*yaml.Node, error) {
 	var nodes []*yaml.Node
 	dec := yaml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(text, []byte("\uFFFD"))))
@@ -41,7 +41,7 @@ type Located struct {
 }
 
 // DecodeOwn fills a struct from a document of this tool's own format, by its yaml tags. Unlike
-// the library it refuses a newer format before it minds any key, and gives every error its line.
+// the library it refuses a newer format before it checks any key, and gives every error its line.
 func DecodeOwn[T any](n *yaml.Node, into *T) error {
 	for pair := range slices.Chunk(n.Content, 2) {
 		if n.Kind == yaml.MappingNode && pair[0].Value == "apiVersion" && pair[1].Value != api.Own {

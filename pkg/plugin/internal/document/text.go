@@ -60,7 +60,7 @@ func Read(r io.Reader) ([]byte, error) {
 	return Normalize(data)
 }
 
-// withoutPath spares the caller's message from naming the file twice.
+// withoutPath removes the path from an error, because the caller's message names the file.
 func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
@@ -75,7 +75,8 @@ func Normalize(data []byte) ([]byte, error) {
 	}
 	if order, ok := utf16Order(data); ok {
 		var err error
-		if data, err = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data); err != nil {
+		data, err = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -89,7 +90,7 @@ func Normalize(data []byte) ([]byte, error) {
 			data = bytes.ReplaceAll(data, []byte(swap[0]), []byte(swap[1]))
 		}
 	}
-	unfence(data)
+	blankCodeFences(data)
 	// Ctrl-Z is how Windows' copy command ends a file.
 	return bytes.TrimSuffix(data, []byte("\x1a")), nil
 }

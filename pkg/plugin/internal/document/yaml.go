@@ -26,7 +26,7 @@ func eachYAML(text []byte, firstLine int, withItemLines bool, fn func(value) err
 		case len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
 			continue
 		}
-		for _, node := range appended(doc.Content[0]) {
+		for _, node := range splitAppended(doc.Content[0]) {
 			c.out = c.out[:0]
 			if withItemLines {
 				c.itemLines = map[int]int{}
@@ -41,8 +41,8 @@ func eachYAML(text []byte, firstLine int, withItemLines bool, fn func(value) err
 	}
 }
 
-// DescribeYAML words the parser's error about a text, with the next step. The text
-// has so many lines of its file before it.
+// DescribeYAML turns the parser's error about a text into a message with a next step.
+// linesBefore is the number of lines in the file before the text.
 func DescribeYAML(err error, text []byte, linesBefore int) error {
 	problem := strings.TrimPrefix(err.Error(), "yaml: ")
 	var line int
@@ -56,8 +56,8 @@ func DescribeYAML(err error, text []byte, linesBefore int) error {
 	return fmt.Errorf("it is cut off or is not valid YAML: %s. %s", problem, next)
 }
 
-// appended splits what >> makes of two dumps: one mapping whose keys start over.
-func appended(n *yaml.Node) []*yaml.Node {
+// splitAppended separates dumps that were appended with >>, which parse as one mapping whose keys repeat.
+func splitAppended(n *yaml.Node) []*yaml.Node {
 	if n.Kind != yaml.MappingNode || len(n.Content) == 0 {
 		return []*yaml.Node{n}
 	}
@@ -84,7 +84,8 @@ type converter struct {
 func (c *converter) line(n *yaml.Node) int { return c.linesBefore + n.Line }
 
 func (c *converter) spend(n *yaml.Node, depth int) error {
-	if c.budget -= len(n.Value) + 1; c.budget < 0 {
+	c.budget -= len(n.Value) + 1
+	if c.budget < 0 {
 		return fmt.Errorf("line %d: its YAML aliases expand to many times its size. Dump it again with kubectl", c.line(n))
 	}
 	if depth > MaxDepth {

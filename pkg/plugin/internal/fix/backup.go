@@ -54,7 +54,8 @@ func DefaultBackupDir() (string, error) {
 
 // save writes a new file that only its owner can read, and returns once it is on disk.
 func (b *Backup) save(dir string) (string, error) {
-	b.APIVersion, b.Kind, b.Time = api.Own, backupKind, time.Now().UTC().Truncate(time.Second)
+	b.APIVersion, b.Kind = api.Own, backupKind
+	b.Time = time.Now().UTC().Truncate(time.Second)
 	dir, err := filepath.Abs(dir)
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
@@ -67,11 +68,12 @@ func (b *Backup) save(dir string) (string, error) {
 		return "", err
 	}
 	err = json.MarshalWrite(f, b, api.Lenient, json.Deterministic(true), jsontext.WithIndent("  "))
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return "", errors.Join(err, os.Remove(f.Name()))
 	}
 	if d, err := os.Open(dir); err == nil {
-		_, _ = d.Sync(), d.Close() // not every system can sync a directory
+		_ = d.Sync() // not every system can sync a directory
+		_ = d.Close()
 	}
 	return f.Name(), nil
 }

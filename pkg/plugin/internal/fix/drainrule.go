@@ -38,7 +38,7 @@ type DrainRuleOptions struct {
 	Wait time.Duration
 }
 
-// DrainRule has some clusters' drains skip Pinniped's agents.
+// DrainRule plans a MachineDrainRule for each cluster, so that its drains skip Pinniped's agents.
 func (e Env) DrainRule(ctx context.Context, r collect.Request, o DrainRuleOptions) (Work, error) {
 	if !o.Remove {
 		r.Needs = append(input.Needs{inventory.Machines, inventory.Pods}, drain.Needs...)
@@ -62,7 +62,7 @@ type addDrainRule struct {
 	cluster cluster
 }
 
-// agents returns those that are seen, and those that must be assumed.
+// agents returns the agent pods that were read, and those that are assumed to exist.
 func (t *addDrainRule) agents() (agents []drain.Agent, note string) {
 	v := t.cluster.view()
 	agents = drain.Agents(input.Partial(v, inventory.Pods), input.Partial(v, inventory.Machines))
@@ -81,7 +81,9 @@ func (t *addDrainRule) agents() (agents []drain.Agent, note string) {
 
 // Plan implements Task.
 func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
-	c, v, p := t.cluster, t.cluster.view(), planFor(t.cluster.NamespacedName)
+	c := t.cluster
+	v := c.view()
+	p := planFor(c.NamespacedName)
 	if err := c.require(inventory.Cluster, inventory.Machines, inventory.DrainRules); err != nil {
 		return p, err
 	}
@@ -116,7 +118,7 @@ func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
 	}
 	var missing []string
 	for _, a := range agents {
-		// The agent's own drain label is no concern of the rule's.
+		// Test the rule alone, without the pod's own drain label.
 		probe := drain.AssumedAgent(a.Pod.Namespace, "", nil).Pod
 		probe.Labels[drain.AgentLabel] = a.Pod.Labels[drain.AgentLabel]
 		if isNew || drain.NewRules(v, rule).Decide(probe, nil).Behavior != drain.Skip {
@@ -137,8 +139,10 @@ func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
 		return p, err
 	}
 	if isNew {
-		p.Action, p.Write = "create", &connect.Write{Method: http.MethodPost, Object: p.Object, Body: body}
-		p.UndoNote, p.Undo = "remove the rule.", t.drainRuleCommand(c.NamespacedName, "--remove")
+		p.Action = "create"
+		p.Write = &connect.Write{Method: http.MethodPost, Object: p.Object, Body: body}
+		p.UndoNote = "remove the rule."
+		p.Undo = t.drainRuleCommand(c.NamespacedName, "--remove")
 		return p, err
 	}
 	p.patch(rule.ResourceVersion, additions...)
@@ -201,7 +205,7 @@ func agentsIn(namespace string) clusterv1.MachineDrainRulePodSelector {
 	}
 }
 
-// assess says what would still hold a drain under the given rules, or might for all that was read.
+// assess records in p what would still block a drain under the given rules, and what could not be determined.
 func (t *addDrainRule) assess(p *Plan, all []*api.DrainRule) {
 	const next = " Log in to the cluster and run this again, or add --wait to see the drain end."
 	v := t.cluster.view()
@@ -244,14 +248,15 @@ func (t *addDrainRule) Verify(ctx context.Context, p *Plan) error {
 		if err != nil {
 			return fmt.Errorf("the rule was written, but not verified: %w", err)
 		}
-		if t.assess(p, input.Partial(now, inventory.DrainRules).All); p.Remains == "" && p.Unknown == "" {
+		t.assess(p, input.Partial(now, inventory.DrainRules).All)
+		if p.Remains == "" && p.Unknown == "" {
 			p.Outcome = "Drains skip the agents from their next pass."
 		}
 	}
 	if t.Wait == 0 || p.Remains != "" || len(draining(t.cluster.view())) == 0 {
 		return nil
 	}
-	// The next Machine of a rollout starts to drain too, and is not ours to wait for.
+	// The next Machine of a rollout starts to drain too, but only those that drain now are waited for.
 	followed := draining(t.cluster.view())
 	left := followed
 	err := poll(ctx, 2*pollInterval, t.Wait, func(ctx context.Context) (bool, error) {
@@ -270,7 +275,8 @@ func (t *addDrainRule) Verify(ctx context.Context, p *Plan) error {
 	case err != nil:
 		return fmt.Errorf("waiting for the drain: %w", err)
 	default:
-		p.Outcome, p.Unknown = "The drain of "+plain.Named("Machine", followed)+" has ended.", ""
+		p.Outcome = "The drain of " + plain.Named("Machine", followed) + " has ended."
+		p.Unknown = ""
 	}
 	return nil
 }

@@ -57,11 +57,13 @@ func (t *removeDrainRule) Plan(ctx context.Context) (*Plan, error) {
 				"name them with --pod-namespace. Or change it by hand:\n  %s", rule.Ref(), difference, t.kubectl("edit", p.Object))
 		}
 		lock := &metav1.Preconditions{UID: &rule.UID, ResourceVersion: new(string(rule.ResourceVersion))}
-		p.Action, p.Write = "delete", &connect.Write{Method: http.MethodDelete, Object: p.Object, Preconditions: lock}
+		p.Action = "delete"
+		p.Write = &connect.Write{Method: http.MethodDelete, Object: p.Object, Preconditions: lock}
 	}
 	namespaces = plain.Sorted(namespaces)
 	p.Steps = []string{"stop skipping Pinniped's agents in " + plain.ListOf(namespaces, len(namespaces))}
-	p.UndoNote, p.Undo = "skip them again.", t.drainRuleCommand(t.Cluster, "--pod-namespace", strings.Join(namespaces, ","))
+	p.UndoNote = "skip them again."
+	p.Undo = t.drainRuleCommand(t.Cluster, "--pod-namespace", strings.Join(namespaces, ","))
 	return p, nil
 }
 

@@ -48,11 +48,11 @@ type Executor struct {
 	Mode        Mode
 	// Show is given the plan before anything is sent. If it fails, nothing is.
 	Show func(*report.Fix) error
-	// Confirm returns an error unless the operator agrees to so many changes.
+	// Confirm returns an error unless the operator agrees to that number of changes.
 	Confirm func(ctx context.Context, changes int) error
 	// BackupDir returns the directory for backups.
 	BackupDir func() (string, error)
-	// Log takes what must be told at once, in case the run is killed.
+	// Log gets the messages that must be printed at once, in case the run is killed.
 	Log io.Writer
 
 	jobs []*job
@@ -72,7 +72,8 @@ func (j *job) pending() bool { return j.err == nil && j.plan.Write != nil && j.p
 // Run fills in the report. One task's failure does not stop the others: the
 // errors come back together.
 func (e *Executor) Run(ctx context.Context, work Work, r *report.Fix) error {
-	e.jobs, r.LeftOut = make([]*job, len(work.Tasks)), work.LeftOut
+	r.LeftOut = work.LeftOut
+	e.jobs = make([]*job, len(work.Tasks))
 	for i, task := range work.Tasks {
 		e.jobs[i] = &job{task: task}
 	}
@@ -91,15 +92,17 @@ func (e *Executor) Run(ctx context.Context, work Work, r *report.Fix) error {
 	}
 	e.Status.Clear()
 	e.fill(r)
-	r.Cancelled, r.Interrupted = errors.Is(err, ErrDeclined), ctx.Err() != nil
+	r.Cancelled = errors.Is(err, ErrDeclined)
+	r.Interrupted = ctx.Err() != nil
 	errs := []error{err}
 	for _, j := range e.jobs {
-		// An interruption is told once, but what became of a write is always told.
+		// An interruption is reported once, but the outcome of a write is always reported.
 		if j.err != nil && (err == nil || j.sent || !errors.Is(j.err, context.Canceled)) {
 			errs = append(errs, fmt.Errorf("%s: %w", j.plan.Subject(), j.err))
 		}
 	}
-	if err = errors.Join(append(errs, work.Unlisted)...); err != nil {
+	err = errors.Join(append(errs, work.Unlisted)...)
+	if err != nil {
 		r.Verdict = report.Failed
 	}
 	return err
@@ -150,20 +153,25 @@ func (e *Executor) apply(ctx context.Context) error {
 }
 
 func (e *Executor) fill(r *report.Fix) {
-	r.Results, r.Verdict, r.Pending, r.Changed = nil, report.Ready, false, false
+	r.Results = nil
+	r.Verdict = report.Ready
+	r.Pending, r.Changed = false, false
 	for _, j := range e.jobs {
 		c := j.plan.Change
 		switch {
 		case !j.plan.Written.IsZero():
-			c.Status, r.Changed = report.Changed, true
+			c.Status = report.Changed
+			r.Changed = true
 		case j.err != nil:
 			c.Status = report.ChangeFailed
 		case j.plan.Write != nil:
-			c.Status, r.Pending = report.Pending, true
+			c.Status = report.Pending
+			r.Pending = true
 		default:
 			c.Status = report.Unchanged
 		}
-		if c.Sent = j.sent; j.err != nil {
+		c.Sent = j.sent
+		if j.err != nil {
 			c.Error = j.err.Error()
 		}
 		if c.Remains != "" {

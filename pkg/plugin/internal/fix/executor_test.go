@@ -76,7 +76,7 @@ func (f flip) Verify(context.Context, *Plan) error {
 type borrow struct{ flip }
 
 func (b borrow) Revert(*Plan) Task              { return flip{b.stage, !b.want} }
-func (b borrow) Borrowed() (name, state string) { return "Velero", "off" }
+func (b borrow) Affected() (name, state string) { return "Velero", "off" }
 
 func TestExecutor(t *testing.T) {
 	conflict := apierrors.NewConflict(schema.GroupResource{}, "switch", errors.New("changed"))
@@ -133,7 +133,8 @@ func (s *stage) run(t *testing.T, mode Mode, task Task) string {
 		Server: s, Mode: mode, Log: io.Discard,
 		Show: func(*report.Fix) error { s.log = append(s.log, "show"); return nil },
 		Confirm: func(context.Context, int) error {
-			if s.log = append(s.log, "ask"); s.confirm != nil {
+			s.log = append(s.log, "ask")
+			if s.confirm != nil {
 				return s.confirm(s)
 			}
 			return nil

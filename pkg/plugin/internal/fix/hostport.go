@@ -33,7 +33,7 @@ func (h HostPort) read(ctx context.Context) (hostport.Supervisor, error) {
 	return hostport.Read(v), nil
 }
 
-func stuck(sv hostport.Supervisor) []hostport.Stall {
+func stuckRollouts(sv hostport.Supervisor) []hostport.Stall {
 	return slices.DeleteFunc(sv.Stalls(), func(s hostport.Stall) bool { return s.Pending == nil || !s.InPlatform() })
 }
 
@@ -59,18 +59,18 @@ func (h HostPort) tasks(ctx context.Context) ([]Task, error) {
 	if tasks != nil {
 		return tasks, nil
 	}
-	if h.Wait && len(stuck(sv)) == 0 {
+	if h.Wait && len(stuckRollouts(sv)) == 0 {
 		err := poll(ctx, 3*pollInterval, h.Timeout, func(ctx context.Context) (bool, error) {
 			h.Status.Report("Waiting for a rollout to stall on a host port")
 			fresh, err := h.read(ctx)
 			if err == nil {
 				sv = fresh
 			}
-			return len(stuck(sv)) > 0, err
+			return len(stuckRollouts(sv)) > 0, err
 		})
 		h.Status.Clear()
 		if errors.Is(err, errTimedOut) {
-			return []Task{finding{
+			return []Task{reportOnly{
 				message: "No rollout is stuck on a host port.",
 				remains: fmt.Sprintf("The wait timed out: no stall began within %s.", h.Timeout),
 			}}, nil
@@ -79,12 +79,12 @@ func (h HostPort) tasks(ctx context.Context) ([]Task, error) {
 			return nil, err
 		}
 	}
-	return []Task{h.choose(stuck(sv))}, nil
+	return []Task{h.choose(stuckRollouts(sv))}, nil
 }
 
 func (h HostPort) choose(stalls []hostport.Stall) Task {
 	if len(stalls) == 0 {
-		return finding{message: "No rollout is stuck on a host port. To stand by for one during a service upgrade, add --wait."}
+		return reportOnly{message: "No rollout is stuck on a host port. To stand by for one during a service upgrade, add --wait."}
 	}
 	for _, s := range stalls {
 		for _, holder := range s.Holders {
@@ -94,7 +94,7 @@ func (h HostPort) choose(stalls []hostport.Stall) Task {
 			}
 		}
 	}
-	f := finding{}
+	f := reportOnly{}
 	f.remains, f.command = h.describe(stalls[0])
 	return f
 }
@@ -117,19 +117,19 @@ func (h HostPort) reportStalls(ctx context.Context, p *Plan) error {
 	if err != nil {
 		return fmt.Errorf("looking for rollouts that are still stuck: %w", err)
 	}
-	if stalls := stuck(sv); len(stalls) > 0 {
+	if stalls := stuckRollouts(sv); len(stalls) > 0 {
 		p.Remains, p.Command = h.describe(stalls[0])
 	}
 	return nil
 }
 
-// finding is a Task with nothing to write.
-type finding struct{ message, remains, command string }
+// reportOnly is a Task with nothing to write.
+type reportOnly struct{ message, remains, command string }
 
-func (f finding) Plan(context.Context) (*Plan, error) {
+func (f reportOnly) Plan(context.Context) (*Plan, error) {
 	p := &Plan{}
 	p.Message, p.Remains, p.Command = f.message, f.remains, f.command
 	return p, nil
 }
 
-func (finding) Verify(context.Context, *Plan) error { return nil }
+func (reportOnly) Verify(context.Context, *Plan) error { return nil }

@@ -18,7 +18,7 @@ import (
 
 var markPath = "/metadata/annotations/" + strings.ReplaceAll(api.ReplicasMark, "/", "~1")
 
-// deployment is one that was read whole, for a write.
+// deployment is a Deployment that was read directly before a write.
 type deployment struct {
 	*api.Workload
 	annotated bool
@@ -70,13 +70,15 @@ func (t *scaleDown) Plan(ctx context.Context) (*Plan, error) {
 	}
 	p.replicas = d.Replicas()
 	count := strconv.Itoa(int(d.Replicas()))
-	p.uid, p.Message = d.UID, fmt.Sprintf("The rollout of %s is stuck. %s", t.stall.Deployment.Ref(), t.stall.Evidence())
+	p.uid = d.UID
+	p.Message = fmt.Sprintf("The rollout of %s is stuck. %s", t.stall.Deployment.Ref(), t.stall.Evidence())
 	p.Steps = []string{
 		fmt.Sprintf("mark it with %s=%s, and scale it to 0", api.ReplicasMark, count),
 		fmt.Sprintf("wait up to %s for the rollout to finish", t.Timeout),
 		fmt.Sprintf("scale it back to %s and remove the mark, also after a timeout, an error or a signal", count),
 	}
-	p.UndoNote, p.Undo = "if this run is killed, the next one finds the mark and restores.", t.Destination.VKS("hostport", "release")
+	p.UndoNote = "if this run is killed, the next one finds the mark and restores."
+	p.Undo = t.Destination.VKS("hostport", "release")
 	mark := api.Set(markPath, count)
 	if !d.annotated {
 		mark = api.Set("/metadata/annotations", map[string]string{api.ReplicasMark: count})
@@ -102,8 +104,9 @@ func (t *scaleDown) Verify(ctx context.Context, p *Plan) error {
 	err := poll(ctx, pollInterval, t.Timeout, func(ctx context.Context) (bool, error) {
 		d, err := t.deployment(ctx, ref)
 		if err != nil {
-			// Backups are off meanwhile, so do not wait blind for long.
-			if failures++; failures == 2*tries {
+			// Velero takes no backups while it is scaled down, so give up soon if the rollout cannot be read.
+			failures++
+			if failures == 2*maxAttempts {
 				giveUp(err)
 			}
 			return false, err
@@ -118,7 +121,7 @@ func (t *scaleDown) Verify(ctx context.Context, p *Plan) error {
 		p.Remains = fmt.Sprintf("The rollout of %s did not finish within %s.", ref, t.Timeout)
 		p.Command = t.kubectl("describe", ref)
 		return nil
-	case failures == 2*tries:
+	case failures == 2*maxAttempts:
 		return fmt.Errorf("waiting for the rollout: %w", context.Cause(ctx))
 	case err != nil:
 		return fmt.Errorf("waiting for the rollout: %w", err)
@@ -136,9 +139,10 @@ func (t *scaleDown) Revert(p *Plan) Task {
 	return back
 }
 
-// Borrowed implements temporary.
-func (t *scaleDown) Borrowed() (name, state string) {
-	if name = t.holder.String(); t.velero {
+// Affected implements temporary.
+func (t *scaleDown) Affected() (name, state string) {
+	name = t.holder.String()
+	if t.velero {
 		name = "Velero"
 	}
 	return name, "at zero replicas"
@@ -158,7 +162,8 @@ type scaleBack struct {
 
 func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
 	p := &Plan{IfForbidden: needsAdminConf}
-	p.Object, p.Message = t.holder, "It has no mark."
+	p.Object = t.holder
+	p.Message = "It has no mark."
 	d, err := t.deployment(ctx, t.holder)
 	if apierrors.IsNotFound(err) {
 		return p, nil
@@ -169,12 +174,14 @@ func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
 	mark, marked := hostport.MarkOf(d.Workload)
 	if !marked {
 		if d.UID == t.uid && d.Replicas() == 0 {
-			p.uid, p.Steps = d.UID, []string{fmt.Sprintf("scale it back to %d", t.replicas)}
+			p.uid = d.UID
+			p.Steps = []string{fmt.Sprintf("scale it back to %d", t.replicas)}
 			p.patch(d.ResourceVersion, api.Set("/spec/replicas", t.replicas))
 		}
 		return p, nil
 	}
-	p.uid, p.Message = d.UID, "An earlier run left its mark on it."
+	p.uid = d.UID
+	p.Message = "An earlier run left its mark on it."
 	ops := []api.Operation{{Op: "remove", Path: markPath}}
 	switch {
 	case d.Replicas() != 0:
@@ -183,8 +190,8 @@ func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
 	case mark.Before < 0:
 		return p, fmt.Errorf("its mark %s is not a replica count. Scale it up by hand, then run this again", api.ReplicasMark)
 	default:
-		p.Steps, ops = []string{fmt.Sprintf("scale it back to %d, and remove the mark", mark.Before)},
-			append(ops, api.Set("/spec/replicas", mark.Before))
+		p.Steps = []string{fmt.Sprintf("scale it back to %d, and remove the mark", mark.Before)}
+		ops = append(ops, api.Set("/spec/replicas", mark.Before))
 	}
 	p.patch(d.ResourceVersion, ops...)
 	return p, nil

@@ -15,7 +15,7 @@ import (
 // Work is what a fix has found to do.
 type Work struct {
 	Tasks []Task
-	// LeftOut says what was not looked at, on purpose. Unlisted tells of clusters that could not be listed.
+	// LeftOut says what was deliberately not read. Unlisted is the error for clusters that could not be listed.
 	LeftOut  []string
 	Unlisted error
 }
@@ -28,7 +28,7 @@ func (e Env) forEachCluster(ctx context.Context, r collect.Request, task func(cl
 	}
 	w := Work{LeftOut: check.NewRunner(inv).LeftOut(nil)}
 	for _, name := range inv.InScope() {
-		// Tasks plan side by side, and an inventory works its inputs out as they are first read.
+		// Inputs are computed on first use, which is not safe once the tasks plan concurrently.
 		inv.View(name, r.Needs).GapsOf(r.Needs...)
 		w.Tasks = append(w.Tasks, task(cluster{name, inv, r.Needs}))
 	}
@@ -47,7 +47,7 @@ type cluster struct {
 
 func (c cluster) view() *input.View { return c.inv.View(c.NamespacedName, c.needs) }
 
-// require returns an error unless the inputs were read. A cluster that is known to have none of something will do.
+// require returns an error unless the inputs were read. An object that is known not to exist is no error.
 func (c cluster) require(needs ...input.Need) error {
 	for _, g := range c.view().GapsOf(needs...) {
 		if g.Reason != input.NotFound {
@@ -61,7 +61,8 @@ func (c cluster) require(needs ...input.Need) error {
 func (e Env) reread(ctx context.Context, name types.NamespacedName, needs ...input.Need) (*input.View, error) {
 	r := collect.Request{Supervisor: true, Needs: needs}
 	if name.Name != "" {
-		r.Names, r.Supervisor = []types.NamespacedName{name}, false
+		r.Names = []types.NamespacedName{name}
+		r.Supervisor = false
 	}
 	inv, err := collect.Read(ctx, live.Reader{Supervisor: e.Supervisor}, r)
 	if err != nil {

@@ -27,16 +27,16 @@ type Task interface {
 	Verify(context.Context, *Plan) error
 }
 
-// vetted is a Task that judges the server's answer to its write, dry or real.
+// vetted is a Task that checks the server's response to its write, in a dry run too.
 type vetted interface {
 	Vet(p *Plan, answer []byte) error
 }
 
-// temporary is a Task whose write must be taken back, whatever happens after it.
+// temporary is a Task whose write must be reverted, whatever happens after it.
 type temporary interface {
 	Revert(*Plan) Task
-	// Borrowed names what the write takes, and says what state that is in until it is taken back.
-	Borrowed() (name, state string)
+	// Affected names the object that the write changes, and its state until the write is reverted.
+	Affected() (name, state string)
 }
 
 // Plan is data: what to show, and at most one write.
@@ -48,7 +48,7 @@ type Plan struct {
 	Backup *Backup
 	// UndoFrom returns the command that undoes the write from a backup file.
 	UndoFrom func(path string) string
-	// IfForbidden is the next step if the write is, when a login with more rights is not enough.
+	// IfForbidden is the next step if the write is forbidden, where asking for more RBAC rights would not help.
 	IfForbidden string
 	// Manifest is what -o manifest prints, if not the write as a command. It is
 	// set with nothing to write too, or git would prune the object.
@@ -75,7 +75,8 @@ func planFor(c types.NamespacedName) *Plan {
 }
 
 func (p *Plan) patch(resourceVersion api.Opaque, ops ...api.Operation) {
-	p.Action, p.Write = "patch", new(connect.PatchOf(p.Object, append(api.Patch{api.Lock(resourceVersion)}, ops...)))
+	p.Action = "patch"
+	p.Write = new(connect.PatchOf(p.Object, append(api.Patch{api.Lock(resourceVersion)}, ops...)))
 }
 
 // sameAs reports whether the operator would have been shown the same thing.
@@ -84,7 +85,7 @@ func (p *Plan) sameAs(shown *Plan) bool {
 		p.Rollout == shown.Rollout && slices.Equal(p.Steps, shown.Steps)
 }
 
-// verifyByPlanning takes a write to have held if planning again leaves nothing to write.
+// verifyByPlanning considers a write successful if planning again leaves nothing to write.
 func verifyByPlanning(ctx context.Context, t Task, p *Plan, held, undone string) error {
 	if p.Written.IsZero() {
 		return nil
@@ -152,8 +153,8 @@ const pollInterval = time.Second
 
 var errTimedOut = errors.New("timed out")
 
-// poll calls done until it is true. It rides out done's errors, of which it
-// returns the last if time runs out on one.
+// poll calls done until it is true. It retries after an error, and
+// returns that error if the last call before the timeout failed.
 func poll(ctx context.Context, interval, timeout time.Duration, done func(context.Context) (bool, error)) error {
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, interval, timeout, true, func(limited context.Context) (bool, error) {

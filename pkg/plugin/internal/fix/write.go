@@ -15,11 +15,11 @@ import (
 	"kubectl-vks/pkg/plugin/internal/connect"
 )
 
-// tries bounds the recomputing of a plan for an object that keeps changing.
-const tries = 5
+// maxAttempts bounds the recomputing of a plan for an object that keeps changing.
+const maxAttempts = 5
 
-// outage is how long a revert keeps trying. An API server that restarts is back by then.
-const outage = 45 * time.Second
+// revertTimeout is how long a revert keeps trying. An API server that restarts is back by then.
+const revertTimeout = 45 * time.Second
 
 var (
 	errPlanChanged = errors.New("it changed after the plan was shown, so nothing was written. Run the command again")
@@ -49,13 +49,13 @@ func (j *job) vet(answer []byte) error {
 	return nil
 }
 
-// lostRace is true when the object is no longer what the plan was made from.
-func lostRace(err error, w *connect.Write) bool {
+// isStale is true when the object is no longer what the plan was made from.
+func isStale(err error, w *connect.Write) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (apierrors.IsNotFound(err) && w.Method != http.MethodPost)
 }
 
 func (e *Executor) dryRun(ctx context.Context, j *job) error {
-	for range tries {
+	for range maxAttempts {
 		answer, err := e.Send(ctx, *j.plan.Write, true)
 		switch {
 		case err == nil:
@@ -63,7 +63,7 @@ func (e *Executor) dryRun(ctx context.Context, j *job) error {
 				return fmt.Errorf("in a dry run %w, so nothing was written", err)
 			}
 			return nil
-		case !lostRace(err, j.plan.Write):
+		case !isStale(err, j.plan.Write):
 			return e.refused(j.plan, err)
 		}
 		if err := j.refresh(ctx); err != nil || j.plan.Write == nil {
@@ -74,7 +74,7 @@ func (e *Executor) dryRun(ctx context.Context, j *job) error {
 }
 
 func (e *Executor) write(ctx context.Context, j *job) error {
-	for try := 1; try <= tries; try++ {
+	for attempt := 1; attempt <= maxAttempts; attempt++ {
 		// The lock covers one object, and the plan may rest on others that changed
 		// while the operator was thinking.
 		if err := j.refresh(ctx); err != nil || j.plan.Write == nil {
@@ -84,33 +84,34 @@ func (e *Executor) write(ctx context.Context, j *job) error {
 			return err
 		}
 		// Once a write is on its way, a signal must not hide what became of it.
-		steady := context.WithoutCancel(ctx)
-		answer, err := e.Send(steady, *j.plan.Write, false)
+		uninterruptible := context.WithoutCancel(ctx)
+		answer, err := e.Send(uninterruptible, *j.plan.Write, false)
 		code := connect.StatusCode(err)
 		switch {
 		case err == nil:
-			j.sent, j.plan.Written = true, time.Now()
+			j.sent = true
+			j.plan.Written = time.Now()
 			if err := j.vet(answer); err != nil {
 				return fmt.Errorf("on the write %w", err)
 			}
 			return nil
 		case code < http.StatusBadRequest || code >= http.StatusInternalServerError:
 			j.sent = true
-			return e.resolve(steady, j, err)
+			return e.checkLostWrite(uninterruptible, j, err)
 		}
 		e.discardBackup(j.plan)
-		if apierrors.IsTooManyRequests(err) && try < tries {
+		if apierrors.IsTooManyRequests(err) && attempt < maxAttempts {
 			time.Sleep(pollInterval)
-		} else if !lostRace(err, j.plan.Write) {
+		} else if !isStale(err, j.plan.Write) {
 			return e.refused(j.plan, err)
 		}
 	}
 	return errBusy
 }
 
-// resolve finds out whether a write whose reply was lost has been made. It never
+// checkLostWrite finds out whether a write whose reply was lost has been made. It never
 // sends it again.
-func (e *Executor) resolve(ctx context.Context, j *job, cause error) error {
+func (e *Executor) checkLostWrite(ctx context.Context, j *job, cause error) error {
 	fresh, err := j.task.Plan(ctx)
 	if err == nil && fresh.Write == nil {
 		j.plan.Written = time.Now()
@@ -158,25 +159,27 @@ func (e *Executor) saveBackup(p *Plan) error {
 // discardBackup removes the backup of a write that is known not to have happened.
 func (e *Executor) discardBackup(p *Plan) {
 	if p.Change.Backup != "" && os.Remove(p.Change.Backup) == nil {
-		_, _ = fmt.Fprintln(e.Log, "Removed that backup, as the server did not take the write") // a courtesy
+		_, _ = fmt.Fprintln(e.Log, "Removed that backup, as the server did not take the write") // the report says so too
 		p.Change.Backup, p.Undo = "", ""
 	}
 }
 
-// revert takes a temporary write back. It was part of the plan that was shown,
+// revert undoes a temporary write. It was part of the plan that was shown,
 // so it does not ask, and it outlasts a signal and a short outage.
 func (e *Executor) revert(ctx context.Context, t temporary, shown *Plan) error {
 	task := t.Revert(shown)
-	name, state := t.Borrowed()
+	name, state := t.Affected()
 	ctx = context.WithoutCancel(ctx)
 	var err error
-	for try, start := 0, time.Now(); try < tries || time.Since(start) < outage; try++ {
+	start := time.Now()
+	for attempt := 0; attempt < maxAttempts || time.Since(start) < revertTimeout; attempt++ {
 		if err != nil {
 			e.Status.Report(fmt.Sprintf("Still trying to restore %s: %s", shown.Object, err))
 		}
-		time.Sleep(time.Duration(min(try, tries)) * pollInterval)
+		time.Sleep(time.Duration(min(attempt, maxAttempts)) * pollInterval)
 		j := &job{task: task}
-		if j.plan, err = task.Plan(ctx); err == nil && j.plan.Write != nil {
+		j.plan, err = task.Plan(ctx)
+		if err == nil && j.plan.Write != nil {
 			err = e.write(ctx, j)
 		}
 		if err == nil {

@@ -7,13 +7,13 @@ import (
 	"github.com/carvel-dev/semver/v4"
 )
 
-// Constraint is a set of versions. The zero value has all.
+// Constraint is a set of versions. The zero value admits every version.
 type Constraint struct {
 	text   string
 	admits func(Version) bool
 }
 
-// AtLeast returns the constraint of a minor and all after it, or none if floor is zero.
+// AtLeast returns a constraint that admits a minor version and all later ones, or every version if floor is zero.
 func AtLeast(floor Version) Constraint {
 	if floor.IsZero() {
 		return Constraint{}
@@ -21,21 +21,21 @@ func AtLeast(floor Version) Constraint {
 	return Constraint{floor.String() + " or later", func(v Version) bool { return v.AtLeast(floor) }}
 }
 
-// A suffix, as in 3.4.0-0 or 1.30.0+vmware.1, takes no part here.
+// A suffix, as in 3.4.0-0 or 1.30.0+vmware.1, is ignored in a constraint.
 var constraintVersion = regexp.MustCompile(`v?\d+\.\d+(\.\d+)?([+-][0-9A-Za-z.+-]+)?(\.[x*])?`)
 
 // ParseConstraint reads one of Carvel's, such as ">=3.4.0 <4.0.0".
 func ParseConstraint(text string) (Constraint, bool) {
-	plain := constraintVersion.ReplaceAllStringFunc(strings.ReplaceAll(text, ",", " "), func(word string) string {
+	normalized := constraintVersion.ReplaceAllStringFunc(strings.ReplaceAll(text, ",", " "), func(word string) string {
 		if v := VersionOf(word); !v.IsZero() {
 			return v.numbers().String()
 		}
 		return strings.Replace(strings.TrimPrefix(word, "v"), "*", "x", 1)
 	})
-	if !strings.ContainsAny(plain, "0123456789") {
+	if !strings.ContainsAny(normalized, "0123456789") {
 		return Constraint{}, false
 	}
-	within, err := semver.ParseRange(strings.Join(strings.Fields(plain), " "))
+	within, err := semver.ParseRange(strings.Join(strings.Fields(normalized), " "))
 	return Constraint{strings.TrimSpace(text), func(v Version) bool { return within(v.numbers()) }}, err == nil
 }
 

@@ -65,7 +65,7 @@ func (v PackageVersion) ambiguous(o PackageVersion) bool {
 	}
 	for i := range min(len(x), len(y)) {
 		if carvel := x[i].Compare(y[i]); carvel != 0 {
-			return carvel*cmp.Compare(natural(x[i].String(), y[i].String()), 0) < 0
+			return carvel*cmp.Compare(compareNatural(x[i].String(), y[i].String()), 0) < 0
 		}
 	}
 	return false

@@ -59,7 +59,7 @@ var firstWithoutTKC = Minor(1, 33)
 // FirstWithoutBootstrap is the first minor all of whose add-ons are the add-on framework's, and not a ClusterBootstrap's.
 var FirstWithoutBootstrap = Minor(1, 37)
 
-// Needs is what a cluster asks of any release, as admission resolves one. The zero value asks nothing.
+// Needs are the conditions that admission applies when it resolves a cluster's release. The zero value has none.
 type Needs struct {
 	// Selector is the cluster's annotation resolve-tkr, or nil.
 	Selector labels.Selector
@@ -90,7 +90,7 @@ func (r *Release) LegacyOS() string {
 	return cmp.Or(r.Labels["os-name"], "photon")
 }
 
-// Spelling is what to write in spec.topology.version to move to r from a version.
+// Spelling returns the value for spec.topology.version that moves a cluster from a version to r.
 func (r *Release) Spelling(from Version) Version {
 	if !r.Legacy && (r.SharesBuild || (r.Kubernetes.Covers(from) && r.Version != from)) {
 		return r.Version
@@ -98,7 +98,7 @@ func (r *Release) Spelling(from Version) Version {
 	return r.Kubernetes
 }
 
-// Position is where a cluster stands before a hop.
+// Position is a cluster's version and packages before a hop.
 type Position struct {
 	Version  Version
 	Packages []Package
@@ -148,7 +148,7 @@ func (p Position) Obstacle(r *Release) *Obstacle {
 	return nil
 }
 
-// After returns where the cluster stands once it runs r.
+// After returns the cluster's position once it runs r.
 func (p Position) After(r *Release) Position {
 	next := Position{Version: r.Version, TKC: p.TKC, Needs: p.Needs}
 	next.Packaged = !r.Legacy && (len(r.Packages) > 0 || r.Version.AtLeast(FirstWithoutBootstrap))
@@ -201,7 +201,7 @@ func (c Catalog) Exact(v Version) *Release {
 }
 
 // Resolve returns the release that v names: itself, or the newest with that prefix that
-// admission would take, or else the nearest to that, so that its fault shows.
+// admission would take, or else the closest match, so that its problem can be reported.
 func (c Catalog) Resolve(v Version, from Position) *Release {
 	usable := func(r *Release) bool { return v.Covers(r.Version) && r.Unusable == nil }
 	selected := func(r *Release) bool { return usable(r) && from.refusal(r) == nil && (!r.Legacy || !from.Packaged) }

@@ -13,7 +13,7 @@ type Route struct {
 	Stop *Stop
 }
 
-// Stop is why a route goes no further, and what would let it.
+// Stop says why a route ends before its goal, and how to remove the obstacle.
 type Stop struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
@@ -55,40 +55,44 @@ func (c Catalog) Route(from Position, goal Version) Route {
 	return Route{Hops: end.hops(), Stop: c.stop(end.Position, goal)}
 }
 
-// RouteAvoiding is Route without the releases that bad reports, as far as that gets the cluster to the same minor.
-// Each of bads is given up after those that follow it.
-func (c Catalog) RouteAvoiding(from Position, goal Version, bads ...func(*Release) bool) Route {
-	plain := c.Route(from, goal)
-	for ; len(bads) > 0 && len(plain.Hops) > 0; bads = bads[:len(bads)-1] {
+// RouteAvoiding is Route without the releases that the filters report as bad, provided that it reaches the same minor
+// in as many hops. If it does not, the filters are dropped one by one, starting with the last.
+func (c Catalog) RouteAvoiding(from Position, goal Version, filters ...func(*Release) bool) Route {
+	direct := c.Route(from, goal)
+	for ; len(filters) > 0 && len(direct.Hops) > 0; filters = filters[:len(filters)-1] {
 		rest := c
-		for _, bad := range bads {
+		for _, bad := range filters {
 			rest = rest.without(bad, from, goal)
 		}
 		if len(rest) == len(c) {
 			break
 		}
 		route := rest.Route(from, goal)
-		if n := len(route.Hops); n == len(plain.Hops) && (route.Stop == nil) == (plain.Stop == nil) &&
-			route.Hops[n-1].Version.MinorsAbove(plain.Hops[n-1].Version) == 0 {
-			route.Stop = plain.Stop
+		if n := len(route.Hops); n == len(direct.Hops) && (route.Stop == nil) == (direct.Stop == nil) &&
+			route.Hops[n-1].Version.MinorsAbove(direct.Hops[n-1].Version) == 0 {
+			route.Stop = direct.Stop
 			return route
 		}
 	}
-	return plain
+	return direct
 }
 
-// without drops the bad releases that another of their minor can stand in for.
+// without drops the bad releases whose minor also has a good release.
 func (c Catalog) without(bad func(*Release) bool, from Position, goal Version) Catalog {
-	good, standIn, standInAtGoal := map[*Release]bool{}, map[Version]bool{}, map[Version]bool{}
+	good := map[*Release]bool{}
+	// These have the minors with a good release, and with one that the goal covers.
+	hasGood, hasGoodAtGoal := map[Version]bool{}, map[Version]bool{}
 	for _, r := range c {
 		if r.Version.Compare(from.Version) > 0 && r.Unusable == nil && from.refusal(r) == nil && !bad(r) {
 			minor := r.Version.ToMinor()
-			good[r], standIn[minor], standInAtGoal[minor] = true, true, standInAtGoal[minor] || goal.Covers(r.Version)
+			good[r] = true
+			hasGood[minor] = true
+			hasGoodAtGoal[minor] = hasGoodAtGoal[minor] || goal.Covers(r.Version)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(c), func(r *Release) bool {
 		minor := r.Version.ToMinor()
-		return !good[r] && standIn[minor] && (!goal.Covers(r.Version) || standInAtGoal[minor])
+		return !good[r] && hasGood[minor] && (!goal.Covers(r.Version) || hasGoodAtGoal[minor])
 	})
 }
 
@@ -99,14 +103,14 @@ func (c Catalog) explore(from Position) []*step {
 	steps := []*step{{Position: from}}
 	seen := map[string]bool{}
 	// From positions with the same packages a release leads to the same position, so it is taken once for them all.
-	untaken := map[string]Catalog{}
+	remaining := map[string]Catalog{}
 	for i := 0; i < len(steps); i++ {
 		packages := steps[i].packageKey()
-		if _, begun := untaken[packages]; !begun {
-			untaken[packages] = slices.Clone(c)
+		if _, ok := remaining[packages]; !ok {
+			remaining[packages] = slices.Clone(c)
 		}
 		taken := map[*Release]bool{}
-		for _, r := range untaken[packages].Safe(steps[i].Position) {
+		for _, r := range remaining[packages].Safe(steps[i].Position) {
 			next := steps[i].After(r)
 			if key := next.Version.String() + next.packageKey(); !seen[key] {
 				seen[key] = true
@@ -115,7 +119,7 @@ func (c Catalog) explore(from Position) []*step {
 			taken[r] = true
 		}
 		if len(taken) > 0 {
-			untaken[packages] = slices.DeleteFunc(untaken[packages], func(r *Release) bool { return taken[r] })
+			remaining[packages] = slices.DeleteFunc(remaining[packages], func(r *Release) bool { return taken[r] })
 		}
 	}
 	return steps
@@ -156,39 +160,41 @@ func (c Catalog) stop(end Position, goal Version) *Stop {
 	if goal.IsZero() && (len(c) == 0 || c[0].Version.MinorsAbove(end.Version) <= 0) {
 		return nil
 	}
-	wanted := Minor(end.Version.Major, end.Version.Minor+1)
+	desired := Minor(end.Version.Major, end.Version.Minor+1)
 	if !goal.IsZero() && goal.MinorsAbove(end.Version) <= 1 {
-		wanted = goal
+		desired = goal
 	}
-	subject, o := wanted, end.RefusalOfVersion(wanted)
-	if r := c.Resolve(wanted, end); o == nil && r != nil {
-		subject, o = r.Version, end.Obstacle(r)
+	subject := desired
+	o := end.RefusalOfVersion(desired)
+	if r := c.Resolve(desired, end); o == nil && r != nil {
+		subject = r.Version
+		o = end.Obstacle(r)
 	}
 	if o == nil {
 		o = &Obstacle{NoRelease, "is not among this Supervisor's releases"}
 	}
-	return &Stop{Reason: o.Reason, Message: fmt.Sprintf("%s %s.", subject, o.Detail), Remedy: o.Remedy(wanted)}
+	return &Stop{Reason: o.Reason, Message: fmt.Sprintf("%s %s.", subject, o.Detail), Remedy: o.Remedy(desired)}
 }
 
-// Remedy says what would remove the obstacle on the way to wanted.
-func (o *Obstacle) Remedy(wanted Version) string {
+// Remedy says what would remove the obstacle on the way to desired.
+func (o *Obstacle) Remedy(desired Version) string {
 	switch o.Reason {
 	case NeedsCluster:
 		return "Retire the TanzuKubernetesCluster first, so that its Cluster is managed directly."
 	case NotCompatible:
-		return "Upgrade the VKS service to a version that supports " + wanted.ToMinor().String() + "."
+		return "Upgrade the VKS service to a version that supports " + desired.ToMinor().String() + "."
 	case NotReady:
 		return "Synchronize the content library, so that the release's images are present."
 	case Deactivated:
 		return "Ask the Supervisor's administrator why the release was deactivated."
 	case LowersPackages, LegacyTarget:
-		return "Import a later " + wanted.ToMinor().String() + " release into the content library."
+		return "Import a later " + desired.ToMinor().String() + " release into the content library."
 	case NotSelected:
 		return "Change or remove that annotation, or take a release that it selects."
 	case OtherOS:
 		return "Take the release of the cluster's own operating system."
 	case NoRelease:
-		return "Import a " + wanted.String() + " release into the content library."
+		return "Import a " + desired.String() + " release into the content library."
 	}
 	return "Upgrade one minor version at a time, and never back."
 }

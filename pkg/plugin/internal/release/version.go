@@ -35,26 +35,26 @@ func ParseVersion(s string) (Version, error) {
 	for part := range strings.SplitSeq(numbers, ".") {
 		n, err := strconv.Atoi(part)
 		if err != nil || len(part) > 6 || v.parts == len(parts) {
-			return Version{}, notAVersion(s)
+			return Version{}, invalidVersion(s)
 		}
 		parts[v.parts] = n
 		v.parts++
 	}
 	if v.parts < 2 || v.Suffix != "" && (v.parts < 3 || !isSuffix(v.Suffix)) {
-		return Version{}, notAVersion(s)
+		return Version{}, invalidVersion(s)
 	}
 	v.Major, v.Minor, v.Patch = parts[0], parts[1], parts[2]
 	return v, nil
 }
 
-func notAVersion(s string) error {
+func invalidVersion(s string) error {
 	return fmt.Errorf("%q is not a version like 1.33, v1.33.1 or v1.33.1+vmware.1-fips-vkr.2", s)
 }
 
 func isSuffix(s string) bool {
-	isMark := func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }
-	isForeign := func(r rune) bool { return isMark(r) && r != '.' && r != '+' && r != '-' }
-	return len(s) > 1 && !isMark(rune(s[1])) && !strings.ContainsFunc(s, isForeign) && !strings.Contains(s, "---")
+	isPunctuation := func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }
+	isInvalid := func(r rune) bool { return isPunctuation(r) && r != '.' && r != '+' && r != '-' }
+	return len(s) > 1 && !isPunctuation(rune(s[1])) && !strings.ContainsFunc(s, isInvalid) && !strings.Contains(s, "---")
 }
 
 // VersionOf is ParseVersion for a field that may be empty or malformed, which
@@ -143,12 +143,12 @@ func (v Version) Compare(o Version) int {
 	return cmp.Or(
 		cmp.Compare(v.MinorsAbove(o), 0),
 		cmp.Compare(v.Patch, o.Patch),
-		natural(v.Suffix, o.Suffix),
+		compareNatural(v.Suffix, o.Suffix),
 	)
 }
 
-// natural compares as a person would: 9 is below 10, wherever the number stands.
-func natural(a, b string) int {
+// compareNatural compares as a person would: 9 is below 10, wherever the number stands.
+func compareNatural(a, b string) int {
 	for a != "" && b != "" {
 		x, y := leadingDigits(a), leadingDigits(b)
 		if x == "" || y == "" {

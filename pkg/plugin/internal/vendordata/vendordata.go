@@ -1,4 +1,4 @@
-// Package vendordata holds what only the vendor's documents tell: VKS's versions, ends of support and known issues.
+// Package vendordata holds the facts that are only in the vendor's documents: VKS's versions, ends of support and known issues.
 package vendordata
 
 import (
@@ -36,7 +36,7 @@ type Service struct {
 	Version       release.Version `yaml:"version"`
 	OldestCluster release.Version `yaml:"oldestCluster"`
 	NewestCluster release.Version `yaml:"newestCluster"`
-	// From is the oldest version from which it can be reached, and Supervisor the oldest Kubernetes that it runs on.
+	// From is the oldest VKS version that can be upgraded to it. Supervisor is the oldest Supervisor Kubernetes that it runs on.
 	From           release.Version `yaml:"from"`
 	Supervisor     release.Version `yaml:"supervisor"`
 	DropsTKC       bool            `yaml:"dropsTanzuKubernetesCluster"`
@@ -53,10 +53,10 @@ type Support struct {
 	Source string `yaml:"source"`
 }
 
-// GatedWebhook is a product whose validating webhooks close VKS's gate.
+// GatedWebhook is a product whose validating webhooks make VKS refuse an upgrade.
 type GatedWebhook struct {
 	Product string `yaml:"product"`
-	// NameHas are parts of its webhooks' names. Confirmed is true if such a name was seen refused.
+	// NameHas are parts of its webhooks' names. Confirmed is true if VKS is known to have refused such a name.
 	NameHas   []string `yaml:"nameHas"`
 	Confirmed bool     `yaml:"confirmed"`
 	Source    string   `yaml:"source"`
@@ -67,7 +67,8 @@ type Day struct{ time.Time }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Day) UnmarshalText(text []byte) (err error) {
-	if d.Time, err = time.Parse(time.DateOnly, string(text)); err != nil {
+	d.Time, err = time.Parse(time.DateOnly, string(text))
+	if err != nil {
 		return fmt.Errorf("%q is not a day like 2027-01-31", text)
 	}
 	return nil
@@ -113,10 +114,10 @@ func parse(text []byte, file string) (*Data, error) {
 	if err := document.DecodeOwn(documents[0], d); err != nil {
 		return nil, err
 	}
-	unnamed := slices.ContainsFunc(d.Services, func(s Service) bool { return s.Version.IsZero() }) ||
+	incompleteRow := slices.ContainsFunc(d.Services, func(s Service) bool { return s.Version.IsZero() }) ||
 		slices.ContainsFunc(d.Support, func(s Support) bool { return s.Minor.IsZero() || s.Ends.IsZero() })
 	// The rules come last, so a file that was cut off has none.
-	if d.Date.IsZero() || len(d.Services) == 0 || len(d.Rules) == 0 || unnamed {
+	if d.Date.IsZero() || len(d.Services) == 0 || len(d.Rules) == 0 || incompleteRow {
 		return nil, fmt.Errorf("line %d: it lacks its date, services or rules, or a row's version. %s", documents[0].Line, start)
 	}
 	slices.SortFunc(d.Services, func(a, b Service) int { return a.Version.Compare(b.Version) })
