@@ -98,7 +98,7 @@ var ClusterAddons = input.Define(input.Definition{
 	func(v *input.View) []*api.ClusterAddon {
 		addons, gaps := input.TryList[*api.ClusterAddon](v, clusterAddonResource)
 		// They are needed only for a cluster that shows signs of the framework.
-		if c := input.Partial(v, Cluster); usesFramework(c) || c.Version.AtLeast(firstWithAddonCNI) {
+		if c := input.Partial(v, Cluster); usesFramework(c) || c.Version.AtLeastMinor(firstWithAddonCNI) {
 			v.AddGaps(gaps...)
 		}
 		return addons

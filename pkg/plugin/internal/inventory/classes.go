@@ -50,7 +50,7 @@ func MaxSupported(class *api.ClusterClass) release.Version {
 // Supports reports whether a class can run a Kubernetes version.
 func Supports(class *api.ClusterClass, v release.Version) bool {
 	lowest, highest := release.VersionOf(class.Labels[api.MinSupportedLabel]), MaxSupported(class)
-	return (lowest.IsZero() || v.AtLeast(lowest)) && (highest.IsZero() || highest.AtLeast(v))
+	return (lowest.IsZero() || v.AtLeastMinor(lowest)) && (highest.IsZero() || highest.AtLeastMinor(v))
 }
 
 // Rebases reports whether a change of version also moves the cluster to a newer class.

@@ -76,10 +76,10 @@ func readBootstrap(v *input.View) (*api.ClusterBootstrap, input.Gaps) {
 	bootstraps, gaps := input.TryList[*api.ClusterBootstrap](v, bootstrapResource)
 	bootstrap := first(bootstraps)
 	spec, _ := storedSpec(v)
-	obsolete := spec.Version.AtLeast(release.FirstWithoutBootstrap) && !addonRelease(bootstrap).AtLeast(release.FirstWithoutBootstrap)
+	obsolete := spec.Version.AtLeastMinor(release.FirstWithoutBootstrap) && !addonRelease(bootstrap).AtLeastMinor(release.FirstWithoutBootstrap)
 	// It is not certain in which version the last add-on moves to the framework.
 	removedEarly := bootstrap == nil && gaps.First(input.Unknown) == nil &&
-		spec.Version.AtLeast(firstWithAddonCNI) && usesFramework(spec.Cluster)
+		spec.Version.AtLeastMinor(firstWithAddonCNI) && usesFramework(spec.Cluster)
 	if obsolete || removedEarly {
 		return nil, input.Gaps{{Reason: input.AddonFramework}}
 	}
@@ -99,7 +99,7 @@ var Position = input.Define(input.Definition{Name: "the installed packages", Fro
 		packages, desired := input.Partial(v, Addons).Packages, input.Partial(v, RunningRelease).Desired
 		return release.Position{
 			Version: desired, Packages: packages, TKC: input.Partial(v, Spec).TKC, Needs: input.Partial(v, ReleaseNeeds),
-			Packaged: len(packages) > 0 || desired.AtLeast(release.FirstWithoutBootstrap),
+			Packaged: len(packages) > 0 || desired.AtLeastMinor(release.FirstWithoutBootstrap),
 		}
 	})
 

@@ -13,12 +13,12 @@ type Constraint struct {
 	admits func(Version) bool
 }
 
-// AtLeast returns a constraint that admits a minor version and all later ones, or every version if floor is zero.
-func AtLeast(floor Version) Constraint {
+// AtLeastMinor returns a constraint that admits a minor version and all later ones, or every version if floor is zero.
+func AtLeastMinor(floor Version) Constraint {
 	if floor.IsZero() {
 		return Constraint{}
 	}
-	return Constraint{floor.String() + " or later", func(v Version) bool { return v.AtLeast(floor) }}
+	return Constraint{floor.String() + " or later", func(v Version) bool { return v.AtLeastMinor(floor) }}
 }
 
 // A suffix, as in 3.4.0-0 or 1.30.0+vmware.1, is ignored in a constraint.

@@ -83,7 +83,7 @@ func (c Change) String() string {
 // Downgrades returns the installed packages that r ships at a lower version,
 // and those whose order is in doubt. A package that r drops is neither.
 func (r *Release) Downgrades(installed []Package) (certain, doubtful []Change) {
-	if r.Version.AtLeast(FirstWithoutBootstrap) {
+	if r.Version.AtLeastMinor(FirstWithoutBootstrap) {
 		return nil, nil
 	}
 	for _, have := range installed {

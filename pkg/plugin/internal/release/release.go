@@ -124,7 +124,7 @@ func (p Position) RefusalOfVersion(v Version) *Obstacle {
 		return &Obstacle{Lower, "is lower than " + p.Version.String()}
 	case v.MinorsAbove(p.Version) > 1:
 		return &Obstacle{SkipsMinor, fmt.Sprintf("skips %s", Minor(p.Version.Major, p.Version.Minor+1))}
-	case p.TKC && v.AtLeast(firstWithoutTKC):
+	case p.TKC && v.AtLeastMinor(firstWithoutTKC):
 		return &Obstacle{NeedsCluster, "cannot run on a TanzuKubernetesCluster"}
 	}
 	return nil
@@ -151,7 +151,7 @@ func (p Position) Obstacle(r *Release) *Obstacle {
 // After returns the cluster's position once it runs r.
 func (p Position) After(r *Release) Position {
 	next := Position{Version: r.Version, TKC: p.TKC, Needs: p.Needs}
-	next.Packaged = !r.Legacy && (len(r.Packages) > 0 || r.Version.AtLeast(FirstWithoutBootstrap))
+	next.Packaged = !r.Legacy && (len(r.Packages) > 0 || r.Version.AtLeastMinor(FirstWithoutBootstrap))
 	if !p.Packaged && len(p.Packages) == 0 {
 		// Which packages a legacy cluster will get is not known, so assume all.
 		next.Packages = r.Packages

@@ -99,8 +99,8 @@ func (v Version) MinorsAbove(o Version) int {
 	return (v.Major-o.Major)*minorsPerMajor + v.Minor - o.Minor
 }
 
-// AtLeast reports whether v is of o's minor version or a later one.
-func (v Version) AtLeast(o Version) bool { return !v.IsZero() && v.MinorsAbove(o) >= 0 }
+// AtLeastMinor reports whether v is of o's minor version or a later one. Unlike Reaches, it ignores the patch.
+func (v Version) AtLeastMinor(o Version) bool { return !v.IsZero() && v.MinorsAbove(o) >= 0 }
 
 // Reaches reports whether v is floor or later, by their numbers alone. A minor alone counts from its first patch.
 func (v Version) Reaches(floor Version) bool {

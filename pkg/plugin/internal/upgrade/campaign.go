@@ -39,7 +39,7 @@ func (c *campaign) order(service, goal, newest release.Version) release.Version 
 		}
 		// A cluster's upgrade must have finished before that of the service starts.
 		c.upgradeWhile(func(cluster *campaignCluster) bool {
-			return cluster.inProgress || !cluster.version.AtLeast(next.OldestCluster)
+			return cluster.inProgress || !cluster.version.AtLeastMinor(next.OldestCluster)
 		})
 		newest = next.NewestCluster
 		service = next.Version
@@ -49,7 +49,7 @@ func (c *campaign) order(service, goal, newest release.Version) release.Version 
 		c.steps = append(c.steps, report.PlanStep{Kind: report.ServiceStep, To: service.String(), Clusters: []string{}})
 	}
 	c.upgradeWhile(func(cluster *campaignCluster) bool {
-		return newest.IsZero() || cluster.inProgress || newest.AtLeast(cluster.hops[0])
+		return newest.IsZero() || cluster.inProgress || newest.AtLeastMinor(cluster.hops[0])
 	})
 	return service
 }
@@ -58,7 +58,7 @@ func (c *campaign) order(service, goal, newest release.Version) release.Version 
 func (c *campaign) nextService(service, goal, newest release.Version) (vendordata.Service, bool) {
 	for _, next := range slices.Backward(c.vendor.Services) {
 		ahead := next.Version.MinorsAbove(service) > 0 || next.Version.MinorsAbove(goal) == 0
-		if !ahead || !goal.AtLeast(next.Version) || !service.AtLeast(next.From) {
+		if !ahead || !goal.AtLeastMinor(next.Version) || !service.AtLeastMinor(next.From) {
 			continue
 		}
 		c.tooOld = c.unableToReach(next.OldestCluster, newest)
@@ -72,11 +72,11 @@ func (c *campaign) nextService(service, goal, newest release.Version) (vendordat
 
 // unableToReach names the clusters that cannot get to a minimum version, under a service that supports nothing above newest.
 func (c *campaign) unableToReach(minimum, newest release.Version) []string {
-	supported := newest.IsZero() || newest.AtLeast(minimum)
+	supported := newest.IsZero() || newest.AtLeastMinor(minimum)
 	var names []string
 	for _, cluster := range c.clusters {
-		hasRoute := slices.ContainsFunc(cluster.hops, func(hop release.Version) bool { return hop.AtLeast(minimum) })
-		reaches := cluster.version.AtLeast(minimum) || (hasRoute && supported)
+		hasRoute := slices.ContainsFunc(cluster.hops, func(hop release.Version) bool { return hop.AtLeastMinor(minimum) })
+		reaches := cluster.version.AtLeastMinor(minimum) || (hasRoute && supported)
 		if !reaches {
 			names = append(names, cluster.name)
 		}

@@ -38,7 +38,7 @@ func TestNoStepLeavesAClusterOutsideItsServicesRange(t *testing.T) {
 			to := release.VersionOf(step.To)
 			if step.Kind == report.ServiceStep {
 				next, _ := vendor.Service(to)
-				if next.Version.MinorsAbove(service.Version) <= 0 || !service.Version.AtLeast(next.From) {
+				if next.Version.MinorsAbove(service.Version) <= 0 || !service.Version.AtLeastMinor(next.From) {
 					t.Fatalf("seed %d: the service goes from %s to %s", seed, service.Version, to)
 				}
 				if service = next; i > 0 && i < len(c.steps)-1 {

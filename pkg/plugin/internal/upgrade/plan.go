@@ -182,13 +182,13 @@ func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, 
 	router := router{p.PathOptions, p.inv, p.runner}
 	// A cluster that is upgraded only for the service goes no further than the service requires.
 	minimum := p.final.OldestCluster
-	if !minimum.IsZero() && !router.Goal.AtLeast(minimum) && (router.Goal.IsZero() || !running.AtLeast(minimum)) {
+	if !minimum.IsZero() && !router.Goal.AtLeastMinor(minimum) && (router.Goal.IsZero() || !running.AtLeastMinor(minimum)) {
 		router.Goal = minimum
 	}
 	onlyForService := router.Goal != p.Goal
 	route, hops := router.find(cluster)
 	pending := &campaignCluster{name: plain.Line(cluster.String()), version: running, inProgress: len(hops) > 0 && route.Hops[0].UnderWay}
-	if onlyForService && running.AtLeast(router.Goal) && !pending.inProgress {
+	if onlyForService && running.AtLeastMinor(router.Goal) && !pending.inProgress {
 		hops = nil
 	}
 	reached := running
@@ -236,7 +236,7 @@ func lacksRelease(stop *release.Stop) bool {
 
 // laterHops returns the hops that only a later VKS can offer, each as a minor version. It returns nil unless they lead to the goal.
 func (p *planner) laterHops(stop *release.Stop, reached, goal release.Version, tkc bool) []release.Version {
-	if !lacksRelease(stop) || p.newest.IsZero() || !reached.AtLeast(p.newest) || !p.final.NewestCluster.AtLeast(goal) {
+	if !lacksRelease(stop) || p.newest.IsZero() || !reached.AtLeastMinor(p.newest) || !p.final.NewestCluster.AtLeastMinor(goal) {
 		return nil
 	}
 	from := release.Position{Version: reached, TKC: tkc}

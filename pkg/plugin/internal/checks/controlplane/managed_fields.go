@@ -87,7 +87,7 @@ func stalls(p *check.Pass, field ownership.Field) string {
 	}
 	rejects := func(class string) bool {
 		v, builtin := inventory.BuiltinVersion(class)
-		return builtin && v.AtLeast(firstClassWithoutMounts)
+		return builtin && v.AtLeastMinor(firstClassWithoutMounts)
 	}
 	if class := spec.Cluster.Class.Name; rejects(class) {
 		return "new nodes of class " + class + " will not boot"
@@ -108,11 +108,11 @@ func stalls(p *check.Pass, field ownership.Field) string {
 
 func losesCloudProvider(p *check.Pass) bool {
 	desired, applied := check.Get(p, inventory.Spec).Version, release.VersionOf(check.Get(p, inventory.Ownership).Spec.Version)
-	if desired.AtLeast(firstWithoutCloudProvider) || applied.AtLeast(firstWithoutCloudProvider) {
+	if desired.AtLeastMinor(firstWithoutCloudProvider) || applied.AtLeastMinor(firstWithoutCloudProvider) {
 		return true
 	}
 	target, ok := p.Target()
-	return ok && target.Version.AtLeast(firstWithoutCloudProvider)
+	return ok && target.Version.AtLeastMinor(firstWithoutCloudProvider)
 }
 
 func ownershipRemedy(p *check.Pass, d ownership.Diagnosis) (remedy, command string) {

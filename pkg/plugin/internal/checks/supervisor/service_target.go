@@ -68,7 +68,7 @@ type limit struct {
 
 // serviceLimits prefers what the service's own Package says.
 func serviceLimits(p *check.Pass, table vendordata.Service) (from, supervisor limit) {
-	from, supervisor = limit{release.AtLeast(table.From), fromTable}, limit{release.AtLeast(table.Supervisor), fromTable}
+	from, supervisor = limit{release.AtLeastMinor(table.From), fromTable}, limit{release.AtLeastMinor(table.Supervisor), fromTable}
 	var newest *api.Package
 	version := func(pkg *api.Package) release.Version {
 		return release.VersionOf(cmp.Or(pkg.Spec.Version, strings.TrimPrefix(pkg.Name, api.ServicePackage+".")))
@@ -120,7 +120,7 @@ func inTheWay(p *check.Pass, c inventory.FleetCluster, lim vendordata.Service, t
 			Status: check.Unknown, Reason: input.NoVersion, Message: "No version can be read for the cluster.",
 			Remedy: "Compare it with the release notes by hand.", Command: p.On("get", c.Spec.Object.Ref(), "-o", "yaml"),
 		})
-	case !c.Running.AtLeast(lim.OldestCluster):
+	case !c.Running.AtLeastMinor(lim.OldestCluster):
 		findings = append(findings, check.Finding{
 			Status: check.Blocker, Reason: "ClusterTooOld",
 			Message: fmt.Sprintf("%s needs every cluster on %s or later, and this one is on %s.%s",

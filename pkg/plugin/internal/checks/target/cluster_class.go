@@ -63,7 +63,7 @@ func findClassFaults(p *check.Pass) []check.Finding {
 	if highest.IsZero() || spec.Rebases() {
 		return findings
 	}
-	if target, ok := p.Target(); !ok || highest.AtLeast(target.Version) {
+	if target, ok := p.Target(); !ok || highest.AtLeastMinor(target.Version) {
 		return findings
 	}
 	f := check.Finding{

@@ -47,7 +47,7 @@ func findDowngrades(p *check.Pass) []check.Finding {
 		inapplicable = check.NoTarget()
 	case target == nil:
 		inapplicable = check.Skip("NoSuchRelease", "The target does not exist, so it has no packages to compare.")
-	case target.Version.AtLeast(release.FirstWithoutBootstrap):
+	case target.Version.AtLeastMinor(release.FirstWithoutBootstrap):
 		inapplicable = check.Skip(input.AddonFramework, "The target's add-ons are the add-on framework's, and not its own packages.")
 	case target.Legacy:
 		inapplicable = check.Skip("LegacyRelease", "The target is a legacy release, which has no packages.")

@@ -53,7 +53,7 @@ func gateSays(p *check.Pass, name string) bool {
 func gatedWebhooks(p *check.Pass) []check.Finding {
 	service := check.Get(p, inventory.ServiceVersion)
 	if cluster := check.Get(p, inventory.Cluster); cluster.HasAnnotation(api.SkipChecksAnnotation) ||
-		(!service.IsZero() && !service.AtLeast(firstToGateWebhooks)) {
+		(!service.IsZero() && !service.AtLeastMinor(firstToGateWebhooks)) {
 		return nil
 	}
 	var findings []check.Finding
@@ -102,7 +102,7 @@ func gatedBudgets(p *check.Pass) []check.Finding {
 			f.Remedy = "Add a second worker. " + saveAndRestore
 			f.Message = fmt.Sprintf("The gate of VKS 3.7 refuses %s, though it allows evictions: it has %s, on the only worker.",
 				b.Ref(), plain.Count(len(pods), "pod"))
-			if !gateSays(p, b.Key()) && !check.Get(p, inventory.ServiceVersion).AtLeast(release.Minor(3, 7)) {
+			if !gateSays(p, b.Key()) && !check.Get(p, inventory.ServiceVersion).AtLeastMinor(release.Minor(3, 7)) {
 				f.Status, f.Risk = check.Warning, true
 			}
 		default:
