@@ -85,6 +85,9 @@ func TestArchivesThatAreRefused(t *testing.T) {
 		"more than 50000 entries":    zipped(many),
 		"nested more than 3 deep":    gzipped(gzipped(gzipped(gzipped("x")))),
 		"more than 64 directories":   tarred(map[string]string{strings.Repeat("d/", 1000) + "a.yaml": ""}),
+		"in the xz format":           "\xfd7zXZ\x00\x00\x04",
+		"several archives joined":    whole + whole,
+		"only one could be read":     zipped(map[string]string{"a.yaml": ""}) + zipped(map[string]string{"b.yaml": ""}),
 		"cut off or damaged":         whole[:len(whole)-3],
 		"twice":                      zipped(map[string]string{"a.yaml": "", "./a.yaml": ""}),
 		"no file of Kubernetes":      zipped(map[string]string{"notes.txt": "hello"}),
@@ -181,4 +184,41 @@ func FuzzManifests(f *testing.F) {
 	fuzzInput(f, "preflight --no-workload -f "+example+" --proposed -", "", "kind: Cluster\nspec: {{ .Values }}",
 		"{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {name: docs, namespace: team-a}, spec: {topology: {version: v1.33.1}}}",
 		"{apiVersion: run.tanzu.vmware.com/v1alpha3, kind: TanzuKubernetesCluster, metadata: {name: docs}, spec: {topology: {nodePools: [{}]}}}")
+}
+
+func TestWhatSupportBundlesHold(t *testing.T) {
+	const (
+		inShop = "workload/team-a/shop/"
+		pdb    = `"metadata": {"name": "db", "namespace": "db"}, "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "db"}}},
+  "status": {"observedGeneration": 1, "disruptionsAllowed": 0, "currentHealthy": 1, "desiredHealthy": 1, "expectedPods": 1}`
+		untyped = `{"metadata": {"resourceVersion": "1"}, "items": [{` + pdb + `}]}`
+		typed   = `{"kind": "PodDisruptionBudgetList", "apiVersion": "policy/v1", "items": [{` + pdb + "}]}\n"
+		events  = `{"kind": "EventList", "apiVersion": "v1", "items": []}` + "\n"
+		log     = "==== START logs for container c of pod db/db-0 ====\nerror: level: info\n"
+		logEnd  = "==== END logs for container c of pod db/db-0 ====\n"
+	)
+	s := oneCluster()
+	s.Cluster("shop").AddPod("db", "db-0", "np-1", "app: db")
+	s.Furnish()
+	for name, tc := range map[string]struct {
+		file, text string
+		code       int
+		says       string
+	}{
+		"a list without its kind":         {inShop + "poddisruptionbudgets.json", untyped, 3, "db/db"},
+		"the same, in a kind's directory": {inShop + "pod-disruption-budgets/db.json", untyped, 3, "db/db"},
+		"the same, of an unused kind":     {inShop + "configmaps.json", untyped, 0, "ready"},
+		"a list that is cut off":          {inShop + "pods.yaml", "items:\n- metadata: {name: a}\n", 1, "cut off"},
+		"logs between lists":              {inShop + "dump.txt", events + log + logEnd + log + logEnd + typed, 3, "db/db"},
+		"a dump that ends in a log":       {inShop + "dump.txt", events + log + "a: b: c\n", 1, "cut off"},
+		"a damaged log":                   {"logs/db/db-0/0.log.gz", gzipped("a log")[:12], 0, "pod log"},
+		"an unsupported archive":          {"more.tar.xz", "\xfd7zXZ\x00\x00\x04", 0, "xz is not supported"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := writeDump(t, s)
+			writeFile(t, filepath.Join(dir, tc.file), tc.text)
+			got := run(t, tc.code, "preflight", "-f", dir, "--assume-complete", "--check", "disruption-budget", "--as-of", "2026-03-10T14:40:00Z")
+			mustContain(t, strings.Join(strings.Fields(got.stdout+got.stderr), " "), tc.says)
+		})
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"compress/flate"
 	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,7 @@ var (
 	errTooLarge = limitError(fmt.Sprintf("it unpacks to more than %d GiB", MaxSize>>30))
 	errTooMany  = limitError(fmt.Sprintf("it has more than %d entries", MaxEntries))
 	errLongPath = limitError(fmt.Sprintf("it has a path that is more than %d directories deep", MaxPathDepth))
+	errJoined   = limitError("it is several archives joined together, of which only one could be read")
 	errTooDeep  = limitError(fmt.Sprintf("archives are nested more than %d deep", MaxDepth))
 )
 
@@ -51,8 +53,32 @@ func isTar(head []byte) bool {
 	return bytes.HasPrefix(mark, []byte("ustar\x00")) || bytes.HasPrefix(mark, []byte("ustar  \x00"))
 }
 
-// Is recognizes an archive by its first bytes, because mail systems rename files.
-func Is(head []byte) bool { return isGzip(head) || isZip(head) || isTar(head) }
+// Is recognizes an archive by its first bytes, because mail systems rename files. Its format may be unsupported.
+func Is(head []byte) bool {
+	return isGzip(head) || isZip(head) || isTar(head) || unsupportedFormat(head) != ""
+}
+
+// UnsupportedError is an archive in a format that is recognized, and not read.
+type UnsupportedError struct{ Format string }
+
+func (e UnsupportedError) Error() string {
+	return "it is in the " + e.Format + " format, which is not supported. Unpack it, or pack it again as .tar.gz or .zip"
+}
+
+var unsupportedMarks = map[string]string{"xz": "\xfd7zXZ\x00", "zstd": "\x28\xb5\x2f\xfd", "7z": "7z\xbc\xaf", "rar": "Rar!\x1a\x07"}
+
+func unsupportedFormat(head []byte) string {
+	for format, mark := range unsupportedMarks {
+		if bytes.HasPrefix(head, []byte(mark)) {
+			return format
+		}
+	}
+	// The byte after BZh is the block size.
+	if bytes.HasPrefix(head, []byte("BZh")) && bytes.HasPrefix(head[min(len(head), 4):], []byte("1AY&SY")) {
+		return "bzip2"
+	}
+	return ""
+}
 
 // usage is what an archive and those in it have unpacked to.
 type usage struct{ bytes, entries int64 }
@@ -77,6 +103,11 @@ type repacker struct {
 }
 
 func open(name string, data *io.SectionReader, used *usage) (fs.FS, error) {
+	head := make([]byte, headSize)
+	n, _ := data.ReadAt(head, 0) // reading on reports the error
+	if format := unsupportedFormat(head[:n]); format != "" {
+		return nil, UnsupportedError{format}
+	}
 	var packed bytes.Buffer
 	r := repacker{zip.NewWriter(&packed), used, map[string]bool{}}
 	fast, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
@@ -155,6 +186,9 @@ func (r repacker) zip(data *io.SectionReader) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return err
 	}
+	if followsAnotherZip(data) {
+		return errJoined
+	}
 	for _, f := range all.File {
 		if encrypted := f.Flags&1 != 0; encrypted {
 			return limitError("it needs a password")
@@ -172,14 +206,41 @@ func (r repacker) zip(data *io.SectionReader) error {
 	return nil
 }
 
+// padding takes what follows the end of a tar, which must be zeros.
+type padding struct{}
+
+func (padding) Write(p []byte) (int, error) {
+	if len(bytes.TrimLeft(p, "\x00")) > 0 {
+		return 0, errJoined
+	}
+	return len(p), nil
+}
+
+// followsAnotherZip reports whether a zip's directory is further into the file than its end record says.
+// Package zip would then read only one of the archives.
+func followsAnotherZip(data *io.SectionReader) bool {
+	const recordSize, maxComment = 22, 1 << 16
+	tailStart := max(data.Size()-recordSize-maxComment, 0)
+	tail := make([]byte, data.Size()-tailStart)
+	n, _ := data.ReadAt(tail, tailStart) // package zip has just read it
+	at := bytes.LastIndex(tail[:n], []byte("PK\x05\x06"))
+	isZip64 := bytes.Contains(tail[max(at-20, 0):max(at, 0)], []byte("PK\x06\x07"))
+	if at < 0 || n-at < recordSize || isZip64 {
+		return false
+	}
+	directorySize, directoryStart := binary.LittleEndian.Uint32(tail[at+12:]), binary.LittleEndian.Uint32(tail[at+16:])
+	return int64(directoryStart)+int64(directorySize) < tailStart+int64(at)
+}
+
 func (r repacker) tar(stream io.Reader) error {
 	for entries := tar.NewReader(stream); ; {
 		h, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			// gzip's checksum comes after the padding.
-			_, err = io.Copy(io.Discard, io.LimitReader(stream, MaxSize))
+			_, err = io.Copy(padding{}, io.LimitReader(stream, MaxSize))
 			return err
-		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
 			return err
 		}
 		name, err := r.admit(h.Name, h.Typeflag == tar.TypeDir || h.Typeflag == tar.TypeXGlobalHeader, h.Size)

@@ -86,7 +86,7 @@ func (l *loader) path(name string, stdin io.Reader) error {
 	}
 	text, err := document.ReadFS(l.fsys, name)
 	if err == nil {
-		err = l.text(name, text, document.StripConsole(text), l.supervisor)
+		err = l.text(name, text, stripNonObjects(text), l.supervisor)
 	}
 	return reading(name, err)
 }
@@ -103,7 +103,7 @@ func (l *loader) pipe(name string, r io.Reader) error {
 		data, err = document.Normalize(data)
 	}
 	if err == nil {
-		err = l.text(name, data, document.StripConsole(data), l.supervisor)
+		err = l.text(name, data, stripNonObjects(data), l.supervisor)
 	}
 	return reading(name, err)
 }
@@ -133,6 +133,8 @@ func (l *loader) visit(dir string, within []string) error {
 			l.skip(name, "hidden")
 		case entry.IsDir():
 			err = l.visit(name, append(slices.Clone(within), entry.Name()))
+		case isPodLog(name, within):
+			l.skip(name, "pod log")
 		case unpackedBeside(l.fsys, name):
 			l.skip(name, "unpacked beside it")
 		default:
@@ -144,7 +146,11 @@ func (l *loader) visit(dir string, within []string) error {
 
 func (l *loader) fileOrArchive(name string, within []string) error {
 	isArchive, err := l.fsys.Mount(name)
+	unsupported, isUnsupported := errors.AsType[archive.UnsupportedError](err)
 	switch {
+	case isUnsupported:
+		l.skip(name, unsupported.Format+" is not supported")
+		return nil
 	case err != nil:
 		return reading(name, err)
 	case isArchive:
@@ -173,11 +179,6 @@ func (l *loader) entry(name string, within []string) error {
 		l.skip(name, "not a regular file")
 		return nil
 	}
-	// A pod may log anything, objects and kubectl's errors too.
-	if path.Ext(name) == ".log" && slices.Contains(within, "logs") {
-		l.skip(name, "pod log")
-		return nil
-	}
 	cluster, misplaced := clusterAt(within)
 	isMetrics := cluster.Name != "" && strings.HasPrefix(path.Base(name), "metrics") && !hasDumpExtension(name)
 	if !isMetrics && !hasDumpExtension(name) && !document.StartsLikeDump(l.fsys, name) {
@@ -191,11 +192,11 @@ func (l *loader) entry(name string, within []string) error {
 	case isMetrics:
 		l.read++
 		return l.dumpOf(cluster).addMetrics(name, text)
-	case !document.LooksLikeDump(text):
+	case !document.LooksLikeDump(text) && !isNamedForKind(name):
 		l.skip(name, notADump)
 		return nil
 	}
-	failures := document.StripConsole(text)
+	failures := stripNonObjects(text)
 	named := hasDumpExtension(name)
 	switch {
 	case (failures == nil || !named) && isForeign(text, named):

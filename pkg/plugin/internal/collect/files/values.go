@@ -50,6 +50,12 @@ func (l *loader) item(raw []byte, into *batch, list envelope, depth int) error {
 	if err := json.Unmarshal(raw, &e, api.Lenient); err != nil && e.Kind == "" {
 		return errNotKubernetes
 	}
+	if isUntypedList(raw, e) {
+		e.APIVersion, e.Kind = "v1", "List"
+		if kind, found := kindNamedBy(into.file); found {
+			e.APIVersion, e.Kind = kind.GroupVersion().String(), kind.Kind+"List"
+		}
+	}
 	// The items of a list that came straight from a server have no kind.
 	if e.Kind == "" && !e.Items && list.Kind != "List" {
 		e.APIVersion, e.Kind = list.APIVersion, strings.TrimSuffix(list.Kind, "List")
