@@ -3,6 +3,8 @@ package plugin
 import (
 	"fmt"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -206,4 +208,20 @@ func TestReleasedMetricsAreKept(t *testing.T) {
 	if lost := old.Difference(now); lost.Len() > 0 || old.Len() == 0 {
 		t.Errorf("of %d metrics and labels, these are gone: %v", old.Len(), sets.List(lost))
 	}
+}
+
+// The credentials could list the other kinds that came with this one, so they were not an old role.
+func TestA403BesideNewerRightsIsUnknown(t *testing.T) {
+	files := readTree(t, rehearsalAndStatus+"snapshot")
+	forbid := regexp.MustCompile(`("kind": "MachineSet",[^}]*"state": )"Read"`)
+	index := files["/index.json"]
+	files["/index.json"] = forbid.ReplaceAllString(index, `$1"Forbidden"`)
+	if files["/index.json"] == index {
+		t.Fatal("the snapshot has no reading of MachineSets")
+	}
+	dir := t.TempDir()
+	for name, text := range files {
+		writeFile(t, filepath.Join(dir, name), text)
+	}
+	mustContain(t, run(t, 4, "preflight", "docs", "-f", dir).stdout, "may not list machinesets")
 }

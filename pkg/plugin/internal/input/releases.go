@@ -136,11 +136,17 @@ func (x *Index) predates(set *snapshot.Set, resource Resource, namespace string,
 	return false
 }
 
-// exceededBy reports whether a kind that the rights do not cover was listed, in a namespace or across all of them.
+// exceededBy reports whether a kind that the rights do not cover was listed on a server, in a namespace or across all of them.
 func (r rights) exceededBy(set *snapshot.Set, namespace string, inWorkload bool) bool {
-	return slices.ContainsFunc(api.Kinds(), func(kind *api.Kind) bool {
-		return !r.grantOnServer(kind, inWorkload) && set.WasListed(kind, namespace)
-	})
+	for _, d := range defined {
+		for _, resource := range d.Resources {
+			sameServer := (resource.Location == WorkloadCluster) == inWorkload
+			if sameServer && !r.grantOnServer(resource.Kind, inWorkload) && set.WasListed(resource.Kind, namespace) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // predatesWorkloadAccess reports whether a released version ran these checks with no access to workload clusters.

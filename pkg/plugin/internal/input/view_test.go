@@ -15,7 +15,11 @@ var (
 	shop = types.NamespacedName{Namespace: "team-a", Name: "shop"}
 	docs = types.NamespacedName{Namespace: "team-a", Name: "docs"}
 
-	pods    = Objects[api.Object](Definition{Name: "Pods", Resources: At(WorkloadCluster, api.Pods)})
+	pods = Objects[api.Object](Definition{Name: "Pods", Resources: At(WorkloadCluster, api.Pods)})
+	// A kind that can be listed counts as a sign of newer roles only if some input reads it.
+	_ = Objects[api.Object](Definition{Resources: slices.Concat(
+		At(WorkloadCluster, api.Claims), At(ClusterNamespace, api.Clusters, api.Machines, api.ControlPlanes, api.MachineSets),
+	)})
 	volumes = Objects[api.Object](Definition{Name: "volumes", Resources: At(WorkloadCluster, api.PersistentVolumes)})
 )
 
