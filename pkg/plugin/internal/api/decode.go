@@ -80,7 +80,8 @@ func describe(err error) error {
 // such as kubectl's last-applied one, can hold a whole object with its secrets.
 func keptAnnotations(all map[string]string) map[string]string {
 	maps.DeleteFunc(all, func(key, _ string) bool {
-		return !hasAnyPrefix(key, podSecurityAnnotations) && !slices.Contains(annotationsRead, key) && !hasAnyPrefix(key, annotationPrefixesRead)
+		keepsValue := hasAnyPrefix(key, podSecurityAnnotations) || slices.Contains(annotationsRead, key)
+		return !keepsValue && !hasAnyPrefix(key, annotationPrefixesRead)
 	})
 	if len(all) == 0 {
 		return nil

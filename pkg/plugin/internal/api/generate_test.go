@@ -51,6 +51,7 @@ func newFiller(seed int64) *randfill.Filler {
 		func(m *metav1.ObjectMeta, c randfill.Continue) {
 			c.FillNoCustom(m)
 			m.Annotations = map[string]string{}
+			//nolint:staticcheck // Older versions of Pod Security read the seccomp annotations.
 			for _, key := range []string{
 				corev1.SeccompPodAnnotationKey, corev1.SeccompContainerAnnotationKeyPrefix + "a",
 				corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix + "a", corev1.LastAppliedConfigAnnotation,

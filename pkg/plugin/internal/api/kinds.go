@@ -121,8 +121,6 @@ var (
 		Name: "Namespace", Resource: "namespaces", Versions: v1, ClusterScoped: true, MetadataOnly: true, Essential: true,
 	})
 	ResourceQuotas = declare[ResourceQuota](Kind{Name: "ResourceQuota", Resource: "resourcequotas", Versions: v1, Essential: true})
-	// Revision 3 of Pod came after the release 3c08431. It adds every volume that is not a claim, the hosts of probes
-	// and lifecycle hooks, the seccomp annotations, and empty selectors in pod affinity and topology spread.
 	Pods           = declare[Pod](Kind{Name: "Pod", Resource: "pods", Versions: v1, Revision: 3})
 	Events         = declare[Event](Kind{Name: "Event", Resource: "events", Versions: v1, PerCluster: true, Essential: true})
 	Services       = declare[Service](Kind{Name: "Service", Resource: "services", Versions: v1})

@@ -67,6 +67,8 @@ var annotationsRead = []string{
 }
 
 // podSecurityAnnotations are the prefixes of the annotations that Pod Security checks. Their values name a profile, and are kept.
+//
+//nolint:staticcheck // Older versions of the checks still read them.
 var podSecurityAnnotations = []string{
 	corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix,
 	corev1.SeccompContainerAnnotationKeyPrefix,

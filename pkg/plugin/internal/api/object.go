@@ -92,7 +92,8 @@ func (m *Meta) objectMeta() metav1.ObjectMeta {
 		meta.DeletionTimestamp = new(metav1.NewTime(m.Deleted))
 	}
 	for _, o := range m.Owners {
-		meta.OwnerReferences = append(meta.OwnerReferences, metav1.OwnerReference{Kind: o.Kind, Name: o.Name, Controller: new(o.Controller)})
+		owner := metav1.OwnerReference{Kind: o.Kind, Name: o.Name, Controller: new(o.Controller)}
+		meta.OwnerReferences = append(meta.OwnerReferences, owner)
 	}
 	return meta
 }

@@ -86,7 +86,8 @@ func (s *Supervisor) Candidates(o WorkloadOptions, cluster types.NamespacedName,
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.kubeconfig.Contexts)) {
-		namedAfterCluster := name == cluster.Name || strings.HasSuffix(name, ":"+cluster.Name) || name == cluster.Name+"-admin@"+cluster.Name
+		namedAfterCluster := name == cluster.Name || strings.HasSuffix(name, ":"+cluster.Name) ||
+			name == cluster.Name+"-admin@"+cluster.Name
 		switch {
 		case endpoint != "" && s.serverOf(name) == hostPort(endpoint):
 			byAddress = append(byAddress, name)

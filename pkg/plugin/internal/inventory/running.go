@@ -76,7 +76,8 @@ func readBootstrap(v *input.View) (*api.ClusterBootstrap, input.Gaps) {
 	bootstraps, gaps := input.TryList[*api.ClusterBootstrap](v, bootstrapResource)
 	bootstrap := first(bootstraps)
 	spec, _ := storedSpec(v)
-	obsolete := spec.Version.AtLeastMinor(release.FirstWithoutBootstrap) && !addonRelease(bootstrap).AtLeastMinor(release.FirstWithoutBootstrap)
+	obsolete := spec.Version.AtLeastMinor(release.FirstWithoutBootstrap) &&
+		!addonRelease(bootstrap).AtLeastMinor(release.FirstWithoutBootstrap)
 	// It is not certain in which version the last add-on moves to the framework.
 	removedEarly := bootstrap == nil && gaps.First(input.Unknown) == nil &&
 		spec.Version.AtLeastMinor(firstWithAddonCNI) && usesFramework(spec.Cluster)

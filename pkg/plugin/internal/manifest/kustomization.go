@@ -161,6 +161,9 @@ func (s *scanner) scan(dir path) *kustomization {
 		return k
 	}
 	k.spec.FixKustomization()
+	if k.spec.CheckEmpty() != nil {
+		k.block(k.at("", "the kustomization is empty"))
+	}
 	if len(k.spec.HelmCharts) > 0 {
 		k.block(k.at("helmCharts", "it needs Helm, which is never run").forKustomize())
 	}

@@ -204,6 +204,7 @@ stringData:
 			files: files{"c.yaml": shop, "db/kustomization.yaml": "resources: [pg.yaml", "db/pg.yaml": postgres},
 			want:  []string{asWritten}, note: "db/kustomization.yaml was not built",
 		},
+		"an empty kustomization": {files: files{"c.yaml": shop, "prod/kustomization.yaml": ""}, want: []string{asWritten}, note: "is empty"},
 		"symbolic links": {
 			files: files{"shared/c.yaml": shop, "other.yaml": docs, "git/a": "-> ../shared", "git/b": "-> ../shared", "git/up": "-> ..", "shared/back": "-> ../git"},
 			paths: []string{"git"}, want: []string{"shop v1.32.3 git/a/c.yaml:1 git/a/c.yaml:8"},

@@ -94,8 +94,11 @@ func (m *Manifest) decode() error {
 	}
 	m.Object = obj
 	name := m.Name()
-	if len(validation.IsDNS1123Subdomain(name.Name)) > 0 || (name.Namespace != "" && len(validation.IsDNS1123Label(name.Namespace)) > 0) {
-		return m.errorAt("metadata", "%q is not a valid name for a cluster. Correct it", obj.Head().Key())
+	if len(validation.IsDNS1123Subdomain(name.Name)) > 0 {
+		return m.errorAt(name.Name, "%q is not a valid name for a cluster. Correct it", name.Name)
+	}
+	if name.Namespace != "" && len(validation.IsDNS1123Label(name.Namespace)) > 0 {
+		return m.errorAt(name.Namespace, "%q is not a valid name for a namespace. Correct it", name.Namespace)
 	}
 	version := api.VersionText(obj)
 	if version == "" {

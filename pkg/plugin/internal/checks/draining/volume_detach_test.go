@@ -27,6 +27,9 @@ func TestVolumeDetach(t *testing.T) {
 		{Name: "attached to a node that is gone", Want: "warning AttachedToGoneNode", Edit: All(volume, attachment("gone", ""))},
 		{Name: "look-alike: a drain that has just begun", Want: "pass", Edit: All(volume, listed, sound, Deleting(NP1, "1m"))},
 		{Name: "look-alike: a Machine that does not wait", Want: "pass", Edit: All(volume, listed, sound, Annotate(NP1, "machine.cluster.x-k8s.io/exclude-wait-for-node-volume-detach", ""))},
+		{Name: "look-alike: a generic ephemeral volume", Want: "pass", Edit: All(volume, listed, sound, Pod("app", "db", "np-1", ""),
+			PatchInside("PersistentVolume/pv", `spec: {claimRef: {name: db-scratch}}`),
+			PatchInside("Pod/db", `spec: {volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: {spec: {}}}}]}`))},
 		{Name: "no way in", Want: "unknown NotInFiles", Edit: NoWorkloadAccess},
 	})
 }

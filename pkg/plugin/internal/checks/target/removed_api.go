@@ -36,7 +36,8 @@ func findRemovedAPIs(p *check.Pass) []check.Finding {
 	var findings []check.Finding
 	for _, used := range check.Get(p, inventory.DeprecatedAPIs) {
 		removed := release.VersionOf(used.RemovedIn)
-		if removed.IsZero() || !target.Version.AtLeastMinor(removed) || check.Get(p, inventory.RunningRelease).Running.AtLeastMinor(removed) {
+		if removed.IsZero() || !target.Version.AtLeastMinor(removed) ||
+			check.Get(p, inventory.RunningRelease).Running.AtLeastMinor(removed) {
 			continue
 		}
 		apiVersion := strings.TrimPrefix(used.Group+"/"+used.Version, "/")
