@@ -17,7 +17,7 @@ import (
 // expression can build a list of exponential size and compare it for hours within the limit. So each operand
 // that may be large first goes through a function that returns it unchanged, and costs as much as the call may.
 
-// costLimit is far above what a rule over a cluster's pools needs, and takes some milliseconds to reach.
+// costLimit is far above what a rule over a cluster's pools needs, and takes under a second to reach.
 const costLimit = 100_000
 
 // A rule cannot call these itself, because of the @.
