@@ -10,6 +10,8 @@ func (c *Cluster) AddAgents() {
 	const label = "kube-cert-agent.pinniped.dev: v3"
 	c.AddPod("pinniped-concierge", "pinniped-concierge-kube-cert-agent-7c9d", "cp-1", label)
 	c.AddPod("vmware-system-tmc", "cluster-auth-pinniped-kube-cert-agent-5f6b", "cp-1", label)
+	c.Inside.Patch("Pod/*-kube-cert-agent-*",
+		`metadata: {ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: kube-cert-agent, controller: true}]}`)
 }
 
 // StallOnAgents has an upgrade stuck on the drain of the old control plane node.

@@ -109,6 +109,7 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	o.run.Proposed = len(o.proposed) > 0
 	if o.run.ServerCheck && o.source.fromFiles() {
 		return errors.New("--server-check needs a live Supervisor. Leave out -f, or --server-check")
 	}

@@ -16,7 +16,7 @@ metadata:
   name: shop
 spec:
   topology:
-    class: tanzukubernetescluster
+    class: builtin-generic-v3.3.0
     version: v1.32.3---vmware.1-fips-vkr.2
     controlPlane: {replicas: 1}
     workers:
@@ -25,6 +25,7 @@ spec:
     variables:
     - {name: vmClass, value: best-effort-small}
     - {name: ntp, value: time.example.com}
+    - {name: nodePoolVolumes, value: [{name: containerd, mountPath: /var/lib/containerd, capacity: {storage: 50Gi}}]}
 `
 
 const tkcManifest = `apiVersion: run.tanzu.vmware.com/v1alpha3
@@ -34,7 +35,7 @@ spec:
   topology:
     controlPlane: {replicas: 1, vmClass: best-effort-small, storageClass: gold, tkr: {reference: {name: v1.31.7---vmware.1-fips-vkr.2}}}
     nodePools:
-    - {name: np, replicas: 2, vmClass: best-effort-small, storageClass: gold, volumes: [{name: containerd, capacity: {storage: 50Gi}}]}
+    - {name: np, replicas: 2, vmClass: best-effort-small, storageClass: gold, volumes: [{name: containerd, mountPath: /var/lib/containerd, capacity: {storage: 50Gi}}]}
 `
 
 // presentState saves a Supervisor whose cluster shop has large pods under a budget.
@@ -79,8 +80,8 @@ func TestProposed(t *testing.T) {
 		"another pool instead": {[]string{pool, poolOf("big", "large")}, 0, "changed []"},
 		"one too small":        {[]string{pool, poolOf("small", "tiny")}, 3, "changed [] rehearsal:12"},
 		"a variable not kept":  {[]string{"time.example", "ntp.example"}, 0, "changed [control-plane np]"},
-		"a new cluster":        {[]string{"shop", "next", "tanzukubernetescluster", "builtin-generic-v3.3.0"}, 0, "new []"},
-		"one with no VM class": {[]string{"shop", "next", "tanzukubernetescluster", "builtin-generic-v3.3.0", "best-effort-small", "huge"}, 3, "new [] vm-class:14"},
+		"a new cluster":        {[]string{"shop", "next"}, 0, "new []"},
+		"one with no VM class": {[]string{"shop", "next", "best-effort-small", "huge"}, 3, "new [] vm-class:14"},
 		"an unchanged TKC":     {[]string{shopManifest, tkcManifest}, 0, "unchanged []"},
 		"a TKC's version":      {[]string{shopManifest, strings.Replace(tkcManifest, "v1.31.7---vmware.1-fips-vkr.2", version, 1)}, 0, "changed [control-plane np]"},
 	} {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Cluster is Cluster API's Cluster.
@@ -17,7 +18,7 @@ type Cluster struct {
 		ManagedFields []FieldsEntry `json:"managedFields,omitempty"`
 	} `json:"metadata"`
 	Spec struct {
-		Paused   bool `json:"paused,omitzero"`
+		Paused   *bool `json:"paused,omitzero"`
 		Endpoint struct {
 			Host string `json:"host,omitempty"`
 			Port int    `json:"port,omitzero"`
@@ -31,6 +32,7 @@ type Cluster struct {
 		Topology        *Topology `json:"topology,omitzero"`
 	} `json:"spec"`
 	Status TwoGenerations `json:"status,omitzero"`
+	Source Source         `json:"kubectl-vks/leaves"`
 }
 
 // Topology is the part of a Cluster that its class turns into objects.
@@ -56,6 +58,10 @@ type PoolTopology struct {
 	Zone     string `json:"failureDomain,omitempty"`
 	Replicas *int32 `json:"replicas,omitzero"`
 	RolloutSpec
+	NodeDrainTimeout *metav1.Duration `json:"nodeDrainTimeout,omitzero"` // before v1beta2
+	Deletion         struct {
+		NodeDrainTimeoutSeconds int32 `json:"nodeDrainTimeoutSeconds,omitzero"`
+	} `json:"deletion,omitzero"`
 	Taints   []corev1.Taint `json:"taints,omitempty"`
 	Metadata struct {
 		Labels      map[string]string `json:"labels,omitempty"`
@@ -64,6 +70,14 @@ type PoolTopology struct {
 	Variables struct {
 		Overrides Variables `json:"overrides,omitzero"`
 	} `json:"variables,omitzero"`
+}
+
+// DrainTimeout is zero if the pool sets none.
+func (p *PoolTopology) DrainTimeout() time.Duration {
+	if p.NodeDrainTimeout != nil {
+		return p.NodeDrainTimeout.Duration
+	}
+	return time.Duration(p.Deletion.NodeDrainTimeoutSeconds) * time.Second
 }
 
 // ClusterConditions are the types of a Cluster's conditions that are kept.
@@ -162,6 +176,7 @@ type TKC struct {
 			Workers      *TKCPool  `json:"workers,omitzero"` // v1alpha1
 		} `json:"topology,omitzero"`
 	} `json:"spec"`
+	Source Source `json:"kubectl-vks/leaves"`
 }
 
 // TKCPool is a TanzuKubernetesCluster's control plane, or one of its pools.

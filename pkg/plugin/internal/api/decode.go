@@ -33,6 +33,9 @@ func (k *Kind) Decode(raw []byte, apiVersion string) (Object, error) {
 	if t, ok := obj.(trimmer); ok && err == nil {
 		t.trim()
 	}
+	if keeper, ok := obj.(sourceKeeper); ok {
+		keeper.source().keep(raw)
+	}
 	if err != nil {
 		obj = salvageHeader(raw)
 		err = describe(err)

@@ -1,59 +1,58 @@
 package api
 
 import (
-	"bytes"
 	"encoding/hex"
 	"hash/fnv"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
-// digestsVariable holds Digests among a saved cluster's variables.
+// digestsVariable holds Digests among the variables of a Cluster that was saved at revision 2.
 const digestsVariable = "kubectl-vks/digests"
 
-// Digests has, for each variable, a short hash of each value within it. They show that
-// a manifest would change a variable, though the variable itself is not kept.
+// Digests is what a snapshot of revision 2 has in place of Leaves: for each variable that it
+// does not keep whole, a hash of each value, and nothing that tells which value is which.
 type Digests map[string][]string
 
-// Within reports whether a variable has all the values of another's. Admission may have added more.
-func (d Digests) Within(other Digests, name string) bool {
-	return !slices.ContainsFunc(d[name], func(digest string) bool { return !slices.Contains(other[name], digest) })
+// undigested are the variables that have no Digests.
+var undigested = []string{
+	"vmClass", "storageClass", "volumes", "nodePoolVolumes", "controlPlaneVolumes", "nodePoolLabels", "nodePoolTaints", "node", "TKR_DATA",
 }
 
-var secretWords = []string{"password", "token", "secret", "credential", "privatekey"}
-
-// digest leaves out what is named like a secret, and a URL's credentials, as a guess could be tried against a hash.
-func digest(value jsontext.Value) []string {
-	var digests []string
-	dec := jsontext.NewDecoder(bytes.NewBuffer(value), Lenient)
-	for {
-		_, length := dec.StackIndex(dec.StackDepth())
-		token, err := dec.ReadToken()
-		if err != nil {
-			return digests
-		}
-		var text string
-		switch parent, n := dec.StackIndex(dec.StackDepth()); {
-		case token.Kind() == ']':
-			text = strconv.FormatInt(length, 10)
-		case token.Kind() == '{', token.Kind() == '[', token.Kind() == '}', token.Kind() == 'n', parent == '{' && n%2 == 1:
-			continue
-		default:
-			text = token.String()
-		}
-		// A server drops empty values, and fills them with defaults.
-		if text == "" || (token.Kind() == ']' && length == 0) {
-			continue
-		}
-		path := strings.ToLower(string(dec.StackPointer()))
-		if slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(path, word) }) {
-			text = ""
-		}
-		hash := fnv.New32a()
-		_, _ = hash.Write([]byte(path + "=" + text[strings.LastIndexByte(text, '@')+1:])) // it never fails
-		digests = append(digests, hex.EncodeToString(hash.Sum(nil)))
+// CompareTrimmed compares a leaf of a manifest with a Cluster that was saved without Leaves.
+// The stored leaf is zero if the snapshot does not have it.
+func (l Leaf) CompareTrimmed(stored Leaf, digests Digests) Comparison {
+	value, _, inVariable := splitVariable(l.path)
+	switch {
+	case inVariable && digests != nil && !slices.Contains(undigested, value.Parent().LastToken()):
+		return digests.compare(l)
+	// Some annotations are kept without their values.
+	case stored.path == "", stored.value == "" && l.value != "":
+		return NotComparable
 	}
+	return l.Compare(stored)
+}
+
+func (d Digests) compare(leaf Leaf) Comparison {
+	value, rest, _ := splitVariable(leaf.path)
+	if rest.LastToken() == lengthToken {
+		rest = rest.Parent()
+	}
+	// These hashes leave out empty values, all that is named like a secret, and all before an at sign.
+	text := leaf.value[strings.LastIndexByte(leaf.value, '@')+1:]
+	if hasSecretWord(string(rest)) {
+		text = ""
+	}
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(strings.ToLower(string(rest)) + "=" + text)) // it never fails
+
+	switch {
+	case leaf.value == "":
+		return NotComparable
+	case !slices.Contains(d[value.Parent().LastToken()], hex.EncodeToString(hash.Sum(nil))):
+		return Different
+	case text != leaf.value:
+		return NotComparable
+	}
+	return Same
 }

@@ -20,7 +20,7 @@ var (
 // Cluster API's kinds.
 var (
 	Clusters = declare[Cluster](Kind{
-		Name: "Cluster", Group: capiGroup, Resource: "clusters", Versions: capiVersions, Revision: 2, PerCluster: true,
+		Name: "Cluster", Group: capiGroup, Resource: "clusters", Versions: capiVersions, Revision: 3, PerCluster: true,
 	})
 	Machines = declare[Machine](Kind{
 		Name: "Machine", Group: capiGroup, Resource: "machines", Versions: capiVersions,
@@ -54,7 +54,7 @@ var (
 var (
 	TKCs = declare[TKC](Kind{
 		Name: "TanzuKubernetesCluster", Group: runGroup, Resource: "tanzukubernetesclusters", Versions: runVersions,
-		Revision: 2, PerCluster: true,
+		Revision: 3, PerCluster: true,
 	})
 	TanzuReleases = declare[Release](Kind{
 		Name: "TanzuKubernetesRelease", Group: runGroup, Resource: "tanzukubernetesreleases", Versions: runVersions, ClusterScoped: true,

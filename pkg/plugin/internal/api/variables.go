@@ -22,7 +22,7 @@ type Variables struct {
 	ControlPlaneVolumes *[]Volume `json:"controlPlaneVolumes,omitzero"`
 
 	ClassVariables
-	// Digests are those of the variables that are not kept whole.
+	// Digests are set only in an older snapshot.
 	Digests Digests `json:"kubectl-vks/digests,omitempty"`
 }
 
@@ -104,14 +104,10 @@ type variable struct {
 	Value jsontext.Value `json:"value"`
 }
 
-var (
-	// undigested are compared by value, or are admission's own.
-	undigested = []string{
-		"vmClass", "storageClass", "volumes", "nodePoolVolumes", "controlPlaneVolumes", "nodePoolLabels", "nodePoolTaints", "node",
-		"TKR_DATA", digestsVariable,
-	}
-	keptVariables = append([]string{"kubernetes", "osConfiguration", "podSecurityStandard"}, undigested...)
-)
+var keptVariables = []string{
+	"vmClass", "storageClass", "volumes", "nodePoolVolumes", "controlPlaneVolumes", "nodePoolLabels", "nodePoolTaints", "node",
+	"kubernetes", "osConfiguration", "podSecurityStandard", digestsVariable,
+}
 
 // variablesByName is Variables without its methods.
 type variablesByName Variables
@@ -122,15 +118,8 @@ func (vs *Variables) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if err := json.UnmarshalDecode(dec, &list); err != nil {
 		return err
 	}
-	digests := Digests{}
 	for _, v := range list {
-		if v.Value == nil {
-			continue
-		}
-		if !slices.Contains(undigested, v.Name) {
-			digests[v.Name] = digest(v.Value)
-		}
-		if !slices.Contains(keptVariables, v.Name) {
+		if v.Value == nil || !slices.Contains(keptVariables, v.Name) {
 			continue
 		}
 		raw := MustMarshal(map[string]jsontext.Value{v.Name: v.Value})
@@ -140,10 +129,6 @@ func (vs *Variables) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		} else if json.Unmarshal(raw, &ClassVariables{}, retyped) == nil {
 			return fmt.Errorf("variable %s has an unexpected type", v.Name)
 		}
-	}
-	// A saved cluster has the digests of its variables as they were.
-	if vs.Digests == nil && len(digests) > 0 {
-		vs.Digests = digests
 	}
 	return nil
 }
@@ -178,6 +163,14 @@ func (vs Variables) Overridden(o Variables) Variables {
 			PodSecurity: cmp.Or(o.PodSecurity, vs.PodSecurity),
 		},
 	}
+}
+
+// PodSecurityStandard returns the cluster's own standard, under the name of either generation of classes, or nil.
+func (vs Variables) PodSecurityStandard() *PodSecurityStandard {
+	if vs.Kubernetes != nil && vs.Kubernetes.Security.PodSecurity != nil {
+		return vs.Kubernetes.Security.PodSecurity
+	}
+	return vs.PodSecurity
 }
 
 // Volume is an extra disk of every node in a pool.

@@ -32,7 +32,7 @@ type Check struct {
 	Target TargetUse
 	// FirstHopOnly checks compare the target with something that each hop changes.
 	FirstHopOnly bool
-	Proposals    Applies
+	AppliesTo    Applicability
 	// Stalls is true of a known issue whose findings a route should avoid, where another release will do.
 	Stalls bool
 	// OnlyWith names the flag, if any, without which the check does not run.
@@ -49,6 +49,7 @@ type Check struct {
 // The flags that checks run only with.
 const (
 	ServerCheckFlag = "--server-check"
+	ProposedFlag    = "--proposed"
 	VKSVersionFlag  = "--vks-version"
 )
 

@@ -27,9 +27,9 @@ type Options struct {
 	Vendor *vendordata.Data
 	// To is --to, and VKSVersion is --vks-version. Either may be zero.
 	To, VKSVersion release.Version
-	// ServerCheck is --server-check.
-	ServerCheck bool
-	Waivers     *waiver.List
+	// ServerCheck is --server-check, and Proposed is true with --proposed.
+	ServerCheck, Proposed bool
+	Waivers               *waiver.List
 	// FailOn is --fail-on.
 	FailOn []string
 	// CountPasses leaves a cluster's passed and skipped checks out of a report, and counts them.
@@ -55,6 +55,8 @@ func (o *Options) hasFlagFor(c *Check) bool {
 	switch c.OnlyWith {
 	case ServerCheckFlag:
 		return o.ServerCheck
+	case ProposedFlag:
+		return o.Proposed
 	case VKSVersionFlag:
 		return !o.VKSVersion.IsZero()
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
@@ -16,7 +17,6 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
-	"kubectl-vks/pkg/plugin/internal/rollout"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
@@ -30,15 +30,15 @@ type Pass struct {
 	// To is --to, and VKSVersion is --vks-version. Either may be zero.
 	To, VKSVersion release.Version
 	Vendor         *vendordata.Data
-	// Proposal is nil without --proposed.
-	Proposal *inventory.Proposal
 	// Moved is true if the objects were saved by clusterctl move.
 	Moved bool
 	// Supervisor and Inside are where commands go.
 	Supervisor, Inside command.Destination
 
-	index       *input.Index
-	stage       diagnose.Stage
+	index *input.Index
+	stage diagnose.Stage
+	// planned is the change as far as it was read. A check reads change.Planned itself, with its gaps.
+	planned     *change.Change
 	assumptions []report.Assumption
 }
 
@@ -80,19 +80,8 @@ func (p *Pass) Target() (inventory.Target, bool) {
 	return target, !target.Unknown && !target.Version.IsZero()
 }
 
-// Replaces returns a test for the Machines that the upgrade replaces. It reads Spec and Machines.
-func (p *Pass) Replaces() func(*inventory.Machine) bool { return rollout.Replaces(p.View, p.To) }
-
-// UnderWay reports whether the upgrade that is judged has begun. It reads Spec and Machines.
-func (p *Pass) UnderWay() bool { return rollout.UnderWay(p.View, p.To) }
-
 // ManagedBy names the tool that would undo an edit of the cluster. It reads SyncTool.
-func (p *Pass) ManagedBy() string {
-	if p.Proposal != nil {
-		return "" // the change is being made in git
-	}
-	return Get(p, inventory.SyncTool)
-}
+func (p *Pass) ManagedBy() string { return Get(p, inventory.SyncTool) }
 
 // Settling is Recent for a state that may have no date. It then reads LastChange.
 func (p *Pass) Settling(since time.Time) bool {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -48,10 +49,14 @@ type outcome struct {
 func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	p := &Pass{
 		Cluster: cluster, Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
-		Vendor: o.VendorData(), Proposal: inventory.ProposalOf(r.inv, cluster), Moved: r.inv.Moved,
+		Vendor: o.VendorData(), Moved: r.inv.Moved,
 		Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster), index: r.inv,
 	}
 	input.Give(r.inv, cluster, inventory.RequestedVersion, o.To)
+	p.planned = &change.Change{}
+	if cluster.Name != "" {
+		p.planned = change.Of(r.inv, cluster)
+	}
 	all := r.scratch[:0]
 	for _, c := range o.Catalogue.ForScope(cluster.Name != "", cluster.Name == "") {
 		if r.needs[c] == nil {
@@ -95,9 +100,8 @@ func resultsOf(all []outcome) []report.Result {
 func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []outcome {
 	add := func(f Finding) {
 		f.Stage = cmp.Or(f.Stage, c.Stage)
-		doubtIfShrinking(c, p, &f)
 		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))
-		underProposal(c, p, f, &result)
+		locate(c, p, f, &result)
 		result.SupervisorRef, result.OfService, result.Summary = r.place, c.Supervisor, c.Summary
 		o.Waivers.Apply(&result)
 		outcomes = append(outcomes, outcome{f, result})
@@ -134,7 +138,7 @@ func run(c *Check, p *Pass, o *Options) ([]Finding, input.Gaps) {
 	case !o.hasFlagFor(c):
 		return Skip("NotAskedFor", "Runs only with "+c.OnlyWith+"."), nil
 	}
-	if findings := notForProposal(c, p.Proposal); findings != nil {
+	if findings := notApplicable(c, p.planned); findings != nil {
 		return findings, nil
 	}
 	if c.Skip != nil {

@@ -35,6 +35,7 @@ func Builtin() check.Set {
 		draining.MachineHook,
 		lifecycle.MachineStuck,
 		controlplane.ManagedFields,
+		target.Manifest,
 		nodes.NodeHealth,
 		target.OSImage,
 		target.PackageDowngrade,

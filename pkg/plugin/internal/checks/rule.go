@@ -25,7 +25,7 @@ func isVendorRule(rule *rules.Rule) bool { return strings.HasPrefix(rule.ID.Text
 func checkOf(rule *rules.Rule) *check.Check {
 	message := strings.TrimSpace(rule.Message)
 	c := &check.Check{
-		ID: rule.ID.Text, Summary: strings.TrimSuffix(message, "."), Proposals: check.AnyManifest, Stalls: rule.Stalls,
+		ID: rule.ID.Text, Summary: strings.TrimSuffix(message, "."), AppliesTo: check.AnyCluster, Stalls: rule.Stalls,
 		Stage: diagnose.Stage(cmp.Or(rule.Stage.Text, string(diagnose.Start))),
 		Doc: check.Doc{
 			Cause: message, Evidence: evidenceOf(rule), Remedy: remedyOf(rule),
@@ -34,6 +34,13 @@ func checkOf(rule *rules.Rule) *check.Check {
 		Requires: check.Needs(inventory.Spec), Reads: rule.Needs(),
 		Run:         func(p *check.Pass) []check.Finding { return evaluate(p, rule) },
 		PassMessage: "The cluster meets the rule.",
+	}
+	// A known issue of a release shows on the way to that release, or on the new nodes of a cluster that has it.
+	if len(rule.Releases) > 0 && isVendorRule(rule) {
+		c.AppliesTo = check.VersionChange
+		if rule.Mentions("cluster") {
+			c.AppliesTo = check.NewNodes
+		}
 	}
 	if len(rule.Releases) > 0 || rule.Mentions("target") {
 		c.Target = check.UsesTarget

@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/release"
 )
 
 // Progress is how far an upgrade, or any other rollout, has come.
@@ -89,11 +89,6 @@ var CurrentProgress = input.Define(input.Definition{
 	},
 }, readProgress)
 
-// isOutdated reports whether the rollout has yet to replace a Machine.
-func isOutdated(m *inventory.Machine, desired release.Version) bool {
-	return m.Deleting() || m.OutOfDate() || len(inventory.MachineList{m}.Lagging(desired)) > 0
-}
-
 func readProgress(v *input.View) Progress {
 	spec, pools := input.Partial(v, inventory.Spec), input.Partial(v, inventory.Pools)
 	cluster, desired := spec.Cluster, spec.Version
@@ -104,7 +99,7 @@ func readProgress(v *input.View) Progress {
 		own := &Pool{Pool: pool, Since: rollingSince(pool)}
 		for _, m := range pool.Machines {
 			switch {
-			case isOutdated(m, desired):
+			case change.Outdated(m, desired):
 				own.Outdated = append(own.Outdated, m)
 			case m.Ready():
 				own.Ready = append(own.Ready, m)

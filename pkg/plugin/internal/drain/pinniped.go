@@ -6,6 +6,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/simulate/eviction"
 )
 
 // AgentLabel is the label key of Pinniped's certificate agent. Its value has
@@ -75,7 +76,7 @@ func isLookalike(pods []*api.Pod, h BlockingPod) bool {
 // Uncovered returns the agents that a drain would evict or wait for.
 func (r Rules) Uncovered(agents []Agent) []Agent {
 	return slices.DeleteFunc(slices.Clone(agents), func(a Agent) bool {
-		return (a.Machine != nil && !a.Machine.Drains()) || r.Decide(a.Pod, a.Machine).Behavior == Skip
+		return r.Decide(a.Pod, a.Machine).Behavior == eviction.Skip
 	})
 }
 
@@ -87,9 +88,9 @@ func RuleName(cluster string) string { return "vks-pod-drain-skip-pinniped-" + c
 func (r Rules) Obstacle(a Agent) (string, *api.DrainRule) {
 	v := r.Decide(a.Pod, a.Machine)
 	switch {
-	case v.Behavior == Wait && v.Rule == nil:
+	case v.Behavior == eviction.Wait && v.Rule == nil:
 		return "its label cluster.x-k8s.io/drain makes the drain wait for it, whatever the rules say", nil
-	case v.Behavior != Skip && v.Rule != nil && !v.InDoubt && v.Rule.Name <= RuleName(r.view.Cluster().Name):
+	case v.Behavior != eviction.Skip && v.Rule != nil && !v.NamespaceUnknown && v.Rule.Name <= RuleName(r.view.Cluster().Name):
 		return "MachineDrainRule " + v.Rule.Name + " (" + string(v.Behavior) + ") matches it first", v.Rule
 	}
 	return "", nil

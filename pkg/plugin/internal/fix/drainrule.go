@@ -24,6 +24,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/simulate/eviction"
 )
 
 // usualAgentNamespaces are where Pinniped and Tanzu Mission Control run their agents.
@@ -108,7 +109,7 @@ func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
 	}
 	p.Message = note
 	isNew := rule == nil
-	if !isNew && (rule.Spec.Drain.Behavior != drain.Skip || len(drain.NewRules(v, rule).Selecting(nil)) == 0) {
+	if !isNew && (rule.Spec.Drain.Behavior != eviction.Skip || len(drain.NewRules(v, rule).RulesFor(nil)) == 0) {
 		return p, fmt.Errorf("%s is not the rule that this command writes: it does not skip pods on this cluster's Machines. "+
 			"Rename it, or remove it by hand", p.Object)
 	}
@@ -121,7 +122,7 @@ func (t *addDrainRule) Plan(ctx context.Context) (*Plan, error) {
 		// Test the rule alone, without the pod's own drain label.
 		probe := drain.AssumedAgent(a.Pod.Namespace, "", nil).Pod
 		probe.Labels[drain.AgentLabel] = a.Pod.Labels[drain.AgentLabel]
-		if isNew || drain.NewRules(v, rule).Decide(probe, nil).Behavior != drain.Skip {
+		if isNew || drain.NewRules(v, rule).Decide(probe, nil).Behavior != eviction.Skip {
 			missing = append(missing, a.Pod.Namespace)
 		}
 	}
@@ -186,7 +187,7 @@ func newRule(ref api.Ref, cluster string) *api.DrainRule {
 	rule := &api.DrainRule{Header: api.Header{APIVersion: ref.APIVersion, Kind: ref.Kind}}
 	rule.Name, rule.Namespace = ref.Name, ref.Namespace
 	rule.Labels = map[string]string{managedByLabel: connect.FieldManager}
-	rule.Spec.Drain.Behavior = drain.Skip
+	rule.Spec.Drain.Behavior = eviction.Skip
 	rule.Spec.Machines = []clusterv1.MachineDrainRuleMachineSelector{{
 		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{clusterv1.ClusterNameLabel: cluster}},
 	}}
@@ -212,13 +213,13 @@ func (t *addDrainRule) assess(p *Plan, all []*api.DrainRule) {
 	rules := drain.NewRules(v, all...)
 	var remains []string
 	p.Command, p.Unknown = "", ""
-	for _, bad := range rules.Invalid {
+	for _, bad := range rules.Rules.Invalid {
 		remains = append(remains, fmt.Sprintf("%s has an invalid selector, which fails every drain in its namespace.", bad.Rule.Ref()))
 		p.Command = t.kubectl("edit", bad.Rule.Ref())
 	}
 	agents, _ := t.agents()
 	for _, a := range rules.Uncovered(agents) {
-		if d := rules.Decide(a.Pod, a.Machine); d.InDoubt {
+		if d := rules.Decide(a.Pod, a.Machine); d.NamespaceUnknown {
 			p.Unknown = d.Rule.Ref().String() + " goes by Namespace labels, which were not read, so the agents may not be skipped." + next
 			continue
 		}

@@ -17,6 +17,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/simulate/scheduling"
 )
 
 // Stall is a Deployment that has too few nodes to roll out.
@@ -115,7 +116,7 @@ func (x placement) diagnose(d *api.Workload) (Stall, bool) {
 	if len(wanted) == 0 || d.Replicas() == 0 || d.Deleting() {
 		return Stall{}, false
 	}
-	eligible := eligibleNodes(d.Spec.Template, x.Nodes)
+	eligible := scheduling.EligibleNodes(&d.Spec.Template.Spec, x.Nodes)
 	s := Stall{Deployment: d, Eligible: len(eligible), Needed: nodesNeeded(d), taken: map[string][]*Holder{}}
 	occupied := map[string]bool{}
 	var rivals []*api.Pod
@@ -273,4 +274,9 @@ func (sv Supervisor) Marks() []Marked {
 		}
 	}
 	return marked
+}
+
+// conflicts returns the wanted ports that cannot share a Node with the held ones.
+func conflicts(wanted, held []api.HostPort) []api.HostPort {
+	return slices.DeleteFunc(slices.Clone(wanted), func(w api.HostPort) bool { return !slices.ContainsFunc(held, w.Conflicts) })
 }

@@ -174,18 +174,26 @@ func (v *View) readingGap(set *snapshot.Set, resource Resource) *Gap {
 // An input that always needs the fields declares them in its Definition instead.
 func (v *View) RequireFields(fields Fields, resources ...Resource) {
 	for _, resource := range resources {
-		set, unreached := v.setOf(resource)
-		// Only an old snapshot needs the table of releases, which takes a moment to parse.
-		if unreached != nil || set.Revision(resource.Kind) >= resource.Kind.Revision {
-			continue
-		}
-		if set.Revision(resource.Kind) < fields.revisionOf(resource.Kind) {
+		if !v.HasFields(fields, resource) {
 			v.AddGaps(&Gap{
 				Reason: OlderRevision, Kinds: []*api.Kind{resource.Kind},
 				Cluster: v.Cluster(), InWorkload: resource.Location == WorkloadCluster,
 			})
 		}
 	}
+}
+
+// HasFields is false if a resource's objects are from a snapshot that did not keep a group of fields.
+func (v *View) HasFields(fields Fields, resource Resource) bool {
+	if v.index.Source != snapshot.Saved {
+		return true
+	}
+	set, unreached := v.setOf(resource)
+	// Only an old snapshot needs the table of releases, which takes a moment to parse.
+	if unreached != nil || set.Revision(resource.Kind) >= resource.Kind.Revision {
+		return true
+	}
+	return set.Revision(resource.Kind) >= fields.revisionOf(resource.Kind)
 }
 
 func (v *View) damageGap(set *snapshot.Set, resource Resource) *Gap {

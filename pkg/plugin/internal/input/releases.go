@@ -43,6 +43,7 @@ const (
 	BootstrapPause      Fields = "bootstrapPause"
 	ClassSelectors      Fields = "classSelectors"
 	ClusterDetails      Fields = "clusterDetails"
+	ClusterLeaves       Fields = "clusterLeaves"
 	ControllerStatus    Fields = "controllerStatus"
 	MachineDetails      Fields = "machineDetails"
 	NodeDetails         Fields = "nodeDetails"

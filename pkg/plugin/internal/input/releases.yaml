@@ -266,4 +266,5 @@
 
 - name: workload-impact
   fields:
+    clusterLeaves: {Cluster: 3, TanzuKubernetesCluster: 3}
     podVolumesAndProbes: {Pod: 3}

@@ -101,6 +101,9 @@ func TryRead[T any](v *View, in Input[T]) (T, Gaps) {
 	return value, e.gaps
 }
 
+// DependOn records the gaps of an input that was read with Optional, once the outcome has turned out to depend on it.
+func (v *View) DependOn(need Need) { v.addUnlessAbsent(v.GapsOf(need)) }
+
 // AddGaps records gaps, each once.
 func (v *View) AddGaps(gaps ...*Gap) {
 	for _, g := range gaps {

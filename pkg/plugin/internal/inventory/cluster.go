@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -38,12 +39,12 @@ type ClusterObject struct {
 var clusterResource = input.Resource{Kind: api.Clusters}
 
 // Cluster is Cluster API's own object.
-var Cluster = input.Define(input.Definition{Name: "the Cluster", Resources: []input.Resource{clusterResource}, From: input.Needs{proposed}}, func(v *input.View) ClusterObject {
-	obj := first(input.List[*api.Cluster](v, clusterResource))
-	v.Expect(obj != nil, api.Clusters)
-	c := NewCluster(obj)
-	input.Partial(v, proposed).applyTo(&c)
-	return c
+var Cluster = input.Define(input.Definition{
+	Name: "the Cluster", Resources: []input.Resource{clusterResource}, From: input.Needs{Spec},
+}, func(v *input.View) ClusterObject {
+	v.Expect(len(input.List[*api.Cluster](v, clusterResource)) > 0, api.Clusters)
+	// The spec has the Cluster with any manifest applied. Its other gaps are about the TanzuKubernetesCluster.
+	return input.Optional(v, Spec).Cluster
 })
 
 // NewCluster reads a Cluster, which may be nil.
@@ -51,7 +52,7 @@ func NewCluster(obj *api.Cluster) ClusterObject {
 	if obj == nil {
 		return ClusterObject{}
 	}
-	c := ClusterObject{Header: obj.Header, Paused: obj.Spec.Paused, Conditions: obj.Status.Conditions}
+	c := ClusterObject{Header: obj.Header, Paused: ptr.Deref(obj.Spec.Paused, false), Conditions: obj.Status.Conditions}
 	c.PodCIDRs, c.VersionSet = obj.Spec.Network.Pods.CIDRBlocks, obj.VersionSet()
 	if e := obj.Spec.Endpoint; e.Host != "" {
 		c.Endpoint = net.JoinHostPort(e.Host, strconv.Itoa(cmp.Or(e.Port, 6443)))
@@ -60,9 +61,7 @@ func NewCluster(obj *api.Cluster) ClusterObject {
 		c.Version = release.VersionOf(t.Version)
 		c.Class.Namespace = cmp.Or(t.ClassRef.Namespace, t.ClassNamespace, obj.Namespace)
 		c.Class.Name = cmp.Or(t.ClassRef.Name, t.Class)
-		if c.PodSecurity = t.Variables.PodSecurity; t.Variables.Kubernetes != nil {
-			c.PodSecurity = cmp.Or(t.Variables.Kubernetes.Security.PodSecurity, c.PodSecurity)
-		}
+		c.PodSecurity = t.Variables.PodSecurityStandard()
 	}
 	return c
 }

@@ -135,6 +135,11 @@ func (m *Machine) ComingSince() time.Time {
 		m.Conditions.Get(clusterv1.InfrastructureReadyCondition).Since)
 }
 
+// Lags reports whether the Machine is known not to be on the desired Kubernetes version.
+func (m *Machine) Lags(desired release.Version) bool {
+	return !m.Version.IsZero() && !desired.IsZero() && !m.Version.Agrees(desired)
+}
+
 // OutOfDate reports whether the Machine's owner says that it must be replaced or updated.
 func (m *Machine) OutOfDate() bool {
 	return m.Conditions.Get(clusterv1.MachineUpToDateCondition).Status == api.False
@@ -212,7 +217,7 @@ func (ms MachineList) Where(keep func(*Machine) bool) MachineList {
 
 // Lagging returns the Machines that are not on the desired Kubernetes version.
 func (ms MachineList) Lagging(desired release.Version) MachineList {
-	return ms.Where(func(m *Machine) bool { return !m.Version.IsZero() && !desired.IsZero() && !m.Version.Agrees(desired) })
+	return ms.Where(func(m *Machine) bool { return m.Lags(desired) })
 }
 
 // ByNode indexes the Machines that have a node.

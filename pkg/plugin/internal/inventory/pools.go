@@ -3,10 +3,8 @@ package inventory
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -28,18 +26,16 @@ type Pool struct {
 
 	// ownerReplicas is the Owner's spec.replicas.
 	ownerReplicas *int32
-	// growth is by how many Machines a proposal raises Desired.
-	growth int
 }
 
 var machineDeploymentResource = input.Resource{Kind: api.MachineDeployments}
 
 // Pools starts with the control plane. Each Machine is in one of them.
 var Pools = input.Define(input.Definition{
-	Name: "the control plane and the MachineDeployments", From: input.Needs{Spec, Machines},
+	Name: "the control plane and the MachineDeployments", From: input.Needs{StoredSpec, Machines},
 	Resources: []input.Resource{controlPlaneResource, machineDeploymentResource},
 }, func(v *input.View) []*Pool {
-	specs := input.Partial(v, Spec).Pools
+	specs := input.Partial(v, StoredSpec).Pools
 	controlPlane := &Pool{PoolSpec: PoolSpec{ControlPlane: true}}
 	if len(specs) > 0 {
 		controlPlane.PoolSpec, specs = specs[0], specs[1:]
@@ -122,12 +118,6 @@ func (p *Pool) count(v *input.View) {
 	if p.Owner != nil && p.Owner.Deleting() {
 		p.Desired = 0
 	}
-	if p.Change.Resized && p.Replicas != nil {
-		if p.growth = int(*p.Replicas); p.Owner != nil {
-			p.growth = max(p.growth-p.Desired, 0)
-		}
-		p.Desired = int(*p.Replicas)
-	}
 }
 
 // assign puts each Machine into its pool.
@@ -170,10 +160,7 @@ func (p *Pool) claims(m *Machine) bool {
 }
 
 // Missing is the number of Machines that the pool is short of.
-func (p *Pool) Missing() int { return max(p.Desired-p.growth-len(p.Machines), 0) }
-
-// Growth is the number of Machines that a proposal adds to the pool.
-func (p *Pool) Growth() int { return p.growth }
+func (p *Pool) Missing() int { return max(p.Desired-len(p.Machines), 0) }
 
 // Rolling reports whether the pool's owner says that its Machines are not up to date.
 func (p *Pool) Rolling() bool {
@@ -189,36 +176,4 @@ func (p *Pool) Rolling() bool {
 // Unobserved reports whether the pool's controller has yet to see a change of its owner.
 func (p *Pool) Unobserved() bool {
 	return p.Owner != nil && p.Status.ObservedGeneration != 0 && p.Status.ObservedGeneration < p.Owner.Generation
-}
-
-// OnDelete reports whether the pool replaces a Machine only when someone deletes it.
-func (p *Pool) OnDelete() bool { return p.Strategy != nil && p.Strategy.Type == "OnDelete" }
-
-// Limits returns by how many Machines a rollout may go above Desired, and below it.
-func (p *Pool) Limits() (surge, unavailable int) {
-	update := ptr.Deref(p.Strategy, api.Strategy{}).RollingUpdate
-	// Admission has refused a value that does not parse.
-	surge, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxSurge, new(intstr.FromInt(1))), p.Desired, true)
-	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxUnavailable, new(intstr.FromInt(0))), p.Desired, false)
-	surge, unavailable = max(surge, 0), max(unavailable, 0)
-	if p.OnDelete() || surge+unavailable == 0 {
-		return 0, 1
-	}
-	return surge, unavailable
-}
-
-// MustSurge reports whether the pool's rollout cannot begin without one more Machine than it wants.
-func (p *Pool) MustSurge() bool {
-	_, unavailable := p.Limits()
-	return p.Desired > 0 && unavailable == 0
-}
-
-// MayGrow reports whether the autoscaler may add a Machine.
-func (p *Pool) MayGrow() bool {
-	most := p.Annotations[clusterv1.AutoscalerMaxSizeAnnotation]
-	if p.Owner != nil {
-		most = cmp.Or(most, p.Owner.Annotations[clusterv1.AutoscalerMaxSizeAnnotation])
-	}
-	n, err := strconv.Atoi(most)
-	return err == nil && n > p.Desired
 }

@@ -11,13 +11,15 @@ import (
 	"kubectl-vks/pkg/plugin/internal/release"
 )
 
-const defaultOS = "os-name=photon"
+// DefaultOSSelector is that of a pool for which neither the cluster nor its class has one.
+const DefaultOSSelector = "os-name=photon"
 
-var classDetails = OwnClass.WithFields(input.ClassSelectors)
+// ClassDetails is OwnClass, with its pool classes and their OS selectors.
+var ClassDetails = OwnClass.WithFields(input.ClassSelectors)
 
 // OSSelectors has the selector of OS images for each of Spec's Pools: its own, or else its class's. One that is not known is "".
 var OSSelectors = input.Define(input.Definition{
-	Name: "the pools' OS selectors", From: input.Needs{Spec, classDetails},
+	Name: "the pools' OS selectors", From: input.Needs{Spec, ClassDetails},
 }, func(v *input.View) []string {
 	spec := input.Partial(v, Spec)
 	_, builtin := BuiltinVersion(spec.Cluster.Class.Name)
@@ -30,9 +32,9 @@ var OSSelectors = input.Define(input.Definition{
 		}
 		if builtin {
 			// The vendor's classes are known to default to Photon, so they need not be readable.
-			selectors[i] = cmp.Or(classSelector(input.Optional(v, classDetails), pool), defaultOS)
-		} else if class, complete := input.Read(v, classDetails); complete {
-			selectors[i] = cmp.Or(classSelector(class, pool), defaultOS)
+			selectors[i] = cmp.Or(classSelector(input.Optional(v, ClassDetails), pool), DefaultOSSelector)
+		} else if class, complete := input.Read(v, ClassDetails); complete {
+			selectors[i] = cmp.Or(classSelector(class, pool), DefaultOSSelector)
 		}
 	}
 	return selectors
@@ -67,12 +69,12 @@ func ImagesOf(r *release.Release, images map[string]*api.Header, selector labels
 // ReleaseNeeds is what admission requires of a release for the cluster. It only guides the choice
 // of a target, which the checks then judge, so it uses whatever was read and has no gaps.
 var ReleaseNeeds = input.Define(input.Definition{
-	Name: "what the cluster asks of a release", From: input.Needs{Spec, Releases, OSSelectors, OSImages, classDetails},
+	Name: "what the cluster asks of a release", From: input.Needs{Spec, Releases, OSSelectors, OSImages, ClassDetails},
 	Optional: true, Ignores: input.AllGaps,
 }, func(v *input.View) (needs release.Needs) {
 	spec := input.Partial(v, Spec)
 	text, own := spec.Cluster.Annotations[api.ReleaseAnnotation]
-	if class := input.Partial(v, classDetails); !own && class != nil {
+	if class := input.Partial(v, ClassDetails); !own && class != nil {
 		text = class.Annotations[api.ReleaseAnnotation]
 	}
 	if selector, err := labels.Parse(text); err != nil {

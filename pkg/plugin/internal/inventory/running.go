@@ -134,8 +134,8 @@ func chooseTarget(v *input.View) Target {
 		return Target{Unknown: true}
 	}
 	releases, haveReleases := input.Read(v, Releases)
-	if p := spec.Proposal; p != nil {
-		to = cmp.Or(p.Version, spec.Version)
+	if v.Manifest() != nil {
+		to = cmp.Or(spec.ProposedVersion, spec.Version)
 	}
 	// The usual --to needs nothing more, so a dump may lack the rest.
 	if !to.IsZero() && !to.Agrees(spec.Version) {

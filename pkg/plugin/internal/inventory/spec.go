@@ -6,9 +6,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -29,16 +32,30 @@ type ClusterSpec struct {
 	Version release.Version
 	// Pools starts with the control plane.
 	Pools []PoolSpec
-	// Proposal is nil without --proposed.
-	Proposal *Proposal
+	// Trimmed is true if the spec is from a snapshot that did not keep its leaves.
+	Trimmed bool
 
-	tkc *api.TKC
+	// ProposedVersion is the version that a manifest sets, or zero if Version stays.
+	ProposedVersion release.Version
+	// Rebased is true if a manifest names a class from which admission has rebased the cluster, converting its variables.
+	Rebased bool
+	// Converted is true if a manifest is of a kind or an API version whose spec is laid out otherwise than the stored one.
+	Converted bool
+	// ClassNamespaceOmitted is true if a manifest leaves out the namespace of a public class, which was assumed.
+	ClassNamespaceOmitted bool
+
+	cluster *api.Cluster
+	tkc     *api.TKC
+	// leaves are a manifest's.
+	leaves api.Leaves
 }
 
 // PoolSpec is the control plane, or a pool of workers.
 type PoolSpec struct {
 	Name         string
 	ControlPlane bool
+	// Path is where the pool is among the Leaves of its cluster.
+	Path jsontext.Pointer
 	// Class is the pool's, within the cluster's class.
 	Class, Zone string
 	// Replicas is nil if it is left to the autoscaler, or to a default.
@@ -55,10 +72,12 @@ type PoolSpec struct {
 	SyncedLabels map[string]string
 	Kubernetes   api.KubernetesVariable
 	OS           api.OSVariable
-	// Change is zero without --proposed.
-	Change PoolChange
-
-	digests api.Digests
+	// DrainTimeout is zero if the pool sets none.
+	DrainTimeout time.Duration
+	// OwnRelease is set if a TanzuKubernetesCluster's pool names another release than its control plane.
+	OwnRelease string
+	// Digests are set only in a Trimmed spec.
+	Digests api.Digests
 }
 
 func (p PoolSpec) String() string {
@@ -79,29 +98,52 @@ func (p PoolSpec) Title() string {
 	return p.Name
 }
 
-// MayHave reports whether a Machine is the pool's. A worker that does not name its pool may be any one's.
-func (p PoolSpec) MayHave(m *Machine) bool {
-	return p.ControlPlane == m.ControlPlane && (m.ControlPlane || m.Pool() == p.Name || m.Pool() == "")
+// Is reports whether two specs are of the same pool.
+func (p PoolSpec) Is(other PoolSpec) bool {
+	return p.ControlPlane == other.ControlPlane && (p.ControlPlane || p.Name == other.Name)
 }
+
+// InitialReplicas is the size with which the pool is created.
+func (p PoolSpec) InitialReplicas() int { return max(int(ptr.Deref(p.Replicas, 1)), 0) }
 
 // Empty is true for a pool that is scaled to zero.
 func (p PoolSpec) Empty() bool { return p.Replicas != nil && *p.Replicas == 0 }
 
 var tkcResource = input.Resource{Kind: api.TKCs}
 
-// Spec is the desired release and the pools.
-var Spec = input.Define(input.Definition{
-	Name: "the cluster's spec", Resources: []input.Resource{clusterResource, tkcResource}, From: input.Needs{proposed},
+// StoredSpec is the desired release and the pools, as the Supervisor has them.
+var StoredSpec = input.Define(input.Definition{
+	Name: "the cluster's spec", Resources: []input.Resource{clusterResource, tkcResource},
 }, func(v *input.View) ClusterSpec {
-	s := readSpec(v)
-	if s.Version.IsZero() && len(v.Gaps()) == 0 {
+	s, gaps := storedSpec(v)
+	v.AddGaps(gaps...)
+	if s.Version.IsZero() && len(gaps) == 0 {
 		v.AddGaps(&input.Gap{Reason: input.NoVersion, Cluster: v.Cluster(), Objects: []api.Ref{s.Object.Ref()}})
+	}
+	if m := v.Manifest(); m != nil && !v.IsNew() {
+		s.prepareFor(m, v)
 	}
 	return s
 })
 
+// Spec is what the cluster is meant to be: StoredSpec, with the cluster's manifest applied if it has one.
+var Spec = input.Define(input.Definition{Name: "the cluster's spec", From: input.Needs{StoredSpec}}, func(v *input.View) ClusterSpec {
+	s := input.Partial(v, StoredSpec)
+	if v.Manifest() == nil {
+		return s
+	}
+	if v.IsNew() {
+		s.Cluster.Class = types.NamespacedName{} // there is no class to keep
+	}
+	return s.WithManifest(v.Manifest())
+})
+
 // SyncTool names the tool that would undo an edit of the cluster. It only affects the wording of a remedy, so it has no gaps.
 var SyncTool = input.Define(input.Definition{Name: "the cluster's spec", From: input.Needs{Spec}}, func(v *input.View) string {
+	// The change is being made in git already.
+	if v.Manifest() != nil {
+		return ""
+	}
 	spec := input.Optional(v, Spec)
 	return spec.ManagedBy()
 })
@@ -124,22 +166,11 @@ func storedSpec(v *input.View) (ClusterSpec, input.Gaps) {
 	return newSpec(v.Object(), cluster, tkc), gaps
 }
 
-func readSpec(v *input.View) ClusterSpec {
-	s, gaps := storedSpec(v)
-	v.AddGaps(gaps...)
-	s.Proposal = input.Partial(v, proposed)
-	if s.Proposal != nil && !s.Proposal.New {
-		s.Pools = s.Proposal.pools
-		s.Proposal.applyTo(&s.Cluster)
-		s.Proposal.applyMetadata(&s.Object.Meta)
-	}
-	return s
-}
-
 func ownedByTKC(c *api.Cluster) bool { return c.OwnerName(api.TKCs.Name) != "" }
 
 func newSpec(head *api.Header, cluster *api.Cluster, tkc *api.TKC) ClusterSpec {
-	s := ClusterSpec{Object: *head, Cluster: NewCluster(cluster), TKC: tkc != nil || (cluster != nil && ownedByTKC(cluster)), tkc: tkc}
+	s := ClusterSpec{Object: *head, Cluster: NewCluster(cluster), cluster: cluster, tkc: tkc}
+	s.TKC = tkc != nil || (cluster != nil && ownedByTKC(cluster))
 	labelled := s.Cluster.LabelledRelease()
 	s.Version = cmp.Or(tkcVersion(tkc), s.Cluster.Version, labelled)
 	if s.Version.Covers(labelled) {
@@ -161,6 +192,11 @@ func tkcVersion(tkc *api.TKC) release.Version {
 	return release.VersionOf(api.VersionText(tkc))
 }
 
+const (
+	controlPlanePath jsontext.Pointer = "/spec/topology/controlPlane"
+	workersPath      jsontext.Pointer = "/spec/topology/workers/machineDeployments"
+)
+
 func topologyPools(t *api.Topology) []PoolSpec {
 	pools := []PoolSpec{topologyPool(t.ControlPlane, t.Variables, true)}
 	for _, workers := range t.Workers.MachineDeployments {
@@ -174,10 +210,12 @@ func topologyPool(t api.PoolTopology, defaults api.Variables, controlPlane bool)
 	p := PoolSpec{
 		Name: t.Name, ControlPlane: controlPlane, Replicas: t.Replicas, Annotations: t.Metadata.Annotations, Strategy: t.Strategy(),
 		VMClass: vs.VMClass, StorageClass: vs.StorageClass, NodeLabels: map[string]string{}, NodeTaints: t.Taints,
-		Class: t.Class, Zone: t.Zone, digests: vs.Digests, SyncedLabels: map[string]string{},
+		Class: t.Class, Zone: t.Zone, Digests: vs.Digests, SyncedLabels: map[string]string{}, DrainTimeout: t.DrainTimeout(),
 		Kubernetes: ptr.Deref(vs.Kubernetes, api.KubernetesVariable{}), OS: ptr.Deref(vs.OS, api.OSVariable{}),
 	}
+	p.Path = workersPath.AppendToken(t.Name)
 	if controlPlane {
+		p.Path = controlPlanePath
 		vs.PoolVolumes, vs.PoolLabels, vs.PoolTaints = vs.ControlPlaneVolumes, nil, nil
 	}
 	p.Volumes = ptr.Deref(cmp.Or(vs.Volumes, vs.PoolVolumes), nil)
@@ -215,7 +253,15 @@ func tkcPools(tkc *api.TKC) []PoolSpec {
 			Name: cmp.Or(p.Name, "workers"), ControlPlane: i == 0, Replicas: cmp.Or(p.Replicas, p.Count),
 			VMClass: cmp.Or(p.VMClass, p.Class), StorageClass: p.StorageClass, Volumes: p.Volumes,
 			Zone: p.Zone, NodeLabels: p.Labels, NodeTaints: p.Taints,
+			Path: jsontext.Pointer("/spec/topology/nodePools").AppendToken(p.Name),
 		}
+		if own := release.VersionOf(p.TKR.Reference.Name); !own.IsZero() && !own.Agrees(tkcVersion(tkc)) {
+			pools[i].OwnRelease = own.String()
+		}
+	}
+	pools[0].Path = controlPlanePath
+	if t.Workers != nil {
+		pools[len(pools)-1].Path = "/spec/topology/workers"
 	}
 	return pools
 }

@@ -85,15 +85,14 @@ type FleetCluster struct {
 var fleetResources = input.At(input.AllNamespaces, api.Clusters, api.TKCs, api.Machines)
 
 // Fleet is every cluster of the Supervisor.
-var Fleet = input.Define(input.Definition{
-	Name: "every cluster", Resources: fleetResources, From: input.Needs{proposed}, Shared: true,
-}, readFleet)
+var Fleet = input.Define(input.Definition{Name: "every cluster", Resources: fleetResources, Shared: true}, readFleet)
 
 func readFleet(v *input.View) []FleetCluster {
 	input.List[api.Object](v, fleetResources...)
 	var fleet []FleetCluster
 	for _, own := range v.EachCluster() {
-		spec := readSpec(own)
+		spec, gaps := storedSpec(own)
+		own.AddGaps(gaps...)
 		fleet = append(fleet, FleetCluster{own.Cluster(), spec, locate(spec, readMachines(own), nil, nil)})
 		if len(v.Gaps()) == 0 {
 			v.AddGaps(own.Gaps()...)

@@ -46,14 +46,38 @@ func proposalSentences(p *report.Proposal) []string {
 		}
 		sentences = append(sentences, plain.Capital(text))
 	}
-	var replaced []string
-	for _, name := range p.Replaces {
-		replaced = append(replaced, poolNamed(name))
+	if fields := p.NotCompared; len(fields) > 0 {
+		sentences = append(sentences, "Could not be compared: "+plain.ListOf(fields, len(fields)))
 	}
-	if replaced == nil {
-		return append(sentences, "That replaces no pool.")
+	return append(sentences, effectSentences(p)...)
+}
+
+// effectSentences say which nodes are drained.
+func effectSentences(p *report.Proposal) []string {
+	replaces := "That replaces every node of "
+	if slices.ContainsFunc(p.Changes, func(c report.FieldChange) bool { return c.Unclassified }) {
+		replaces = "That may replace every node of "
 	}
-	return append(sentences, "That replaces every node of "+plain.ListOf(replaced, len(replaced))+".")
+	var sentences []string
+	for _, effect := range []struct {
+		start string
+		pools []string
+	}{{replaces, p.Replaces}, {"That drains and removes every node of ", p.Removes}, {"That drains and removes some nodes of ", p.ScalesDown}} {
+		var names []string
+		for _, name := range effect.pools {
+			names = append(names, poolNamed(name))
+		}
+		if names != nil {
+			sentences = append(sentences, effect.start+plain.ListOf(names, len(names))+".")
+		}
+	}
+	switch {
+	case sentences != nil:
+		return sentences
+	case len(p.NotCompared) > 0:
+		return []string{"Nothing that could be compared replaces a node."}
+	}
+	return []string{"That replaces no node."}
 }
 
 // proposals returns the clusters namesse manifests change something, and a sentence that names the others.

@@ -93,10 +93,7 @@ func clusterOf(v *input.View, uses usage) *Cluster {
 			input.Read(v, newerSpec)
 		}
 	}
-	version := spec.Version
-	if p := spec.Proposal; p != nil {
-		version = cmp.Or(p.Version, spec.Version)
-	}
+	version := cmp.Or(spec.ProposedVersion, spec.Version)
 	c := &Cluster{
 		Name:      ifRead(uses, "name", v.Cluster().Name),
 		Namespace: ifRead(uses, "namespace", v.Cluster().Namespace),
@@ -133,12 +130,9 @@ func ifRead[T any](uses usage, field string, value T) (zero T) {
 func poolsOf(v *input.View, specs []inventory.PoolSpec, uses usage) []Pool {
 	var pools []Pool
 	for i, spec := range specs {
-		if spec.Change.Removed {
-			continue
-		}
 		p := poolOf(spec)
 		if spec.Replicas == nil && uses.names["replicas"] {
-			p.Replicas = input.Partial(v, inventory.Pools)[i].Desired
+			p.Replicas = currentSize(input.Partial(v, inventory.Pools), spec)
 		}
 		if uses.names["os"] || uses.names["osVersion"] {
 			os := osOf(input.Partial(v, inventory.OSSelectors)[i])
@@ -147,6 +141,16 @@ func poolsOf(v *input.View, specs []inventory.PoolSpec, uses usage) []Pool {
 		pools = append(pools, p)
 	}
 	return pools
+}
+
+// currentSize is for a pool that leaves its size to the autoscaler.
+func currentSize(pools []*inventory.Pool, spec inventory.PoolSpec) int {
+	for _, pool := range pools {
+		if pool.Is(spec) {
+			return pool.Desired
+		}
+	}
+	return spec.InitialReplicas()
 }
 
 func poolOf(spec inventory.PoolSpec) Pool {

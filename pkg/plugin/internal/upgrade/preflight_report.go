@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -30,9 +31,13 @@ func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
 		line.SupervisorRef = check.SupervisorOf(inv)
 		line.Assumptions = runner.Assumptions()
 		addSupport(&line, o.VendorData())
-		if line.Proposal = describeProposal(inventory.ProposalOf(inv, cluster)); line.Proposal == nil {
+		planned := change.Of(inv, cluster)
+		if m := inv.View(cluster, nil).Manifest(); m != nil {
+			line.Proposal = describeProposal(m, planned)
+		} else {
 			line.State = report.StateOf(runner.Progress(cluster).Active, results)
-		} else if inventory.ProposalOf(inv, cluster).Version.IsZero() {
+		}
+		if planned.KeepsVersion {
 			line.Target, line.TargetVersion = "", ""
 		}
 		if o.CountPasses {
@@ -88,27 +93,4 @@ func describeCluster(v *input.View, targeted bool) report.Cluster {
 		}
 	}
 	return line
-}
-
-func describeProposal(p *inventory.Proposal) *report.Proposal {
-	if p == nil {
-		return nil
-	}
-	described := &report.Proposal{
-		File: plain.Line(p.File), Line: p.Line,
-		State: report.Modified, Changes: []report.FieldChange{}, Replaces: []string{},
-	}
-	if p.New {
-		described.State = report.Created
-	} else if p.Unchanged() {
-		described.State = report.Same
-	}
-	for _, c := range p.Changes {
-		described.Changes = append(described.Changes,
-			report.FieldChange{Pool: plain.Line(c.Pool), Field: plain.Line(c.Field), From: plain.Line(c.From), To: plain.Line(c.To)})
-	}
-	for _, pool := range p.Replaced() {
-		described.Replaces = append(described.Replaces, plain.Line(pool.Title()))
-	}
-	return described
 }

@@ -2,6 +2,7 @@ package checktest
 
 import (
 	"fmt"
+	"strings"
 
 	"kubectl-vks/internal/madeup"
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -267,4 +268,27 @@ type Reading func(*snapshot.Snapshot)
 // Forbidden records that listing a kind was forbidden.
 func Forbidden(kind *api.Kind) Reading {
 	return func(snap *snapshot.Snapshot) { snapshottest.Unread(snap, false, kind, snapshot.Forbidden) }
+}
+
+const shopManifest = `apiVersion: cluster.x-k8s.io/v1beta1
+kind: Cluster
+metadata: {name: shop, namespace: team-a}
+spec:
+  topology:
+    class: builtin-generic-v3.3.0
+    version: v1.32.3+vmware.1-fips
+    controlPlane: {replicas: 1}
+    workers:
+      machineDeployments:
+      - {name: np, class: node-pool, replicas: 2}
+    variables:
+    - {name: vmClass, value: best-effort-small}
+    - {name: storageClass, value: gold}
+    - {name: ntp, value: time.example.com}
+    - {name: nodePoolVolumes, value: [{name: containerd, mountPath: /var/lib/containerd, capacity: {storage: 50Gi}}]}
+`
+
+// Propose returns the manifest of a scene's cluster, with each old text replaced by the new one that follows it.
+func Propose(oldAndNew ...string) string {
+	return strings.NewReplacer(oldAndNew...).Replace(shopManifest)
 }

@@ -16,6 +16,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/manifest"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
@@ -49,6 +50,8 @@ type Scene struct {
 
 	To, VKSVersion string
 	Admission      *inventory.Admission
+	// Manifest is the text of --proposed.
+	Manifest string
 
 	// Want lists the check's results, worst first, such as "blocker DrainStuck
 	// transient, warning AgentNotCovered risk". A pass is "pass".
@@ -157,10 +160,22 @@ var shopName = types.NamespacedName{Namespace: "team-a", Name: "shop"}
 func (sc Scene) Preflight(catalogue check.Set, snap *snapshot.Snapshot) *report.Preflight {
 	snap.Scope.Clusters = []string{shopName.String()}
 	o := &check.Options{Catalogue: catalogue, Skip: sc.Skip, To: release.VersionOf(sc.To), VKSVersion: release.VersionOf(sc.VKSVersion)}
-	index := input.NewIndex(snap, input.Options{})
+	index := input.NewIndex(snap, input.Options{Manifests: sc.manifests()})
+	o.Proposed = sc.Manifest != ""
 	o.ServerCheck = sc.Admission != nil
 	input.Give(index, shopName, inventory.AdmissionAnswer, sc.Admission)
 	return preflightOf(index, o)
+}
+
+func (sc Scene) manifests() []*manifest.Manifest {
+	if sc.Manifest == "" {
+		return nil
+	}
+	manifests, _, err := manifest.Load([]string{"-"}, strings.NewReader(sc.Manifest))
+	if err != nil {
+		panic(err)
+	}
+	return manifests
 }
 
 // Preflight runs checks on a snapshot, and returns the report.

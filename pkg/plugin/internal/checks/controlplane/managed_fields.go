@@ -27,7 +27,7 @@ var ManagedFields = &check.Check{
 		Remedy: "kubectl vks managedfields clean fixes the ownership. The vendor's own fix is VKS 3.5.0.",
 		Source: check.Titled("Steps to Perform Before Upgrading to ClusterClass 3.3.0 or KR 1.32.X to 1.33.X"),
 	},
-	Proposals:   check.VersionChange,
+	AppliesTo:   check.VersionChange,
 	Stage:       diagnose.FieldOwnership,
 	Requires:    check.Needs(inventory.Cluster, inventory.Ownership),
 	Reads:       check.Needs(inventory.NewerClasses),

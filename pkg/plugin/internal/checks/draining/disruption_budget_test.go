@@ -22,7 +22,7 @@ status: {conditions: [{type: ReplicaFailure, status: "True", message: no Priorit
 	Verify(t, "disruption-budget", []Scene{
 		{Name: "a pod that was not made again", Want: "blocker BudgetShortOfPods", Edit: notMadeAgain, Says: []string{"no PriorityClass"}, Omits: []string{"loosen"}},
 		{Name: "healthy", Generations: Every, Want: "pass", Edit: All(two, Budget("web", "minAvailable: 1", 2, 1, 2))},
-		{Name: "never", Generations: Every, Want: never, Edit: HeldPod, Says: []string{"wants 1 of 1 pod", "web-1", "edit poddisruptionbudgets.policy web -n web --context shop"}},
+		{Name: "never", Generations: Every, Want: never, Edit: HeldPod, Says: []string{"requires 1 of 1 pod", "web-1", "edit poddisruptionbudgets.policy web -n web --context shop"}},
 		{Name: "never, beside a finished pod", Want: never, Says: []string{"1 of 1 pod"}, Edit: All(
 			two, PatchInside("Pod/web-2", `status: {phase: Failed}`), Budget("web", "minAvailable: 1", 1, 1, 2))},
 		{Name: "short for long", Want: short, Edit: All(two, unready("web-2", "2h"), Budget("web", "minAvailable: 1", 1, 1, 2)), Says: []string{"has 1 of 2", "-l app=web"}, Omits: []string{"web-2"}},
@@ -43,7 +43,7 @@ status: {conditions: [{type: ReplicaFailure, status: "True", message: no Priorit
 			HeldPod, PatchInside(pdb, `status: {conditions: [{type: DisruptionAllowed, status: "False", reason: SyncFailed, message: no scale}]}`))},
 		{Name: "pods with no controller", Want: "blocker BudgetNotComputed", Edit: All(two, Budget("web", "maxUnavailable: 1", 0, 0, 0))},
 		{Name: "not observed", Want: "blocker BudgetNotObserved transient", Edit: All(two, Budget("web", "minAvailable: 1", 2, 1, 2), PatchInside(pdb, `metadata: {generation: 2}`))},
-		{Name: "with a drain timeout", Generations: Every, Want: "warning BudgetNeverAllows", Edit: All(HeldPod, Patch(NP1, `spec: {nodeDrainTimeout: 10m}`))},
+		{Name: "with a drain timeout", Generations: Every, Want: "warning BudgetNeverAllows risk", Edit: All(HeldPod, Patch(NP1, `spec: {nodeDrainTimeout: 10m}`))},
 		{Name: "with another Machine's timeout", Want: never, Edit: All(HeldPod, Patch(CP1, `spec: {nodeDrainTimeout: 10m}`))},
 		{Name: "holding a drain", Want: never, Edit: All(HeldPod, Draining("np-1", "1h", "* Pod web/web-1: cannot evict")), Says: []string{"shop-np-1 is waiting"}},
 		{Name: "from Argo CD", Want: never, Edit: All(HeldPod, PatchInside(pdb, `metadata: {labels: {argocd.argoproj.io/instance: web}}`)), Says: []string{"change it in git"}},
@@ -62,6 +62,10 @@ status: {conditions: [{type: ReplicaFailure, status: "True", message: no Priorit
 		{Name: "look-alike: a node that is not drained", Want: "pass", Edit: All(HeldPod, Annotate(NP1, "machine.cluster.x-k8s.io/exclude-node-draining", ""))},
 		{Name: "look-alike: on a node that this upgrade made", Want: "pass", Edit: All(HeldPod, Upgrade("v1.33.1"), Moved(NP1, "v1.33.1"))},
 		{Name: "which the next upgrade drains", To: "v1.33.13", Want: never, Edit: All(HeldPod, Upgrade("v1.33.1"), Moved(NP1, "v1.33.1"))},
+		{Name: "a scale-down that may take its node", Manifest: Propose("replicas: 2", "replicas: 1"), Want: "warning BudgetNeverAllows risk", Edit: HeldPod, Says: []string{"scale-down"}},
+		{Name: "a renamed pool", Manifest: Propose("name: np", "name: big"), Want: never, Edit: HeldPod},
+		{Name: "a mount path", Manifest: Propose("/var/lib/containerd", "/var/lib/kubelet"), Want: never, Edit: HeldPod},
+		{Name: "look-alike: more replicas", Manifest: Propose("replicas: 2", "replicas: 3"), Want: "pass", Edit: HeldPod},
 		{Name: "no way in", Want: "unknown NotInFiles", Edit: NoWorkloadAccess},
 	})
 }

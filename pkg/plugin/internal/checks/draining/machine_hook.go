@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -23,14 +24,14 @@ var MachineHook = &check.Check{
 		Remedy: "Check that the controller that set it still runs. If there is none, remove it.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
-	Reads:       check.Needs(inventory.Spec, inventory.MachineDetails, inventory.Machines),
+	Reads:       check.Needs(change.Planned, inventory.MachineDetails),
 	Run:         findMachineHooks,
 	PassMessage: "No hook or finalizer will hold a Machine's deletion.",
 }
 
 func findMachineHooks(p *check.Pass) []check.Finding {
 	held := map[string]inventory.MachineList{}
-	for _, m := range check.Get(p, inventory.MachineDetails).Where(p.Replaces()) {
+	for _, m := range check.Get(p, inventory.MachineDetails).Where(check.Get(p, change.Planned).MayDelete) {
 		for _, hold := range diagnose.ThirdPartyHolds(slices.Concat(m.Hooks(), m.Finalizers)) {
 			if !m.Deleting() || p.Recent(m.StageSince) {
 				held[hold] = append(held[hold], m)

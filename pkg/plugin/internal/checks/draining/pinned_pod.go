@@ -2,16 +2,17 @@ package draining
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/go-logr/logr"
-	schedulingcorev1 "k8s.io/component-helpers/scheduling/corev1"
-
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/drain"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/simulate/eviction"
+	"kubectl-vks/pkg/plugin/internal/simulate/scheduling"
 )
 
 // PinnedPod is the check pinned-pod.
@@ -23,14 +24,14 @@ var PinnedPod = &check.Check{
 			"the node that it was just evicted from, so the drain never ends.",
 		Evidence: "Deployments, StatefulSets and ReplicaSets of their own whose template sets nodeName or tolerates " +
 			"node.kubernetes.io/unschedulable, and that no drain rule or label skips. " +
-			"It is a warning. Pinniped's agents are left to pinniped-drain.",
+			"It is a risk. Pinniped's agents are left to pinniped-drain.",
 		Remedy: "Remove the nodeName or narrow the toleration. " +
 			"If the pods need no drain and have no volumes, label them cluster.x-k8s.io/drain=skip.",
 		Source: "Cluster API's documentation of Machine deletion and MachineDrainRule",
 	},
 	Stage:       diagnose.Drain,
 	Requires:    check.Needs(inventory.Workloads),
-	Reads:       append(check.Needs(inventory.Machines), drain.Needs...),
+	Reads:       append(check.Needs(inventory.Machines, change.Planned), drain.Needs...),
 	Skip:        noDrainRules,
 	Run:         findPinnedPods,
 	PassMessage: "No workload would put its pods back on a drained node.",
@@ -49,7 +50,7 @@ func findPinnedPods(p *check.Pass) []check.Finding {
 		switch {
 		case template.Spec.NodeName != "":
 			how = "names node " + template.Spec.NodeName
-		case schedulingcorev1.TolerationsTolerateTaint(logr.Discard(), template.Spec.Tolerations, &api.Cordon, false):
+		case scheduling.ToleratesCordon(&template.Spec):
 			how = "tolerates a cordon"
 		default:
 			continue
@@ -62,7 +63,7 @@ func findPinnedPods(p *check.Pass) []check.Finding {
 			return b.Namespace == w.Namespace && strings.HasPrefix(b.Name, w.Name+"-") && b.Evicted()
 		})
 		f := check.Finding{
-			Status: check.Warning, Reason: "PodReturnsToNode", Objects: append([]api.Ref{w.Ref()}, evicted...),
+			Status: check.Warning, Risk: true, Reason: "PodReturnsToNode", Objects: append([]api.Ref{w.Ref()}, evicted...),
 			Message: fmt.Sprintf("The template of %s %s, so an evicted pod can come back to the node that is being drained.", w.Ref(), how),
 			Remedy: "Remove the nodeName or narrow the toleration. " +
 				"Or, if its pods have no volumes, label them cluster.x-k8s.io/drain=skip.", ManagedBy: w.ManagedBy(),
@@ -76,16 +77,14 @@ func findPinnedPods(p *check.Pass) []check.Finding {
 	return findings
 }
 
-// evictedFromAny reports whether the drain of some node, or of the one that is named, would evict a pod.
+// evictedFromAny reports whether a pod would be evicted by any drain of the change, or by that of the Node that it names.
 func evictedFromAny(p *check.Pass, pod *api.Pod, node string) bool {
-	rules, machines := drain.RulesOf(p.View), check.Get(p, inventory.Machines)
+	planned, machines := check.Get(p, change.Planned), check.Get(p, inventory.Machines)
 	if node != "" || len(machines) == 0 {
 		machines = inventory.MachineList{machines.On(node)}
 	}
-	for _, m := range machines {
-		if (m == nil || m.Drains()) && rules.Decide(pod, m).Behavior != drain.Skip {
-			return true
-		}
-	}
-	return false
+	rules := drain.RulesOf(p.View)
+	return slices.ContainsFunc(machines, func(m *inventory.Machine) bool {
+		return (m == nil || planned.MayDelete(m)) && rules.Decide(pod, m).Behavior != eviction.Skip
+	})
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestPinnedPod(t *testing.T) {
-	const returns, named = "warning PodReturnsToNode", "nodeName: shop-np-1"
+	const returns, named = "warning PodReturnsToNode risk", "nodeName: shop-np-1"
 	workload := func(kind, spec string) Edit {
 		return AddInside(`{apiVersion: apps/v1, kind: %s, metadata: {name: probe, namespace: tools}, spec: {template: {metadata: {labels: {app: probe}}, spec: {%s}}}}`, kind, spec)
 	}

@@ -8,12 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/drain"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/simulate/eviction"
 )
 
 // PodTermination is the check pod-termination.
@@ -30,7 +32,7 @@ var PodTermination = &check.Check{
 	},
 	Stage:       diagnose.Drain,
 	Requires:    check.Needs(inventory.PodSpecs),
-	Reads:       append(check.Needs(inventory.Spec, inventory.Machines, inventory.Nodes), drain.Needs...),
+	Reads:       append(check.Needs(change.Planned, inventory.Machines, inventory.Nodes), drain.Needs...),
 	Run:         findLingeringPods,
 	PassMessage: "No pod is stuck terminating, or has a finalizer of no known controller.",
 }
@@ -51,27 +53,27 @@ type lingering struct {
 }
 
 func findLingeringPods(p *check.Pass) []check.Finding {
-	machines, rules := check.Get(p, inventory.Machines).Where(p.Replaces()).ByNode(), drain.RulesOf(p.View)
+	machines, rules := check.Get(p, inventory.Machines).Where(check.Get(p, change.Planned).MayDelete).ByNode(), drain.RulesOf(p.View)
 	var all []lingering
 	for _, pod := range check.Get(p, inventory.PodSpecs) {
 		m := machines[pod.Spec.NodeName]
-		if m == nil || !m.Drains() {
+		if m == nil {
 			continue
 		}
 		decision := rules.Decide(pod, m)
 		l := lingering{Pod: pod, machine: m, rule: decision.Rule}
 		foreign := lists.Filter(pod.Finalizers, func(f string) bool { return !slices.Contains(knownFinalizers, f) })
 		switch {
-		case decision.Behavior == drain.Skip, decision.InDoubt:
+		case decision.Behavior == eviction.Skip, decision.NamespaceUnknown:
 		case pod.Deleting() && !p.Recent(pod.Deleted) && !unreachable(p, m):
 			l.reason = "PodStuckTerminating"
 			l.finalizers = plain.List(pod.Finalizers)
-		case decision.Behavior == drain.Wait && !pod.Finished() && !pod.Deleting():
+		case decision.Behavior == eviction.Wait && !pod.Finished() && !pod.Deleting():
 			l.reason = "PodRunsToCompletion"
 			if pod.Spec.RestartPolicy == string(corev1.RestartPolicyAlways) {
 				l.reason = "PodNeverCompletes"
 			}
-		case decision.Behavior == drain.Evict && len(foreign) > 0 && !unreachable(p, m):
+		case decision.Behavior == eviction.Evict && len(foreign) > 0 && !unreachable(p, m):
 			l.reason = "PodFinalizer"
 			l.finalizers = plain.List(foreign)
 		}
@@ -139,10 +141,13 @@ func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
 		f.Message = fmt.Sprintf("%s will not be evicted: %s tells the drain to wait for completion.", subject, first.order())
 		f.Remedy = "Check that the work ends within the change window."
 	}
-	if !slices.ContainsFunc(pods, func(l lingering) bool { return l.machine.DrainTimeout == 0 }) {
-		f.Status = check.Warning
-		f.Risk = first.reason == "PodRunsToCompletion" || first.reason == "PodNeverCompletes" // the timeout ends its work
-		f.Message += " The drain gives up at its timeout."
+	var machines inventory.MachineList
+	for _, pod := range pods {
+		machines = append(machines, pod.machine)
+	}
+	if sentence := escape(check.Get(p, change.Planned), machines); sentence != "" {
+		f.Status, f.Risk = check.Warning, true
+		f.Message += " " + sentence
 		return f
 	}
 	// A finalizer holds nothing until its pod is deleted.

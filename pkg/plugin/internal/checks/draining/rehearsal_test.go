@@ -10,7 +10,7 @@ import (
 
 const (
 	willStall = "blocker DrainWillStall"
-	mayStall  = "warning DrainMayStall"
+	mayStall  = "warning DrainMayStall risk"
 	apart     = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %s, labelSelector: {matchLabels: {app: db}}}]}}"
 	hostname  = "kubernetes.io/hostname"
 	zone      = "topology.kubernetes.io/zone"
@@ -21,6 +21,10 @@ var bothWorkers = []string{"np-1", "np-2"}
 // db has a pod on each worker, and a budget that wants one.
 func db(spec string, args ...any) Edit {
 	return App(madeup.App{Name: "db", On: bothWorkers, MinAvailable: 1, Spec: fmt.Sprintf(spec, args...)})
+}
+
+func removeInside(glob string) Edit {
+	return func(_ *madeup.Supervisor, c *madeup.Cluster) { c.Inside.Remove(glob) }
 }
 
 func nodeLabel(glob, manager, key, value string) Edit {
@@ -62,7 +66,7 @@ func TestRehearsal(t *testing.T) {
 		{Name: "healthy", Generations: Every, Want: "pass", Edit: db("")},
 		{
 			Name: "a label set by hand", Generations: Every, Want: willStall, Edit: All(wantsSSD, ssdByHand), Omits: []string{"loosen"},
-			Says: []string{"PodDisruptionBudget app/db will stop the drain of node shop-np-", "cannot come back: it needs node label disk=ssd, which was set with kubectl", "describe deployments.apps db"},
+			Says: []string{"PodDisruptionBudget app/db will stop the drain of node shop-np-", "cannot be scheduled: it needs node label disk=ssd, which was set with kubectl", "Add disk=ssd to the node labels of pool np", "describe deployments.apps db"},
 		},
 		{Name: "a label of unknown origin", Want: mayStall, Edit: All(wantsSSD, PatchInside("Node/shop-np-*", `metadata: {labels: {disk: ssd}}`)), Says: []string{"does not declare"}},
 		{Name: "look-alike: the pool's label", Want: "pass", Edit: All(wantsSSD, ssdByHand, Variable("node", "{labels: {disk: ssd}}"))},
@@ -70,8 +74,8 @@ func TestRehearsal(t *testing.T) {
 		{Name: "look-alike: the kubelet's label", Want: "pass", Edit: All(wantsSSD, nodeLabel("shop-np-*", "kubelet", "disk", "ssd"))},
 		{Name: "look-alike: a controller's label", Want: "pass", Edit: All(wantsSSD, nodeLabel("shop-np-*", "nfd-master", "disk", "ssd"))},
 		{Name: "look-alike: a label that nothing selects", Want: "pass", Edit: All(db(""), ssdByHand)},
-		{Name: "look-alike: the drain skips the pods", Want: "warning PodsLeftPending", Edit: All(wantsSSD, ssdByHand, DrainRule(`{drain: {behavior: Skip}, pods: [{selector: {matchLabels: {app: db}}}]}`))},
-		{Name: "no budget", Want: "warning PodsLeftPending", Edit: All(ssdByHand, App(madeup.App{Name: "db", On: bothWorkers, Spec: "nodeSelector: {disk: ssd}"})), Says: []string{"pods db-1 and db-2 will be evicted"}},
+		{Name: "look-alike: the drain skips the pods", Want: "warning PodsLeftPending risk", Edit: All(wantsSSD, ssdByHand, DrainRule(`{drain: {behavior: Skip}, pods: [{selector: {matchLabels: {app: db}}}]}`))},
+		{Name: "no budget", Want: "warning PodsLeftPending risk", Edit: All(ssdByHand, App(madeup.App{Name: "db", On: bothWorkers, Spec: "nodeSelector: {disk: ssd}"})), Says: []string{"pods db-1 and db-2 will be evicted"}},
 		{Name: "a drain timeout", Want: mayStall, Edit: All(wantsSSD, ssdByHand, DrainTimeout("Machine/shop-np-*")), Says: []string{"its timeout"}},
 		{Name: "an operator's pods", Want: mayStall, Edit: All(wantsSSD, ssdByHand, owner("[{kind: Postgres, name: db, controller: true}]")), Says: []string{"operator"}, Omits: []string{"replica"}},
 		{
@@ -104,9 +108,9 @@ func TestRehearsal(t *testing.T) {
 		{Name: "look-alike: zonal volumes", Want: "pass", Edit: All(db(""), zones, volume(1, zone, "a"), volume(2, zone, "b"))},
 
 		{Name: "no controller", Want: willStall, Edit: All(db(""), owner("null")), Says: []string{"no controller"}},
-		{Name: "a PriorityClass that is gone", Want: willStall, Says: []string{"PriorityClass gold is gone"}, Edit: All(db("priorityClassName: gold"), object("scheduling.k8s.io/v1", "PriorityClass", "name: silver"))},
+		{Name: "a PriorityClass that is gone", Want: willStall, Says: []string{"PriorityClass gold, which has been deleted"}, Edit: All(db("priorityClassName: gold"), object("scheduling.k8s.io/v1", "PriorityClass", "name: silver"))},
 		{Name: "look-alike: a default PriorityClass that is gone", Want: "pass", Edit: All(db(""), PatchInside("Pod/db-*", `spec: {priorityClassName: gold}`))},
-		{Name: "a ServiceAccount that is gone", Want: willStall, Says: []string{"ServiceAccount db is gone"}, Edit: All(db("serviceAccountName: db"), object("v1", "ServiceAccount", "name: db, namespace: default"))},
+		{Name: "a ServiceAccount that is gone", Want: willStall, Says: []string{"ServiceAccount db, which has been deleted"}, Edit: All(db("serviceAccountName: db"), object("v1", "ServiceAccount", "name: db, namespace: default"))},
 		{Name: "look-alike: a ServiceAccount that is there", Want: "pass", Edit: All(db("serviceAccountName: db"), object("v1", "ServiceAccount", "name: db, namespace: app"))},
 		{Name: "a RuntimeClass that is gone", Want: willStall, Edit: All(db("runtimeClassName: kata"), object("node.k8s.io/v1", "RuntimeClass", "name: runc"))},
 		{Name: "Pod Security", Want: willStall, Edit: All(db("hostPID: true"), enforce("baseline")), Says: []string{"level baseline", "host namespaces"}},
@@ -123,6 +127,24 @@ func TestRehearsal(t *testing.T) {
 			Name: "look-alike: the nodes that the upgrade has made", Want: "pass",
 			Edit: All(wantsSSD, ssdByHand, Upgrade("v1.33.1"), Moved("Machine/shop-np-*", "v1.33.1")),
 		},
+		{Name: "a pod without a controller", Want: "warning PodsNotMadeAgain risk", Edit: Pod("tools", "debug", "np-1", ""), Says: []string{"debug", "no controller"}},
+		{Name: "a budget that never allows", Want: "skipped ReportedElsewhere", Edit: App(madeup.App{Name: "db", On: bothWorkers, MinAvailable: 2}), Says: []string{"app/db"}},
+		{
+			Name: "a proposed zone", Manifest: Propose("replicas: 2", "replicas: 2, failureDomain: b"), Want: willStall, Says: []string{"PersistentVolume pv-", zone},
+			Edit: All(db(""), nodeLabel("shop-np-*", "kubelet", zone, "a"), volume(1, zone, "a"), volume(2, zone, "a")),
+		},
+		{
+			Name: "look-alike: a proposal removes the taint", Manifest: Propose(), Want: "pass",
+			Edit: All(db(""), Variable("nodePoolTaints", "[{key: team, effect: NoSchedule}]"), PatchInside("Node/shop-np-*", `{spec: {taints: [{key: team, effect: NoSchedule}]},
+				metadata: {managedFields: [{manager: kubelet, operation: Update, fieldsV1: {"f:spec": {"f:taints": {}}}}]}}`)),
+		},
+		{Name: "no workers", Manifest: Propose("replicas: 2", "replicas: 0"), Want: willStall, Edit: db(""), Says: []string{"will have no worker"}, Omits: []string{"surge"}},
+		{
+			Name: "a VM class without hardware", Manifest: Propose("best-effort-small", "vague"), Want: "unknown NotRehearsed",
+			Edit: All(db(""), Add(`{apiVersion: vmoperator.vmware.com/v1alpha2, kind: VirtualMachineClass, metadata: {name: vague, namespace: team-a}}`)),
+		},
+		{Name: "a Node that was not listed", Want: "unknown NotFound", Edit: All(db(""), removeInside("Node/shop-np-2")), Says: []string{"Node shop-np-2"}},
+		{Name: "a volume that was not listed", Want: "unknown NotFound", Edit: All(db(""), volume(1, zone, "a"), removeInside("PersistentVolume/pv-1")), Says: []string{"PersistentVolume"}},
 		{Name: "no way in", Want: "unknown NotInFiles", Edit: NoWorkloadAccess},
 	}
 	for i := range scenes {

@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -29,7 +30,7 @@ var VolumeDetach = &check.Check{
 	},
 	Stage:    diagnose.VolumeDetach,
 	Requires: check.Needs(inventory.Nodes, inventory.PodSpecs),
-	Reads: check.Needs(inventory.Spec, inventory.Machines, inventory.PersistentVolumes, inventory.VolumeAttachments,
+	Reads: check.Needs(change.Planned, inventory.Machines, inventory.PersistentVolumes, inventory.VolumeAttachments,
 		inventory.CompletePods),
 	Run:         findStrandedVolumes,
 	PassMessage: "Every attached volume is in use by a pod that a drain moves.",
@@ -42,7 +43,7 @@ type attachedVolumes map[string]map[string]bool
 
 func findStrandedVolumes(p *check.Pass) []check.Finding {
 	nodes := check.Get(p, inventory.Nodes)
-	machines := check.Get(p, inventory.Machines).Where(p.Replaces()).Where(func(m *inventory.Machine) bool {
+	machines := check.Get(p, inventory.Machines).Where(check.Get(p, change.Planned).MayDelete).Where(func(m *inventory.Machine) bool {
 		// The volumes of a drain that has just begun are on their way.
 		return !m.HasAnnotation(clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation) && !p.Recent(m.StageSince)
 	}).ByNode()

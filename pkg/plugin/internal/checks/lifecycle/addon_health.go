@@ -25,7 +25,7 @@ var AddonHealth = &check.Check{
 		Remedy: "Fix what the add-on's error names, before changing the version.",
 		Source: check.Article("429609"),
 	},
-	Proposals:   check.VersionChange,
+	AppliesTo:   check.VersionChange,
 	Stage:       diagnose.Addons,
 	Reads:       check.Needs(inventory.Addons, inventory.Cluster, inventory.PackageInstalls, inventory.ClusterAddons, inventory.LastChange),
 	Skip:        noAddons,

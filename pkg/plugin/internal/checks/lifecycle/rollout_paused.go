@@ -7,6 +7,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -25,7 +26,7 @@ var RolloutPaused = &check.Check{
 		Source: "Cluster API's reference of labels and annotations",
 	},
 	Stage:       diagnose.Hold,
-	Reads:       check.Needs(inventory.Spec, inventory.Machines, inventory.PoolDetails, inventory.MachineSets, inventory.AddonDetails),
+	Reads:       check.Needs(change.Planned, inventory.Spec, inventory.Machines, inventory.PoolDetails, inventory.MachineSets, inventory.AddonDetails),
 	Run:         findPausedParts,
 	PassMessage: "No control plane, pool, Machine or ClusterBootstrap is paused.",
 }
@@ -52,9 +53,9 @@ func findPausedParts(p *check.Pass) []check.Finding {
 		}
 		findings = append(findings, f)
 	}
-	replaced := p.Replaces()
+	replaced := check.Get(p, change.Planned).MayDelete
 	bootstrap := check.Get(p, inventory.AddonDetails)
-	moved := bootstrap.Release.Agrees(check.Get(p, inventory.Spec).Version) && p.UnderWay()
+	moved := bootstrap.Release.Agrees(check.Get(p, inventory.Spec).Version) && check.Get(p, change.Planned).Started
 	look(&bootstrap.Header, bootstrap.Spec.Paused, !moved)
 	for _, pool := range check.Get(p, inventory.PoolDetails) {
 		if pool.Owner != nil {

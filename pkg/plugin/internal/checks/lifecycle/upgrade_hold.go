@@ -27,7 +27,7 @@ var UpgradeHold = &check.Check{
 		Remedy: "Remove the annotation when whoever set it is ready.",
 		Source: "Cluster API's reference of labels and annotations",
 	},
-	Proposals:   check.VersionChange,
+	AppliesTo:   check.VersionChange,
 	Stage:       diagnose.Hold,
 	Requires:    check.Needs(inventory.Cluster),
 	Reads:       check.Needs(inventory.SyncTool, inventory.Spec, inventory.Machines),

@@ -3,13 +3,12 @@ package nodes
 import (
 	"fmt"
 	"net/netip"
-	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
@@ -24,8 +23,10 @@ var PodCIDR = &check.Check{
 			"None to spare is a blocker, unless every pool that has Machines to replace may remove one first.",
 		Remedy: "The network cannot be changed. Scale a pool down by one for the upgrade.",
 	},
-	Stage:       diagnose.PodRange,
-	Reads:       check.Needs(inventory.SyncTool, inventory.Spec, inventory.Machines, inventory.ClusterDetails, inventory.PoolDetails),
+	Stage: diagnose.PodRange,
+	Reads: check.Needs(
+		inventory.SyncTool, inventory.Spec, inventory.Machines, inventory.ClusterDetails, inventory.PoolDetails, change.Planned,
+	),
 	Run:         findFullPodNetwork,
 	PassMessage: "The pod network has a range for each node that the rollout adds.",
 }
@@ -33,29 +34,26 @@ var PodCIDR = &check.Check{
 const nodeRangeBits = 24
 
 func findFullPodNetwork(p *check.Pass) []check.Finding {
-	c, pools := check.Get(p, inventory.ClusterDetails), check.Get(p, inventory.PoolDetails)
-	block, ranges := nodeRanges(c.PodCIDRs)
-	wanted := 0
-	for _, pool := range pools {
-		wanted += pool.Desired
-	}
-	// With more ready nodes than that, the ranges are of another size.
-	if ranges == 0 || ranges > wanted || ranges < len(check.Get(p, inventory.Machines).Where((*inventory.Machine).Ready)) {
+	cluster, planned := check.Get(p, inventory.ClusterDetails), check.Get(p, change.Planned)
+	p.View.DependOn(inventory.PoolDetails)
+	block, ranges := nodeRanges(cluster.PodCIDRs)
+	needed := planned.Size() + planned.RequiredSurge()
+	// With more ready nodes than ranges, the ranges must be of another size.
+	ready := check.Get(p, inventory.Machines).Where((*inventory.Machine).Ready)
+	if ranges == 0 || ranges >= needed || ranges < len(ready) {
 		return nil
 	}
-	surging := lists.Filter(pools, func(pool *inventory.Pool) bool {
-		return pool.MustSurge() && slices.ContainsFunc(pool.Machines, p.Replaces())
-	})
-	if len(surging) == 0 && ranges == wanted {
-		return nil
+
+	demand := "The cluster is to have " + plain.Count(planned.Size(), "node")
+	if planned.RequiredSurge() > 0 {
+		demand += ", and a rollout needs one more"
 	}
-	cluster := new(check.Get(p, inventory.Spec).Object)
+	spec := check.Get(p, inventory.Spec)
 	return []check.Finding{{
-		Status: check.Blocker, Reason: "NoPodRangeLeft", Objects: []api.Ref{c.Ref()}, ManagedBy: p.ManagedBy(),
-		Message: fmt.Sprintf("The pod network %s has %s of /%d, one for each node. The cluster wants %s, and a rollout needs one more.",
-			block, plain.Count(ranges, "range"), nodeRangeBits, plain.Count(wanted, "node")),
-		Remedy:  fmt.Sprintf("The network cannot be changed. Scale a pool down by %d for the upgrade.", wanted+1-ranges),
-		Command: p.On("edit", cluster.Ref()),
+		Status: check.Blocker, Reason: "NoPodRangeLeft", Objects: []api.Ref{cluster.Ref()}, ManagedBy: p.ManagedBy(),
+		Message: fmt.Sprintf("The pod network %s has %s of /%d, one for each node. %s.", block, plain.Count(ranges, "range"), nodeRangeBits, demand),
+		Remedy:  fmt.Sprintf("The network cannot be changed. Scale a pool down by %d for the upgrade.", needed-ranges),
+		Command: p.On("edit", spec.Object.Ref()),
 	}}
 }
 

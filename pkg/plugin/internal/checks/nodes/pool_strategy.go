@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
@@ -20,16 +20,17 @@ var PoolStrategy = &check.Check{
 		Remedy:   "Delete its Machines one at a time during the upgrade, or change the strategy to RollingUpdate.",
 		Source:   "Cluster API's documentation of MachineDeployment rollouts",
 	},
-	Reads:       check.Needs(inventory.SyncTool, inventory.Spec, inventory.Machines, inventory.PoolDetails),
+	Reads:       check.Needs(inventory.SyncTool, inventory.Spec, change.Planned, inventory.PoolDetails),
 	Run:         findManualPools,
 	PassMessage: "Every pool replaces its Machines by itself.",
 }
 
 func findManualPools(p *check.Pass) []check.Finding {
 	var findings []check.Finding
-	for _, pool := range lists.Filter(check.Get(p, inventory.PoolDetails), (*inventory.Pool).OnDelete) {
-		left := pool.Machines.Where(p.Replaces())
-		if len(left) == 0 {
+	p.View.DependOn(inventory.PoolDetails)
+	for _, pool := range check.Get(p, change.Planned).Pools {
+		left := pool.Replace
+		if !pool.Strategy.OnDelete || len(left) == 0 {
 			continue
 		}
 		cluster := new(check.Get(p, inventory.Spec).Object)
@@ -41,8 +42,8 @@ func findManualPools(p *check.Pass) []check.Finding {
 			Remedy:  "Delete them one at a time when the pool's turn has come, or change the strategy to RollingUpdate.",
 			Command: p.On("edit", cluster.Ref()),
 		}
-		if pool.Owner != nil {
-			f.Objects = append(f.Objects, pool.Owner.Ref())
+		if pool.Current.Owner != nil {
+			f.Objects = append(f.Objects, pool.Current.Owner.Ref())
 		}
 		f.Objects = append(f.Objects, api.Refs(left)...)
 		if p.HoldsStalledRollout(f) {

@@ -8,8 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -19,18 +21,18 @@ var StorageQuota = &check.Check{
 	ID:      "storage-quota",
 	Summary: "The cluster's storage class is gone, or has no room for a node",
 	Doc: check.Doc{
-		Cause: "A rollout makes each new node before it removes an old one, so it needs the storage class, and room on it for one " +
+		Cause: "A rollout creates each new node before it removes an old one, so it needs the storage class, and room on it for one " +
 			"more node.",
 		Evidence: "The storage classes of the pools and their volumes, against the namespace's StoragePolicyQuotas and " +
 			"ResourceQuotas. One that is not assigned is a blocker. " +
 			"So is no room for a node of a pool that must surge. " +
-			"A StoragePolicyQuota also counts a boot disk, taken to be 20Gi; within 10Gi of that, it is a warning.",
+			"A StoragePolicyQuota also counts a boot disk, taken to be 20Gi; within 10Gi of that, it is a risk.",
 		Remedy: "Assign the storage policy to the vSphere Namespace again, or raise its limit.",
 	},
-	Proposals:   check.AnyManifest,
+	AppliesTo:   check.AnyCluster,
 	Stage:       diagnose.Storage,
 	Requires:    check.Needs(inventory.Spec, inventory.StorageQuotas),
-	Reads:       check.Needs(inventory.PoolDetails),
+	Reads:       check.Needs(inventory.PoolDetails, change.Planned),
 	Run:         findStorageFaults,
 	PassMessage: "The cluster's storage classes are assigned, with room for one more node.",
 }
@@ -67,78 +69,73 @@ func findStorageFaults(p *check.Pass) []check.Finding {
 		if len(rooms) == 0 {
 			f := check.Finding{
 				Status: check.Blocker, Reason: "StorageClassNotAssigned", Key: class, Objects: []api.Ref{spec.Object.Ref()},
-				Message: fmt.Sprintf("Storage class %s, of %s, is not assigned to the namespace, so no new node can be made.",
+				Message: fmt.Sprintf("Storage class %s, of %s, is not assigned to the namespace, so no new node can be created.",
 					class, plain.List(pools[class])),
 				Remedy:  "Have its storage policy assigned to the vSphere Namespace again.",
 				Command: p.Kubectl("describe", quotas.Kind.FullName()),
 			}
 			if quotasAreSilent(quotas) {
-				f.Status, f.Reason = check.Warning, "StorageClassInDoubt"
+				f.Status, f.Risk, f.Reason = check.Warning, true, "StorageClassInDoubt"
 				f.Message = fmt.Sprintf("The namespace's quotas do not show whether storage class %s is assigned to it.", class)
 				f.Remedy = "Check in vCenter that its storage policy is assigned to the vSphere Namespace."
 			}
 			findings = append(findings, f)
 		}
 		for _, r := range rooms {
-			need := nodeSize(spec.Pools, class, r.bootDisks)
-			nodes := nodesToAdd(p)
-			if need *= int64(nodes); r.free == nil || nodes == 0 || *r.free >= max(need, 1) {
-				continue
+			if f, short := r.shortage(p, class); short {
+				findings = append(findings, f)
+				break
 			}
-			message := fmt.Sprintf("%s leaves %s on storage class %s, and %s %s.",
-				r.quota, size(*r.free), class, plain.Pick(nodes, "one more node needs", fmt.Sprint(nodes, " more nodes need")), size(need))
-			if need == 0 {
-				message = fmt.Sprintf("%s leaves no room on storage class %s.", r.quota, class)
-			}
-			status := check.Warning
-			if r.stopsSurge(p, class) {
-				status = check.Blocker
-			}
-			f := check.Finding{
-				Status: status, Reason: "NoRoomForNode", Key: class, Objects: []api.Ref{r.quota, spec.Object.Ref()},
-				Message: message,
-				Remedy:  "Raise the limit in the vSphere Namespace, or free some storage.", Command: p.On("describe", r.quota),
-			}
-			if p.HoldsStalledRollout(f) {
-				f.Status = check.Blocker
-			}
-			findings = append(findings, f)
-			break
 		}
 	}
 	return findings
 }
 
-// nodesToAdd is the most that there will be at one time, beyond today's.
-func nodesToAdd(p *check.Pass) int {
-	if p.Proposal == nil {
-		return 1
+// shortage reports a quota that has no room for the nodes that the change adds at one time.
+func (r room) shortage(p *check.Pass, class string) (check.Finding, bool) {
+	// The gaps matter only once there is a shortage, and stopsRollout records them.
+	spec, planned := check.Get(p, inventory.Spec), input.Optional(p.View, change.Planned)
+	nodes := planned.Added()
+	if planned.ReplacesMachines() {
+		nodes++
 	}
-	nodes := min(len(p.Proposal.Replaced()), 1)
-	for _, pool := range check.Get(p, inventory.PoolDetails) {
-		if nodes += pool.Growth(); p.Proposal.New {
-			nodes += pool.Desired
-		}
+	need := nodeSize(spec.Pools, class, r.bootDisks) * int64(nodes)
+	if r.free == nil || nodes == 0 || *r.free >= max(need, 1) {
+		return check.Finding{}, false
 	}
-	return nodes
+
+	f := check.Finding{
+		Status: check.Warning, Risk: true, Reason: "NoRoomForNode", Key: class, Objects: []api.Ref{r.quota, spec.Object.Ref()},
+		Message: fmt.Sprintf("%s leaves %s on storage class %s, and %s %s.",
+			r.quota, size(*r.free), class, plain.Pick(nodes, "one more node needs", fmt.Sprint(nodes, " more nodes need")), size(need)),
+		Remedy: "Raise the limit in the vSphere Namespace, or free some storage.", Command: p.On("describe", r.quota),
+	}
+	if need == 0 {
+		f.Message = fmt.Sprintf("%s leaves no room on storage class %s.", r.quota, class)
+	}
+	if r.stopsRollout(p, class) || p.HoldsStalledRollout(f) {
+		f.Status = check.Blocker
+	}
+	return f, true
 }
 
-// stopsSurge reports whether a pool is sure to find no room for the node that it must add.
-func (r room) stopsSurge(p *check.Pass, class string) bool {
-	pools, whole := check.Read(p, inventory.PoolDetails)
-	// A surge node that is there already has taken the room, and gives it back.
-	if !whole || slices.ContainsFunc(pools, func(pool *inventory.Pool) bool { return len(pool.Machines) > pool.Desired }) {
+// stopsRollout reports whether a pool is sure to find no room for the nodes that it must add.
+func (r room) stopsRollout(p *check.Pass, class string) bool {
+	pools, complete := check.Read(p, inventory.PoolDetails)
+	// A surge node that exists already has taken the room, and will give it back.
+	if !complete || slices.ContainsFunc(pools, func(pool *inventory.Pool) bool { return len(pool.Machines) > pool.Desired }) {
 		return false
 	}
-	return slices.ContainsFunc(pools, func(pool *inventory.Pool) bool {
-		need := nodeSize([]inventory.PoolSpec{pool.PoolSpec}, class, r.bootDisks)
+	return slices.ContainsFunc(check.Get(p, change.Planned).Pools, func(pool *change.Pool) bool {
+		perNode := nodeSize([]inventory.PoolSpec{pool.PoolSpec}, class, r.bootDisks)
 		if r.bootDisks && pool.StorageClass == class {
-			need -= bootDiskMargin
+			perNode -= bootDiskMargin
 		}
-		if p.Proposal != nil && !pool.Change.Replaced {
-			return *r.free < need*int64(max(pool.Growth(), pool.Missing()))
+		nodes := pool.Add
+		if pool.NeedsSurge() {
+			nodes++
 		}
-		return pool.MustSurge() && need > 0 && *r.free < need
+		return perNode > 0 && nodes > 0 && *r.free < perNode*int64(nodes)
 	})
 }
 

@@ -22,7 +22,7 @@ var VMClass = &check.Check{
 			"Supervisors, its bindings. A missing one is a blocker.",
 		Remedy: "Add the class to the vSphere Namespace again, or move the pool to one that is there.",
 	},
-	Proposals:   check.AnyManifest,
+	AppliesTo:   check.AnyCluster,
 	Stage:       diagnose.VMClass,
 	Requires:    check.Needs(inventory.Spec, inventory.VMClasses),
 	Reads:       check.Needs(inventory.SyncTool),

@@ -24,7 +24,7 @@ var Admission = &check.Check{
 			"A refusal is a blocker, and is quoted. A rebase to another class is a warning.",
 		Remedy: "Fix what the refusal names, or choose another target.",
 	},
-	Proposals:   check.AnyManifest,
+	AppliesTo:   check.AnyCluster,
 	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.Spec, inventory.Releases),
 	Target:      check.NeedsTarget,
@@ -38,7 +38,7 @@ func reportAdmission(p *check.Pass) []check.Finding {
 	spec, answer := check.Get(p, inventory.Spec), check.Get(p, inventory.AdmissionAnswer)
 	target, _ := p.Target()
 	objects, change := []api.Ref{spec.Object.Ref()}, "the manifest"
-	if p.Proposal == nil && target.Release != nil {
+	if p.View.Manifest() == nil && target.Release != nil {
 		change = "the change to " + target.Release.Kubernetes.String()
 	}
 	switch {

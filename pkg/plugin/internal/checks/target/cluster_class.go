@@ -23,7 +23,7 @@ var ClusterClass = &check.Check{
 		Remedy: "Restore or fix the class. Remove the annotation kubernetes.vmware.com/skip-auto-cc-rebase, or move to a newer class " +
 			"first.",
 	},
-	Proposals:   check.AnyManifest,
+	AppliesTo:   check.AnyCluster,
 	Stage:       diagnose.Class,
 	Requires:    check.Needs(inventory.Cluster, inventory.OwnClass),
 	Target:      check.UsesTarget,

@@ -27,7 +27,7 @@ var OSImage = &check.Check{
 			"Anything but one match is a blocker.",
 		Remedy: "Change the selector together with the version, or import the missing image.",
 	},
-	Proposals:   check.AnyManifest,
+	AppliesTo:   check.AnyCluster,
 	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.Cluster, inventory.Releases, inventory.OSImages),
 	Target:      check.NeedsTarget,

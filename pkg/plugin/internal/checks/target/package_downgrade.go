@@ -28,7 +28,7 @@ var PackageDowngrade = &check.Check{
 			"kubectl vks path finds one from which the rest of the route stays open.",
 		Source: check.Titled(check.StuckPauseArticle),
 	},
-	Proposals:    check.VersionChange,
+	AppliesTo:    check.VersionChange,
 	Stage:        diagnose.Packages,
 	Requires:     check.Needs(inventory.Addons, inventory.Releases),
 	Reads:        check.Needs(inventory.SyncTool, inventory.PackageInstalls),

@@ -23,7 +23,7 @@ var RemovedAPI = &check.Check{
 		Remedy: "Find the client in the audit log, by the annotation k8s.io/removed-release, and upgrade it first.",
 		Source: "https://kubernetes.io/docs/reference/using-api/deprecation-guide/",
 	},
-	Proposals:   check.VersionChange,
+	AppliesTo:   check.VersionChange,
 	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.DeprecatedAPIs),
 	Target:      check.NeedsTarget,

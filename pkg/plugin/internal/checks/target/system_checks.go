@@ -19,7 +19,7 @@ var SystemChecks = &check.Check{
 		Remedy: "Fix what the condition names. system-checks-next lists the causes that it hides.",
 		Source: "The release notes of VKS 3.5",
 	},
-	Proposals:   check.VersionChange,
+	AppliesTo:   check.VersionChange,
 	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.Cluster),
 	Reads:       check.Needs(inventory.SyncTool, inventory.Spec),

@@ -27,7 +27,7 @@ var SystemChecksNext = &check.Check{
 		Remedy: "Save the webhook configuration or the budget, delete it, upgrade, and restore it.",
 		Source: check.Article("433183"),
 	},
-	Proposals: check.VersionChange,
+	AppliesTo: check.VersionChange,
 	Stage:     diagnose.Start,
 	Requires:  check.Needs(inventory.Cluster, inventory.Webhooks, inventory.PodDisruptionBudgets, inventory.BudgetedPods),
 	Reads:     check.Needs(inventory.Machines, inventory.ServiceVersion),

@@ -24,7 +24,7 @@ var TargetRelease = &check.Check{
 		Remedy: "Take one of the targets that the finding names. kubectl vks path shows the whole route.",
 		Source: check.Titled(check.SkippedMinorArticle),
 	},
-	Proposals:   check.AnyManifest,
+	AppliesTo:   check.AnyCluster,
 	Stage:       diagnose.Choice,
 	Requires:    check.Needs(inventory.Releases),
 	Target:      check.NeedsTarget,

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -38,14 +39,11 @@ func (l Reader) AskAdmission(ctx context.Context, index *input.Index, to release
 		target := input.Partial(v, inventory.TargetRelease)
 		spec := input.Partial(v, inventory.Spec)
 		var write connect.Write
-		switch proposal := inventory.ProposalOf(index, cluster); {
-		case proposal.Unchanged():
+		switch c := change.Of(index, cluster); {
+		case c.IsEmpty() && len(c.NotCompared) == 0:
 			continue
-		case proposal != nil:
-			write = connect.Write{
-				Method: http.MethodPatch, Apply: true,
-				Object: proposal.Object.Head().Ref(), Body: applyBody(proposal.Manifest),
-			}
+		case v.Manifest() != nil:
+			write = connect.Write{Method: http.MethodPatch, Apply: true, Object: v.Manifest().Object.Head().Ref(), Body: applyBody(v.Manifest())}
 		case target.Release == nil || target.Version == input.Partial(v, inventory.RunningRelease).Desired:
 			continue
 		case spec.UpgradePatch(target.Release) != nil:

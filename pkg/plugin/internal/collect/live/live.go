@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/connect"
@@ -82,10 +83,11 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 	}
 	workloads := &workloads{Reader: l, options: r.Workload}
 	toRead := slices.DeleteFunc(index.InScope(), func(cluster types.NamespacedName) bool {
-		if p := inventory.ProposalOf(index, cluster); p != nil && (p.New || p.Unchanged()) {
+		if r.NoWorkload || !plan.ReadsWorkload(index, cluster) || (r.OnlyWhereStuck && !stuck(index, cluster)) {
 			return true
 		}
-		return r.NoWorkload || !plan.ReadsWorkload(index, cluster) || (r.OnlyWhereStuck && !stuck(index, cluster))
+		c := change.Of(index, cluster)
+		return c.CreatesCluster || c.IsEmpty()
 	})
 	if len(toRead) > 0 {
 		snap.Workloads = workloads.read(ctx, index, toRead, plan.WorkloadQueries())

@@ -1,0 +1,285 @@
+package api
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
+
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// Leaves are all the values in the spec, labels and annotations of a Cluster or a TanzuKubernetesCluster, by their paths.
+//
+// A path is that of Cluster API v1beta2. Pools and variables are keyed by their names, and
+// any other list has a leaf for its length. Keys deep inside a variable are hashed.
+type Leaves map[jsontext.Pointer]Leaf
+
+// Leaf is one value. A snapshot holds only the exported fields.
+type Leaf struct {
+	// Digest is a hash of the value, without any secret: a guess could be tried against it.
+	Digest string `json:"digest,omitempty"`
+	// Secret is true if Digest leaves out some or all of the value.
+	Secret bool   `json:"secret,omitzero"`
+	SetBy  Setter `json:"setBy,omitempty"`
+
+	// path is not hashed. It is empty, like value, in a leaf from a snapshot.
+	path  jsontext.Pointer
+	value string
+}
+
+// Comparison is the result of comparing two leaves.
+type Comparison int
+
+// The results, the most significant last.
+const (
+	Same Comparison = iota
+	NotComparable
+	Different
+)
+
+// Compare compares the values of two leaves.
+func (l Leaf) Compare(other Leaf) Comparison {
+	haveValues := l.path != "" && other.path != ""
+	switch {
+	case l.Digest != other.Digest, l.Secret != other.Secret, haveValues && l.value != other.value:
+		return Different
+	case l.Secret && !haveValues:
+		return NotComparable
+	}
+	return Same
+}
+
+// Source is what a Cluster or a TanzuKubernetesCluster keeps in order to be compared with a manifest:
+// its whole text, or else the leaves that a snapshot has saved. Few runs need the leaves, so they are computed on demand.
+type Source struct {
+	text  []byte
+	saved Leaves
+}
+
+// sourceKeeper is an Object that has a Source.
+type sourceKeeper interface {
+	source() *Source
+}
+
+func (c *Cluster) source() *Source { return &c.Source }
+func (c *TKC) source() *Source     { return &c.Source }
+
+func (s *Source) keep(text []byte) {
+	if s.saved == nil {
+		s.text = bytes.Clone(text)
+	}
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Source) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, &s.saved, Lenient) }
+
+// MarshalJSON implements json.Marshaler. It never writes the text, which may hold secrets.
+func (s Source) MarshalJSON() ([]byte, error) { return MustMarshal(s.leaves()), nil }
+
+// LeavesOf returns the leaves of a Cluster or a TanzuKubernetesCluster.
+func LeavesOf(obj Object) Leaves {
+	if keeper, ok := obj.(sourceKeeper); ok {
+		return keeper.source().leaves()
+	}
+	return nil
+}
+
+// LeavesIn returns the leaves of a manifest's text.
+func LeavesIn(text []byte) Leaves { return (&Source{text: text}).leaves() }
+
+// comparedParts are the parts of an object that a manifest sets, and those that tell who set them.
+type comparedParts struct {
+	APIVersion string `json:"apiVersion"`
+	Metadata   struct {
+		Labels        map[string]jsontext.Value `json:"labels"`
+		Annotations   map[string]jsontext.Value `json:"annotations"`
+		ManagedFields []FieldsEntry             `json:"managedFields"`
+	} `json:"metadata"`
+	Spec jsontext.Value `json:"spec"`
+}
+
+func parseComparedParts(text []byte) comparedParts {
+	var parts comparedParts
+	_ = json.Unmarshal(text, &parts, Lenient) // the same text has been decoded before
+	return parts
+}
+
+func (s *Source) leaves() Leaves {
+	if s.saved != nil {
+		return s.saved
+	}
+	parts := parseComparedParts(s.text)
+	setters := settersOf(parts)
+	leaves := Leaves{}
+	for path, value := range parts.values() {
+		leaf := newLeaf(path, value)
+		leaf.SetBy = setters.of(path)
+		leaves[withHashedKeys(path)] = leaf
+	}
+	return leaves
+}
+
+// values are leaves as text.
+type values map[jsontext.Pointer]string
+
+func (parts comparedParts) values() values {
+	all := specValues(parts.APIVersion, parts.Spec)
+	for key, value := range parts.Metadata.Labels {
+		all.add(jsontext.Pointer("/metadata/labels").AppendToken(key), value)
+	}
+	for key, value := range parts.Metadata.Annotations {
+		if key != corev1.LastAppliedConfigAnnotation {
+			all.add(jsontext.Pointer("/metadata/annotations").AppendToken(key), value)
+		}
+	}
+	return all
+}
+
+const lengthToken = "#length"
+
+// namedLists are the lists whose order does not matter, as their items are told apart by name.
+var namedLists = []string{
+	"/spec/topology/variables", "/variables/overrides", "/workers/machineDeployments", "/workers/machinePools", "/topology/nodePools",
+}
+
+func (all values) add(path jsontext.Pointer, value jsontext.Value) {
+	switch value.Kind() {
+	case '{':
+		var members map[string]jsontext.Value
+		_ = json.Unmarshal(value, &members, Lenient) // it is an object
+		for key, member := range members {
+			all.add(path.AppendToken(key), member)
+		}
+	case '[':
+		var items []jsontext.Value
+		_ = json.Unmarshal(value, &items, Lenient) // it is an array
+		all.addList(path, items)
+	case '"':
+		var text string
+		_ = json.Unmarshal(value, &text, Lenient) // it is a string
+		all.addScalar(path, text)
+	case '0', 't', 'f':
+		all.addScalar(path, string(value))
+	}
+}
+
+func (all values) addList(path jsontext.Pointer, items []jsontext.Value) {
+	named := slices.ContainsFunc(namedLists, func(suffix string) bool { return strings.HasSuffix(string(path), suffix) })
+	if !named && len(items) > 0 {
+		all[path.AppendToken(lengthToken)] = strconv.Itoa(len(items))
+	}
+	for i, item := range items {
+		var fields map[string]jsontext.Value
+		var name string
+		if !named || json.Unmarshal(item, &fields, Lenient) != nil || json.Unmarshal(fields["name"], &name, Lenient) != nil {
+			all.add(path.AppendToken(strconv.Itoa(i)), item)
+			continue
+		}
+		delete(fields, "name")
+		for key, field := range fields {
+			all.add(path.AppendToken(name).AppendToken(key), field)
+		}
+	}
+}
+
+func (all values) addScalar(path jsontext.Pointer, text string) {
+	// The server drops the zero value of a typed field. In a variable, a label or an annotation it counts.
+	_, _, inVariable := splitVariable(path)
+	parent := path.Parent().LastToken()
+	typed := !inVariable && parent != "labels" && parent != "annotations"
+	if typed && text == "" {
+		return
+	}
+	// A volume's capacity has two spellings.
+	if parent == "capacity" && path.LastToken() == "storage" {
+		path = path.Parent()
+	}
+	all[path] = text
+}
+
+// splitVariable splits a path at the value of the variable that it is in, if it is in one.
+func splitVariable(path jsontext.Pointer) (value, rest jsontext.Pointer, ok bool) {
+	tokens := slices.Collect(path.Tokens())
+	for i, token := range tokens {
+		value = value.AppendToken(token)
+		if token == "value" && i >= 2 && (tokens[i-2] == "variables" || tokens[i-2] == "overrides") {
+			return value, path[len(value):], true
+		}
+	}
+	return "", "", false
+}
+
+// withHashedKeys hides all but the first key inside a variable, as users may have chosen the others.
+func withHashedKeys(path jsontext.Pointer) jsontext.Pointer {
+	value, rest, ok := splitVariable(path)
+	tokens := slices.Collect(rest.Tokens())
+	if !ok || len(tokens) < 2 {
+		return path
+	}
+	return value.AppendToken(tokens[0]).AppendToken("#" + hash(string(rest)))
+}
+
+func newLeaf(path jsontext.Pointer, value string) Leaf {
+	leaf := Leaf{path: path, value: value}
+	if namesSecret(path) {
+		leaf.Secret = true
+		return leaf
+	}
+	masked := plain.Mask(value)
+	leaf.Digest, leaf.Secret = hash(masked), masked != value
+	return leaf
+}
+
+var secretWords = []string{"password", "token", "secret", "credential", "privatekey"}
+
+func hasSecretWord(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// namesSecret reports whether a path is named like a secret. A reference to a Secret is not itself secret.
+func namesSecret(path jsontext.Pointer) bool {
+	for token := range path.Tokens() {
+		if strings.HasSuffix(token, "Ref") || strings.EqualFold(token, "secretName") {
+			return false
+		}
+	}
+	// The names of pools are not those of fields.
+	if value, rest, ok := splitVariable(path); ok {
+		return hasSecretWord(value.Parent().LastToken()+string(rest)) && path.LastToken() != lengthToken
+	}
+	return hasSecretWord(path.LastToken())
+}
+
+func hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:6])
+}
+
+// Under returns the leaves below a path, with paths that are relative to it.
+func (leaves Leaves) Under(prefix jsontext.Pointer) Leaves {
+	under := Leaves{}
+	for path, leaf := range leaves {
+		if prefix.Contains(path) {
+			under[path[len(prefix):]] = leaf
+		}
+	}
+	return under
+}
+
+// Without returns the leaves that are not below any of some paths.
+func (leaves Leaves) Without(prefixes ...jsontext.Pointer) Leaves {
+	rest := maps.Clone(leaves)
+	maps.DeleteFunc(rest, func(path jsontext.Pointer, _ Leaf) bool {
+		return slices.ContainsFunc(prefixes, func(prefix jsontext.Pointer) bool { return prefix.Contains(path) })
+	})
+	return rest
+}

@@ -1,0 +1,39 @@
+package change
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+)
+
+// Planned is the change that a run is about: that of the cluster's manifest if it has one, else the
+// upgrade in progress if that is the requested one, else a new upgrade.
+//
+// Which Machines it deletes is known from the spec and the Machines alone. A reader that depends
+// on the pools' sizes or strategies must read inventory.PoolDetails too, for its gaps.
+var Planned = input.Define(input.Definition{
+	Name: "the change",
+	From: input.Needs{inventory.RequestedVersion, inventory.StoredSpec, inventory.Spec, inventory.Machines, inventory.Pools},
+}, func(v *input.View) *Change {
+	spec := input.Partial(v, inventory.Spec)
+	if v.IsNew() {
+		return NewCluster(spec)
+	}
+	lagging := input.Partial(v, inventory.Machines).Lagging(spec.Version)
+	pools := input.Optional(v, inventory.Pools)
+	requested := input.Partial(v, inventory.RequestedVersion)
+
+	switch {
+	case v.Manifest() != nil:
+		return Proposed(input.Partial(v, inventory.StoredSpec), spec, pools)
+	case len(lagging) > 0 && (requested.IsZero() || requested.Agrees(spec.Version)):
+		return InProgress(spec, pools)
+	}
+	return Upgrade(spec, pools)
+})
+
+// Of returns the Planned change of a cluster, as far as what was read tells.
+func Of(index *input.Index, cluster types.NamespacedName) *Change {
+	return input.Optional(index.View(cluster, input.Needs{Planned}), Planned)
+}

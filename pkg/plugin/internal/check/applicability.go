@@ -1,0 +1,46 @@
+package check
+
+import (
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
+)
+
+// Applicability is to which changes a check applies. An upgrade is one to which every check does.
+type Applicability int
+
+// The kinds of change.
+const (
+	// ExistingCluster is any change of a cluster that exists.
+	ExistingCluster Applicability = iota
+	// VersionChange is a change of an existing cluster's version.
+	VersionChange
+	// NewNodes is a change that replaces a pool's Machines, or creates a cluster.
+	NewNodes
+	// AnyCluster is any change, and the creation of a cluster.
+	AnyCluster
+	// EveryManifest is that, and also a manifest in which no change was found.
+	EveryManifest
+)
+
+// notApplicable says why a check does not apply to a change, or returns nil.
+func notApplicable(c *Check, planned *change.Change) []Finding {
+	needsVersion := c.AppliesTo == VersionChange || c.Stage == diagnose.Choice || (c.AppliesTo == NewNodes && !planned.ReplacesMachines())
+	switch {
+	case c.AppliesTo == EveryManifest:
+	case planned.IsEmpty():
+		return NothingChanges(planned)
+	case planned.CreatesCluster && c.AppliesTo < NewNodes:
+		return Skip("NewCluster", "The cluster does not exist yet.")
+	case planned.KeepsVersion && needsVersion:
+		return Skip("SameVersion", "The manifest keeps the version.")
+	}
+	return nil
+}
+
+// NothingChanges is the result of a check when no change was found.
+func NothingChanges(planned *change.Change) []Finding {
+	if len(planned.NotCompared) > 0 {
+		return Skip("Unchanged", "The manifest changes nothing that could be compared.")
+	}
+	return Skip("Unchanged", "The manifest changes nothing.")
+}

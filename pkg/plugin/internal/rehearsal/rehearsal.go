@@ -1,0 +1,139 @@
+// Package rehearsal gives the simulator its values from the inventory, and
+// turns what the simulator could not look up into gaps.
+package rehearsal
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/klog/v2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+)
+
+// Requires are the inputs without which there is nothing to simulate.
+var Requires = input.Needs{inventory.PodSpecs, inventory.Nodes, inventory.PodDisruptionBudgets, change.Planned, inventory.PoolDetails}
+
+// references are the inputs of the objects that a pod may name.
+var references = map[*api.Kind]input.Input[map[string]*api.Header]{
+	api.ServiceAccounts: inventory.ServiceAccounts,
+	api.PriorityClasses: inventory.PriorityClasses,
+	api.RuntimeClasses:  inventory.RuntimeClasses,
+	api.Claims:          inventory.Claims,
+}
+
+// lookup is an input whose gaps count only if the simulation has looked something up in its kind.
+type lookup struct {
+	kind  *api.Kind
+	input input.Need
+}
+
+var lookups = []lookup{
+	{api.ReplicaSets, inventory.Controllers},
+	{api.ServiceAccounts, inventory.ServiceAccounts},
+	{api.PriorityClasses, inventory.PriorityClasses},
+	{api.RuntimeClasses, inventory.RuntimeClasses},
+	{api.Claims, inventory.Claims},
+	{api.PersistentVolumes, inventory.PersistentVolumes},
+	{api.VMClasses, inventory.VMSizes},
+	{api.Namespaces, inventory.Namespaces},
+	{api.DrainRules, inventory.DrainRules},
+}
+
+func needs() input.Needs {
+	all := slices.Concat(Requires, drain.Needs, input.Needs{
+		inventory.Machines, inventory.TargetRelease, inventory.ClusterDetails, inventory.CompletePods,
+	})
+	for _, l := range lookups {
+		all = append(all, l.input)
+	}
+	return all
+}
+
+// Result is the simulated rollout of the planned change. It is empty if one of Requires is incomplete.
+var Result = input.Define(input.Definition{Name: "the simulated rollout", From: needs()}, func(v *input.View) simulate.Result {
+	if gaps := v.GapsOf(Requires...); len(gaps) > 0 {
+		v.AddGaps(gaps...)
+		return simulate.Result{}
+	}
+	result := simulate.Rollout(input.Partial(v, change.Planned), workloadsOf(v))
+	recordGaps(v, result.Lookups)
+	logTimeline(v, result.Timeline)
+	return result
+})
+
+func workloadsOf(v *input.View) *simulate.Workloads {
+	w := &simulate.Workloads{
+		Nodes:       input.Partial(v, inventory.Nodes),
+		Pods:        input.Partial(v, inventory.PodSpecs),
+		PDBs:        input.Partial(v, inventory.PodDisruptionBudgets),
+		PodSecurity: podSecurityOf(v),
+
+		Controllers: input.Optional(v, inventory.Controllers),
+		Namespaces:  input.Optional(v, inventory.Namespaces),
+		Volumes:     input.Optional(v, inventory.PersistentVolumes),
+		VMClasses:   input.Optional(v, inventory.VMSizes),
+		Drain:       drain.New(v, input.Optional(v, inventory.DrainRules)),
+		References:  map[*api.Kind]simulate.Objects{},
+	}
+	for kind, in := range references {
+		items, gaps := input.TryRead(v, in)
+		w.References[kind] = simulate.Objects{Items: items, Complete: len(gaps) == 0}
+	}
+	return w
+}
+
+func podSecurityOf(v *input.View) simulate.PodSecurity {
+	minor := input.Partial(v, inventory.TargetRelease).Version.Minor
+	older := func(m *inventory.Machine) bool { return !m.Version.IsZero() && m.Version.Minor < minor }
+	return simulate.PodSecurity{
+		Standard:          input.Partial(v, inventory.ClusterDetails).PodSecurity,
+		Minor:             minor,
+		BecomesRestricted: minor == simulate.FirstRestrictedMinor && slices.ContainsFunc(input.Partial(v, inventory.Machines), older),
+	}
+}
+
+func recordGaps(v *input.View, used simulate.Lookups) {
+	for _, l := range lookups {
+		if used.Kinds[l.kind] {
+			v.DependOn(l.input)
+		}
+	}
+	// An older snapshot can prove a violation, but not that there is none.
+	if used.PodSecurityPassed {
+		v.DependOn(inventory.CompletePods)
+	}
+
+	for _, ref := range used.Dangling {
+		switch ref.Kind {
+		case api.Namespaces:
+			inventory.LabelsOfNamespace(v, ref.Key)
+		case api.Nodes:
+			v.MissingReference(inventory.Nodes, ref.From, api.Ref{Kind: ref.Kind.Name, Name: ref.Key})
+		case api.Claims:
+			namespace, name, _ := strings.Cut(ref.Key, "/")
+			v.MissingReference(inventory.Claims, ref.From, api.Ref{Kind: ref.Kind.Name, Namespace: namespace, Name: name})
+		case api.PersistentVolumes:
+			v.MissingReference(inventory.PersistentVolumes, ref.From, api.Ref{Kind: ref.Kind.Name})
+		}
+	}
+}
+
+func logTimeline(v *input.View, timeline []simulate.Event) {
+	log := klog.V(5)
+	if !log.Enabled() {
+		return
+	}
+	for _, event := range timeline {
+		pod := ""
+		if event.Pod != nil {
+			pod = event.Pod.Key()
+		}
+		log.InfoS("Simulated", "cluster", v.Cluster(), "event", event.Type, "node", event.Node, "pod", pod)
+	}
+}

@@ -1,0 +1,254 @@
+package simulate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/simulate/scheduling"
+)
+
+// outlook is what a run assumes about the labels and taints that new Nodes may or may not get.
+type outlook int
+
+const (
+	// optimistic gives them the labels and not the taints, and pessimistic the other way round.
+	optimistic outlook = iota
+	pessimistic
+	outlooks
+)
+
+type pool struct {
+	*change.Pool
+	// outdated are the existing Nodes that are sure to be deleted, and kept are the others.
+	outdated, kept []*node
+	// additions are the new Nodes that take no existing Node's place.
+	additions []newNode
+}
+
+// newNode is a Node that the rollout creates, as each outlook has it.
+type newNode [outlooks]*node
+
+type node struct {
+	*scheduling.Node
+	// pods are on the Node from the start.
+	pods []*pod
+	// pool is nil for a Node without a Machine.
+	pool *pool
+
+	// An existing Node has these.
+	object      *api.Node
+	machine     *inventory.Machine
+	outdated    bool
+	replacement newNode
+
+	// A new Node has this.
+	template *change.Node
+}
+
+func (n *node) isNew() bool { return n.template != nil }
+
+func (n *node) mayBeDeleted() bool { return n.outdated || (n.pool != nil && n.pool.ScaleDown > 0) }
+
+func (m *model) addNode(name string, labels map[string]string, taints []corev1.Taint, allocatable corev1.ResourceList) *node {
+	n := &node{Node: m.cluster.AddNode(name, labels, taints, allocatable)}
+	m.nodes = append(m.nodes, n)
+	return n
+}
+
+func (m *model) addExistingNodes() map[string]*node {
+	byName := map[string]*node{}
+	for _, name := range slices.Sorted(maps.Keys(m.workloads.Nodes)) {
+		obj := m.workloads.Nodes[name]
+		n := m.addNode(name, obj.Labels, scheduling.TaintsOf(obj), obj.Status.Allocatable.List())
+		n.object = obj
+		byName[name] = n
+		m.existing = append(m.existing, n)
+	}
+	return byName
+}
+
+func (m *model) addPools(nodes map[string]*node) {
+	for _, changed := range m.change.Pools {
+		// No controller is known to replace these Machines.
+		if changed.Current.Owner == nil && changed.Current.Desired == 0 && changed.Desired == 0 {
+			continue
+		}
+		p := &pool{Pool: changed}
+		for _, machine := range changed.Current.Machines {
+			if n := nodes[machine.Node]; n != nil {
+				p.add(n, machine, m.change.WillDelete(machine))
+			} else if machine.Node != "" && machine.Ready() {
+				m.noteDangling(machine.Ref(), api.Nodes, machine.Node)
+			}
+		}
+		m.pools = append(m.pools, p)
+	}
+}
+
+func (p *pool) add(n *node, machine *inventory.Machine, outdated bool) {
+	n.pool, n.machine, n.outdated = p, machine, outdated
+	if outdated {
+		p.outdated = append(p.outdated, n)
+		return
+	}
+	// The rollout waits until a new Node is rid of these.
+	n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, func(t corev1.Taint) bool { return change.IsTemporary(t) && t.Key != api.Cordon.Key })
+	p.kept = append(p.kept, n)
+}
+
+// example is an existing Node that a new one is modelled on. Its node is nil if there is none.
+type example struct {
+	change.Example
+	node *node
+}
+
+func (p *pool) examples() []example {
+	nodes := slices.Concat(p.outdated, p.kept)
+	objects := make([]*api.Node, len(nodes))
+	for i, n := range nodes {
+		objects[i] = n.object
+	}
+	examples := make([]example, len(nodes))
+	for i, e := range p.Examples(objects) {
+		examples[i] = example{e, nodes[i]}
+	}
+	return examples
+}
+
+// otherWorker returns the example for a pool that has no Node yet.
+func (m *model) otherWorker() example {
+	for _, p := range m.pools {
+		if examples := p.examples(); !p.ControlPlane && len(examples) > 0 {
+			return examples[len(examples)-1]
+		}
+	}
+	return example{}
+}
+
+func (m *model) addNewNodes() {
+	daemons := m.daemonSetPods()
+	for _, p := range m.pools {
+		examples := p.examples()
+		for i, n := range p.outdated {
+			n.replacement = m.addNewNode(p, examples[i], daemons)
+		}
+		existing := len(examples)
+		if existing == 0 && p.Desired > 0 {
+			examples = []example{m.otherWorker()}
+		}
+		for i := existing; i < p.Desired; i++ {
+			p.additions = append(p.additions, m.addNewNode(p, examples[i%len(examples)], daemons))
+		}
+	}
+
+	for o := range outlooks {
+		m.final[o] = slices.DeleteFunc(slices.Clone(m.existing), func(n *node) bool { return n.outdated })
+		for _, p := range m.pools {
+			m.final[o] = append(m.final[o], p.newNodes(p.outdated, o)...)
+		}
+	}
+}
+
+// newNodes returns the Nodes that the pool has yet to create, if its outdated Nodes are deleted in some order.
+func (p *pool) newNodes(order []*node, o outlook) []*node {
+	var nodes []*node
+	for _, n := range order {
+		nodes = append(nodes, n.replacement[o])
+	}
+	for _, addition := range p.additions {
+		nodes = append(nodes, addition[o])
+	}
+	// The replacements of the first to be deleted may exist already.
+	needed := min(max(p.Desired-len(p.kept), 0), len(nodes))
+	return nodes[len(nodes)-needed:]
+}
+
+func (m *model) addNewNode(p *pool, e example, daemons []*pod) newNode {
+	name := fmt.Sprintf("new node %d", len(m.nodes)) // no selector can name it
+	template := p.Template.NewNode(name, e.Example, m.workloads.VMClasses)
+	if template.SizeUnknown {
+		m.unknownVMClass = p.VMClass
+	}
+	if p.Template.ResizesNode(e.Example) {
+		m.lookups.Kinds[api.VMClasses] = true
+	}
+
+	var variants newNode
+	for o := range outlooks {
+		labels, taints := template.LabelSet(o == optimistic), template.TaintList(o == pessimistic)
+		if first := variants[optimistic]; first != nil && len(labels) == len(first.Labels) && len(taints) == len(first.Spec.Taints) {
+			variants[o] = first
+			continue
+		}
+		n := m.addNode(name, labels, taints, template.Allocatable)
+		n.pool, n.template = p, &template
+		m.addNodePods(n, e.node, daemons)
+		variants[o] = n
+	}
+	return variants
+}
+
+// daemonSetPods returns one pod of each DaemonSet.
+func (m *model) daemonSetPods() []*pod {
+	var pods []*pod
+	seen := map[api.Ref]bool{}
+	for _, p := range m.pods {
+		if owner, ok := daemonSetOf(p); ok && !seen[owner] {
+			seen[owner] = true
+			pods = append(pods, p)
+		}
+	}
+	return pods
+}
+
+func daemonSetOf(p *pod) (api.Ref, bool) {
+	owner := p.Controller()
+	return api.Ref{Namespace: p.Namespace, Name: owner.Name}, owner.Kind == "DaemonSet"
+}
+
+// addNodePods gives a new Node its static pods, and a pod of each DaemonSet that selects and tolerates it.
+func (m *model) addNodePods(n, example *node, daemons []*pod) {
+	onExample := map[api.Ref]bool{}
+	if example != nil {
+		for _, p := range example.pods {
+			if owner, ok := daemonSetOf(p); ok {
+				onExample[owner] = true
+			} else if p.OfNode() {
+				m.register(m.cluster.CopyPod(p.Pod), n)
+			}
+		}
+	}
+	for _, p := range daemons {
+		owner, _ := daemonSetOf(p)
+		// A pod does not show its DaemonSet's node affinity. If nothing else keeps it off the example, that does.
+		excludedByAffinity := example != nil && !onExample[owner] && p.IsEligible(example.Node)
+		if p.IsEligible(n.Node) && !excludedByAffinity {
+			m.register(m.cluster.CopyPod(p.Pod), n)
+		}
+	}
+}
+
+// unknownOriginsMatter reports whether any pod could tell the two outlooks apart.
+func (m *model) unknownOriginsMatter() bool {
+	for i, best := range m.final[optimistic] {
+		worst := m.final[pessimistic][i]
+		if worst == best {
+			continue
+		}
+		if len(worst.Spec.Taints) != len(best.Spec.Taints) {
+			return true
+		}
+		for key, label := range worst.template.Labels {
+			if label.Origin == change.FromUnknown && m.cluster.UsesNodeLabel(key) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,109 @@
+package simulate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	psa "k8s.io/pod-security-admission/api"
+	"k8s.io/pod-security-admission/policy"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+)
+
+// PodSecurity is how Pod Security admission is set up once the control plane has been replaced.
+type PodSecurity struct {
+	// Standard is the cluster's own default, or nil.
+	Standard *api.PodSecurityStandard
+	// Minor is the minor version of Kubernetes, or zero if it is not known.
+	Minor int
+	// BecomesRestricted is true for the upgrade from which VKS enforces restricted in a Namespace that has no label.
+	BecomesRestricted bool
+}
+
+// FirstRestrictedMinor is the minor version of that upgrade.
+const FirstRestrictedMinor = 26
+
+// Violation is why Pod Security admission refuses a pod.
+type Violation struct {
+	Level   psa.Level
+	SetBy   LevelSource
+	Reasons []string
+}
+
+// LevelSource is what decides the Pod Security level of a Namespace.
+type LevelSource int
+
+// The sources.
+const (
+	NamespaceLabel LevelSource = iota
+	ClusterDefault
+	VersionDefault
+)
+
+var evaluator = sync.OnceValue(func() policy.Evaluator {
+	e, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
+	if err != nil {
+		panic(err) // the checks are the library's own
+	}
+	return e
+})
+
+func (m *model) podSecurityViolation(p *api.Pod) *Violation {
+	settings := m.workloads.PodSecurity
+	if settings.exempts(p.Namespace) {
+		return nil
+	}
+	m.lookups.Kinds[api.Namespaces] = true
+	labels := m.workloads.Namespaces[p.Namespace]
+	if labels == nil {
+		m.noteDangling(p.Ref(), api.Namespaces, p.Namespace)
+		return nil
+	}
+	enforced, source := settings.enforcedIn(p.Namespace, labels)
+	if enforced.Level == psa.LevelPrivileged {
+		return nil
+	}
+
+	core := p.Core()
+	result := policy.AggregateCheckResults(evaluator().EvaluatePod(enforced, &core.ObjectMeta, &core.Spec))
+	if result.Allowed {
+		m.lookups.PodSecurityPassed = true
+		return nil
+	}
+	return &Violation{Level: enforced.Level, SetBy: source, Reasons: result.ForbiddenReasons}
+}
+
+func (s PodSecurity) exempts(namespace string) bool {
+	return s.Standard != nil && (s.Standard.Deactivated || slices.Contains(s.Standard.Exemptions.Namespaces, namespace))
+}
+
+func (s PodSecurity) enforcedIn(namespace string, labels map[string]string) (psa.LevelVersion, LevelSource) {
+	level, version := labels[psa.EnforceLevelLabel], labels[psa.EnforceVersionLabel]
+	source := NamespaceLabel
+	switch {
+	case level != "", isSystemNamespace(namespace):
+	case s.Standard != nil:
+		level, version = s.Standard.Enforce, s.Standard.EnforceVersion
+		source = ClusterDefault
+	case s.BecomesRestricted:
+		level = string(psa.LevelRestricted)
+		source = VersionDefault
+	}
+
+	// A label that does not parse counts as the strictest, for admission too.
+	var enforced psa.LevelVersion
+	enforced.Level, _ = psa.ParseLevel(cmp.Or(level, string(psa.LevelPrivileged)))
+	enforced.Version, _ = psa.ParseVersion(cmp.Or(version, psa.VersionLatest))
+	if server := psa.MajorMinorVersion(1, s.Minor); s.Minor > 0 && server.Older(enforced.Version) {
+		enforced.Version = server
+	}
+	return enforced, source
+}
+
+// isSystemNamespace is true of the Namespaces that VKS exempts from its default.
+func isSystemNamespace(name string) bool {
+	return name == metav1.NamespaceSystem || name == "tkg-system" || strings.HasPrefix(name, "vmware-system-")
+}

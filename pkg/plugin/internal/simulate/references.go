@@ -1,0 +1,92 @@
+package simulate
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+)
+
+// controllerOf returns a pod's ReplicaSet or StatefulSet, or nil.
+func (m *model) controllerOf(p *api.Pod) *api.Workload {
+	if kind := p.Controller().Kind; kind != api.ReplicaSets.Name && kind != api.StatefulSets.Name {
+		return nil
+	}
+	m.lookups.Kinds[api.ReplicaSets] = true
+	return m.workloads.Controllers.Of(&p.Meta)
+}
+
+// workloadOf returns the topmost known owner of a pod, or else the pod.
+func (m *model) workloadOf(p *api.Pod) *api.Header {
+	controller := m.controllerOf(p)
+	if controller == nil {
+		return &p.Header
+	}
+	return &cmp.Or(m.workloads.Controllers.Of(&controller.Meta), controller).Header
+}
+
+// isMissing reports whether an object is known not to exist, or is being deleted.
+func (m *model) isMissing(kind *api.Kind, key string) bool {
+	m.lookups.Kinds[kind] = true
+	objects := m.workloads.References[kind]
+	if obj := objects.Items[key]; obj != nil {
+		return obj.Deleting()
+	}
+	return objects.Complete
+}
+
+// noteDangling keeps the first reference to each kind, which is enough to say what is missing.
+func (m *model) noteDangling(from api.Ref, kind *api.Kind, key string) {
+	if !slices.ContainsFunc(m.lookups.Dangling, func(r Reference) bool { return r.Kind == kind }) {
+		m.lookups.Dangling = append(m.lookups.Dangling, Reference{From: from, Kind: kind, Key: key})
+	}
+}
+
+func boundVolumes(all map[string]*api.PersistentVolume) map[string]*api.PersistentVolume {
+	byClaim := map[string]*api.PersistentVolume{}
+	for _, volume := range all {
+		if volume.Status.Phase != corev1.VolumeReleased && volume.Status.Phase != corev1.VolumeFailed {
+			byClaim[volume.Claim()] = volume
+		}
+	}
+	return byClaim
+}
+
+func (m *model) volumesOf(p *api.Pod) []*api.PersistentVolume {
+	var volumes []*api.PersistentVolume
+	for _, claim := range persistentClaims(p) {
+		m.lookups.Kinds[api.PersistentVolumes] = true
+		if volume := m.volumes[claim]; volume != nil {
+			volumes = append(volumes, volume)
+		}
+	}
+	return volumes
+}
+
+// requireVolumes is for a pod whose placement decides whether a drain ends. If it is running, its claims exist and are bound.
+func (m *model) requireVolumes(p *pod) {
+	if p.start == nil || !p.start.mayBeDeleted() || p.Status.Phase != corev1.PodRunning {
+		return
+	}
+	for _, claim := range persistentClaims(p.Pod.Pod) {
+		if m.workloads.References[api.Claims].Items[claim] == nil {
+			m.noteDangling(p.Ref(), api.Claims, claim)
+		}
+		if m.volumes[claim] == nil {
+			m.noteDangling(p.Ref(), api.PersistentVolumes, claim)
+		}
+	}
+}
+
+// persistentClaims leaves out the claims of ephemeral volumes, as a replacement gets new ones.
+func persistentClaims(p *api.Pod) []string {
+	var claims []string
+	for _, v := range p.Spec.Volumes {
+		if v.Type == api.ClaimVolume {
+			claims = append(claims, p.Namespace+"/"+v.ClaimName)
+		}
+	}
+	return claims
+}

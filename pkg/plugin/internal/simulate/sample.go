@@ -1,0 +1,172 @@
+package simulate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// effort limits a sample, by its runs and by their work.
+type effort struct{ runs, work int }
+
+var (
+	effortIfNoPodWaits = effort{runs: 16, work: 300_000}
+	effortIfPodsWait   = effort{runs: 200, work: 800_000}
+	// effortIfAllStall leaves room for the runsForCertainty.
+	effortIfAllStall = effort{runs: 200, work: 3_000_000}
+)
+
+const (
+	// runsForCertainty is how many runs must all stall before a stall that is not proved counts as certain.
+	runsForCertainty = 64
+	maxWorkPerRun    = 150_000_000
+)
+
+// sample sums up the runs of one outlook.
+type sample struct {
+	runs int
+	// stalledRuns counts those with a stall that nothing gets around.
+	stalledRuns int
+	stalls      map[*budget]*occurrences[Stall]
+	losses      map[*pod]*occurrences[Failure]
+	// These are from the first run.
+	timeline     []Event
+	waitsForNode []*budget
+}
+
+// occurrences has an example of something, and in how many runs it occurred.
+type occurrences[T any] struct {
+	example T
+	runs    int
+	// undoubted counts the runs in which nothing would get around it.
+	undoubted int
+}
+
+func (m *model) sample(o outlook) *sample {
+	s := &sample{stalls: map[*budget]*occurrences[Stall]{}, losses: map[*pod]*occurrences[Failure]{}}
+	troubled := make([]bool, len(m.pods))
+	limit := effortIfNoPodWaits
+	work := 0
+	orderMatters := false
+	for s.runs < limit.runs && work < limit.work {
+		r := m.newRun(o, s.runs, troubled)
+		if s.runs == 0 {
+			r.timeline = []Event{}
+		}
+		if !r.finish() {
+			break
+		}
+		s.add(r)
+		work += r.work
+		orderMatters = orderMatters || r.orderMatters
+
+		certaintyAffordable := work/s.runs*runsForCertainty < effortIfAllStall.work
+		if orderMatters && s.stalledRuns == s.runs && certaintyAffordable {
+			limit = effortIfAllStall
+		} else if orderMatters {
+			limit = effortIfPodsWait
+		}
+	}
+	return s
+}
+
+func (s *sample) add(r *run) {
+	if s.runs == 0 {
+		s.timeline, s.waitsForNode = r.timeline, r.waitsForNode
+	}
+	s.runs++
+
+	stalled := false
+	for b, stall := range r.stalls {
+		if s.stalls[b] == nil {
+			s.stalls[b] = &occurrences[Stall]{example: stall}
+		}
+		seen := s.stalls[b]
+		seen.runs++
+		if stall.Doubt != NoDoubt {
+			continue
+		}
+		if seen.undoubted == 0 {
+			seen.example = stall
+		}
+		seen.undoubted++
+		stalled = true
+	}
+	if stalled {
+		s.stalledRuns++
+	}
+
+	for _, p := range r.losses() {
+		if s.losses[p] == nil {
+			s.losses[p] = &occurrences[Failure]{example: r.explain(p)}
+		}
+		s.losses[p].runs++
+	}
+}
+
+// isCertain reports whether enough runs were made, all of them stalled, and no other budget stalled more of them.
+func (s *sample) isCertain(b *budget) bool {
+	seen := s.stalls[b]
+	if seen == nil || s.stalledRuns < s.runs || s.runs < runsForCertainty {
+		return false
+	}
+	for _, other := range s.stalls {
+		if other.undoubted > seen.undoubted {
+			return false
+		}
+	}
+	return true
+}
+
+// conclude takes the optimistic sample, and the pessimistic one if there is one.
+func (m *model) conclude(samples []*sample) Result {
+	best := samples[0]
+	result := Result{
+		Timeline:       best.timeline,
+		Unfinished:     slices.ContainsFunc(samples, func(s *sample) bool { return s.runs == 0 }),
+		UnknownVMClass: m.unknownVMClass,
+	}
+	for _, b := range best.waitsForNode {
+		if seen := best.stalls[b]; !result.Unfinished && (seen == nil || seen.runs < best.runs) {
+			result.Recovering = append(result.Recovering, b.pdb)
+		}
+	}
+
+	stalled := map[*budget]bool{}
+	for _, b := range m.budgets {
+		if stall, found := concludeStall(b, samples); found {
+			result.Stalls = append(result.Stalls, stall)
+			stalled[b] = true
+		}
+	}
+
+	losses := map[*pod]Loss{}
+	for _, s := range slices.Backward(samples) {
+		for p, seen := range s.losses {
+			if !stalled[p.budget] {
+				losses[p] = Loss{Failure: seen.example, Always: s == best && seen.runs == s.runs}
+			}
+		}
+	}
+	for _, p := range slices.SortedFunc(maps.Keys(losses), func(a, b *pod) int { return cmp.Compare(a.ID, b.ID) }) {
+		result.Losses = append(result.Losses, losses[p])
+	}
+	result.Lookups = m.lookups
+	return result
+}
+
+func concludeStall(b *budget, samples []*sample) (Stall, bool) {
+	first := slices.IndexFunc(samples, func(s *sample) bool { return s.stalls[b] != nil })
+	if first < 0 {
+		return Stall{}, false
+	}
+	stall := samples[first].stalls[b].example
+	switch {
+	case first > 0:
+		stall.Doubt = UnknownOrigin
+	case stall.Doubt != NoDoubt, b.mustStall:
+	case slices.ContainsFunc(samples, func(s *sample) bool { return !s.isCertain(b) }):
+		stall.Doubt = Order
+	}
+	return stall, true
+}

@@ -1,0 +1,151 @@
+package scheduling
+
+import "slices"
+
+// Snapshot is which Nodes exist and where the pods are at one moment, with the counts that the scheduler keeps.
+type Snapshot struct {
+	cluster *Cluster
+	// nodeOf is indexed by Pod.ID, and nodes by Node.ID.
+	nodeOf []*Node
+	nodes  []nodeState
+	// schedulable are the Nodes that are not cordoned, in the order in which they were added.
+	schedulable []*Node
+
+	// selected counts the pods that each term selects, and excluding the pods that have it as an anti-affinity term.
+	selected, excluding []domainCounts
+	// nodesIn counts the Nodes of each topology.
+	nodesIn []domainCounts
+}
+
+type nodeState struct {
+	pods      []*Pod
+	requested amounts
+	cordoned  bool
+}
+
+// domainCounts has a count for each domain of a topology. It leaves out those of zero.
+type domainCounts map[string]int
+
+func (d *domainCounts) add(domain string, delta int) {
+	if *d == nil {
+		*d = domainCounts{}
+	}
+	(*d)[domain] += delta
+	if (*d)[domain] == 0 {
+		delete(*d, domain)
+	}
+}
+
+// NewSnapshot returns a Snapshot without any Node.
+func (c *Cluster) NewSnapshot() *Snapshot {
+	c.matchTerms()
+	return &Snapshot{
+		cluster:   c,
+		nodeOf:    make([]*Node, len(c.pods)),
+		nodes:     make([]nodeState, len(c.nodes)),
+		selected:  make([]domainCounts, len(c.terms)),
+		excluding: make([]domainCounts, len(c.terms)),
+		nodesIn:   make([]domainCounts, len(c.topologies)),
+	}
+}
+
+// Schedulable returns the Nodes that are not cordoned, the oldest first. The slice is the Snapshot's own.
+func (s *Snapshot) Schedulable() []*Node { return s.schedulable }
+
+// NodeOf returns the Node that a pod is bound to, or nil.
+func (s *Snapshot) NodeOf(p *Pod) *Node { return s.nodeOf[p.ID] }
+
+// PodsOn returns the pods that are bound to a Node. The slice is the Snapshot's own.
+func (s *Snapshot) PodsOn(n *Node) []*Pod { return s.nodes[n.ID].pods }
+
+// AddNode makes a Node schedulable.
+func (s *Snapshot) AddNode(n *Node) {
+	s.nodes[n.ID].requested = make(amounts, len(s.cluster.resources))
+	s.schedulable = append(s.schedulable, n)
+	s.countNode(n, +1)
+}
+
+// Cordon makes a Node unschedulable. It remains a domain for the spread constraints that ignore taints.
+func (s *Snapshot) Cordon(n *Node) {
+	s.countWithPods(n, -1)
+	s.nodes[n.ID].cordoned = true
+	s.countWithPods(n, +1)
+	s.schedulable = slices.DeleteFunc(s.schedulable, func(other *Node) bool { return other == n })
+}
+
+// RemoveNode removes a cordoned Node that has no pod left.
+func (s *Snapshot) RemoveNode(n *Node) { s.countNode(n, -1) }
+
+// Bind puts a pod on a Node, whether or not it fits.
+func (s *Snapshot) Bind(p *Pod, n *Node) {
+	s.nodeOf[p.ID] = n
+	s.nodes[n.ID].pods = append(s.nodes[n.ID].pods, p)
+	s.countPod(p, n, +1)
+}
+
+// Unbind takes a pod off its Node.
+func (s *Snapshot) Unbind(p *Pod) {
+	n := s.nodeOf[p.ID]
+	s.nodeOf[p.ID] = nil
+	s.nodes[n.ID].pods = slices.DeleteFunc(s.nodes[n.ID].pods, func(other *Pod) bool { return other == p })
+	s.countPod(p, n, -1)
+}
+
+// Utilization scores how full a Node would be with a pod on it. The scheduler prefers low scores.
+func (s *Snapshot) Utilization(p *Pod, n *Node) float64 {
+	const scoredResources = 2 // CPU and memory come first
+	state := &s.nodes[n.ID]
+	share := func(resource int, amount int64) float64 {
+		return float64(amount) / float64(max(n.allocatable.of(resource), 1))
+	}
+
+	// The number of pods only breaks ties.
+	score := float64(len(state.pods)) / 1000
+	for resource := range scoredResources {
+		score += share(resource, state.requested[resource])
+	}
+	for _, r := range p.requests {
+		if r.resource < scoredResources {
+			score += share(r.resource, r.amount)
+		}
+	}
+	return score
+}
+
+func (s *Snapshot) domainOf(t *topology, n *Node) (string, bool) {
+	if t.tolerations != nil && s.nodes[n.ID].cordoned {
+		return "", false
+	}
+	return t.domainOf(n)
+}
+
+func (s *Snapshot) countWithPods(n *Node, delta int) {
+	s.countNode(n, delta)
+	for _, p := range s.nodes[n.ID].pods {
+		s.countPod(p, n, delta)
+	}
+}
+
+func (s *Snapshot) countNode(n *Node, delta int) {
+	for _, t := range s.cluster.topologies {
+		if domain, ok := s.domainOf(t, n); ok {
+			s.nodesIn[t.id].add(domain, delta)
+		}
+	}
+}
+
+func (s *Snapshot) countPod(p *Pod, n *Node, delta int) {
+	for _, r := range p.requests {
+		s.nodes[n.ID].requested[r.resource] += int64(delta) * r.amount
+	}
+	s.countTerms(p.selectedBy, s.selected, n, delta)
+	s.countTerms(p.antiAffinity, s.excluding, n, delta)
+}
+
+func (s *Snapshot) countTerms(terms []*term, counts []domainCounts, n *Node, delta int) {
+	for _, t := range terms {
+		if domain, ok := s.domainOf(t.topology, n); ok {
+			counts[t.id].add(domain, delta)
+		}
+	}
+}
