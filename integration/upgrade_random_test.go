@@ -13,7 +13,8 @@ import (
 
 func TestRandomClusters(t *testing.T) {
 	t.Parallel()
-	replaySeeds(t, 12)
+	// These seeds include zonal volumes, a changed failure domain and a removed taint.
+	replaySeeds(t, 14)
 }
 
 // replaySeeds has preflight judge the random cluster of each seed up to the last, and then replays its rollout.
