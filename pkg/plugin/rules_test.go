@@ -39,6 +39,7 @@ func TestRulesAreChecks(t *testing.T) {
 func TestBadRules(t *testing.T) {
 	const head = "rules:\n  - id: site/x\n    severity: blocker\n    message: m\n"
 	for text, want := range map[string]string{
+		head + "    require: true\n    stage: later":                                   "line 6: the stage",
 		head + "    require: cluster.name ==":                                          "line 5: require of rule site/x: Syntax error",
 		head + "    require: cluster.nmae == ''":                                       "line 5: require of rule site/x: undefined field 'nmae'",
 		head + "    require: cluster.name":                                             "line 5: require of rule site/x: it is not a condition",

@@ -26,8 +26,8 @@ type Check struct {
 	// Requires are the inputs without which the check does not run. It is then
 	// unknown, or skipped if the input does not exist or was left out.
 	Requires input.Needs
-	// Reads are the others that it may read. If it does and one has a gap, its
-	// findings stand, but it cannot pass.
+	// Reads are the others that it may read. If it reads one that has a gap,
+	// its findings are reported, but it cannot pass.
 	Reads  input.Needs
 	Target TargetUse
 	// FirstHopOnly checks compare the target with something that each hop changes.

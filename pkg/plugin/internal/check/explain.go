@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -35,7 +36,7 @@ func (c *Check) Sections() []Section {
 		{"Cause", c.Doc.Cause},
 		{"Evidence", c.Doc.Evidence},
 		{"Remedy", c.Doc.Remedy},
-		{"Runs", runs + " It reads " + plain.ListOf(reads, len(reads)) + "."},
+		{"Runs", runs + " It reads: " + strings.Join(reads, "; ") + "."},
 		{"Source", cmp.Or(c.Doc.Source, "The Supervisor's API. No single article describes it.")},
 	}
 }
@@ -51,6 +52,13 @@ func Article(numbers ...string) string {
 
 // Titled cites Broadcom's knowledge base by title.
 func Titled(title string) string { return "Broadcom's knowledge base: " + title }
+
+// RevertRemedy names the vendor's procedure for going back from an upgrade that has paused the cluster.
+func RevertRemedy(previous string) string {
+	return "Do not unpause the cluster. Go back to " + previous + " as Broadcom's article " +
+		`"vSphere 8.0 Supervisor Workload Cluster Upgrade Stuck with No Nodes on Desired Upgraded Version" describes, ` +
+		"because admission may refuse a plain edit of the version."
+}
 
 // The titles of articles that several checks cite.
 const (

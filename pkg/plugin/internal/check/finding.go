@@ -12,18 +12,19 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-// Finding is what a check has to say. Keep the cluster's name out of Message and
-// Remedy, so that a fleet's report can say once what repeats.
+// Finding is one result of a check. Keep the cluster's name out of Message and
+// Remedy, so that a fleet's report can group identical findings.
 type Finding struct {
-	Status    report.Status
-	Reason    string
-	Message   string
+	Status  report.Status
+	Reason  string
+	Message string
+	// Transient marks a blocker that waiting may clear.
 	Transient bool
 	// Risk marks a warning that may stall the upgrade, or lose a workload or its data.
 	Risk bool
 	// Objects starts with the one that the finding is about.
 	Objects []api.Ref
-	// Key tells the finding from others of its reason about that object.
+	// Key distinguishes findings that have the same reason and the same first object.
 	Key     string
 	Remedy  string
 	Command string
@@ -61,7 +62,7 @@ func findingOf(gap input.Explanation) Finding {
 	return f
 }
 
-// result is the one way from a check to a report, so cluster text is made safe here.
+// result converts a finding for the report. Text from the cluster is made safe here.
 func (f Finding) result(check string, cluster types.NamespacedName) report.Result {
 	if f.ManagedBy == api.TMC {
 		f.Remedy += " Tanzu Mission Control manages the object: make the change there, or change it in git if that is its source."

@@ -67,7 +67,7 @@ func (p *Pass) Assume(reason, message string) {
 	}
 }
 
-// Read returns an input that the check declared, and whether it is whole. If it is
+// Read returns an input that the check declared, and whether it is complete. If it is
 // not, the check can no longer pass, whatever it does next.
 func Read[T any](p *Pass, in input.Input[T]) (T, bool) { return input.Read(p.View, in) }
 
@@ -83,7 +83,7 @@ func (p *Pass) Target() (inventory.Target, bool) {
 // ManagedBy names the tool that would undo an edit of the cluster. It reads SyncTool.
 func (p *Pass) ManagedBy() string { return Get(p, inventory.SyncTool) }
 
-// Settling is Recent for a state that may have no date. It then reads LastChange.
+// Settling reports whether a state may still end by itself. If it has no timestamp, the cluster's LastChange is read instead.
 func (p *Pass) Settling(since time.Time) bool {
 	if since.IsZero() {
 		since = Get(p, inventory.LastChange)
@@ -116,7 +116,7 @@ func (p *Pass) SnapshotCommand() string {
 }
 
 // NoTarget is the result of a check that needs a target release, and has none.
-func NoTarget() []Finding { return Skip("NoTarget", "There is no upgrade available to judge.") }
+func NoTarget() []Finding { return Skip("NoTarget", "There is no upgrade available to check.") }
 
 // NoTopology skips a check on a cluster that has no ClusterClass. It reads Cluster.
 func NoTopology(p *Pass) []Finding {

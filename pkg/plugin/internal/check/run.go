@@ -80,7 +80,7 @@ func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 // Assumptions returns what the checks assumed in the last call of Run.
 func (r *Runner) Assumptions() []report.Assumption { return r.assumptions }
 
-// Progress is what the objects that were read tell of a cluster's rollout. The check progress answers for their gaps.
+// Progress measures a cluster's rollout from whatever was read. The check progress reports the gaps.
 func (r *Runner) Progress(cluster types.NamespacedName) diagnose.Progress {
 	if cluster.Name == "" {
 		return diagnose.Progress{}
@@ -96,7 +96,7 @@ func resultsOf(all []outcome) []report.Result {
 	return results
 }
 
-// conclude weighs a check's findings against the gaps in what it read. It appends to outcomes, which is empty.
+// conclude runs a check, and adds a result for the gaps in what it read. It appends to outcomes, which is empty.
 func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []outcome {
 	add := func(f Finding) {
 		f.Stage = cmp.Or(f.Stage, c.Stage)
@@ -116,7 +116,7 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []o
 		}
 	}
 
-	// Only a blocker is sure to outrank whatever an unread input hides.
+	// An input that was not read cannot hide anything worse than a blocker.
 	blocked := slices.ContainsFunc(outcomes, func(o outcome) bool { return o.Status == Blocker })
 	if g := cmp.Or(gaps.First(input.Unknown), gaps.First(input.Assumed)); g != nil && !blocked {
 		outcomes = lists.Filter(outcomes, func(o outcome) bool { return o.Status.IsFinding() })

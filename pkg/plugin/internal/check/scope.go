@@ -23,7 +23,7 @@ func (r *Runner) LeftOut(checks Set) []string {
 	return append(notes, r.inv.ExplainLeftOut(r.newer)...)
 }
 
-// ScopeResults say that the input as a whole is short. No waiver covers them.
+// ScopeResults say that the input as a whole is incomplete. No waiver covers them.
 func ScopeResults(inv *input.Index) []report.Result {
 	var all []outcome
 	add := func(f Finding, subject types.NamespacedName) {
@@ -32,7 +32,7 @@ func ScopeResults(inv *input.Index) []report.Result {
 	}
 	for _, reading := range inv.Scope.Unlisted {
 		f := findingOf(inv.Explain(input.GapOf(reading)))
-		f.Message += " There may be clusters that were not judged."
+		f.Message += " There may be clusters that were not checked."
 		add(f, types.NamespacedName{Namespace: reading.Namespace})
 	}
 	subjects := inv.InScope()
@@ -43,8 +43,8 @@ func ScopeResults(inv *input.Index) []report.Result {
 		for _, line := range inv.DumpErrors(subject) {
 			add(Finding{
 				Status: Unknown, Reason: "ErrorInFiles",
-				Message: "kubectl failed while the files were made, so they lack something: " + line + ".",
-				Remedy:  "Dump what it failed on again. If that does not matter, remove the line.",
+				Message: "kubectl failed while the files were written, so they are incomplete: " + line + ".",
+				Remedy:  "Dump the objects that it failed on again. If they do not matter, remove the error's line from the file.",
 			}, subject)
 			all[len(all)-1].OfService = subject.Name == ""
 		}

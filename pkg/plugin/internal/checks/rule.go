@@ -57,15 +57,17 @@ func remedyOf(rule *rules.Rule) string {
 
 func evidenceOf(rule *rules.Rule) string {
 	var parts []string
-	for i, spans := range []rules.Spans{rule.Releases, rule.Services} {
-		var words []string
+	describe := func(prefix string, spans rules.Spans) {
+		var ranges []string
 		for _, s := range spans {
-			words = append(words, s.String())
+			ranges = append(ranges, s.String())
 		}
-		if words != nil {
-			parts = append(parts, []string{"For a target ", "On VKS "}[i]+strings.Join(words, ", or ")+".")
+		if len(ranges) > 0 {
+			parts = append(parts, prefix+strings.Join(ranges, ", or ")+".")
 		}
 	}
+	describe("For a target ", rule.Releases)
+	describe("On VKS ", rule.Services)
 	if rule.When.Text != "" {
 		parts = append(parts, "When: "+rule.When.Text+".")
 	}
@@ -102,7 +104,8 @@ func subjectOf(p *check.Pass, rule *rules.Rule) rules.Subject {
 }
 
 func evaluate(p *check.Pass, rule *rules.Rule) []check.Finding {
-	subject, cluster := subjectOf(p, rule), new(check.Get(p, inventory.Spec).Object).Ref()
+	subject := subjectOf(p, rule)
+	cluster := new(check.Get(p, inventory.Spec).Object).Ref()
 	f := check.Finding{
 		Status: report.Status(rule.Severity.Text), Reason: "RuleBroken", Objects: []api.Ref{cluster},
 		Message: strings.TrimSpace(rule.Message), Remedy: remedyOf(rule),
@@ -117,7 +120,7 @@ func evaluate(p *check.Pass, rule *rules.Rule) []check.Finding {
 	}
 	switch {
 	case p.View.Gaps().First(input.Unknown) != nil, p.View.Gaps().First(input.LeftOut) != nil:
-		return nil // it judged a blank, and the runner tells of the gap
+		return nil // the rule saw incomplete data, and the runner reports the gap
 	case errors.Is(err, errNoTarget):
 		return check.NoTarget()
 	case errors.Is(err, errNoService) && isVendorRule(rule), err == nil && outcome != rules.Broken && applies && !sure:
@@ -172,7 +175,7 @@ func suggestRelease(p *check.Pass, f *check.Finding, rule *rules.Rule, s rules.S
 	}
 }
 
-// narrow applies a rule's spans of versions, and has the finding name the fix. It is not sure if the VKS version is not known.
+// narrow applies a rule's version ranges, and adds the fixed version to the message. sure is false if the VKS version is not known.
 func narrow(f *check.Finding, rule *rules.Rule, s rules.Subject) (applies, sure bool, err error) {
 	if len(rule.Releases) > 0 {
 		target, err := s.Target()
@@ -190,7 +193,9 @@ func narrow(f *check.Finding, rule *rules.Rule, s rules.Subject) (applies, sure 
 	service, err := s.Service()
 	span, found, sure := rule.Services.Find(service)
 	if err != nil && isVendorRule(rule) {
-		span, found, sure, err = rule.Services[0], true, false, nil
+		// Most users cannot read the VKS version, so assume that it is affected.
+		span, err = rule.Services[0], nil
+		found, sure = true, false
 	}
 	if !span.Fixed.IsZero() {
 		f.Message += " It is fixed in VKS " + span.Fixed.String() + "."

@@ -26,7 +26,9 @@ var machineNeeds = input.Needs{
 }
 
 // Machines has a node for each Machine that is not ready. They are the Machines' nodes in the Tree.
-var Machines = input.Define(input.Definition{Name: "Machines, and a stuck one's VM, Events, Node and Pods", From: machineNeeds}, describeMachines)
+var Machines = input.Define(input.Definition{
+	Name: "Machines, with the VM, Events, Node and Pods of a stuck one", From: machineNeeds,
+}, describeMachines)
 
 func describeMachines(v *input.View) []*Node {
 	var nodes []*Node

@@ -36,14 +36,14 @@ func findExpiringCertificates(p *check.Pass) []check.Finding {
 	if len(dated) == 0 {
 		return check.Skip("NoExpiryDate", "No Machine states when its certificates expire.")
 	}
-	due := slices.DeleteFunc(dated, func(m *inventory.Machine) bool { return p.Age(m.CertificatesExpiry) < -certificateNotice })
-	if len(due) == 0 {
+	expiring := slices.DeleteFunc(dated, func(m *inventory.Machine) bool { return p.Age(m.CertificatesExpiry) < -certificateNotice })
+	if len(expiring) == 0 {
 		return nil
 	}
-	first := slices.MinFunc(due, func(a, b *inventory.Machine) int { return a.CertificatesExpiry.Compare(b.CertificatesExpiry) })
+	first := slices.MinFunc(expiring, func(a, b *inventory.Machine) int { return a.CertificatesExpiry.Compare(b.CertificatesExpiry) })
 	day := first.CertificatesExpiry.UTC().Format(time.DateOnly)
 	f := check.Finding{
-		Status: check.Warning, Objects: api.Refs(due),
+		Status: check.Warning, Objects: api.Refs(expiring),
 		Command: p.On("get", first.Ref(), "-o", "jsonpath={.status.certificatesExpiryDate}"),
 	}
 	// A Machine that is still starting says nothing about the others' certificates.
@@ -55,11 +55,11 @@ func findExpiringCertificates(p *check.Pass) []check.Finding {
 	case age < 0:
 		f.Risk = -age < 24*time.Hour // they may expire during the upgrade
 		f.Reason = "ExpiresSoon"
-		f.Remedy = "Finish the upgrade before then: new nodes get new certificates."
+		f.Remedy = "Finish the upgrade before that date: new nodes get new certificates."
 		f.Message = fmt.Sprintf("The certificates of Machine %s expire in %s, on %s.", first.Name, plain.Age(-age), day)
 	case unhealthy:
 		f.Status, f.Reason = check.Blocker, "Expired"
-		f.Remedy = "Renew them with kubeadm certs renew on each control plane node, by the vendor's procedure."
+		f.Remedy = "Renew the certificates with kubeadm certs renew on each control plane node, by the vendor's procedure."
 		f.Message = fmt.Sprintf("The certificates of Machine %s expired on %s, and the control plane is unhealthy.", first.Name, day)
 	default:
 		f.Risk = true

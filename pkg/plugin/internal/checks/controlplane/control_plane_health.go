@@ -36,14 +36,14 @@ var ControlPlaneHealth = &check.Check{
 
 func findControlPlaneFaults(p *check.Pass) []check.Finding {
 	c := check.Get(p, inventory.Cluster)
-	machines, whole := check.Read(p, inventory.Machines)
+	machines, complete := check.Read(p, inventory.Machines)
 	var findings []check.Finding
 	for _, m := range machines {
 		if f, faulty := controlPlaneFault(p, m); faulty {
 			findings = append(findings, f)
 		}
 	}
-	if whole && !slices.ContainsFunc(machines, func(m *inventory.Machine) bool { return m.ControlPlane }) {
+	if complete && !slices.ContainsFunc(machines, func(m *inventory.Machine) bool { return m.ControlPlane }) {
 		findings = append(findings, check.Finding{
 			Status: check.Unknown, Reason: input.NotFound, Objects: []api.Ref{c.Ref()},
 			Message: "None of the cluster's Machines is labelled as control plane.",
@@ -55,7 +55,7 @@ func findControlPlaneFaults(p *check.Pass) []check.Finding {
 		findings = append(findings, check.Finding{
 			Status: check.Blocker, Reason: "TopologyNotReconciled", Transient: p.Settling(topology.Since), Objects: []api.Ref{c.Ref()},
 			Message: "The topology controller fails on this cluster: " + topology.Why() + ".",
-			Remedy:  "Fix what the error names. Until then no change of version reaches the nodes.", Command: p.On("describe", c.Ref()),
+			Remedy:  "Resolve that error. Until then, no change of version reaches the nodes.", Command: p.On("describe", c.Ref()),
 			Stage: diagnose.TopologyStatus,
 		})
 	}
@@ -63,7 +63,7 @@ func findControlPlaneFaults(p *check.Pass) []check.Finding {
 }
 
 func controlPlaneFault(p *check.Pass, m *inventory.Machine) (f check.Finding, faulty bool) {
-	// A Machine on its way out is expected to lose its components.
+	// A Machine that is being deleted is expected to lose its components.
 	if !m.ControlPlane || m.Deleting() {
 		return f, false
 	}
@@ -71,24 +71,24 @@ func controlPlaneFault(p *check.Pass, m *inventory.Machine) (f check.Finding, fa
 		return !slices.ContainsFunc(conditions, func(c api.Condition) bool { return !p.Settling(c.Since) })
 	}
 	f = check.Finding{Status: check.Blocker, Objects: []api.Ref{m.Ref()}, Command: p.On("describe", m.Ref())}
-	failed, unsure := diagnose.ComponentConditions(m, api.False), diagnose.ComponentConditions(m, api.Unknown)
+	failed, unknown := diagnose.ComponentConditions(m, api.False), diagnose.ComponentConditions(m, api.Unknown)
 	switch {
 	case m.Node == "":
 		f.Reason = "NoNode"
 		f.Transient = p.Settling(m.Created)
 		f.Message = fmt.Sprintf("Control plane Machine %s has no node, %s after it was created.", m.Name, plain.Age(p.Age(m.Created)))
-		f.Remedy = "If it is new, wait. Otherwise look at its VM."
+		f.Remedy = "If the Machine is new, wait. Otherwise look at its VM."
 	case len(failed) > 0:
 		f.Reason = "ComponentUnhealthy"
 		f.Transient = settling(failed)
 		f.Remedy = "Fix that component on the node, before changing the version."
 		f.Message = fmt.Sprintf("On control plane Machine %s, %s false: %s.", m.Name, conditionsAre(failed), failed[0].Why())
-	case len(unsure) > 0:
+	case len(unknown) > 0:
 		// Cluster API waits for True, so an Unknown that lasts holds a rollout as False does.
 		f.Reason = "ComponentHealthUnknown"
 		f.Remedy = "Check that the Supervisor can reach the cluster's API server and etcd."
-		f.Message = fmt.Sprintf("On control plane Machine %s, %s not known: %s.", m.Name, conditionsAre(unsure), unsure[0].Why())
-		if settling(unsure) {
+		f.Message = fmt.Sprintf("On control plane Machine %s, %s not known: %s.", m.Name, conditionsAre(unknown), unknown[0].Why())
+		if settling(unknown) {
 			f.Status, f.Risk = check.Warning, true
 		}
 	default:

@@ -13,12 +13,12 @@ var ControlPlaneStatus = &check.Check{
 	ID:      "control-plane-status",
 	Summary: "The control plane's own conditions hold its rollout",
 	Doc: check.Doc{
-		Cause: "Before each step, the KubeadmControlPlane needs its certificates, and an etcd whose members are just its Machines. " +
-			"A stale member holds it though every Machine is healthy.",
-		Evidence: "CertificatesAvailable that is there and not True is a blocker. " +
+		Cause: "Before each step, the KubeadmControlPlane needs its certificates, and an etcd cluster whose members match its Machines. " +
+			"A stale member stops the rollout even though every Machine is healthy.",
+		Evidence: "CertificatesAvailable that exists and is not True is a blocker. " +
 			"EtcdClusterHealthy False is a warning for 15 minutes, and then a blocker. " +
 			"ControlPlaneComponentsHealthy False alone is a warning, as a Node without a Machine causes that too.",
-		Remedy: "Fix what the condition names. Change etcd's members only with the vendor's support.",
+		Remedy: "Resolve the problem in the condition's message. Change etcd's members only with the vendor's support.",
 		Source: check.Article("423794"),
 	},
 	Stage:       diagnose.ControlPlane,
@@ -42,32 +42,32 @@ func findControlPlaneConditions(p *check.Pass) []check.Finding {
 		add(check.Finding{
 			Status: check.Blocker, Reason: "CertificatesNotAvailable",
 			Message: "The control plane's condition CertificatesAvailable is not True: " + c.Why() + ".",
-			Remedy:  "Check that the Secrets of the cluster's certificate authorities exist and are whole.",
+			Remedy:  "Check that the Secrets of the cluster's certificate authorities exist and are complete.",
 		})
 	}
-	// A Machine that comes, goes or fails turns these False too, and has findings of its own.
-	unsound := pool.Machines.Where(func(m *inventory.Machine) bool {
+	// A Machine that is starting, being deleted or failing also turns these conditions False, and has its own findings.
+	unhealthy := pool.Machines.Where(func(m *inventory.Machine) bool {
 		return !m.Running() || len(diagnose.ComponentConditions(m, api.False)) > 0
 	})
-	etcd, parts := pool.Status.Conditions.Get("EtcdClusterHealthy"), pool.Status.Conditions.Get("ControlPlaneComponentsHealthy")
+	etcd, components := pool.Status.Conditions.Get("EtcdClusterHealthy"), pool.Status.Conditions.Get("ControlPlaneComponentsHealthy")
 	switch {
 	case etcd.Status == api.False && !p.Settling(etcd.Since):
 		add(check.Finding{
-			Status: check.Blocker, Reason: "EtcdClusterUnhealthy", Objects: api.Refs(unsound), Stage: diagnose.Etcd,
+			Status: check.Blocker, Reason: "EtcdClusterUnhealthy", Objects: api.Refs(unhealthy), Stage: diagnose.Etcd,
 			Message: "The control plane replaces no Machine while its etcd cluster is unhealthy: " + etcd.Why() + ".",
-			Remedy:  "Compare etcd's members with the control plane's Machines. Remove a stale one only with the vendor's support.",
+			Remedy:  "Compare etcd's members with the control plane's Machines. Remove a stale member only with the vendor's support.",
 		})
-	case len(unsound) > 0:
+	case len(unhealthy) > 0:
 	case etcd.Status == api.False:
 		add(check.Finding{
 			Status: check.Warning, Risk: true, Reason: "EtcdClusterUnhealthy",
 			Message: "The control plane's etcd cluster has just turned unhealthy: " + etcd.Why() + ".",
 			Remedy:  "Run this again in " + plain.Age(p.StallAfter) + ". No rollout starts while it lasts.",
 		})
-	case parts.Status == api.False:
+	case components.Status == api.False:
 		add(check.Finding{
 			Status: check.Warning, Risk: true, Reason: "ComponentsUnhealthy",
-			Message: "The control plane says that its components are unhealthy, though no Machine does: " + parts.Why() + ".",
+			Message: "The control plane says that its components are unhealthy, though no Machine does: " + components.Why() + ".",
 			Remedy:  "Look for a control plane Node that has no Machine.",
 		})
 	}

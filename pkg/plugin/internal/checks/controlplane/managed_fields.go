@@ -54,7 +54,7 @@ func findStuckFields(p *check.Pass) []check.Finding {
 	var blocking []ownership.Field
 	var effects []string
 	for _, field := range d.Stuck {
-		if effect := stalls(p, field); effect != "" {
+		if effect := effectOf(p, field); effect != "" {
 			blocking, effects = append(blocking, field), append(effects, effect)
 		}
 	}
@@ -76,8 +76,8 @@ func findStuckFields(p *check.Pass) []check.Finding {
 	return []check.Finding{f}
 }
 
-// stalls says what a stuck field does to this upgrade, or returns "".
-func stalls(p *check.Pass, field ownership.Field) string {
+// effectOf says how a field that cannot be removed stalls this upgrade, or returns "".
+func effectOf(p *check.Pass, field ownership.Field) string {
 	spec := check.Get(p, inventory.Spec)
 	if field.Name == ownership.CloudProvider {
 		if losesCloudProvider(p) {
@@ -95,7 +95,7 @@ func stalls(p *check.Pass, field ownership.Field) string {
 	if !spec.Rebases() {
 		return ""
 	}
-	// An upgrade that is under way has had its rebase.
+	// An upgrade that is under way has already been rebased.
 	target, ok := p.Target()
 	if !ok || target.Version.Agrees(spec.Version) {
 		return ""

@@ -18,10 +18,10 @@ var MachineHook = &check.Check{
 	ID:      "machine-hook",
 	Summary: "A hook or a finalizer will hold a Machine's deletion",
 	Doc: check.Doc{
-		Cause: "A Machine is not drained, or not removed, until whoever set a deletion hook or a finalizer on it has taken that off.",
+		Cause: "A Machine is not drained, or not removed, until whoever set a deletion hook or a finalizer on it has removed that.",
 		Evidence: "Pre-drain and pre-terminate annotations, and finalizers, on the Machines that the upgrade replaces. " +
 			"Cluster API's and VKS's own are left out. It is a warning. Once a deletion waits for it, machine-stuck reports that.",
-		Remedy: "Check that the controller that set it still runs. If there is none, remove it.",
+		Remedy: "Check that the controller that set it still runs. If that controller is gone, remove the hook or finalizer yourself.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
 	Reads:       check.Needs(change.Planned, inventory.MachineDetails),
@@ -43,7 +43,7 @@ func findMachineHooks(p *check.Pass) []check.Finding {
 		machines, what := held[hold], "hook"
 		f := check.Finding{
 			Status: check.Warning, Reason: "DeletionHook", Risk: true, Key: hold, Objects: api.Refs(machines),
-			Remedy:  "Check that the controller that set it still runs. If there is none, remove it.",
+			Remedy:  "Check that the controller that set it still runs. If that controller is gone, remove the hook or finalizer yourself.",
 			Command: p.On("get", machines[0].Ref(), "-o", "yaml", "--show-managed-fields"),
 		}
 		if !machines[0].HasAnnotation(hold) {

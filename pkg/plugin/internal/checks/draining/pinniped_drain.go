@@ -58,7 +58,7 @@ func findPinnipedAgents(p *check.Pass) []check.Finding {
 		f, names := agentFinding(p, rules, held)
 		f.Status, f.Reason = check.Blocker, "DrainStuck"
 		f.Objects = append(f.Objects, m.Ref())
-		// The drain's message may name an agent that has a successor by now.
+		// The drain's message may name an agent that has since been replaced.
 		for _, pod := range blockingPods(inventory.MachineList{m}, drain.BlockingPod.NamesAgent) {
 			if !slices.Contains(f.Objects, pod) {
 				f.Objects = append(f.Objects, pod)
@@ -66,7 +66,7 @@ func findPinnipedAgents(p *check.Pass) []check.Finding {
 		}
 		f.Message = fmt.Sprintf("Machine %s has been draining for %s, and Pinniped puts %s back on its node after each eviction.",
 			m.Name, plain.Age(p.Age(condition.Since)), names)
-		// Cluster API gives a drain up at its timeout, but VKS is known not to.
+		// Cluster API ends a drain at its timeout, but VKS is known not to.
 		f.Transient = p.Age(condition.Since) < m.DrainTimeout
 		findings = append(findings, f)
 	}

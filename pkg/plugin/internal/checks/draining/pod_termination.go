@@ -21,7 +21,7 @@ import (
 // PodTermination is the check pod-termination.
 var PodTermination = &check.Check{
 	ID:      "pod-termination",
-	Summary: "A pod will not go when its node is drained",
+	Summary: "A pod will not terminate when its node is drained",
 	Doc: check.Doc{
 		Cause: "A drain ends when the evicted pods are gone from the API server, and those marked wait-completed have run to their end.",
 		Evidence: "A pod that is still there 15 minutes after its grace period is a blocker, as is one that the drain waits for and " +
@@ -33,7 +33,7 @@ var PodTermination = &check.Check{
 	Stage:       diagnose.Drain,
 	Requires:    check.Needs(inventory.PodSpecs),
 	Reads:       append(check.Needs(change.Planned, inventory.Machines, inventory.Nodes), drain.Needs...),
-	Run:         findLingeringPods,
+	Run:         findBlockingPods,
 	PassMessage: "No pod is stuck terminating, or has a finalizer of no known controller.",
 }
 
@@ -41,78 +41,80 @@ var knownFinalizers = []string{
 	"batch.kubernetes.io/job-tracking", metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents,
 }
 
-// lingering is a pod that may hold its Machine's drain.
-type lingering struct {
+// blockingPod is a pod that may hold its Machine's drain.
+type blockingPod struct {
 	*api.Pod
 	machine *inventory.Machine
 	reason  string
-	// finalizers are those that bear on it.
+	// finalizers are those that may hold the pod.
 	finalizers string
 	// rule is the drain rule, if any, that decides about it.
 	rule *api.DrainRule
 }
 
-func findLingeringPods(p *check.Pass) []check.Finding {
+func findBlockingPods(p *check.Pass) []check.Finding {
 	machines, rules := check.Get(p, inventory.Machines).Where(check.Get(p, change.Planned).MayDelete).ByNode(), drain.RulesOf(p.View)
-	var all []lingering
+	var all []blockingPod
 	for _, pod := range check.Get(p, inventory.PodSpecs) {
 		m := machines[pod.Spec.NodeName]
 		if m == nil {
 			continue
 		}
 		decision := rules.Decide(pod, m)
-		l := lingering{Pod: pod, machine: m, rule: decision.Rule}
-		foreign := lists.Filter(pod.Finalizers, func(f string) bool { return !slices.Contains(knownFinalizers, f) })
+		candidate := blockingPod{Pod: pod, machine: m, rule: decision.Rule}
+		thirdParty := lists.Filter(pod.Finalizers, func(f string) bool { return !slices.Contains(knownFinalizers, f) })
 		switch {
 		case decision.Behavior == eviction.Skip, decision.NamespaceUnknown:
 		case pod.Deleting() && !p.Recent(pod.Deleted) && !unreachable(p, m):
-			l.reason = "PodStuckTerminating"
-			l.finalizers = plain.List(pod.Finalizers)
+			candidate.reason = "PodStuckTerminating"
+			candidate.finalizers = plain.List(pod.Finalizers)
 		case decision.Behavior == eviction.Wait && !pod.Finished() && !pod.Deleting():
-			l.reason = "PodRunsToCompletion"
+			candidate.reason = "PodRunsToCompletion"
 			if pod.Spec.RestartPolicy == string(corev1.RestartPolicyAlways) {
-				l.reason = "PodNeverCompletes"
+				candidate.reason = "PodNeverCompletes"
 			}
-		case decision.Behavior == eviction.Evict && len(foreign) > 0 && !unreachable(p, m):
-			l.reason = "PodFinalizer"
-			l.finalizers = plain.List(foreign)
+		case decision.Behavior == eviction.Evict && len(thirdParty) > 0 && !unreachable(p, m):
+			candidate.reason = "PodFinalizer"
+			candidate.finalizers = plain.List(thirdParty)
 		}
-		if l.reason != "" {
-			all = append(all, l)
+		if candidate.reason != "" {
+			all = append(all, candidate)
 		}
 	}
 	var findings []check.Finding
-	for _, pods := range lists.GroupBy(all, func(l lingering) string { return l.Namespace + "/" + l.reason + l.finalizers }) {
-		findings = append(findings, lingeringFinding(p, pods))
+	for _, pods := range lists.GroupBy(all, func(candidate blockingPod) string {
+		return candidate.Namespace + "/" + candidate.reason + candidate.finalizers
+	}) {
+		findings = append(findings, terminationFinding(p, pods))
 	}
 	return findings
 }
 
-// unreachable is true of a node whose drain does not wait for pods to go.
+// unreachable reports whether a node is unreachable, so that its drain does not wait for pods to terminate.
 func unreachable(p *check.Pass, m *inventory.Machine) bool {
-	nodes, whole := check.Read(p, inventory.Nodes)
+	nodes, complete := check.Read(p, inventory.Nodes)
 	if node := nodes[m.Node]; node != nil {
 		return node.Readiness().Status == api.Unknown
 	}
-	return whole
+	return complete
 }
 
-func readiness(p *check.Pass, m *inventory.Machine) api.Condition {
+func nodeReadiness(p *check.Pass, m *inventory.Machine) api.Condition {
 	if node := check.Get(p, inventory.Nodes)[m.Node]; node != nil {
 		return node.Readiness()
 	}
 	return api.Condition{}
 }
 
-// order names what makes the drain wait for the pod.
-func (l lingering) order() string {
-	if l.rule != nil {
-		return "MachineDrainRule " + l.rule.Name
+// waitOrigin names what makes the drain wait for the pod.
+func (candidate blockingPod) waitOrigin() string {
+	if candidate.rule != nil {
+		return "MachineDrainRule " + candidate.rule.Name
 	}
 	return "the label cluster.x-k8s.io/drain=wait-completed"
 }
 
-func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
+func terminationFinding(p *check.Pass, pods []blockingPod) check.Finding {
 	first, n := pods[0], len(pods)
 	f := check.Finding{
 		Status: check.Blocker, Reason: first.reason, Risk: true, Objects: api.Refs(pods), Command: p.Inside.On("describe", first.Ref()),
@@ -126,7 +128,7 @@ func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
 			f.Message += " The finalizer " + first.finalizers + " holds " + plain.Pick(n, "it.", "them.")
 		} else {
 			f.Remedy = "Read the kubelet's log on node " + first.Spec.NodeName + ": it cannot stop a container, or unmount a volume."
-			if ready := readiness(p, first.machine); ready.Status == api.False {
+			if ready := nodeReadiness(p, first.machine); ready.Status == api.False {
 				f.Message += " Node " + first.Spec.NodeName + " is not ready: " + ready.Why() + "."
 			}
 		}
@@ -134,11 +136,11 @@ func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
 		f.Status = check.Warning
 		f.Message = fmt.Sprintf("%s %s the finalizer %s. A drain waits until its owner has removed it.", subject, has, first.finalizers)
 	case "PodNeverCompletes":
-		f.Message = fmt.Sprintf("%s %s restartPolicy Always, and %s tells the drain to wait for completion.", subject, has, first.order())
-		f.Remedy = "Take off the label, or narrow the drain rule."
+		f.Message = fmt.Sprintf("%s %s restartPolicy Always, and %s tells the drain to wait for completion.", subject, has, first.waitOrigin())
+		f.Remedy = "Remove the label, or narrow the drain rule."
 	default:
 		f.Status = check.Warning
-		f.Message = fmt.Sprintf("%s will not be evicted: %s tells the drain to wait for completion.", subject, first.order())
+		f.Message = fmt.Sprintf("%s will not be evicted: %s tells the drain to wait for completion.", subject, first.waitOrigin())
 		f.Remedy = "Check that the work ends within the change window."
 	}
 	var machines inventory.MachineList
@@ -146,7 +148,8 @@ func lingeringFinding(p *check.Pass, pods []lingering) check.Finding {
 		machines = append(machines, pod.machine)
 	}
 	if sentence := escape(check.Get(p, change.Planned), machines); sentence != "" {
-		f.Status, f.Risk = check.Warning, true
+		f.Status = check.Warning
+		f.Risk = first.reason == "PodRunsToCompletion" || first.reason == "PodNeverCompletes" // the pod is stopped before its work ends
 		f.Message += " " + sentence
 		return f
 	}

@@ -32,7 +32,7 @@ var VolumeDetach = &check.Check{
 	Requires: check.Needs(inventory.Nodes, inventory.PodSpecs),
 	Reads: check.Needs(change.Planned, inventory.Machines, inventory.PersistentVolumes, inventory.VolumeAttachments,
 		inventory.CompletePods),
-	Run:         findStrandedVolumes,
+	Run:         findStuckVolumes,
 	PassMessage: "Every attached volume is in use by a pod that a drain moves.",
 }
 
@@ -41,10 +41,10 @@ const csiRemedy = "Read the log of the CSI controller in vmware-system-csi, and 
 // attachedVolumes holds each node's volumes, by the name that its status gives them.
 type attachedVolumes map[string]map[string]bool
 
-func findStrandedVolumes(p *check.Pass) []check.Finding {
+func findStuckVolumes(p *check.Pass) []check.Finding {
 	nodes := check.Get(p, inventory.Nodes)
 	machines := check.Get(p, inventory.Machines).Where(check.Get(p, change.Planned).MayDelete).Where(func(m *inventory.Machine) bool {
-		// The volumes of a drain that has just begun are on their way.
+		// The volumes of a drain that has just begun are still being detached.
 		return !m.HasAnnotation(clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation) && !p.Recent(m.StageSince)
 	}).ByNode()
 	attached := attachedVolumes{}
@@ -62,7 +62,7 @@ func findStrandedVolumes(p *check.Pass) []check.Finding {
 		switch failure := a.Status.DetachError; {
 		case nodes[node] == nil && a.Status.Attached && !p.Recent(a.Deleted):
 			f.Reason = "AttachedToGoneNode"
-			f.Message = fmt.Sprintf("%s is still attached to node %s, which is gone. That stops no drain, but strands its pod.",
+			f.Message = fmt.Sprintf("%s is still attached to node %s, which is gone. That stops no drain, but its pod cannot start on another node.",
 				volume, node)
 		case failure != nil && machines[node] != nil:
 			f.Reason = "DetachFails"
@@ -104,7 +104,7 @@ func unusedVolumes(p *check.Pass, machines map[string]*inventory.Machine, attach
 				known = known || pv.Spec.CSI.Driver != ""
 				delete(onNode, pv.AttachedName())
 			}
-			// It may be any of those that no PersistentVolume names.
+			// The claim's volume is not known, so it may be any attached volume that has no PersistentVolume.
 			if !known {
 				maps.DeleteFunc(onNode, func(name string, _ bool) bool { return byName[name] == nil })
 			}
@@ -123,7 +123,7 @@ func unusedVolumes(p *check.Pass, machines map[string]*inventory.Machine, attach
 		f := check.Finding{
 			Status: check.Warning, Reason: "VolumeNotInUse", Risk: machines[node].DetachTimeout == 0,
 			Objects: []api.Ref{check.Get(p, inventory.Nodes)[node].Ref(), machines[node].Ref()},
-			Message: fmt.Sprintf("Node %s holds %s, which none of its pods uses. Its Machine will not go until that is detached.",
+			Message: fmt.Sprintf("Node %s holds %s, which none of its pods uses. Its Machine cannot be deleted until that is detached.",
 				node, plain.ListOf(unused, 3)),
 			Remedy: csiRemedy, Command: p.Inside.Kubectl("get", "volumeattachments"),
 		}

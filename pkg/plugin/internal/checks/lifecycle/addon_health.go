@@ -20,9 +20,9 @@ var AddonHealth = &check.Check{
 	Doc: check.Doc{
 		Cause: "An upgrade moves the add-ons first, and waits for them. One that fails now fails then, with the cluster paused.",
 		Evidence: "A true *-ReconcileFailed condition on the ClusterBootstrap, a failed PackageInstall of the cluster, a " +
-			"ClusterAddon that is not ready, or AddonsReconciled that is there and not True. " +
+			"ClusterAddon that is not ready, or AddonsReconciled that exists and is not True. " +
 			"Each is a blocker, transient for its first 15 minutes. A ClusterAddon is a warning while AddonsReconciled is True.",
-		Remedy: "Fix what the add-on's error names, before changing the version.",
+		Remedy: "Resolve the add-on's error before changing the version.",
 		Source: check.Article("429609"),
 	},
 	AppliesTo:   check.VersionChange,
@@ -47,9 +47,9 @@ func noAddons(p *check.Pass) []check.Finding {
 // addonFailures reads three inputs, as each can show a failure without the others.
 func addonFailures(p *check.Pass) []check.Finding {
 	c, addons := check.Get(p, inventory.Cluster), check.Get(p, inventory.Addons)
-	remedy := "Fix what the error names, before changing the version."
+	remedy := "Resolve the add-on's error before changing the version."
 	if c.PausedByUpgrade() {
-		remedy = "Fix what the error names. Do not unpause the cluster: the add-on manager does that."
+		remedy = "Resolve the add-on's error. Do not unpause the cluster: the add-on manager does that when the add-ons have moved."
 	}
 	failed := addons.InState("ReconcileFailed")
 	addon := func(c api.Condition) string { return strings.ToLower(strings.TrimSuffix(c.Type, "-ReconcileFailed")) }
@@ -60,7 +60,7 @@ func addonFailures(p *check.Pass) []check.Finding {
 		if !ok {
 			continue
 		}
-		// The ClusterBootstrap repeats this failure, and knows since when.
+		// The ClusterBootstrap repeats this failure, and has its timestamp.
 		if i := slices.IndexFunc(failed, func(f api.Condition) bool { return install.Name == p.Cluster.Name+"-"+addon(f) }); i >= 0 {
 			failure.Since = cmp.Or(failure.Since, failed[i].Since)
 			failed = slices.Delete(failed, i, i+1)

@@ -51,14 +51,14 @@ func findPauses(p *check.Pass) []check.Finding {
 	case c.Paused && p.Moved:
 		findings = append(findings, check.Finding{
 			Status: check.Warning, Reason: "PausedByMove", Risk: true, Objects: []api.Ref{c.Ref()},
-			Message: "These files are of clusterctl move, and the move itself paused the Cluster. " +
+			Message: "These files were written by clusterctl move, and the move itself paused the Cluster. " +
 				"They cannot show whether it was paused before.",
 			Remedy: "Check that it is not paused now.", Command: p.On("get", c.Ref(), "-o", "jsonpath={.spec.paused}"),
 		})
 	case c.Paused:
 		byHand = append(byHand, "spec.paused")
 	}
-	// The add-on manager lifts its own pause, and never this one.
+	// The add-on manager clears its own pause, but never removes this annotation.
 	if c.HasAnnotation(clusterv1.PausedAnnotation) {
 		byHand = append(byHand, "the annotation "+clusterv1.PausedAnnotation)
 	}
@@ -67,8 +67,8 @@ func findPauses(p *check.Pass) []check.Finding {
 	}
 	return append(findings, check.Finding{
 		Status: check.Blocker, Reason: "PausedByHand", Objects: []api.Ref{c.Ref()},
-		Message: fmt.Sprintf("A person or a tool paused the cluster, with %s. Nothing rolls out until that is undone.", plain.List(byHand)),
-		Remedy:  "Find out who paused it and why, and have them undo that. The managedFields name the tool.", ManagedBy: p.ManagedBy(),
+		Message: fmt.Sprintf("A person or a tool paused the cluster, with %s. Nothing rolls out until it is unpaused.", plain.List(byHand)),
+		Remedy:  "Find out who paused it and why, and have them unpause it. Its managedFields show which tool set the pause.", ManagedBy: p.ManagedBy(),
 		Command: p.On("get", c.Ref(), "-o", "yaml", "--show-managed-fields"),
 	})
 }
@@ -95,7 +95,7 @@ func upgradePause(p *check.Pass) check.Finding {
 	case slices.ContainsFunc(addonFailures(p), func(f check.Finding) bool { return f.Status == check.Blocker && !f.Transient }):
 		f.Message += ", and cannot go on: an add-on has failed."
 	case dated && !p.Recent(pause.Since):
-		f.Message += ", and its add-ons have still not followed."
+		f.Message += ", and its add-ons have still not moved to that release."
 	default:
 		f.Reason = "UpgradePause"
 		f.Transient = true
@@ -112,8 +112,7 @@ func upgradePause(p *check.Pass) check.Finding {
 	f.Command = p.SnapshotCommand()
 	f.ManagedBy = p.ManagedBy()
 	f.Stage = diagnose.AddonPause
-	f.Remedy = "Do not unpause it. Go back to " + previous + " by the vendor's procedure, as admission may refuse a plain edit. " +
-		"Take a snapshot first."
+	f.Remedy = check.RevertRemedy(previous) + " Take a snapshot first."
 	return f
 }
 
@@ -137,9 +136,11 @@ func unpausedEarly(p *check.Pass) []check.Finding {
 	return []check.Finding{{
 		Status: check.Blocker, Reason: "UnpausedEarly",
 		Objects: append([]api.Ref{c.Ref(), bootstrap.Ref()}, api.Refs(moved)...),
-		Message: fmt.Sprintf("The cluster was unpaused, by hand or by a git sync, before its add-ons had moved: they are of %s, and "+
-			"%s of %s.",
+		Message: fmt.Sprintf("The cluster was unpaused, by hand or by a git sync, before its add-ons had moved: the add-ons are on %s, and "+
+			"%s on %s.",
 			addons, plain.Named("Machine", api.Names(moved))+plain.Pick(len(moved), " is", " are"), labelled),
-		Remedy: "Change nothing more. Open a support case, and attach a snapshot.", Command: p.SnapshotCommand(),
+		Remedy: "Change nothing more. Open a support case, and attach a snapshot. " +
+			`Broadcom's article "` + check.StuckPauseArticle + `" describes this state.`,
+		Command: p.SnapshotCommand(),
 	}}
 }

@@ -35,18 +35,18 @@ func findClusterFaults(p *check.Pass) []check.Finding {
 		if obj.Deleting() {
 			return []check.Finding{{
 				Status: check.Blocker, Reason: "ClusterDeleting", Objects: []api.Ref{obj.Ref()},
-				Message: fmt.Sprintf("The cluster was deleted %s ago, and is on its way out.", plain.Age(p.Age(obj.Deleted))),
+				Message: fmt.Sprintf("The cluster was deleted %s ago, and its deletion is in progress.", plain.Age(p.Age(obj.Deleted))),
 				Remedy:  "A deletion cannot be undone. If it hangs, look at the finalizers.", Command: p.On("describe", obj.Ref()),
 			}}
 		}
 	}
 	f := check.Finding{Status: check.Blocker, Objects: []api.Ref{c.Ref()}, Command: p.On("describe", c.Ref())}
-	// The second follows from the first, if both are false.
+	// If both conditions are false, the failed probe follows from the infrastructure.
 	if infrastructure := c.Conditions.Get(clusterv1.InfrastructureReadyCondition); infrastructure.Status == api.False {
 		f.Reason = "InfrastructureNotReady"
 		f.Transient = p.Settling(infrastructure.Since)
 		f.Message = "The cluster's load balancer or network is not ready: " + infrastructure.Why() + "."
-		f.Remedy = "Look at its VSphereCluster, and at the load balancer and network of the vSphere Namespace."
+		f.Remedy = "Look at the cluster's VSphereCluster, and at the load balancer and network of the vSphere Namespace."
 		return []check.Finding{f}
 	}
 	if probe := c.Conditions.Get(clusterv1.ClusterRemoteConnectionProbeCondition); probe.Status == api.False {

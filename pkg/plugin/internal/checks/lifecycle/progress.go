@@ -8,12 +8,13 @@ import (
 // Progress is the check progress.
 var Progress = &check.Check{
 	ID:      "progress",
-	Summary: "A rollout is under way, and is getting nowhere",
+	Summary: "A rollout is under way, and makes no progress",
 	Doc: check.Doc{
 		Cause: "A rollout can stall for a cause that no check knows, and can look busy while it does: " +
-			"a health check replaces each new Machine, or every Machine is out of date as soon as it is made.",
-		Evidence: "Progress is when the add-ons moved, an up-to-date Machine became ready, or an old one went. " +
-			"None for twice --stall-after is a blocker. So is a roll that goes on though all its Machines were made long after it began. " +
+			"a health check replaces each new Machine, or every Machine is out of date as soon as it is created.",
+		Evidence: "Progress means that the add-ons moved, an up-to-date Machine became ready, or an old one was deleted. " +
+			"No progress for twice --stall-after is a blocker. " +
+			"So is a rollout that continues although all its Machines were created long after it began. " +
 			"A new node that is not ready, an in-place update and a lifecycle hook each have --stall-after.",
 		Remedy: "Follow the finding, which names the object that says why, or else the controller that should act.",
 		Source: "Cluster API's documentation of rollouts, health checks and lifecycle hooks",

@@ -33,7 +33,7 @@ var RolloutPaused = &check.Check{
 
 func findPausedParts(p *check.Pass) []check.Finding {
 	var findings []check.Finding
-	look := func(obj *api.Header, specPaused, inTheWay bool, machines ...*inventory.Machine) {
+	checkObject := func(obj *api.Header, specPaused, blocksUpgrade bool, machines ...*inventory.Machine) {
 		how := "spec.paused"
 		if obj.HasAnnotation(clusterv1.PausedAnnotation) {
 			how = "the annotation " + clusterv1.PausedAnnotation
@@ -43,34 +43,34 @@ func findPausedParts(p *check.Pass) []check.Finding {
 		f := check.Finding{
 			Status: check.Blocker, Reason: "Paused", Objects: append([]api.Ref{obj.Ref()}, api.Refs(machines)...), ManagedBy: obj.ManagedBy(),
 			Message: fmt.Sprintf("%s %s is paused, with %s. The upgrade cannot get past it.", obj.Kind, obj.Name, how),
-			Remedy:  "Find out who paused it and why, and have them undo that. The managedFields name the tool.",
+			Remedy:  "Find out who paused it and why, and have them unpause it. Its managedFields show which tool set the pause.",
 			Command: p.On("get", obj.Ref(), "-o", "yaml", "--show-managed-fields"),
 		}
-		if !inTheWay {
+		if !blocksUpgrade {
 			f.Status = check.Warning
 			f.Stage = diagnose.LaterUpgrade
-			f.Message = fmt.Sprintf("%s %s is paused, with %s. It holds nothing of this upgrade.", obj.Kind, obj.Name, how)
+			f.Message = fmt.Sprintf("%s %s is paused, with %s. That does not affect this upgrade.", obj.Kind, obj.Name, how)
 		}
 		findings = append(findings, f)
 	}
 	replaced := check.Get(p, change.Planned).MayDelete
 	bootstrap := check.Get(p, inventory.AddonDetails)
 	moved := bootstrap.Release.Agrees(check.Get(p, inventory.Spec).Version) && check.Get(p, change.Planned).Started
-	look(&bootstrap.Header, bootstrap.Spec.Paused, !moved)
+	checkObject(&bootstrap.Header, bootstrap.Spec.Paused, !moved)
 	for _, pool := range check.Get(p, inventory.PoolDetails) {
 		if pool.Owner != nil {
-			look(pool.Owner, pool.SpecPaused, pool.Missing() > 0 || slices.ContainsFunc(pool.Machines, replaced))
+			checkObject(pool.Owner, pool.SpecPaused, pool.Missing() > 0 || slices.ContainsFunc(pool.Machines, replaced))
 		}
 	}
 	machines := check.Get(p, inventory.Machines)
 	for _, set := range check.Get(p, inventory.MachineSets) {
 		own := machines.Where(func(m *inventory.Machine) bool { return m.Labels[clusterv1.MachineSetNameLabel] == set.Name })
 		if len(own) > 0 || set.Status.Replicas > 0 {
-			look(&set.Header, false, len(own) == 0 || slices.ContainsFunc(own, replaced), own...)
+			checkObject(&set.Header, false, len(own) == 0 || slices.ContainsFunc(own, replaced), own...)
 		}
 	}
 	for _, m := range machines {
-		look(m.Header, false, replaced(m) || !m.Ready())
+		checkObject(m.Header, false, replaced(m) || !m.Ready())
 	}
 	return findings
 }

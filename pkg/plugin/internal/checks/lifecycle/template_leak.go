@@ -15,12 +15,12 @@ var TemplateLeak = &check.Check{
 	ID:      "template-leak",
 	Summary: "Machine templates pile up and use the Supervisor's memory",
 	Doc: check.Doc{
-		Cause: "A controller that cannot roll a cluster forward makes a new machine template at every try, until the Supervisor runs " +
+		Cause: "A controller that cannot roll a cluster forward creates a new machine template at every attempt, until the Supervisor runs " +
 			"out of memory.",
 		Evidence: "The number of WCPMachineTemplates and VSphereMachineTemplates of the cluster, without those of a ClusterClass. " +
-			"From 20 more than it has pools, the control plane being one, it is a warning, or a blocker together with a skew of two " +
-			"minor versions.",
-		Remedy: "Find out why the rollout fails. The templates go with the cluster when it is deleted.",
+			"It is a warning if there are 20 more than pools, counting the control plane as one, " +
+			"and a blocker if the Machines are also two minor versions behind.",
+		Remedy: "Find out why the rollout fails. The templates are deleted with the cluster.",
 		Source: check.Titled(check.SkippedMinorArticle),
 	},
 	Requires:    check.Needs(inventory.MachineTemplates),
@@ -42,15 +42,15 @@ func countTemplates(p *check.Pass) []check.Finding {
 	f := check.Finding{
 		Status: check.Warning, Reason: "TemplatesPilingUp", Objects: append([]api.Ref{spec.Object.Ref()}, api.Refs(templates[:3])...),
 		Message: fmt.Sprintf("The cluster has %d %ss for %s.", len(templates), kind.Name, plain.Count(pools, "pool")),
-		Remedy:  "See whether they are still being created. If so, a rollout is failing and trying again.",
+		Remedy:  "See whether templates are still being created. If so, a rollout is failing and trying again.",
 		Command: p.Kubectl("get", kind.FullName(), "--sort-by", ".metadata.creationTimestamp"),
 	}
 	if minorsSkipped(spec, check.Get(p, inventory.Machines)) > 0 {
 		f.Status, f.Reason = check.Blocker, "TemplatesLeaking"
 		f.Command = p.SnapshotCommand()
 		f.Stage = diagnose.Rollout // it lasts for as long as the rollout is stuck
-		f.Message += " They will grow until the Supervisor runs out of memory."
-		f.Remedy = "Open a support case soon, with a snapshot. The leak ends with the version skew."
+		f.Message += " Their number will grow until the Supervisor runs out of memory."
+		f.Remedy = "Open a support case soon, with a snapshot. The leak continues for as long as the Machines cannot reach the desired version."
 	}
 	return []check.Finding{f}
 }

@@ -79,8 +79,8 @@ func findHolds(p *check.Pass) []check.Finding {
 	return findings
 }
 
-// holdsNow is true when some of the held Machines lag. A hold does nothing to a
-// rollout that has begun, so the first of them, or their pool, must not have moved.
+// holdsNow reports whether a hold keeps a Machine from the desired version. A hold does not stop a rollout
+// that has begun, so neither the control plane nor that Machine's pool may have a held Machine of the new version.
 func holdsNow(machines inventory.MachineList, desired release.Version, held func(*inventory.Machine) bool) bool {
 	lagging := machines.Lagging(desired)
 	return slices.ContainsFunc(lagging, func(m *inventory.Machine) bool {

@@ -24,7 +24,7 @@ var VersionSkew = &check.Check{
 			"plane and the MachineDeployments. " +
 			"Every case is a blocker. It is transient within one minor version, and during an upgrade that Cluster API chains by itself.",
 		Remedy: "Wait with kubectl vks wait, and start no other upgrade. " +
-			"From two minor versions apart, the vendor's way out is to delete the cluster.",
+			"From two minor versions apart, the vendor's only solution is to delete the cluster.",
 		Source: check.Titled(check.SkippedMinorArticle),
 	},
 	Stage:       diagnose.Reconcile,
@@ -34,8 +34,8 @@ var VersionSkew = &check.Check{
 	PassMessage: "Every Machine runs the desired version, and none is being replaced.",
 }
 
-// minorsSkipped is the distance from which a cluster cannot move, or zero. An old
-// Machine that is only slow to go is no reason to give the cluster up.
+// minorsSkipped returns by how many minor versions the Machines lag, if that is too far to upgrade, or else zero.
+// A Machine that is being deleted does not count.
 func minorsSkipped(spec inventory.ClusterSpec, machines inventory.MachineList) int {
 	skew := 0
 	for _, m := range machines.Lagging(spec.Version) {
@@ -63,7 +63,7 @@ func findUnfinishedRollout(p *check.Pass) []check.Finding {
 	}
 	f := check.Finding{
 		Status: check.Blocker, Transient: true, Stage: diagnose.Rollout,
-		Remedy:  "Start no other upgrade. This waits for the end, or says what holds it.",
+		Remedy:  "Start no other upgrade. This command waits until the rollout ends, or says what holds it.",
 		Command: p.VKS("wait", "--for", spec.Version.String()),
 	}
 	if lagging := machines.Lagging(spec.Version); len(lagging) > 0 {
@@ -81,16 +81,17 @@ func findUnfinishedRollout(p *check.Pass) []check.Finding {
 			f.Transient = false
 			f.Stage = diagnose.Reconcile
 			f.Command = p.SnapshotCommand()
-			f.Message = fmt.Sprintf("The cluster wants %s, but %s, %d minor versions away. It cannot get there.",
+			f.Message = fmt.Sprintf("The desired version is %s, but %s, %d minor versions away. The cluster cannot upgrade that far in one step.",
 				spec.Version.Short(), lag, skew)
-			f.Remedy = "Back up its workloads and open a support case, with a snapshot. The vendor's way out is to delete the cluster."
+			f.Remedy = "Back up the cluster's workloads and open a support case, with a snapshot. " +
+				`The only solution in Broadcom's article "` + check.SkippedMinorArticle + `" is to delete the cluster.`
 		}
 		return append(findings, f)
 	}
-	if signs, objects := diagnose.Changes(spec.Cluster, check.Get(p, inventory.Pools)); len(signs) > 0 {
+	if changes, objects := diagnose.Changes(spec.Cluster, check.Get(p, inventory.Pools)); len(changes) > 0 {
 		f.Reason = "RolloutUnderWay"
 		f.Objects = objects
-		f.Message = "A rollout is under way: " + strings.Join(signs, "; ") + "."
+		f.Message = "A rollout is under way: " + strings.Join(changes, "; ") + "."
 		return append(findings, f)
 	}
 	return findings

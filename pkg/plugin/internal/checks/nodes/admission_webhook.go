@@ -63,17 +63,17 @@ func findWebhooks(p *check.Pass) []check.Finding {
 					{APIVersion: "v1", Kind: api.Services.Name, Namespace: service.Namespace, Name: service.Name},
 				},
 				Message:   fmt.Sprintf("Webhook %s of %s fails closed, and covers %s.", hook.Name, config.Name, covered),
-				Remedy:    "Leave the system namespaces out of it, or set its failurePolicy to Ignore for the upgrade.",
+				Remedy:    "Exclude the system namespaces from the webhook, or set its failurePolicy to Ignore for the upgrade.",
 				ManagedBy: config.ManagedBy(),
 				Command:   p.Inside.On("edit", config.Ref()),
 			}
 			if isDown(p, service.Namespace, service.Name) {
 				f.Message += fmt.Sprintf(" Its Service %s/%s has no ready endpoint", service.Namespace, service.Name)
-				f.Remedy = "Bring its pods back. " + f.Remedy
+				f.Remedy = "Restore the webhook's pods. " + f.Remedy
 				if len(hook.MatchConditions) > 0 {
-					f.Message += ", so it refuses whatever its matchConditions do not leave out."
+					f.Message += ", so it refuses every request that its matchConditions select."
 				} else {
-					f.Message += ", so it refuses them now."
+					f.Message += ", so it refuses those requests now."
 					f.Status, f.Reason = check.Blocker, "WebhookDown"
 					f.Transient = p.Settling(time.Time{})
 				}
@@ -84,7 +84,7 @@ func findWebhooks(p *check.Pass) []check.Finding {
 	return findings
 }
 
-// coverage words what a webhook covers of the things that a new node needs.
+// coverage describes which of the requests that a new node needs are sent to a webhook.
 func coverage(p *check.Pass, hook api.Webhook, systemNamespaces []string) string {
 	unlabelled := api.Admits(hook.ObjectSelector, nil)
 	carvel := unlabelled && slices.ContainsFunc(webhook.CarvelRequests, func(r webhook.Request) bool { return r.SentTo(hook) })

@@ -13,18 +13,18 @@ import (
 // MachineCount is the check machine-count.
 var MachineCount = &check.Check{
 	ID:      "machine-count",
-	Summary: "The control plane or a pool has fewer Machines than it wants",
+	Summary: "The control plane or a pool has fewer Machines than desired",
 	Doc: check.Doc{
-		Cause: "Whatever keeps a controller from making the Machines that it lacks today also keeps it from making those of an upgrade.",
+		Cause: "Whatever keeps a controller from creating the missing Machines today also keeps it from creating those of an upgrade.",
 		Evidence: "The replicas of the control plane and of each MachineDeployment, against their Machines. " +
 			"Too few is a blocker, transient for 15 minutes after the last change, as scaling is normal.",
-		Remedy: "Find out from the owner's conditions why it makes no Machine.",
+		Remedy: "Find out from the owner's conditions why it creates no Machine.",
 	},
 	Stage:       diagnose.Start,
 	Requires:    check.Needs(inventory.Pools),
 	Reads:       check.Needs(inventory.Spec, inventory.LastChange),
 	Run:         findMissingMachines,
-	PassMessage: "The control plane and every pool have the Machines that they want.",
+	PassMessage: "The control plane and every pool have the desired number of Machines.",
 }
 
 func findMissingMachines(p *check.Pass) []check.Finding {
@@ -39,9 +39,9 @@ func findMissingMachines(p *check.Pass) []check.Finding {
 		}
 		f := check.Finding{
 			Status: check.Blocker, Reason: "MachinesMissing", Objects: []api.Ref{owner.Ref()}, Key: pool.Name,
-			Message: fmt.Sprintf("%s wants %s, and has %d.",
+			Message: fmt.Sprintf("%s should have %s, and has %d.",
 				plain.Capital(pool.String()), plain.Count(pool.Desired, "Machine"), len(pool.Machines)),
-			Remedy: "If it is being scaled, wait. Otherwise find out why no Machine is made.", Command: p.On("describe", owner.Ref()),
+			Remedy: "If the pool is being scaled, wait. Otherwise find out why no Machine is created.", Command: p.On("describe", owner.Ref()),
 		}
 		scaling := diagnose.ScalingUp(pool)
 		if scaling.Message != "" {

@@ -12,8 +12,8 @@ func TestMachineCount(t *testing.T) {
 	autoscaled := SetPath(Shop, "/spec/topology/workers/machineDeployments/0/replicas", "null")
 	Verify(t, "machine-count", []Scene{
 		{Name: "healthy", Generations: Every, Want: "pass"},
-		{Name: "no workers", Generations: Every, Want: missing, Edit: Remove("Machine/shop-np-*"), Says: []string{"Pool np wants 2 Machines, and has 0"}},
-		{Name: "no control plane", Generations: Every, Want: missing, Edit: Remove(CP1), Says: []string{"The control plane wants 1 Machine"}},
+		{Name: "no workers", Generations: Every, Want: missing, Edit: Remove("Machine/shop-np-*"), Says: []string{"Pool np should have 2 Machines, and has 0"}},
+		{Name: "no control plane", Generations: Every, Want: missing, Edit: Remove(CP1), Says: []string{"The control plane should have 1 Machine"}},
 		{Name: "no MachineDeployment either", Want: missing, Edit: All(Remove("Machine/shop-np-*"), Remove(pool))},
 		{Name: "the autoscaler wants more", Want: missing, Edit: All(autoscaled, Patch(pool, `spec: {replicas: 3}`))},
 		{Name: "just scaled", Generations: Beta2, Want: missing + " transient", Says: []string{"Scaling up from 2 to 3"}, Edit: All(

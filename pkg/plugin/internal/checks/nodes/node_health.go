@@ -3,10 +3,10 @@ package nodes
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
@@ -48,7 +48,7 @@ func findUnreadyNodes(p *check.Pass) []check.Finding {
 			if c := healthCheck.Status.Conditions.Get("RemediationAllowed"); c.Status == api.False && slices.ContainsFunc(unready, watched) {
 				f.Reason = "RemediationNotAllowed"
 				f.Objects = append(f.Objects, healthCheck.Ref())
-				f.Message += fmt.Sprintf(" MachineHealthCheck %s may replace none: %s.", healthCheck.Name, c.Why())
+				f.Message += fmt.Sprintf(" MachineHealthCheck %s is not allowed to replace any of them: %s.", healthCheck.Name, c.Why())
 			}
 		}
 		if p.HoldsStalledRollout(f) {
@@ -62,8 +62,7 @@ func findUnreadyNodes(p *check.Pass) []check.Finding {
 // stillStarting reports whether a Machine is not ready only because it is new.
 func stillStarting(p *check.Pass, m *inventory.Machine) bool {
 	trouble, _ := m.NodeTrouble()
-	text := strings.ToLower(string(trouble.Message))
-	usual := text == "" || strings.Contains(text, "network") || strings.Contains(text, "cni") || m.ControlPlane
-	// The check progress tells of one that never gets there.
+	usual := trouble.Message == "" || diagnose.MentionsNetwork(trouble) || m.ControlPlane
+	// A new node that never becomes ready is reported as a stalled rollout instead.
 	return usual && (p.Recent(m.Created) || m.NeverReady())
 }

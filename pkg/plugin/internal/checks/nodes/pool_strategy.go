@@ -29,8 +29,8 @@ func findManualPools(p *check.Pass) []check.Finding {
 	var findings []check.Finding
 	p.View.DependOn(inventory.PoolDetails)
 	for _, pool := range check.Get(p, change.Planned).Pools {
-		left := pool.Replace
-		if !pool.Strategy.OnDelete || len(left) == 0 {
+		outdated := pool.Replace
+		if !pool.Strategy.OnDelete || len(outdated) == 0 {
 			continue
 		}
 		cluster := new(check.Get(p, inventory.Spec).Object)
@@ -38,14 +38,14 @@ func findManualPools(p *check.Pass) []check.Finding {
 			Status: check.Warning, Reason: "OnDelete", Risk: true, Key: pool.Name,
 			Objects: []api.Ref{cluster.Ref()}, ManagedBy: p.ManagedBy(),
 			Message: fmt.Sprintf("%s has the strategy OnDelete, so the upgrade waits until someone deletes its %s.",
-				plain.Capital(pool.String()), plain.Count(len(left), "Machine")),
-			Remedy:  "Delete them one at a time when the pool's turn has come, or change the strategy to RollingUpdate.",
+				plain.Capital(pool.String()), plain.Count(len(outdated), "Machine")),
+			Remedy:  "Delete those Machines one at a time when the rollout reaches the pool, or change the strategy to RollingUpdate.",
 			Command: p.On("edit", cluster.Ref()),
 		}
 		if pool.Current.Owner != nil {
 			f.Objects = append(f.Objects, pool.Current.Owner.Ref())
 		}
-		f.Objects = append(f.Objects, api.Refs(left)...)
+		f.Objects = append(f.Objects, api.Refs(outdated)...)
 		if p.HoldsStalledRollout(f) {
 			f.Status = check.Blocker
 		}

@@ -17,7 +17,7 @@ var VMClass = &check.Check{
 	Summary: "A VM class that the cluster uses has left the namespace",
 	Doc: check.Doc{
 		Cause: "Running nodes do not need their VM class, so nobody notices when it is taken out of the vSphere Namespace. " +
-			"An upgrade makes new ones, and cannot.",
+			"An upgrade must create new nodes, and then fails.",
 		Evidence: "The VM class of the control plane and of each pool, against the namespace's VirtualMachineClasses or, on older " +
 			"Supervisors, its bindings. A missing one is a blocker.",
 		Remedy: "Add the class to the vSphere Namespace again, or move the pool to one that is there.",
@@ -48,9 +48,9 @@ func findMissingVMClasses(p *check.Pass) []check.Finding {
 				spec.Object.Ref(),
 				{APIVersion: kind.APIVersion("v1alpha1"), Kind: kind.Name, Namespace: p.Cluster.Namespace, Name: class},
 			},
-			Message: fmt.Sprintf("VM class %s, of %s, is not in the namespace, so no new node can be made.",
+			Message: fmt.Sprintf("VM class %s, of %s, is not in the namespace, so no new node can be created.",
 				class, plain.List(pools[class])),
-			Remedy: "Have it added to the vSphere Namespace again, or change to a class that is there.", ManagedBy: p.ManagedBy(),
+			Remedy: "Have the VM class added to the vSphere Namespace again, or change to a class that is there.", ManagedBy: p.ManagedBy(),
 			Command: p.Kubectl("get", kind.FullName()),
 		})
 	}

@@ -20,7 +20,7 @@ var HostPort = &check.Check{
 			"ProgressDeadlineExceeded.",
 		Evidence: "The Supervisor's Nodes, Pods and Deployments: the nodes that a Deployment may use and on which no other pod holds " +
 			"its ports, against its replicas and strategy. " +
-			"It is a blocker when a rollout of the VKS service or the Supervisor's core is stuck so, or when the fix left a holder at " +
+			"It is a blocker when a rollout of the VKS service or the Supervisor's core is stuck in this way, or when the fix left a holder at " +
 			"zero. " +
 			"It is a warning when the service's next rollout would stall, or another Deployment is stuck.",
 		Remedy: "kubectl vks hostport release scales the holder to zero until the rollout ends, then restores it.",
@@ -42,12 +42,12 @@ func findPortStalls(p *check.Pass) []check.Finding {
 		f := check.Finding{
 			Status: check.Blocker, Reason: "HolderLeftAtZero", Objects: []api.Ref{m.Ref()},
 			Message: fmt.Sprintf("An interrupted hostport release left %s at zero replicas. If it is Velero, backups are off.", m.Ref()),
-			Remedy:  "Run the fix again, which restores it.", Command: p.Supervisor.VKS("hostport", "release"),
+			Remedy:  "Run the fix again, which restores the replicas.", Command: p.Supervisor.VKS("hostport", "release"),
 		}
 		if m.Replicas() != 0 {
 			f.Status, f.Reason = check.Warning, "StaleMark"
-			f.Remedy = "Run the fix again, which removes the mark."
-			f.Message = fmt.Sprintf("%s runs again, but still has the mark of an interrupted hostport release.", m.Ref())
+			f.Remedy = "Run the fix again, which removes the annotation."
+			f.Message = fmt.Sprintf("%s runs again, but still has the annotation of an interrupted hostport release.", m.Ref())
 		}
 		findings = append(findings, f)
 	}
@@ -62,14 +62,14 @@ func findPortStalls(p *check.Pass) []check.Finding {
 func stallFinding(p *check.Pass, s hostport.Stall) check.Finding {
 	f := check.Finding{Status: check.Warning, Reason: "RolloutWouldStall", Objects: []api.Ref{s.Deployment.Ref()}}
 	f.Message = fmt.Sprintf("The next rollout of %s would stall. %s", s.Deployment.Ref(), s.Evidence())
-	f.Remedy = "Start this before the service upgrade. It frees the port when the rollout stalls, and then restores the holder."
+	f.Remedy = "Start this command before the service upgrade. It frees the port when the rollout stalls, and then restores the workload."
 	args := []string{"hostport", "release", "--wait"}
 	if s.Pending != nil {
 		f.Reason = "RolloutStuck"
 		f.Objects = append(f.Objects, s.Pending.Ref())
 		args = args[:2]
 		f.Message = fmt.Sprintf("The rollout of %s is stuck. %s", s.Deployment.Ref(), s.Evidence())
-		f.Remedy = "Scale the holder to zero until the rollout ends. This does so, and restores it."
+		f.Remedy = "Scale the workload that holds the port to zero until the rollout ends. This command does that, and then restores it."
 		f.Transient = s.ClearedBy(func(h *hostport.Holder) bool { return h.Leaving })
 		if s.InPlatform() {
 			f.Status = check.Blocker
@@ -81,7 +81,7 @@ func stallFinding(p *check.Pass, s hostport.Stall) check.Finding {
 	}
 	holder := s.Remedy()
 	if holder == nil || !s.InPlatform() {
-		f.Remedy = "Free the port on one more of its nodes, or make one more node available to it."
+		f.Remedy = "Free the port on one more of the Deployment's nodes, or let the Deployment use one more node."
 		f.Command = p.On("describe", s.Deployment.Ref())
 		return f
 	}

@@ -24,7 +24,7 @@ var ServiceHealth = &check.Check{
 		Evidence: "The PackageInstall svc-tkg.vsphere.vmware.com, and the PackageInstalls and Deployments in svc-tkg-*. " +
 			"One that has failed, is paused or is unavailable is a blocker, and a Deployment scaled to zero is a warning. " +
 			"A package is not reported when its child or its Deployment explains it.",
-		Remedy: "Fix what the error names, or resume what was paused, before upgrading the service.",
+		Remedy: "Resolve the error, or resume what was paused, before upgrading the service.",
 		Source: check.Article("403681", "437632"),
 	},
 	Supervisor:  true,
@@ -50,7 +50,7 @@ func findServiceFaults(p *check.Pass) []check.Finding {
 			findings = append(findings, check.Finding{
 				Status: check.Warning, Reason: "ControllerScaledToZero", Risk: true, Objects: []api.Ref{d.Ref()},
 				Message: fmt.Sprintf("%s is scaled to zero.", d.Ref()),
-				Remedy:  "If a workaround left it so, scale it up again before upgrading.", Command: p.On("describe", d.Ref()),
+				Remedy:  "If a workaround left it at zero, scale it up again before upgrading.", Command: p.On("describe", d.Ref()),
 			})
 		case available.Status == api.False || d.Status.AvailableReplicas == 0:
 			down = append(down, d)
@@ -84,12 +84,12 @@ func installFault(p *check.Pass, install *api.PackageInstall, controllers []*api
 	switch failure, failed := install.Failure(); {
 	case install.Spec.Paused || install.Spec.Canceled:
 		f.Reason = "PackagePaused"
-		f.Message = fmt.Sprintf("%s is paused or canceled, so it takes no upgrade.", install.Ref())
-		f.Remedy = "Find out why: it is often left so after a workaround. Then clear spec.paused and spec.canceled."
+		f.Message = fmt.Sprintf("%s is paused or canceled, so it cannot be upgraded.", install.Ref())
+		f.Remedy = "Find out why: a workaround often leaves a package paused. Then clear spec.paused and spec.canceled."
 	case failed && reportFailure:
 		f.Reason = "PackageFailed"
 		f.Message = fmt.Sprintf("%s has failed: %s.", install.Ref(), failure.Why())
-		f.Remedy = "Fix what the error names, before upgrading the service."
+		f.Remedy = "Resolve that error before upgrading the service."
 		f.Objects = append(f.Objects, api.Refs(waitedFor(failure, controllers))...)
 	default:
 		return nil

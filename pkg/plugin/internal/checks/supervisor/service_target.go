@@ -25,7 +25,7 @@ var ServiceTarget = &check.Check{
 			"TanzuKubernetesClusters if it drops them, the jump from the installed version, the Supervisor's own version, and cluster " +
 			"upgrades under way. Each is a blocker. The limits come from the service's Package where that can be read, and else " +
 			"from the vendor data. A version that the vendor data does not list is unknown.",
-		Remedy: "Upgrade or retire the clusters first, or take the service through a version in between. " +
+		Remedy: "Upgrade or retire the clusters first, or upgrade the service to an intermediate version. " +
 			"Confirm the limits in the release notes.",
 		Source: "The release notes of VKS, at second hand",
 	},
@@ -36,7 +36,7 @@ var ServiceTarget = &check.Check{
 	PassMessage: "By its known limits, that VKS version supports every cluster and can be reached.",
 }
 
-const fromTable = " This comes from the vendor data: confirm it in the release notes."
+const fromVendorData = " This comes from the vendor data: confirm it in the release notes."
 
 func findServiceObstacles(p *check.Pass) []check.Finding {
 	target := "VKS " + p.VKSVersion.Short()
@@ -50,17 +50,17 @@ func findServiceObstacles(p *check.Pass) []check.Finding {
 		})
 	}
 	for _, c := range check.Get(p, inventory.Fleet) {
-		for _, f := range inTheWay(p, c, lim, target) {
+		for _, f := range clusterObstacles(p, c, lim, target) {
 			f.Cluster = c.NamespacedName
 			f.Objects = []api.Ref{c.Spec.Object.Ref()}
 			findings = append(findings, f)
 		}
 	}
 	from, supervisor := serviceLimits(p, lim)
-	return slices.Concat(findings, findJumpFault(p, from, target), findOldSupervisor(p, supervisor, target))
+	return slices.Concat(findings, findUnsupportedUpgrade(p, from, target), findOldSupervisor(p, supervisor, target))
 }
 
-// limit is a constraint on a version, and the sentence that says where it is from.
+// limit is a constraint on a version, and a sentence that names its source.
 type limit struct {
 	release.Constraint
 	origin string
@@ -68,7 +68,7 @@ type limit struct {
 
 // serviceLimits prefers what the service's own Package says.
 func serviceLimits(p *check.Pass, table vendordata.Service) (from, supervisor limit) {
-	from, supervisor = limit{release.AtLeastMinor(table.From), fromTable}, limit{release.AtLeastMinor(table.Supervisor), fromTable}
+	from, supervisor = limit{release.AtLeastMinor(table.From), fromVendorData}, limit{release.AtLeastMinor(table.Supervisor), fromVendorData}
 	var newest *api.Package
 	version := func(pkg *api.Package) release.Version {
 		return release.VersionOf(cmp.Or(pkg.Spec.Version, strings.TrimPrefix(pkg.Name, api.ServicePackage+".")))
@@ -111,8 +111,8 @@ var serviceRef = api.Ref{
 	Namespace: api.ServicesNamespace, Name: api.ServiceName,
 }
 
-// inTheWay says how one cluster stands in the way of the service upgrade.
-func inTheWay(p *check.Pass, c inventory.FleetCluster, lim vendordata.Service, target string) []check.Finding {
+// clusterObstacles says how one cluster blocks the service upgrade.
+func clusterObstacles(p *check.Pass, c inventory.FleetCluster, lim vendordata.Service, target string) []check.Finding {
 	var findings []check.Finding
 	switch {
 	case c.Running.IsZero():
@@ -124,20 +124,20 @@ func inTheWay(p *check.Pass, c inventory.FleetCluster, lim vendordata.Service, t
 		findings = append(findings, check.Finding{
 			Status: check.Blocker, Reason: "ClusterTooOld",
 			Message: fmt.Sprintf("%s needs every cluster on %s or later, and this one is on %s.%s",
-				target, lim.OldestCluster, c.Running.ToMinor(), fromTable),
+				target, lim.OldestCluster, c.Running.ToMinor(), fromVendorData),
 			Remedy: "Upgrade the cluster before the service.", Command: p.Supervisor.VKS("path", c.Name, "-n", c.Namespace),
 		})
 	}
 	if lim.DropsTKC && c.Spec.TKC {
 		findings = append(findings, check.Finding{
 			Status: check.Blocker, Reason: "TanzuKubernetesClusterDropped",
-			Message: target + " drops TanzuKubernetesCluster, which is in charge of this cluster." + fromTable,
-			Remedy:  "Retire it first, so that its Cluster is managed directly.", Command: p.On("get", c.Spec.Object.Ref()),
+			Message: target + " drops TanzuKubernetesCluster, which manages this cluster." + fromVendorData,
+			Remedy:  "Retire the TanzuKubernetesCluster first, so that its Cluster is managed directly.", Command: p.On("get", c.Spec.Object.Ref()),
 		})
 	}
 	if class := c.Spec.Cluster.Class.Name; slices.Contains(lim.RemovedClasses, class) {
 		findings = append(findings, check.Finding{
-			Status: check.Blocker, Reason: "ClassRemoved", Message: target + " removes the cluster's class, " + class + "." + fromTable,
+			Status: check.Blocker, Reason: "ClassRemoved", Message: target + " removes the cluster's class, " + class + "." + fromVendorData,
 			Remedy: "Move the cluster to a newer class first. An upgrade does that, unless the annotation " +
 				api.SkipRebaseAnnotation + " is set.",
 			Command: p.On("edit", c.Spec.Object.Ref()), ManagedBy: c.Spec.ManagedBy(),
@@ -153,7 +153,7 @@ func inTheWay(p *check.Pass, c inventory.FleetCluster, lim vendordata.Service, t
 	return findings
 }
 
-func findJumpFault(p *check.Pass, from limit, target string) []check.Finding {
+func findUnsupportedUpgrade(p *check.Pass, from limit, target string) []check.Finding {
 	service, ok := check.Read(p, inventory.Service)
 	if !ok && !p.View.Absent(inventory.Service) {
 		return nil
@@ -161,7 +161,7 @@ func findJumpFault(p *check.Pass, from limit, target string) []check.Finding {
 	f := check.Finding{Status: check.Blocker, Command: p.Supervisor.Kubectl("get", api.PackageInstalls.FullName(), "-n", api.ServicesNamespace)}
 	var installed release.Version
 	if service != nil {
-		// The suffix, as in 3.6.3-embedded+v1.35, takes no part in the order.
+		// The suffix, as in 3.6.3-embedded+v1.35, is ignored when versions are compared.
 		installed = release.VersionOf(release.VersionOf(service.Status.Version).Short())
 		f.Objects = []api.Ref{service.Ref()}
 	}
@@ -170,7 +170,7 @@ func findJumpFault(p *check.Pass, from limit, target string) []check.Finding {
 	case installed.IsZero():
 		f.Status, f.Reason = check.Unknown, "NoServiceVersion"
 		f.Remedy = "Compare the installed version with the release notes by hand."
-		f.Message = "The installed version of the VKS service cannot be read, so the jump cannot be judged."
+		f.Message = "The installed version of the VKS service cannot be read, so the upgrade path cannot be checked."
 	case !wanted.Covers(installed) && wanted.Compare(installed) < 0:
 		f.Reason = "LowerVersion"
 		f.Message = fmt.Sprintf("%s is lower than the installed %s.", target, installed)

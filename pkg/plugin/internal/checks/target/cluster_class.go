@@ -40,7 +40,7 @@ func findClassFaults(p *check.Pass) []check.Finding {
 			Status: check.Blocker, Reason: "ClassMissing", Objects: []api.Ref{c.Ref()},
 			Message: fmt.Sprintf("The cluster's class %s does not exist.", c.Class),
 			Remedy: "Restore the class, or move the cluster to one that exists. " +
-				"From builtin-generic-v3.4.0 they are only in " + api.PublicClassNamespace + ".",
+				"From builtin-generic-v3.4.0 on, the built-in classes exist only in " + api.PublicClassNamespace + ".",
 			ManagedBy: p.ManagedBy(),
 			Command:   p.Supervisor.Kubectl("get", api.ClusterClasses.FullName(), "-n", c.Class.Namespace),
 		}}
@@ -52,7 +52,7 @@ func findClassFaults(p *check.Pass) []check.Finding {
 			findings = append(findings, check.Finding{
 				Status: check.Blocker, Reason: "ClassNotReconciled", Objects: objects,
 				Message: fmt.Sprintf("The variables of %s are not reconciled: %s.", class.Ref(), variables.Why()),
-				Remedy:  "Fix what the error names. It is often the runtime extension that supplies the variables.",
+				Remedy:  "Resolve that error. Its cause is often the runtime extension that supplies the variables.",
 				Command: p.On("describe", class.Ref()),
 			})
 			break
@@ -77,13 +77,13 @@ func findClassFaults(p *check.Pass) []check.Finding {
 	if annotated.HasAnnotation(api.SkipRebaseAnnotation) {
 		f.Status, f.Reason = check.Blocker, "ClassTooOld"
 		f.Command = p.On("annotate", annotated.Ref(), api.SkipRebaseAnnotation+"-")
-		f.Message += "and an annotation switches the rebase to a newer one off."
+		f.Message += "and an annotation turns off the automatic rebase to a newer class."
 		f.Remedy = "Remove the annotation, or move to a newer class first."
 	} else {
 		f.Status, f.Reason = check.Warning, "CustomClassTooOld"
 		f.Command = p.On("get", class.Ref(), "-o", "yaml")
 		f.Risk = true
-		f.Message += "and a custom class is not known to be rebased."
+		f.Message += "and VKS is not known to rebase a custom class automatically."
 		f.Remedy = "Move to a class that supports the target."
 	}
 	return append(findings, f)

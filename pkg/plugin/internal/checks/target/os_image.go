@@ -75,7 +75,7 @@ func matchOSImages(p *check.Pass) []check.Finding {
 		case len(matches) == 0:
 			f.Reason = "NoOSImage"
 			f.Remedy = "Import the image, or change the annotation " + api.OSImageAnnotation + " together with the version."
-			f.Message = fmt.Sprintf("No OS image of %s matches the %s. It has %s.",
+			f.Message = fmt.Sprintf("No OS image of %s matches the %s. The release has %s.",
 				target.Version, who, cmp.Or(plain.List(plain.Sorted(offered)), "none on this Supervisor"))
 		case len(matches) > 1:
 			f.Reason = "AmbiguousOSImage"

@@ -22,8 +22,8 @@ var PackageDowngrade = &check.Check{
 			"The add-on manager pauses the cluster for the upgrade, refuses the downgrade, and never unpauses it.",
 		Evidence: "Each package in the ClusterBootstrap against the target's, in Carvel's order, in which build metadata counts. " +
 			"A lower version is a blocker; " +
-			"builds that Carvel orders against their numbers (10-tkg, 9-tkg) are a warning. " +
-			"A PackageInstall that last tried a higher version than it now wants is a blocker too.",
+			"build suffixes that Carvel compares as text and not as numbers (10-tkg, 9-tkg) are a warning. " +
+			"A PackageInstall that last tried a higher version than it now asks for is a blocker too.",
 		Remedy: "Choose a later release of the target's minor version. " +
 			"kubectl vks path finds one from which the rest of the route stays open.",
 		Source: check.Titled(check.StuckPauseArticle),
@@ -48,7 +48,7 @@ func findDowngrades(p *check.Pass) []check.Finding {
 	case target == nil:
 		inapplicable = check.Skip("NoSuchRelease", "The target does not exist, so it has no packages to compare.")
 	case target.Version.AtLeastMinor(release.FirstWithoutBootstrap):
-		inapplicable = check.Skip(input.AddonFramework, "The target's add-ons are the add-on framework's, and not its own packages.")
+		inapplicable = check.Skip(input.AddonFramework, "The target's add-ons come from the add-on framework, so it has no packages to compare.")
 	case target.Legacy:
 		inapplicable = check.Skip("LegacyRelease", "The target is a legacy release, which has no packages.")
 	default:
@@ -74,8 +74,7 @@ func compareWithTarget(p *check.Pass, target *release.Release) []check.Finding {
 			Remedy:  alternatives(p, from), Command: p.VKS("path"),
 		}
 		if state.Upgrading && target.Version.Agrees(state.Desired) {
-			f.Remedy = "This upgrade has begun. Do not unpause it: go back to " + state.Running.String() +
-				" first, by the vendor's procedure. " + f.Remedy
+			f.Remedy = "This upgrade has begun. " + check.RevertRemedy(state.Running.String()) + " " + f.Remedy
 			f.ManagedBy = p.ManagedBy()
 		}
 		findings = append(findings, f)
@@ -83,7 +82,7 @@ func compareWithTarget(p *check.Pass, target *release.Release) []check.Finding {
 	if len(doubtful) > 0 {
 		findings = append(findings, check.Finding{
 			Status: check.Warning, Reason: "PackageOrderInDoubt", Risk: true, Objects: objects,
-			Message: fmt.Sprintf("%s changes %s. Carvel orders these builds against their numbers, so it may see a downgrade.",
+			Message: fmt.Sprintf("%s changes %s. Carvel compares these build suffixes as text and not as numbers, so it may see a downgrade.",
 				target.Version, changes(doubtful)),
 			Remedy:  "Look for this pair in the vendor's release notes, and ask the Supervisor's own admission.",
 			Command: p.VKS("preflight", "--server-check", "--to", target.Version.String()),
@@ -99,7 +98,7 @@ func compareWithTarget(p *check.Pass, target *release.Release) []check.Finding {
 		return []check.Finding{{
 			Status: check.Unknown, Reason: "NoPackages", Objects: objects,
 			Message: fmt.Sprintf("%s lists no packages, and is not marked as a legacy release.", target.Version),
-			Remedy:  "Check that the release is whole. Its older API versions leave the packages out.",
+			Remedy:  "Check that the release object is complete. Its older API versions leave the packages out.",
 			Command: p.On("get", inventory.ReleaseRef(target), "-o", "yaml"),
 		}}
 	}
@@ -121,7 +120,7 @@ func changes(all []release.Change) string {
 	return plain.ListOf(words, len(words))
 }
 
-// refusedInstalls finds the downgrades that kapp-controller has already met.
+// refusedInstalls finds the downgrades that kapp-controller has already refused.
 func refusedInstalls(p *check.Pass) []check.Finding {
 	var findings []check.Finding
 	for _, install := range check.Get(p, inventory.PackageInstalls) {
@@ -130,7 +129,7 @@ func refusedInstalls(p *check.Pass) []check.Finding {
 		}
 		findings = append(findings, check.Finding{
 			Status: check.Blocker, Reason: "DowngradeRefused", Objects: []api.Ref{install.Ref()},
-			Message: fmt.Sprintf("PackageInstall %s wants version %s, which kapp-controller refuses after %s.",
+			Message: fmt.Sprintf("PackageInstall %s asks for version %s, which kapp-controller refuses because it has already tried %s.",
 				install.Name, install.Status.Version, install.Status.LastAttemptedVersion),
 			Remedy: "Do not force the downgrade. Open a support case, and attach a snapshot.", Command: p.SnapshotCommand(),
 		})

@@ -25,7 +25,7 @@ func TestPackageDowngrade(t *testing.T) {
 		},
 		{Name: "the default avoids it", Release: "v1.28.15", Want: "pass"},
 		{Name: "the default shows it when nothing is safe", Release: "v1.28.15", Want: downgrade, Edit: Remove(ReleaseOf("v1.29.5")), Says: []string{"import a later one"}},
-		{Name: "under way", Release: "v1.28.15", Want: downgrade, Edit: All(Pause("v1.29.4", "1h"), FromArgo), Says: []string{"go back to v1.28.15+", "change it in git"}},
+		{Name: "under way", Release: "v1.28.15", Want: downgrade, Edit: All(Pause("v1.29.4", "1h"), FromArgo), Says: []string{"Go back to v1.28.15+", "No Nodes on Desired Upgraded Version", "change it in git"}},
 		{Name: "only KubernetesRelease", Generations: Beta2, Release: "v1.28.15", To: "v1.29.4", Want: downgrade, Edit: Remove("TanzuKubernetesRelease/*")},
 		{Name: "a wildcard", Release: "v1.28.15", To: "v1.29.4", Want: downgrade, Edit: wildcard},
 		{Name: "a wildcard whose release is gone", Release: "v1.28.15", To: "v1.29.4", Want: "unknown MalformedObject", Edit: All(wildcard, Remove(ReleaseOf("v1.28.15")))},

@@ -16,7 +16,7 @@ var RunningRelease = &check.Check{
 	ID:      "running-release",
 	Summary: "The release that the cluster runs has left the content library",
 	Doc: check.Doc{
-		Cause: "A repair makes a node of the running release, from its image in the content library. " +
+		Cause: "Remediation creates a node of the running release, from its image in the content library. " +
 			"Without it, a node that fails before its turn in the upgrade cannot be replaced.",
 		Evidence: "The Supervisor has no release of the running version. " +
 			"It is a warning, or a blocker if there is no release to upgrade to either.",
@@ -42,7 +42,7 @@ func findLostRelease(p *check.Pass) []check.Finding {
 	}
 	if _, ok := p.Target(); !ok {
 		f.Status = check.Blocker
-		f.Message += " Nor is there a release to upgrade to."
+		f.Message += " There is no release to upgrade to either."
 	}
 	return []check.Finding{f}
 }

@@ -16,7 +16,7 @@ var SystemChecks = &check.Check{
 			"finds any. It shows one cause at a time.",
 		Evidence: "The Cluster's condition SystemChecksSucceeded. Anything but True is a blocker. " +
 			"The annotation that bypasses the gate, left in place, is a warning.",
-		Remedy: "Fix what the condition names. system-checks-next lists the causes that it hides.",
+		Remedy: "Resolve the problem in the condition's message. system-checks-next lists the causes that it hides.",
 		Source: "The release notes of VKS 3.5",
 	},
 	AppliesTo:   check.VersionChange,
@@ -36,12 +36,12 @@ func reportGate(p *check.Pass) []check.Finding {
 	case api.False:
 		f.Status, f.Reason = check.Blocker, "GateClosed"
 		f.Message = "VKS's own gate refuses an upgrade: " + gate.Why() + "."
-		f.Remedy = "Fix that, and whatever system-checks-next finds: the gate shows one cause at a time."
+		f.Remedy = "Resolve that, and whatever system-checks-next finds: the gate shows one cause at a time."
 		findings = append(findings, f)
 	case api.Unknown:
 		f.Status, f.Reason = check.Blocker, "GateUndecided"
 		f.Transient = p.Recent(gate.Since)
-		f.Message = "VKS's own gate has no answer, and refuses an upgrade until it has: " + gate.Why() + "."
+		f.Message = "VKS's own gate has no result yet, and refuses an upgrade until it has one: " + gate.Why() + "."
 		f.Remedy = "Check that the Supervisor can reach the cluster."
 		findings = append(findings, f)
 	}

@@ -19,12 +19,12 @@ var SystemChecksNext = &check.Check{
 	ID:      "system-checks-next",
 	Summary: "What else VKS's own gate will refuse, once its first cause is fixed",
 	Doc: check.Doc{
-		Cause: "The gate shows one cause at a time, and budgets hide webhooks. " +
-			"It goes by rules of its own, and so refuses some things that would hold no drain.",
-		Evidence: "While SystemChecksSucceeded is there and not True: validating webhooks of the products that the vendor data lists, " +
-			"budgets that allow no disruption, and budgets all of whose pods are on the only worker. " +
+		Cause: "The gate shows one cause at a time, and reports webhooks only once no PDB is left to report. " +
+			"It has its own rules, and so refuses some things that would hold no drain.",
+		Evidence: "While SystemChecksSucceeded exists and is not True: validating webhooks of the products that the vendor data lists, " +
+			"PDBs that allow no disruption, and PDBs all of whose pods are on the only worker. " +
 			"Each is a blocker, or a warning if the gate has not been seen to refuse it.",
-		Remedy: "Save the webhook configuration or the budget, delete it, upgrade, and restore it.",
+		Remedy: "Save the webhook configuration or the PDB, delete it, upgrade, and restore it.",
 		Source: check.Article("433183"),
 	},
 	AppliesTo: check.VersionChange,
@@ -32,21 +32,19 @@ var SystemChecksNext = &check.Check{
 	Requires:  check.Needs(inventory.Cluster, inventory.Webhooks, inventory.PodDisruptionBudgets, inventory.BudgetedPods),
 	Reads:     check.Needs(inventory.Machines, inventory.ServiceVersion),
 	Skip: func(p *check.Pass) []check.Finding {
-		if c, whole := check.Read(p, inventory.Cluster); whole && !c.Conditions.Get("SystemChecksSucceeded").NotTrue() {
+		if c, complete := check.Read(p, inventory.Cluster); complete && !c.Conditions.Get("SystemChecksSucceeded").NotTrue() {
 			return check.Skip("GateNotClosed", "VKS's own gate is open, or came after this version of VKS.")
 		}
 		return nil
 	},
-	Run:         func(p *check.Pass) []check.Finding { return append(gatedBudgets(p), gatedWebhooks(p)...) },
+	Run:         func(p *check.Pass) []check.Finding { return append(gatedPDBs(p), gatedWebhooks(p)...) },
 	PassMessage: "Nothing else is known to close VKS's own gate.",
 }
 
-const saveAndRestore = "The vendor's steps are to save it, delete it, upgrade, and restore it."
-
-// firstToGateWebhooks is the version of VKS that began to.
+// firstToGateWebhooks is the first version of VKS whose gate refuses webhooks.
 var firstToGateWebhooks = release.Minor(3, 6)
 
-func gateSays(p *check.Pass, name string) bool {
+func gateMentions(p *check.Pass, name string) bool {
 	return strings.Contains(string(check.Get(p, inventory.Cluster).Conditions.Get("SystemChecksSucceeded").Message), name)
 }
 
@@ -63,7 +61,7 @@ func gatedWebhooks(p *check.Pass) []check.Finding {
 			i := slices.IndexFunc(p.Vendor.Webhooks, func(listed vendordata.GatedWebhook) bool {
 				return slices.ContainsFunc(listed.NameHas, func(part string) bool { return strings.Contains(hook.Name, part) })
 			})
-			named := gateSays(p, hook.Name)
+			named := gateMentions(p, hook.Name)
 			if config.Kind != api.ValidatingWebhooks.Name || i < 0 || (exempt && !named) {
 				continue
 			}
@@ -73,9 +71,10 @@ func gatedWebhooks(p *check.Pass) []check.Finding {
 			}
 			findings = append(findings, check.Finding{
 				Status: status, Reason: "WebhookListed", Risk: true, Objects: []api.Ref{config.Ref()}, ManagedBy: config.ManagedBy(),
-				Message: fmt.Sprintf("The gate %s refuse %s's webhook %s, in %s, whatever its policy and health.",
+				Message: fmt.Sprintf("The gate %s refuse %s's webhook %s, in %s, regardless of its failurePolicy and health.",
 					will, p.Vendor.Webhooks[i].Product, hook.Name, config.Name),
-				Remedy: saveAndRestore, Command: p.Inside.On("get", config.Ref(), "-o", "yaml"),
+				Remedy:  "To get past the gate, " + saveAndRestore(config.Ref()),
+				Command: p.Inside.On("get", config.Ref(), "-o", "yaml"),
 			})
 			break
 		}
@@ -83,7 +82,7 @@ func gatedWebhooks(p *check.Pass) []check.Finding {
 	return findings
 }
 
-func gatedBudgets(p *check.Pass) []check.Finding {
+func gatedPDBs(p *check.Pass) []check.Finding {
 	workers := check.Get(p, inventory.Machines).Where(func(m *inventory.Machine) bool { return !m.ControlPlane && !m.Deleting() })
 	var findings []check.Finding
 	for _, b := range check.Get(p, inventory.PodDisruptionBudgets) {
@@ -95,14 +94,14 @@ func gatedBudgets(p *check.Pass) []check.Finding {
 		switch {
 		case b.Status.DisruptionsAllowed <= 0:
 			f.Reason = "BudgetAllowsNone"
-			f.Remedy = "Make it allow one. " + saveAndRestore
+			f.Remedy = "Make the PDB allow a disruption, or " + saveAndRestore(b.Ref())
 			f.Message = fmt.Sprintf("The gate refuses %s, which allows no disruption.", b.Ref())
 		case len(workers) == 1 && len(pods) > 0 && !slices.ContainsFunc(pods, elsewhere):
 			f.Reason = "BudgetOnSoleWorker"
-			f.Remedy = "Add a second worker. " + saveAndRestore
+			f.Remedy = "Add a second worker, or " + saveAndRestore(b.Ref())
 			f.Message = fmt.Sprintf("The gate of VKS 3.7 refuses %s, though it allows evictions: it has %s, on the only worker.",
 				b.Ref(), plain.Count(len(pods), "pod"))
-			if !gateSays(p, b.Key()) && !check.Get(p, inventory.ServiceVersion).AtLeastMinor(release.Minor(3, 7)) {
+			if !gateMentions(p, b.Key()) && !check.Get(p, inventory.ServiceVersion).AtLeastMinor(release.Minor(3, 7)) {
 				f.Status, f.Risk = check.Warning, true
 			}
 		default:
@@ -111,4 +110,9 @@ func gatedBudgets(p *check.Pass) []check.Finding {
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+// saveAndRestore is the vendor's way past the gate.
+func saveAndRestore(obj api.Ref) string {
+	return "follow the vendor's steps: save the " + obj.Kind + " to a file, delete it, upgrade, and then restore it."
 }

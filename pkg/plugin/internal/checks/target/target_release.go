@@ -21,7 +21,7 @@ var TargetRelease = &check.Check{
 			"It is a blocker if it is lower, skips a minor, does not exist, " +
 			"is not Compatible and Ready, is deactivated, or does not match the cluster's annotation resolve-tkr. " +
 			"A legacy release, for a cluster that has packages or runs another operating system, is a warning.",
-		Remedy: "Take one of the targets that the finding names. kubectl vks path shows the whole route.",
+		Remedy: "Choose one of the targets that the finding names. kubectl vks path shows the whole route.",
 		Source: check.Titled(check.SkippedMinorArticle),
 	},
 	AppliesTo:   check.AnyCluster,
@@ -44,7 +44,7 @@ func findTargetObstacle(p *check.Pass) []check.Finding {
 		obstacle = &release.Obstacle{Reason: release.NoRelease, Detail: "is not among this Supervisor's releases"}
 	}
 	if obstacle == nil || obstacle.Reason == release.LowersPackages {
-		return nil // package-downgrade has that one
+		return nil // a downgrade of packages has its own check
 	}
 	f := check.Finding{
 		Status: check.Blocker, Reason: obstacle.Reason, Objects: objects,
