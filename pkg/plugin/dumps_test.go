@@ -44,7 +44,7 @@ func TestAShortDumpIsNeverReady(t *testing.T) {
 	}{
 		"whole":                  {nil, "", 0, "Verdict: ready."},
 		"a Machine left out":     {remove("Machine/shop-np-1"), "", 4, "The cluster has 3 Machines, and the files hold 2"},
-		"said to be complete":    {remove("Machine/shop-np-1"), "--assume-complete", 3, "Pool np wants 2 Machines"},
+		"said to be complete":    {remove("Machine/shop-np-1"), "--assume-complete", 3, "Pool np should have 2 Machines"},
 		"no MachineDeployments":  {remove("MachineDeployment/*"), "", 4, "kubectl get machinedeployments"},
 		"no control plane":       {remove("KubeadmControlPlane/*"), "--check version-skew", 4, "no KubeadmControlPlane"},
 		"no VM class":            {remove("VirtualMachineClass/*"), "", 4, "Add what this prints to the files. A Supervisor without"},

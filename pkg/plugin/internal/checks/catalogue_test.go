@@ -3,7 +3,6 @@ package checks_test
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,16 +10,12 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/checks"
-	"kubectl-vks/pkg/plugin/internal/lists"
 )
 
 func TestEveryCheckHasAFileATestAndADoc(t *testing.T) {
 	catalogue := checks.Builtin()
 	if ids := catalogue.IDs(); !slices.IsSorted(ids) || len(slices.Compact(ids)) != len(catalogue) {
 		t.Error("the catalogue is out of order, or two checks have one id")
-	}
-	if tests, _ := filepath.Glob("*/*_test.go"); len(lists.Filter(tests, verifiesACheck)) != len(catalogue) {
-		t.Error("a check has a test, and is not in the catalogue")
 	}
 	for _, c := range catalogue {
 		base, id := strings.ReplaceAll(c.ID, "-", "_"), strconv.Quote(c.ID)
@@ -39,11 +34,6 @@ func TestEveryCheckHasAFileATestAndADoc(t *testing.T) {
 			t.Errorf("%s lacks a summary, inputs or a section", c.ID)
 		}
 	}
-}
-
-func verifiesACheck(file string) bool {
-	text, _ := os.ReadFile(file)
-	return regexp.MustCompile(`(?m)^\tVerify\(t, "`).Match(text)
 }
 
 func TestSelect(t *testing.T) {

@@ -11,7 +11,7 @@
       <skipped message="What holds KubeadmControlPlane team-a/shop-cp is reported by pinniped-drain."></skipped>
     </testcase>
     <testcase name="version-skew" classname="team-a/shop">
-      <failure message="The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips." type="UpgradeUnderWay">BLOCKER (transient): The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips.&#xA;Start no other upgrade. This waits for the end, or says what holds it.&#xA;kubectl vks wait shop --for v1.33.1+vmware.1-fips-vkr.2 -n team-a --context sv1&#xA;</failure>
+      <failure message="The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips." type="UpgradeUnderWay">BLOCKER (transient): The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips.&#xA;Start no other upgrade. This command waits until the rollout ends, or says what holds it.&#xA;kubectl vks wait shop --for v1.33.1+vmware.1-fips-vkr.2 -n team-a --context sv1&#xA;</failure>
     </testcase>
     <testcase name="addon-health" classname="team-a/shop"></testcase>
     <testcase name="admission" classname="team-a/shop">

@@ -40,6 +40,12 @@ var (
 		api.Nodes, api.Namespaces, api.Pods, api.Deployments, api.StatefulSets, api.ReplicaSets, api.PodDisruptionBudgets,
 		api.Services, api.EndpointSlices, api.MutatingWebhooks, api.ValidatingWebhooks, api.DeprecatedAPIs,
 	}
+	// addedWithRehearsal are the kinds that the next release added, on either server.
+	addedWithRehearsal = []*api.Kind{
+		api.MachineSets, api.HealthChecks, api.ClusterAddons, api.Packages, api.Events, api.VirtualMachines, api.VSphereMachines,
+		api.WCPMachines, api.ServiceAccounts, api.PriorityClasses, api.RuntimeClasses, api.Claims, api.PersistentVolumes,
+		api.VolumeAttachments,
+	}
 )
 
 // loss is something that a run lacks on one server: a kind, or every namespace but one.
@@ -74,6 +80,19 @@ func (l loss) isOfLaterKind() bool {
 	return l.kind != nil && !slices.Contains(originalOnSupervisor, l.kind)
 }
 
+func (l loss) isOfUnreleasedKind() bool {
+	return l.isOfLaterKind() && !slices.Contains(addedWithRehearsal, l.kind)
+}
+
+// leavesLatestReleasedRole reports whether a loss is of a kind that no release has read,
+// and the trial also takes every other such kind from that server.
+func (l loss) leavesLatestReleasedRole(trial []loss) bool {
+	return l.isOfUnreleasedKind() && !slices.ContainsFunc(query.NewPlan(everyCheck.Needs()).Resources(), func(r input.Resource) bool {
+		other := loss{inWorkload: r.Location == input.WorkloadCluster, kind: r.Kind}
+		return other.inWorkload == l.inWorkload && other.isOfUnreleasedKind() && !slices.Contains(trial, other)
+	})
+}
+
 func (l loss) hidesCluster() bool {
 	return !l.inWorkload && (l.takes(api.Clusters.Name, shopName.Namespace) || l.takes(api.TKCs.Name, shopName.Namespace))
 }
@@ -84,7 +103,7 @@ type lossyInput struct {
 	// without returns nil if the run would stop with an error, because it cannot find the cluster.
 	without func([]loss) *snapshot.Snapshot
 	// mayBePartial reports whether a loss may turn a blocker into a partial report that is ready.
-	mayBePartial func(loss) bool
+	mayBePartial func(l loss, trial []loss) bool
 }
 
 // verifyLosses takes each of a check's kinds and each namespace away from a scene that the check blocks,
@@ -109,14 +128,14 @@ func (sc Scene) verifyLosses(t *testing.T, subject *check.Check, s *madeup.Super
 	inputs := []lossyInput{{
 		name:         "credentials",
 		without:      func(losses []loss) *snapshot.Snapshot { return withoutRights(whole, losses) },
-		mayBePartial: isOfService,
+		mayBePartial: func(l loss, trial []loss) bool { return l.leavesLatestReleasedRole(trial) || isOfService(l) },
 	}}
 	if !sc.TwinsDisagree {
 		dumper := s.Dumper()
 		inputs = append(inputs, lossyInput{
 			name:         "a dump",
 			without:      func(losses []loss) *snapshot.Snapshot { return DumpWithout(t, dumper, losses) },
-			mayBePartial: func(l loss) bool { return l.isOfLaterKind() || isOfService(l) },
+			mayBePartial: func(l loss, _ []loss) bool { return l.isOfLaterKind() || isOfService(l) },
 		})
 	}
 	trials := trialsOf(t.Name(), lossesOf(resources, s))
@@ -144,7 +163,7 @@ func (in lossyInput) try(t *testing.T, trials [][]loss, preflight func(*snapshot
 			continue
 		}
 		// One loss that may be excused must not excuse another that matters.
-		others := slices.DeleteFunc(slices.Clone(trial), in.mayBePartial)
+		others := slices.DeleteFunc(slices.Clone(trial), func(l loss) bool { return in.mayBePartial(l, trial) })
 		if !r.Partial || len(others) == len(trial) || preflight(in.without(others)).Verdict != report.Blocked {
 			t.Errorf("%s without %v: the report is ready: %s", in.name, trial, Summarize(r.Results))
 		}

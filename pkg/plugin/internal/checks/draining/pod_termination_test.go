@@ -20,7 +20,7 @@ func TestPodTermination(t *testing.T) {
 		{Name: "healthy", Generations: Every, Want: "pass"},
 		{Name: "held by a finalizer", Generations: Every, Want: "blocker PodStuckTerminating", Edit: terminating("50h"), Says: []string{"pod job has been terminating for 2d2h", "example.com/cleanup"}},
 		{Name: "held by the kubelet", Want: "blocker PodStuckTerminating", Edit: job(`metadata: {deletionTimestamp: %q}`, Ago("1h")), Says: []string{"kubelet's log on node shop-np-1"}},
-		{Name: "a drain timeout", Want: "warning PodStuckTerminating risk", Edit: All(terminating("50h"), DrainTimeout(NP1))},
+		{Name: "a drain timeout", Want: "warning PodStuckTerminating", Edit: All(terminating("50h"), DrainTimeout(NP1))},
 		{Name: "a finalizer on a running pod", Want: "warning PodFinalizer risk", Edit: job(`metadata: {finalizers: [example.com/cleanup]}`)},
 		{Name: "awaited, and never ends", Want: "blocker PodNeverCompletes", Edit: awaited("Always")},
 		{Name: "awaited", Want: "warning PodRunsToCompletion risk", Edit: awaited("Never")},
