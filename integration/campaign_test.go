@@ -77,8 +77,8 @@ func TestCampaign(t *testing.T) {
 			vks(t, 0, "snapshot -A --no-workload --context "+name+" --output-dir "+filepath.Join(dir, name))
 		}
 		const plan = "plan --to 1.35 --vks-version 3.7 --no-workload"
-		live := judge(t, 0, plan+" -A --contexts east,west", "east ready", "west ready")
-		saved := judge(t, 0, plan+" -f "+dir, "east ready", "west ready")
+		live := judge(t, 0, plan+" -A --contexts east,west", "east ready", "west blocked")
+		saved := judge(t, 0, plan+" -f "+dir, "east ready", "west blocked")
 		if !slices.Equal(live.Steps, saved.Steps) || len(live.Steps) != 9 || live.Steps[2].Kind != "service" {
 			t.Errorf("live: %v\nsaved: %v", live.Steps, saved.Steps)
 		}
@@ -105,6 +105,6 @@ func TestCampaign(t *testing.T) {
 				vks(t, 0, strings.TrimPrefix(result.Command, "kubectl vks ")+" --yes --backup-dir "+t.TempDir())
 			}
 		}
-		judge(t, 0, "preflight -A --no-workload --contexts east,west", "east ready", "west ready")
+		judge(t, 0, "preflight -A --no-workload --contexts east,west", "east ready", "west blocked")
 	})
 }

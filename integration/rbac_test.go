@@ -145,7 +145,8 @@ func TestPrintedRolesAreEnoughAndNoMore(t *testing.T) {
 				ids = append(ids, result.Check)
 			}
 			slices.Sort(ids)
-			for _, id := range slices.Compact(ids) {
+			// The check manifest reads nothing that the checks of a target do not.
+			for _, id := range slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "manifest" }) {
 				t.Run("only "+id, func(t *testing.T) {
 					_, roles := rbacRoles(t, id, "--server-check")
 					outside, inside := grant(t, roles)

@@ -41,13 +41,16 @@ func pointAt(t testing.TB, supervisor *testbed.Server, c *madeup.Cluster, addres
 type preflightReport struct {
 	APIVersion, Kind, Verdict, Supervisor, GeneratedAt, ToolVersion string
 	Partial                                                         bool
-	Clusters                                                        []struct{ Namespace, Name, Verdict, Release, Target, TargetVersion string }
-	Results                                                         []checkResult
+	Clusters                                                        []struct {
+		Namespace, Name, Verdict, Release, Target, TargetVersion string
+		Assumptions                                              []struct{ Reason, Message string }
+	}
+	Results []checkResult
 }
 
 type checkResult struct {
 	Check, Status, Reason, Namespace, Cluster, Message, Remedy, Command string
-	Transient                                                           bool
+	Transient, Risk                                                     bool
 	Objects                                                             []struct{ APIVersion, Kind, Namespace, Name string }
 }
 

@@ -48,7 +48,7 @@ var harmlessScenarios = []upgradeScenario{
 	},
 	{
 		// A rollout removes unavailable Machines first, whatever the health check may do, and does not wait for their pods.
-		name: "dead-workers", predicted: warning, cause: []string{"may replace none"},
+		name: "dead-workers", predicted: warning, cause: []string{"is not allowed to replace any"},
 		spec: onePool(rollout.Pool{HealthCheck: clusterv1.MachineDeploymentTopologyHealthCheck{
 			Checks: clusterv1.MachineDeploymentTopologyHealthCheckChecks{UnhealthyNodeConditions: []clusterv1.UnhealthyNodeCondition{
 				{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, TimeoutSeconds: new(int32(1))},

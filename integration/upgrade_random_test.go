@@ -13,12 +13,11 @@ import (
 
 func TestRandomClusters(t *testing.T) {
 	t.Parallel()
-	// These seeds include zonal volumes, a changed failure domain and a removed taint.
 	replaySeeds(t, 14)
 }
 
 // replaySeeds has preflight judge the random cluster of each seed up to the last, and then replays its rollout.
-// To see one again, run its subtest alone; -artifacts keeps the dump that preflight read.
+// To see one again, run its subtest alone.
 func replaySeeds(t *testing.T, last uint64) {
 	env := replay.Start(t)
 	counts := map[string]int{}
@@ -42,11 +41,11 @@ func replaySeeds(t *testing.T, last uint64) {
 	}
 	// A warning can be right about an order of nodes that the replay did not take, but only rarely.
 	if limit := max(1, finished/10); len(needlessWarnings) > limit {
-		t.Errorf("of %d clusters that finished unharmed, at most %d may have a warning. These seeds do: %v", finished, limit, needlessWarnings)
+		t.Errorf("of %d clusters that finished unharmed, at most %d may be stopped by a risk. These seeds do: %v", finished, limit, needlessWarnings)
 	}
 }
 
-// replaySeed returns the worst status of preflight's findings, and what really happened.
+// replaySeed returns the worst status of the blockers and risks that preflight found, and what really happened.
 func replaySeed(t *testing.T, env *replay.Environment, seed uint64) (answer string, outcome replay.Outcome) {
 	c := replay.Generate(seed)
 	var findings []checkResult
@@ -56,12 +55,16 @@ func replaySeed(t *testing.T, env *replay.Environment, seed uint64) (answer stri
 		}
 	}()
 	env.Build(t, c)
-	run := testbed.Run(t, "", append([]string{"preflight", "-o", "json"}, env.Dump(t, c, t.ArtifactDir())...)...)
+	kubeconfig, args := env.Describe(t, c)
+	run := testbed.Run(t, kubeconfig, append([]string{"preflight", "--server-check", "--fail-on", "risk", "-o", "json"}, args...)...)
 	if run.Code != 0 && run.Code != 3 {
 		t.Fatalf("preflight could not judge it: %s", run)
 	}
 	report := decode[preflightReport](t, run.Stdout)
-	findings = slices.DeleteFunc(slices.Clone(report.Results), func(r checkResult) bool { return r.Status != blocker && r.Status != warning })
+	findings = slices.DeleteFunc(slices.Clone(report.Results), func(r checkResult) bool { return r.Status != blocker && !r.Risk })
+	if stopped := run.Code == 3; stopped != (len(findings) > 0) {
+		t.Errorf("it exits %d, with %d blockers and risks", run.Code, len(findings))
+	}
 
 	outcome = env.Upgrade(t, c)
 	t.Logf("proposal: %t; preflight: %s %q; the replay: %s", c.Proposed != nil, report.Verdict,

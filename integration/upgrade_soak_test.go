@@ -13,5 +13,5 @@ func TestSoakRandomClusters(t *testing.T) {
 
 func TestSoakUpgrades(t *testing.T) {
 	t.Parallel()
-	runOnOneSupervisor(t, scenarioTests(true))
+	runOnOneSupervisor(t, append(scenarioTests(true), upgradeTest{"surge-remedy", testSurgeRemedy}))
 }

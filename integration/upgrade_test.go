@@ -29,7 +29,7 @@ type upgradeScenario struct {
 func (s upgradeScenario) stalls() bool { return len(s.stall) > 0 }
 
 // The slowest come first.
-var upgradeScenarios = slices.Concat(harmlessScenarios, rehearsalScenarios, lateScenarios, drainScenarios, newNodeScenarios, startScenarios)
+var upgradeScenarios = slices.Concat(harmlessScenarios, rehearsalScenarios, poolScenarios, lateScenarios, drainScenarios, newNodeScenarios, startScenarios)
 
 // upgradeTest is a subtest that has a cluster of its own.
 type upgradeTest struct {
@@ -42,6 +42,9 @@ func TestUpgrades(t *testing.T) {
 	// Not parallel: beside the other tests, its controllers starve on two cores.
 	tests := []upgradeTest{
 		{"proposals", testProposals},
+		{"applications-that-stall", testStallingApplications},
+		{"applications-that-look-alike", testHarmlessApplications},
+		{"remedies", testRemedies},
 		{"runbook", testWholeRunbook},
 		{"drains-at-once", testDrainsAtOnce},
 		{"pinniped-drain", testStuckDrain},

@@ -21,6 +21,8 @@ type App struct {
 	PDB *policyv1.PodDisruptionBudgetSpec `json:",omitzero"`
 	// LeftPending keeps the pods that do not fit. Otherwise the app is scaled down to those that do, as its owner would.
 	LeftPending bool `json:",omitzero"`
+	// Later is what changes around the app once it runs.
+	Later Drift `json:",omitzero"`
 }
 
 func (c *Cluster) generateApp(d random, name string) App {

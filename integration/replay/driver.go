@@ -22,6 +22,8 @@ type driver struct {
 	random random
 	// version is that of the new nodes.
 	version string
+	// zones are those in which the cluster has nodes.
+	zones []string
 
 	booting []booting
 	steps   []string
@@ -34,14 +36,17 @@ type booting struct {
 }
 
 // Upgrade replaces the nodes of the cluster that was last built, pool after pool, until it has finished or stalled.
-// The seed decides the order of the nodes, and whether a drain or a new VM is the quicker.
+// The seed decides the zone of a node whose pool has none, and whether a drain or a new VM is the quicker.
 func (e *Environment) Upgrade(t testing.TB, c *Cluster) Outcome {
 	t.Helper()
 	pools, version := c.replacedPools()
 	d := &driver{Environment: e, t: t, random: newRandom(c.Seed, driving), version: version}
+	for _, pool := range withControlPlane(c.Spec) {
+		d.zones = append(d.zones, zoneOf(pool))
+	}
 	before := readyPods(e.workload.Settle(t))
 	for _, pool := range pools {
-		if r := newPoolRollout(pool, d.random); !d.upgradePool(r) {
+		if r := newPoolRollout(pool); !d.upgradePool(r) {
 			return stalled(e.workload.Settle(t), r.draining, d.steps)
 		}
 	}
@@ -94,7 +99,10 @@ func (d *driver) upgradePool(r *poolRollout) bool {
 func (d *driver) boot(count int) {
 	for _, b := range d.booting[:count] {
 		g := nodeConfig(b.pool.Pool, b.serial, d.version)
-		d.log("join %s", g.Name)
+		if g.Zone == "" && g.Pool != "" {
+			g.Zone = oneOf(d.random, d.zones...)
+		}
+		d.log("join %s in %s", g.Name, g.Zone)
 		d.join(d.t, g)
 		b.pool.joined++
 		d.letSchedulerRetry()

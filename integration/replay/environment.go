@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,8 +24,10 @@ import (
 
 // Environment is a workload cluster that holds one made-up cluster after another.
 type Environment struct {
-	workload *rollout.Workload
-	metrics  []byte
+	workload   *rollout.Workload
+	supervisor *testbed.Server
+	// described are the objects on the Supervisor that stand for the present cluster.
+	described []*unstructured.Unstructured
 }
 
 // Start starts an empty Environment.
@@ -32,7 +35,9 @@ func Start(t testing.TB) *Environment {
 	t.Helper()
 	e := &Environment{workload: rollout.StartWorkload(t, rollout.DefaultPodRange, breakTiesByName())}
 	e.workload.AddNamespace(t, rollout.AppNamespace)
-	e.metrics = e.readMetrics(t)
+	e.workload.LoadYAML(t, denyListed)
+	e.supervisor = testbed.StartSupervisor(t, testbed.V1beta2)
+	e.supervisor.Load(t, rollout.Catalog(t)...)
 	return e
 }
 
@@ -67,6 +72,7 @@ func breakTiesByName() string {
 func (e *Environment) Build(t testing.TB, c *Cluster) {
 	t.Helper()
 	e.clear(t)
+	e.deny(t, nil)
 	var nodes []rollout.NodeConfig
 	for _, pool := range withControlPlane(c.Spec) {
 		nodes = append(nodes, presentNodes(pool, c.Spec.Version)...)
@@ -80,8 +86,10 @@ func (e *Environment) Build(t testing.TB, c *Cluster) {
 
 	// One at a time, so that the seed decides which of them get the room.
 	for i := range c.Apps {
+		e.prepare(t, c.Apps[i])
 		e.deploy(t, &c.Apps[i])
 	}
+	e.drift(t, c.Apps)
 	for _, a := range c.Apps {
 		if a.PDB != nil {
 			must(t, e.workload.Client.Create(t.Context(), a.pdb()), "creating the PDB of "+a.Name)
@@ -118,6 +126,7 @@ func (e *Environment) clear(t testing.TB) {
 		for _, kind := range []client.Object{
 			&policyv1.PodDisruptionBudget{}, &appsv1.Deployment{}, &appsv1.StatefulSet{},
 			&appsv1.ReplicaSet{}, &appsv1.ControllerRevision{}, &corev1.PersistentVolumeClaim{},
+			&corev1.ResourceQuota{}, &corev1.ConfigMap{}, &corev1.Secret{},
 		} {
 			errs = append(errs, e.workload.Client.DeleteAllOf(t.Context(), kind, client.InNamespace(rollout.AppNamespace)))
 		}

@@ -93,6 +93,9 @@ func Generate(seed uint64) *Cluster {
 	if d.chance(30) {
 		c.propose(d)
 	}
+	for i := range c.Apps {
+		c.Apps[i].addDrift(d)
+	}
 	return c
 }
 
@@ -123,7 +126,7 @@ func generatePool(d random, index int) rollout.Pool {
 		Name: poolName(index), Replicas: int32(d.between(1, maxReplicas)),
 		VMClass: oneOf(d, rollout.Small, rollout.Small, rollout.Medium, rollout.Large),
 	}
-	if d.chance(70) {
+	if d.chance(85) {
 		p.Zone = oneOf(d, rollout.Zones...)
 	}
 	if d.chance(70) {

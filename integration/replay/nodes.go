@@ -39,13 +39,6 @@ func presentNodes(pool rollout.Pool, version string) []rollout.NodeConfig {
 	return nodes
 }
 
-func findNode(c *rollout.Contents, name string) *corev1.Node {
-	if i := slices.IndexFunc(c.Nodes.Items, func(node corev1.Node) bool { return node.Name == name }); i >= 0 {
-		return &c.Nodes.Items[i]
-	}
-	return nil
-}
-
 // join returns once the nodes are Ready.
 func (e *Environment) join(t testing.TB, nodes ...rollout.NodeConfig) {
 	t.Helper()
@@ -54,7 +47,7 @@ func (e *Environment) join(t testing.TB, nodes ...rollout.NodeConfig) {
 	}
 	e.waitUntil(t, "new nodes", func(c *rollout.Contents) bool {
 		return !slices.ContainsFunc(nodes, func(g rollout.NodeConfig) bool {
-			node := findNode(c, g.Name)
+			node := c.Node(g.Name)
 			return node == nil || !rollout.NodeReady(node)
 		})
 	})
@@ -84,7 +77,7 @@ func (e *Environment) cordon(t testing.TB, name string) {
 	t.Helper()
 	e.patchNode(t, name, asClusterAPI, func(node *corev1.Node) { node.Spec.Unschedulable = true })
 	e.waitUntil(t, "the cordon of "+name, func(c *rollout.Contents) bool {
-		return slices.ContainsFunc(findNode(c, name).Spec.Taints,
+		return slices.ContainsFunc(c.Node(name).Spec.Taints,
 			func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable })
 	})
 }
@@ -94,7 +87,7 @@ func (e *Environment) remove(t testing.TB, name string) {
 	t.Helper()
 	e.workload.PowerOff(name)
 	must(t, e.workload.Client.Delete(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}), "deleting Node "+name)
-	e.waitUntil(t, name+" to go", func(c *rollout.Contents) bool { return findNode(c, name) == nil })
+	e.waitUntil(t, name+" to go", func(c *rollout.Contents) bool { return c.Node(name) == nil })
 	must(t, e.workload.Client.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace(metav1.NamespaceSystem),
 		client.MatchingFields{"spec.nodeName": name}, client.GracePeriodSeconds(0)), "deleting the pods of "+name)
 }

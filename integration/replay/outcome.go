@@ -23,6 +23,9 @@ const (
 	BudgetAllowsNone Reason = "BudgetAllowsNone"
 	// PodUnschedulable means that a PDB waits for a pod that fits on no node.
 	PodUnschedulable Reason = "PodUnschedulable"
+	// PodNotStarted and PodNotCreated mean that it waits for one that lacks a ConfigMap or a Secret, or that admission refuses.
+	PodNotStarted Reason = "PodNotStarted"
+	PodNotCreated Reason = "PodNotCreated"
 )
 
 // Outcome is how a replay ended.
@@ -91,6 +94,10 @@ func stalled(c *rollout.Contents, draining, steps []string) Outcome {
 			o.Reason = BudgetAllowsNone
 		} else if o.noteUnschedulable(pods) {
 			o.Reason = PodUnschedulable
+		} else if slices.ContainsFunc(pods, rollout.WaitsForConfig) {
+			o.Reason = PodNotStarted
+		} else if len(pods) <= int(pdb.Status.DesiredHealthy) {
+			o.Reason = PodNotCreated
 		}
 	}
 	return o

@@ -17,10 +17,11 @@ type poolRollout struct {
 	created, joined int
 }
 
-func newPoolRollout(pool rollout.Pool, d random) *poolRollout {
+// newPoolRollout deletes the nodes by name, as Cluster API does. The scenario deletion-order confirms that.
+func newPoolRollout(pool rollout.Pool) *poolRollout {
 	r := &poolRollout{Pool: pool}
 	r.surge, r.unavailable = limits(pool)
-	for _, i := range d.Perm(int(pool.Replicas)) {
+	for i := range int(pool.Replicas) {
 		r.old = append(r.old, nodeName(pool.Name, i+1))
 	}
 	return r

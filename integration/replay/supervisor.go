@@ -53,7 +53,7 @@ func supervisorObjects(t testing.TB, spec rollout.Spec) []*unstructured.Unstruct
 	}
 	var text strings.Builder
 	must(t, poolsTemplate.Execute(&text, pools), "rendering the pools")
-	return slices.Concat(rollout.Catalog(t), spec.NamespaceObjects(t, Namespace), testbed.ParseYAML(t, text.String()),
+	return slices.Concat(spec.NamespaceObjects(t, Namespace), testbed.ParseYAML(t, text.String()),
 		[]*unstructured.Unstructured{clusterObject(t, spec)})
 }
 

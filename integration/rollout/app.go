@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"kubectl-vks/integration/testbed"
@@ -72,7 +74,7 @@ func (a App) template() corev1.PodTemplateSpec {
 		pod.Containers = []corev1.Container{{}}
 	}
 	pod.Containers[0].Name = "main"
-	pod.Containers[0].Image = "registry.example.com/" + a.Name
+	pod.Containers[0].Image = cmp.Or(pod.Containers[0].Image, "registry.example.com/"+a.Name)
 	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels, Finalizers: a.Finalizers}, Spec: *pod}
 }
 
@@ -160,5 +162,44 @@ func (w *Workload) bindVolume(t testing.TB, v Volume, claim *corev1.PersistentVo
 			return fmt.Errorf("it is %s", claim.Status.Phase)
 		}
 		return nil
+	})
+}
+
+// NewPod returns a pod like the app's, which has no controller.
+func (a App) NewPod(name string) *corev1.Pod {
+	template := a.template()
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace(), Name: name, Labels: template.Labels}, Spec: template.Spec}
+}
+
+// ChangeTemplate changes the pod spec and the updateStrategy of a StatefulSet, each given as YAML without braces.
+func (w *Workload) ChangeTemplate(t testing.TB, a App, strategy, spec string) {
+	t.Helper()
+	set := w.Patch(t, testbed.Object("apps/v1", "StatefulSet", a.namespace(), a.Name),
+		fmt.Sprintf("spec: {updateStrategy: {%s}, template: {spec: {%s}}}", strategy, spec))
+	testbed.Eventually(t, "the new revision of "+a.Name, func() error {
+		if observed, _, _ := unstructured.NestedInt64(w.Get(t, set).Object, "status", "observedGeneration"); observed < set.GetGeneration() {
+			return errors.New("the controller has not seen it")
+		}
+		return nil
+	})
+}
+
+// LimitPods adds a quota on the number of an app's pods, and returns once it counts those that exist.
+func (w *Workload) LimitPods(t testing.TB, a App, hard, existing int32) {
+	t.Helper()
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace(), Name: a.Name}}
+	quota.Spec.Hard = corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(int64(hard), resource.DecimalSI)}
+	if class := a.Pod.PriorityClassName; class != "" {
+		quota.Spec.ScopeSelector = &corev1.ScopeSelector{MatchExpressions: []corev1.ScopedResourceSelectorRequirement{{
+			ScopeName: corev1.ResourceQuotaScopePriorityClass, Operator: corev1.ScopeSelectorOpIn, Values: []string{class},
+		}}}
+	}
+	must(t, w.Client.Create(t.Context(), quota), "creating the quota of "+a.Name)
+	testbed.Eventually(t, "the quota of "+a.Name, func() error {
+		err := w.Client.Get(t.Context(), client.ObjectKeyFromObject(quota), quota)
+		if used, counted := quota.Status.Used[corev1.ResourcePods]; err == nil && (!counted || used.Value() != int64(existing)) {
+			return fmt.Errorf("it counts %s pods", &used)
+		}
+		return err
 	})
 }

@@ -125,6 +125,11 @@ func (c *Cluster) Upgrade(t testing.TB, version string) {
 // FailNewWorkers makes every worker fail that has not joined yet.
 func (c *Cluster) FailNewWorkers(fault Fault) { c.provider.fault.Store(int32(fault)) }
 
+// PlaceNewVMsIn puts each Machine that has no failure domain, and has not joined yet, into one of the Zones.
+func (c *Cluster) PlaceNewVMsIn(zone string) {
+	c.provider.freeZone.Store(int32(slices.Index(Zones, zone)))
+}
+
 // ControlPlane returns the KubeadmControlPlane.
 func (c *Cluster) ControlPlane(t testing.TB) *unstructured.Unstructured {
 	t.Helper()

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -16,6 +17,9 @@ const ControlPlaneRole = "node-role.kubernetes.io/control-plane"
 
 // PoolLabel names the pool of a worker's Node.
 const PoolLabel = "vks.vmware.com/nodepool"
+
+// PluginResource is an extended resource that each kubelet advertises, as for a device plugin.
+const PluginResource = "example.com/plugin"
 
 const asKubelet, asKubeadm = client.FieldOwner("kubelet"), client.FieldOwner("kubeadm")
 
@@ -69,11 +73,14 @@ func (g NodeConfig) node() *corev1.Node {
 	} else {
 		labels[PoolLabel] = g.Pool
 	}
+	capacity, allocatable := g.VMClass.capacity(), g.VMClass.Allocatable()
+	capacity[PluginResource] = resource.MustParse("10")
+	allocatable[PluginResource] = capacity[PluginResource]
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: g.Name, Labels: labels},
 		Spec:       corev1.NodeSpec{ProviderID: g.ProviderID, Taints: taints},
 		Status: corev1.NodeStatus{
-			Capacity: g.VMClass.capacity(), Allocatable: g.VMClass.Allocatable(),
+			Capacity: capacity, Allocatable: allocatable,
 			Conditions: nodeConditions(NoNetwork),
 			Addresses: []corev1.NodeAddress{
 				{Type: corev1.NodeInternalIP, Address: g.Address},

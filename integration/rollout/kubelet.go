@@ -106,7 +106,7 @@ func (w *Workload) syncPod(ctx context.Context, pod *corev1.Pod, health Health) 
 			return w.report(ctx, pod, false, CrashLoop)
 		}
 	case isCNI && !PodReady(pod), pod.Status.Phase == corev1.PodPending && (health == Healthy || pod.Spec.HostNetwork):
-		return w.report(ctx, pod, true, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}})
+		return w.start(ctx, pod)
 	}
 	return nil
 }
@@ -122,7 +122,9 @@ func (w *Workload) report(ctx context.Context, pod *corev1.Pod, ready bool, stat
 	if ready {
 		status = corev1.ConditionTrue
 	}
-	pod.Status.Phase = corev1.PodRunning
+	if state != creating {
+		pod.Status.Phase = corev1.PodRunning
+	}
 	pod.Status.StartTime = &now
 	pod.Status.Conditions = []corev1.PodCondition{
 		{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: pod.CreationTimestamp},
@@ -131,7 +133,7 @@ func (w *Workload) report(ctx context.Context, pod *corev1.Pod, ready bool, stat
 	pod.Status.ContainerStatuses = nil
 	for _, c := range pod.Spec.Containers {
 		container := corev1.ContainerStatus{Name: c.Name, Image: c.Image, Ready: ready, State: state}
-		if state.Waiting != nil {
+		if state == CrashLoop {
 			container.RestartCount = 6
 			container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
 				ExitCode: 1,

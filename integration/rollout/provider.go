@@ -42,6 +42,8 @@ type provider struct {
 	cached    client.Reader
 	writer    client.Client
 	fault     atomic.Int32
+	// freeZone is the index of the zone of a Machine that has no failure domain.
+	freeZone atomic.Int32
 
 	// The rest belongs to sync.
 	vms       map[string]*vm    // by the name of the Machine

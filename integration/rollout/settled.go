@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -24,6 +25,7 @@ type Contents struct {
 	Deployments  appsv1.DeploymentList
 	StatefulSets appsv1.StatefulSetList
 	PDBs         policyv1.PodDisruptionBudgetList
+	Quotas       corev1.ResourceQuotaList
 
 	kubelets map[string]Health
 }
@@ -31,7 +33,7 @@ type Contents struct {
 // Read returns the contents as w.Client or w.Cached() has them.
 func (w *Workload) Read(ctx context.Context, from client.Reader) (*Contents, error) {
 	c := &Contents{kubelets: w.runningKubelets()}
-	for _, list := range []client.ObjectList{&c.Nodes, &c.Pods, &c.Deployments, &c.StatefulSets, &c.PDBs} {
+	for _, list := range []client.ObjectList{&c.Nodes, &c.Pods, &c.Deployments, &c.StatefulSets, &c.PDBs, &c.Quotas} {
 		if err := from.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, err
 		}
@@ -62,7 +64,7 @@ func (c *Contents) Busy() error {
 		errs = append(errs, c.podBusy(&pod))
 	}
 	for _, d := range c.Deployments.Items {
-		if pods := c.Selected(d.Namespace, d.Spec.Selector); len(pods) != int(*d.Spec.Replicas) && Refusal(&d) == "" {
+		if pods := c.Selected(d.Namespace, d.Spec.Selector); len(pods) != int(*d.Spec.Replicas) && !c.isRefused(&d, len(pods)) {
 			errs = append(errs, fmt.Errorf("deployment %s has %d pods", d.Name, len(pods)))
 		}
 	}
@@ -77,6 +79,26 @@ func (c *Contents) Busy() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// isRefused reports whether admission refuses a Deployment's next pod. A quota that has the Deployment's name counts only its
+// pods, and refuses one for a moment when another is evicted.
+func (c *Contents) isRefused(d *appsv1.Deployment, pods int) bool {
+	for _, quota := range c.Quotas.Items {
+		hard, limited := quota.Spec.Hard[corev1.ResourcePods]
+		if quota.Name == d.Name && limited && int64(pods) < hard.Value() && strings.Contains(Refusal(d), "exceeded quota") {
+			return false
+		}
+	}
+	return Refusal(d) != ""
+}
+
+// Node returns a Node, or nil.
+func (c *Contents) Node(name string) *corev1.Node {
+	if i := slices.IndexFunc(c.Nodes.Items, func(node corev1.Node) bool { return node.Name == name }); i >= 0 {
+		return &c.Nodes.Items[i]
+	}
+	return nil
 }
 
 func (c *Contents) nodeBusy(node *corev1.Node) error {
@@ -94,12 +116,13 @@ func (c *Contents) nodeBusy(node *corev1.Node) error {
 func (c *Contents) podBusy(pod *corev1.Pod) error {
 	health, running := c.kubelets[pod.Spec.NodeName]
 	switch {
+	case len(pod.Spec.SchedulingGates) > 0:
 	case pod.Spec.NodeName == "" && Unschedulable(pod) == "":
 		return fmt.Errorf("pod %s has not been to the scheduler", pod.Name)
 	case !running || health != Healthy:
 	case pod.DeletionTimestamp != nil && len(pod.Finalizers) == 0:
 		return fmt.Errorf("pod %s is ending", pod.Name)
-	case pod.Status.Phase == corev1.PodPending:
+	case pod.Status.Phase == corev1.PodPending && !WaitsForConfig(pod):
 		return fmt.Errorf("pod %s is starting", pod.Name)
 	}
 	return nil

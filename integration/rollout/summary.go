@@ -114,6 +114,14 @@ func (c *Contents) Summary() Summary {
 		if message := Unschedulable(&pod); message != "" {
 			a.add("Pod", pod.Name, "Unschedulable", message)
 		}
+		for _, gate := range pod.Spec.SchedulingGates {
+			a.add("Pod", pod.Name, "SchedulingGated", gate.Name)
+		}
+		for _, container := range pod.Status.ContainerStatuses {
+			if waiting := container.State.Waiting; waiting != nil && pod.Namespace != metav1.NamespaceSystem {
+				a.add("Pod", pod.Name, waiting.Reason, waiting.Message)
+			}
+		}
 		if pod.DeletionTimestamp != nil {
 			a.add("Pod", pod.Name, "Terminating", strings.Join(pod.Finalizers, ", "))
 		}

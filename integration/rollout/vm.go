@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -129,7 +130,8 @@ func (p *provider) join(ctx context.Context, v *vm, m *clusterv1.Machine, fault 
 	}
 	registration := config.Spec.JoinConfiguration.NodeRegistration
 	node := NodeConfig{
-		Name: m.Name, ProviderID: v.providerID(), Address: v.address, Version: m.Spec.Version, Zone: m.Spec.FailureDomain,
+		Name: m.Name, ProviderID: v.providerID(), Address: v.address, Version: m.Spec.Version,
+		Zone:    cmp.Or(m.Spec.FailureDomain, Zones[p.freeZone.Load()]),
 		VMClass: v.class, Pool: poolOf(m), Labels: nodeLabels(registration.KubeletExtraArgs), Taints: ptr.Deref(registration.Taints, nil),
 	}
 	if fault == JoinsNotReady {

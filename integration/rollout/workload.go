@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -18,7 +19,7 @@ import (
 var controllers = []string{
 	"deployment", "replicaset", "statefulset", "daemonset", "disruption", "garbagecollector", "podgc",
 	"serviceaccount", "persistentvolume-binder", "nodeipam", "nodelifecycle",
-	"persistentvolume-protection-controller", "persistentvolumeclaim-protection-controller",
+	"resourcequota", "job", "horizontalpodautoscaling", "persistentvolume-protection-controller", "persistentvolumeclaim-protection-controller",
 }
 
 // Workload is a workload cluster: an API server with the stock admission plugins, the real scheduler and
@@ -85,6 +86,18 @@ func (w *Workload) changes(t testing.TB, kinds ...client.Object) <-chan struct{}
 		must(t, err, "watching the cluster")
 	}
 	return changed
+}
+
+// RunOperator calls a stand-in for an operator whenever a Node or a pod changes, until the test ends.
+func (w *Workload) RunOperator(t testing.TB, name string, pass func(context.Context, *Contents) error) {
+	t.Helper()
+	keepRunning(t, name, w.changes(t, &corev1.Node{}, &corev1.Pod{}), func(ctx context.Context) error {
+		contents, err := w.Read(ctx, w.Cached())
+		if err != nil {
+			return err
+		}
+		return pass(ctx, contents)
+	})
 }
 
 // Cached reads the cluster through a cache, which may lag.

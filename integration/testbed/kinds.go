@@ -55,6 +55,7 @@ var schemalessKinds = map[Generation][]Kind{
 		{APIVersion: "vmware.infrastructure.cluster.x-k8s.io/v1beta2", Name: "VSphereMachine"},
 		{APIVersion: "kubernetes.vmware.com/v1alpha1", Name: "KubernetesRelease", ShortName: "kr", ClusterScoped: true},
 		{APIVersion: "addons.kubernetes.vmware.com/v1alpha1", Name: "ClusterAddon"},
+		{APIVersion: "addons.kubernetes.vmware.com/v1alpha1", Name: "AddonRelease"},
 	}),
 }
 

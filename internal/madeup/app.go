@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// App is a Deployment inside a cluster, with its ReplicaSet and its pods, which are NAME-1 and so on.
+// App is a Deployment with its ReplicaSet, or a StatefulSet, inside a cluster. Its pods are NAME-1 and so on.
 type App struct {
 	// Namespace is app unless set.
 	Namespace, Name string
@@ -15,6 +15,8 @@ type App struct {
 	On []string
 	// Spec and Container are more fields of a pod and of its container, as YAML without braces.
 	Spec, Container string
+	// StatefulSet, if set, makes it one. It has more fields of its spec, as YAML without braces.
+	StatefulSet string
 	// MinAvailable, if set, adds a budget of that name.
 	MinAvailable int
 }

@@ -54,7 +54,7 @@ func (a *app) checksCommand() *cobra.Command {
 			case roles:
 				return rbac.Write(a.Out, rbac.Roles(chosen, optIn))
 			case optIn != rbac.OptIn{}:
-				return usageError(cmd, "--server-check and --workload-from-secret add roles. Add --rbac")
+				return usageError(cmd, "--server-check, --secret-names and --workload-from-secret add roles. Add --rbac")
 			case len(args) == 0:
 				listChecks(page, chosen)
 			default:
@@ -69,7 +69,9 @@ func (a *app) checksCommand() *cobra.Command {
 		"Print the file of VKS's versions and known issues, to edit for --vendor-data.")
 	cmd.Flags().BoolVar(&roles, "rbac", false, "Print the roles that preflight needs, as YAML for kubectl apply.")
 	cmd.Flags().BoolVar(&optIn.ServerCheck, "server-check", false,
-		"With --rbac, add the role for preflight's flag of this name. It can change clusters.")
+		"With --rbac, add the roles for preflight's flag of this name. They can change clusters, and create and evict pods.")
+	cmd.Flags().BoolVar(&optIn.SecretNames, "secret-names", false,
+		"With --rbac, add the role with which preflight sees that a pod's Secrets exist. It can read Secrets.")
 	cmd.Flags().BoolVar(&optIn.FromSecret, "workload-from-secret", false,
 		"With --rbac, add the role for preflight's flag of this name. It can read Secrets.")
 	return cmd

@@ -86,7 +86,7 @@ func (a *app) preflightCommand() *cobra.Command {
 	flags.Var(versionFlag{&o.run.VKSVersion}, "vks-version",
 		"The VKS version that rules see. With --supervisor, the upgrade of the service to it is checked too.")
 	flags.BoolVar(&o.run.ServerCheck, "server-check", false,
-		"Also send the version change as a server dry run, to ask the Supervisor's admission webhooks.")
+		"Also ask admission, with dry runs: the Supervisor's about the change, and each workload cluster's about the pods that move.")
 	flags.StringSliceVar(&o.run.Only, "check", nil, "Run only these checks.")
 	flags.StringSliceVar(&o.run.Skip, "skip", nil, "Leave these checks out.")
 	flags.StringArrayVar(&o.proposed, "proposed", nil,

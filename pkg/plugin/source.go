@@ -111,7 +111,7 @@ func (f *sourceFlags) reader(ctx context.Context, a *app) (collect.Reader, error
 		return fileReader{f.files, a.status}, nil
 	}
 	sv, err := a.dial(ctx)
-	return live.Reader{Supervisor: sv, Status: a.status}, err
+	return live.NewReader(sv, a.status), err
 }
 
 // sites returns the Supervisors of --contexts, those of several snapshots, or else the one.
@@ -137,7 +137,7 @@ func (f *sourceFlags) sites(a *app) (sites []collect.Site, err error) {
 			Open: func(ctx context.Context) (collect.Reader, error) {
 				a.status.Set("Connecting to the Supervisors")
 				sv, err := connect.Dial(ctx, one.Flags, a.console())
-				return live.Reader{Supervisor: sv, Status: a.status}, err
+				return live.NewReader(sv, a.status), err
 			},
 		})
 	}

@@ -1,4 +1,4 @@
-// Command capi18 runs Cluster API 1.8's own topology reconcilers against the server in KUBECONFIG.
+// Command capi18 runs Cluster API 1.8's own reconcilers, for topologies or for Machines, against the server in KUBECONFIG.
 // It listens on no port. It is a module of its own because a module can hold one Cluster API only.
 package main
 
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -45,11 +46,25 @@ func run(ctx context.Context) error {
 	if err := index.AddDefaultIndexes(ctx, mgr); err != nil {
 		return err
 	}
-	workloads, err := remote.NewClusterCacheTracker(mgr, remote.ClusterCacheTrackerOptions{Log: &ctrl.Log})
+	workloads, err := remote.NewClusterCacheTracker(mgr, remote.ClusterCacheTrackerOptions{
+		Log: &ctrl.Log, Indexes: []remote.Index{remote.NodeProviderIDIndex},
+	})
 	if err != nil {
 		return err
 	}
 	workers := controller.Options{MaxConcurrentReconciles: 10}
+	// With this argument it replaces the Machines of a MachineDeployment, and leaves the topology alone.
+	if slices.Contains(os.Args, "machines") {
+		cached, live := mgr.GetClient(), mgr.GetAPIReader()
+		if err := errors.Join(
+			(&controllers.MachineReconciler{Client: cached, APIReader: live, Tracker: workloads}).SetupWithManager(ctx, mgr, workers),
+			(&controllers.MachineSetReconciler{Client: cached, APIReader: live, Tracker: workloads}).SetupWithManager(ctx, mgr, workers),
+			(&controllers.MachineDeploymentReconciler{Client: cached, APIReader: live}).SetupWithManager(ctx, mgr, workers),
+		); err != nil {
+			return err
+		}
+		return mgr.Start(ctx)
+	}
 	err = errors.Join(
 		(&controllers.ClusterClassReconciler{Client: mgr.GetClient()}).SetupWithManager(ctx, mgr, workers),
 		(&controllers.ClusterTopologyReconciler{

@@ -1,6 +1,9 @@
 {{- $old := .Cluster.Supervisor.Ago "100h"}}
 {{- $spec := printf "containers: [{name: main, image: registry.example.com/%s, %s}], %s" .Name .Container .Spec}}
-{{- range list "Deployment" "ReplicaSet"}}
+{{- $kinds := list "Deployment" "ReplicaSet"}}
+{{- $controller := "ReplicaSet"}}
+{{- if .StatefulSet}}{{$kinds = list "StatefulSet"}}{{$controller = "StatefulSet"}}{{end}}
+{{- range $kinds}}
 ---
 apiVersion: apps/v1
 kind: {{.}}
@@ -10,12 +13,12 @@ metadata:
   {{- if eq . "ReplicaSet"}}
   ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: {{$.Name}}, controller: true}]
   {{- end}}
-spec:
-  replicas: {{len $.On}}
-  selector: {matchLabels: {app: {{$.Name}}}}
-  template:
-    metadata: {labels: {app: {{$.Name}}}}
-    spec: { {{- $spec}}}
+spec: {
+  replicas: {{len $.On}},
+  selector: {matchLabels: {app: {{$.Name}}}},
+  template: {metadata: {labels: {app: {{$.Name}}}}, spec: { {{- $spec}}}},
+  {{- if $.StatefulSet}} ordinals: {start: 1}, {{$.StatefulSet}}{{end}}
+}
 {{- end}}
 {{- range $i, $machine := .On}}
 ---
@@ -26,7 +29,7 @@ metadata:
   namespace: {{$.Namespace}}
   labels: {app: {{$.Name}}}
   creationTimestamp: "{{$old}}"
-  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: {{$.Name}}, controller: true}]
+  ownerReferences: [{apiVersion: apps/v1, kind: {{$controller}}, name: {{$.Name}}, controller: true}]
 {{- if $machine}}
 spec: {nodeName: {{$.Cluster.Name}}-{{$machine}}, {{$spec}}}
 status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "{{$old}}"}]}

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 // Cluster is Cluster API's Cluster.
@@ -47,6 +48,7 @@ type Topology struct {
 	ControlPlane PoolTopology `json:"controlPlane,omitzero"`
 	Workers      struct {
 		MachineDeployments []PoolTopology `json:"machineDeployments,omitempty"`
+		MachinePools       []Name         `json:"machinePools,omitempty"`
 	} `json:"workers,omitzero"`
 	Variables Variables `json:"variables,omitzero"`
 }
@@ -62,7 +64,7 @@ type PoolTopology struct {
 	Deletion         struct {
 		NodeDrainTimeoutSeconds int32 `json:"nodeDrainTimeoutSeconds,omitzero"`
 	} `json:"deletion,omitzero"`
-	Taints   []corev1.Taint `json:"taints,omitempty"`
+	Taints   []MachineTaint `json:"taints,omitempty"`
 	Metadata struct {
 		Labels      map[string]string `json:"labels,omitempty"`
 		Annotations map[string]string `json:"annotations,omitempty"`
@@ -70,6 +72,12 @@ type PoolTopology struct {
 	Variables struct {
 		Overrides Variables `json:"overrides,omitzero"`
 	} `json:"variables,omitzero"`
+}
+
+// MachineTaint is a taint that Cluster API gives a pool's Nodes.
+type MachineTaint struct {
+	corev1.Taint
+	Propagation clusterv1.MachineTaintPropagation `json:"propagation,omitempty"`
 }
 
 // DrainTimeout is zero if the pool sets none.

@@ -23,6 +23,8 @@ type Kind struct {
 	AnyVersion bool
 	// MetadataOnly kinds are listed without their bodies.
 	MetadataOnly bool
+	// NamesOnly kinds are listed as a table without objects, one namespace at a time. Even their metadata can hold their values.
+	NamesOnly bool
 	// Labelled kinds always carry their cluster's name as a label, so a run for
 	// a few clusters can select on it.
 	Labelled bool
@@ -30,6 +32,8 @@ type Kind struct {
 	PerCluster bool
 	// Essential kinds have objects wherever they are served and in use, so a dump without any has left them out.
 	Essential bool
+	// SinceMinor, if set, is the minor version from which Kubernetes serves the kind by default.
+	SinceMinor int
 	// SinceVSphere8 kinds are not served beside Cluster API v1alpha3.
 	SinceVSphere8 bool
 

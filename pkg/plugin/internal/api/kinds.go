@@ -6,6 +6,8 @@ const (
 	runGroup  = "run.tanzu.vmware.com"
 	vmGroup   = "vmoperator.vmware.com"
 	hookGroup = "admissionregistration.k8s.io"
+
+	addonGroup = "addons.kubernetes.vmware.com"
 )
 
 var (
@@ -15,6 +17,8 @@ var (
 	v1           = []string{"v1"}
 	v1OrBeta     = []string{"v1", "v1beta1"}
 	v1alpha1     = []string{"v1alpha1"}
+
+	policyVersions = []string{"v1", "v1beta1", "v1alpha1"}
 )
 
 // Cluster API's kinds.
@@ -24,11 +28,11 @@ var (
 	})
 	Machines = declare[Machine](Kind{
 		Name: "Machine", Group: capiGroup, Resource: "machines", Versions: capiVersions,
-		Revision: 2, PerCluster: true, Labelled: true,
+		Revision: 3, PerCluster: true, Labelled: true,
 	})
 	MachineDeployments = declare[MachineDeployment](Kind{
 		Name: "MachineDeployment", Group: capiGroup, Resource: "machinedeployments", Versions: capiVersions,
-		Revision: 2, PerCluster: true, Labelled: true,
+		Revision: 3, PerCluster: true, Labelled: true,
 	})
 	ControlPlanes = declare[ControlPlane](Kind{
 		Name: "KubeadmControlPlane", Group: "controlplane." + capiGroup, Resource: "kubeadmcontrolplanes", Versions: capiVersions,
@@ -79,8 +83,12 @@ var (
 		Name: "Package", Group: "data.packaging.carvel.dev", Resource: "packages", Versions: v1alpha1, SinceVSphere8: true,
 	})
 	ClusterAddons = declare[ClusterAddon](Kind{
-		Name: "ClusterAddon", Group: "addons.kubernetes.vmware.com", Resource: "clusteraddons", Versions: v1alpha1,
+		Name: "ClusterAddon", Group: addonGroup, Resource: "clusteraddons", Versions: v1alpha1,
 		AnyVersion: true, PerCluster: true, SinceVSphere8: true,
+	})
+	AddonReleases = declare[AddonRelease](Kind{
+		Name: "AddonRelease", Group: addonGroup, Resource: "addonreleases", Versions: v1alpha1,
+		AnyVersion: true, Essential: true, SinceVSphere8: true,
 	})
 	VSphereTemplates = declare[MachineTemplate](Kind{
 		Name: "VSphereMachineTemplate", Group: capvGroup, Resource: "vspheremachinetemplates", Versions: capiVersions,
@@ -103,7 +111,7 @@ var (
 	})
 	VMClasses = declare[VMClass](Kind{
 		Name: "VirtualMachineClass", Group: vmGroup, Resource: "virtualmachineclasses", Versions: vmVersions,
-		Revision: 2, AnyVersion: true, Essential: true, SinceVSphere8: true,
+		Revision: 3, AnyVersion: true, Essential: true, SinceVSphere8: true,
 	})
 	VMClassBindings = declare[VMClassBinding](Kind{
 		Name: "VirtualMachineClassBinding", Group: vmGroup, Resource: "virtualmachineclassbindings", Versions: v1alpha1, Essential: true,
@@ -116,20 +124,26 @@ var (
 
 // Kubernetes' own kinds, read from the Supervisor or from a workload cluster.
 var (
-	Nodes      = declare[Node](Kind{Name: "Node", Resource: "nodes", Versions: v1, Revision: 2, ClusterScoped: true, Essential: true})
+	Nodes      = declare[Node](Kind{Name: "Node", Resource: "nodes", Versions: v1, Revision: 3, ClusterScoped: true, Essential: true})
 	Namespaces = declare[Header](Kind{
 		Name: "Namespace", Resource: "namespaces", Versions: v1, ClusterScoped: true, MetadataOnly: true, Essential: true,
 	})
 	ResourceQuotas = declare[ResourceQuota](Kind{Name: "ResourceQuota", Resource: "resourcequotas", Versions: v1, Essential: true})
+	LimitRanges    = declare[LimitRange](Kind{Name: "LimitRange", Resource: "limitranges", Versions: v1})
 	Pods           = declare[Pod](Kind{Name: "Pod", Resource: "pods", Versions: v1, Revision: 3})
 	Events         = declare[Event](Kind{Name: "Event", Resource: "events", Versions: v1, PerCluster: true, Essential: true})
-	Services       = declare[Service](Kind{Name: "Service", Resource: "services", Versions: v1})
+	Services       = declare[Service](Kind{Name: "Service", Resource: "services", Versions: v1, Revision: 2})
 	EndpointSlices = declare[EndpointSlice](Kind{
 		Name: "EndpointSlice", Group: "discovery.k8s.io", Resource: "endpointslices", Versions: v1OrBeta,
 	})
-	Deployments          = declare[Workload](Kind{Name: "Deployment", Group: "apps", Resource: "deployments", Versions: v1})
-	StatefulSets         = declare[Workload](Kind{Name: "StatefulSet", Group: "apps", Resource: "statefulsets", Versions: v1, Revision: 2})
-	ReplicaSets          = declare[Workload](Kind{Name: "ReplicaSet", Group: "apps", Resource: "replicasets", Versions: v1, Revision: 2})
+	Deployments  = declare[Workload](Kind{Name: "Deployment", Group: "apps", Resource: "deployments", Versions: v1})
+	StatefulSets = declare[Workload](Kind{Name: "StatefulSet", Group: "apps", Resource: "statefulsets", Versions: v1, Revision: 3})
+	ReplicaSets  = declare[Workload](Kind{Name: "ReplicaSet", Group: "apps", Resource: "replicasets", Versions: v1, Revision: 3})
+	DaemonSets   = declare[DaemonSet](Kind{Name: "DaemonSet", Group: "apps", Resource: "daemonsets", Versions: v1, Essential: true})
+	Jobs         = declare[Job](Kind{Name: "Job", Group: "batch", Resource: "jobs", Versions: v1})
+	Autoscalers  = declare[Autoscaler](Kind{
+		Name: "HorizontalPodAutoscaler", Group: "autoscaling", Resource: "horizontalpodautoscalers", Versions: v1, AnyVersion: true,
+	})
 	PodDisruptionBudgets = declare[PodDisruptionBudget](Kind{
 		Name: "PodDisruptionBudget", Group: "policy", Resource: "poddisruptionbudgets", Versions: v1OrBeta,
 	})
@@ -141,6 +155,25 @@ var (
 		Name: "MutatingWebhookConfiguration", Group: hookGroup, Resource: "mutatingwebhookconfigurations", Versions: v1,
 		ClusterScoped: true,
 	})
+	ValidatingPolicies = declare[AdmissionPolicy](Kind{
+		Name: "ValidatingAdmissionPolicy", Group: hookGroup, Resource: "validatingadmissionpolicies", Versions: policyVersions,
+		ClusterScoped: true, SinceMinor: 30,
+	})
+	ValidatingPolicyBindings = declare[PolicyBinding](Kind{
+		Name: "ValidatingAdmissionPolicyBinding", Group: hookGroup, Resource: "validatingadmissionpolicybindings", Versions: policyVersions,
+		ClusterScoped: true, SinceMinor: 30,
+	})
+	MutatingPolicies = declare[AdmissionPolicy](Kind{
+		Name: "MutatingAdmissionPolicy", Group: hookGroup, Resource: "mutatingadmissionpolicies", Versions: policyVersions,
+		ClusterScoped: true, SinceMinor: 36,
+	})
+	MutatingPolicyBindings = declare[PolicyBinding](Kind{
+		Name: "MutatingAdmissionPolicyBinding", Group: hookGroup, Resource: "mutatingadmissionpolicybindings", Versions: policyVersions,
+		ClusterScoped: true, SinceMinor: 36,
+	})
+	ConfigMaps      = declare[Named](Kind{Name: "ConfigMap", Resource: "configmaps", Versions: v1, NamesOnly: true, Essential: true})
+	Secrets         = declare[Named](Kind{Name: "Secret", Resource: "secrets", Versions: v1, NamesOnly: true, Essential: true})
+	CSINodes        = declare[CSINode](Kind{Name: "CSINode", Group: "storage.k8s.io", Resource: "csinodes", Versions: v1, ClusterScoped: true})
 	ServiceAccounts = declare[Header](Kind{
 		Name: "ServiceAccount", Resource: "serviceaccounts", Versions: v1, MetadataOnly: true, Essential: true,
 	})
@@ -156,7 +189,7 @@ var (
 		Name: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Versions: v1, MetadataOnly: true, Essential: true,
 	})
 	PersistentVolumes = declare[PersistentVolume](Kind{
-		Name: "PersistentVolume", Resource: "persistentvolumes", Versions: v1, ClusterScoped: true, Essential: true,
+		Name: "PersistentVolume", Resource: "persistentvolumes", Versions: v1, Revision: 2, ClusterScoped: true, Essential: true,
 	})
 	VolumeAttachments = declare[VolumeAttachment](Kind{
 		Name: "VolumeAttachment", Group: "storage.k8s.io", Resource: "volumeattachments", Versions: v1, ClusterScoped: true,

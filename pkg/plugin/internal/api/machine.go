@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
@@ -17,6 +18,7 @@ type Machine struct {
 		ClusterName      string           `json:"clusterName,omitempty"`
 		Version          string           `json:"version,omitempty"`
 		ProviderID       string           `json:"providerID,omitempty"`
+		FailureDomain    string           `json:"failureDomain,omitempty"`
 		Infrastructure   Name             `json:"infrastructureRef,omitzero"`
 		NodeDrainTimeout *metav1.Duration `json:"nodeDrainTimeout,omitzero"`        // before v1beta2
 		DetachTimeout    *metav1.Duration `json:"nodeVolumeDetachTimeout,omitzero"` // before v1beta2
@@ -75,6 +77,7 @@ type Strategy struct {
 	RollingUpdate struct {
 		MaxSurge       *intstr.IntOrString `json:"maxSurge,omitzero"`
 		MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitzero"`
+		DeletePolicy   string              `json:"deletePolicy,omitempty"` // before v1beta2
 	} `json:"rollingUpdate,omitzero"`
 }
 
@@ -100,8 +103,17 @@ type MachineDeployment struct {
 		Replicas    *int32 `json:"replicas,omitzero"`
 		Paused      bool   `json:"paused,omitzero"`
 		RolloutSpec
+		Deletion struct {
+			Order string `json:"order,omitempty"`
+		} `json:"deletion,omitzero"`
 	} `json:"spec"`
 	Status Rollout `json:"status,omitzero"`
+}
+
+// DeletionOrder is Random, Oldest or Newest.
+func (d *MachineDeployment) DeletionOrder() string {
+	policy := ptr.Deref(d.Spec.Strategy(), Strategy{}).RollingUpdate.DeletePolicy
+	return cmp.Or(d.Spec.Deletion.Order, policy, string(clusterv1.RandomMachineSetDeletionOrder))
 }
 
 func (d *MachineDeployment) trim() {

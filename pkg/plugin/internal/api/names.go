@@ -84,6 +84,8 @@ var annotationPrefixesRead = []string{
 	argoPrefix + "tracking-id",
 	tmcPrefix,
 	corev1.MirrorPodAnnotationKey,
+	LimitRangerAnnotation,
+	clusterv1.DeleteMachineAnnotation,
 	clusterv1.PausedAnnotation,
 	clusterv1.ExcludeNodeDrainingAnnotation,
 	clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation,
@@ -94,6 +96,9 @@ var annotationPrefixesRead = []string{
 	clusterv1.PreDrainDeleteHookAnnotationPrefix,
 	clusterv1.PreTerminateDeleteHookAnnotationPrefix,
 }
+
+// LimitRangerAnnotation is on a pod that got some of its requests or limits from a LimitRange.
+const LimitRangerAnnotation = "kubernetes.io/limit-ranger"
 
 // The tools that would undo a change made by hand.
 const (

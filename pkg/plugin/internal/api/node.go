@@ -1,6 +1,7 @@
 package api
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 // Node is Kubernetes' Node.
 type Node struct {
 	Header
-	// Metadata replaces the Header's, to add managedFields, which show who set a label.
+	// Metadata replaces the Header's, to add managedFields, which show who set a label or an extended resource.
 	Metadata struct {
 		Meta
 		ManagedFields []FieldsEntry `json:"managedFields,omitempty"`
@@ -43,13 +44,28 @@ type nodeClaims struct {
 	Spec struct {
 		Taints *struct{} `json:"f:taints,omitzero"`
 	} `json:"f:spec,omitzero"`
+	Status struct {
+		Capacity map[string]struct{} `json:"f:capacity,omitempty"`
+	} `json:"f:status,omitzero"`
+}
+
+func (c *nodeClaims) trim() {
+	maps.DeleteFunc(c.Status.Capacity, func(key string, _ struct{}) bool { return !IsExtendedResource(corev1.ResourceName(key)) })
+	if len(c.Status.Capacity) == 0 {
+		c.Status.Capacity = nil
+	}
+}
+
+// IsExtendedResource reports whether a resource is one that a device plugin or an administrator advertises.
+func IsExtendedResource(name corev1.ResourceName) bool {
+	return strings.Contains(string(name), "/") && !strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
 }
 
 func (n *Node) trim() {
 	n.Metadata.Annotations = keptAnnotations(n.Metadata.Annotations)
 	n.Meta = n.Metadata.Meta
 	n.Status.Conditions = slices.DeleteFunc(n.Status.Conditions, func(c Condition) bool { return c.Type != string(corev1.NodeReady) })
-	keepClaims(n.Metadata.ManagedFields, func(*nodeClaims) {})
+	keepClaims(n.Metadata.ManagedFields, (*nodeClaims).trim)
 	n.Metadata.ManagedFields = slices.DeleteFunc(n.Metadata.ManagedFields, func(e FieldsEntry) bool { return string(e.Fields) == "{}" })
 }
 
@@ -68,19 +84,30 @@ func (n *Node) Core() *corev1.Node {
 // Readiness returns the node's Ready condition.
 func (n *Node) Readiness() Condition { return n.Status.Conditions.Get(string(corev1.NodeReady)) }
 
-// Managers returns the field managers of each of the node's labels, and of its list of taints.
-func (n *Node) Managers() (labels map[string][]string, taints []string) {
-	labels = map[string][]string{}
+// NodeManagers are the field managers of the parts of a Node that may have been set by hand.
+type NodeManagers struct {
+	Labels    map[string][]string
+	Taints    []string
+	Resources map[corev1.ResourceName][]string
+}
+
+// Managers returns those of each label, of the list of taints, and of each extended resource.
+func (n *Node) Managers() NodeManagers {
+	managers := NodeManagers{Labels: map[string][]string{}, Resources: map[corev1.ResourceName][]string{}}
 	for _, e := range n.Metadata.ManagedFields {
 		var claims nodeClaims
 		_ = json.Unmarshal(e.Fields, &claims, Lenient) // trim wrote it
 		for key := range claims.Metadata.Labels {
 			key = strings.TrimPrefix(key, "f:")
-			labels[key] = append(labels[key], e.Manager)
+			managers.Labels[key] = append(managers.Labels[key], e.Manager)
 		}
 		if claims.Spec.Taints != nil {
-			taints = append(taints, e.Manager)
+			managers.Taints = append(managers.Taints, e.Manager)
+		}
+		for key := range claims.Status.Capacity {
+			name := corev1.ResourceName(strings.TrimPrefix(key, "f:"))
+			managers.Resources[name] = append(managers.Resources[name], e.Manager)
 		}
 	}
-	return labels, taints
+	return managers
 }

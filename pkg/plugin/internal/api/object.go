@@ -10,6 +10,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -42,10 +43,37 @@ type Meta struct {
 
 // Owner is an owner reference.
 type Owner struct {
+	// APIVersion is empty in older snapshots.
+	APIVersion string `json:"apiVersion,omitempty"`
 	Kind       string `json:"kind"`
 	Name       string `json:"name"`
 	Controller bool   `json:"controller,omitzero"`
 }
+
+// builtinOwners are the kinds of Kubernetes itself that own pods, workloads and PodDisruptionBudgets.
+var builtinOwners = []string{"ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "ReplicationController", "Job", "CronJob", "Node"}
+
+// Group is the owner's API group.
+func (o Owner) Group() string { return schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).Group }
+
+// IsCustomResource reports whether the owner's kind is not built into Kubernetes.
+func (o Owner) IsCustomResource() bool {
+	if o.APIVersion == "" {
+		return o.Kind != "" && !slices.Contains(builtinOwners, o.Kind)
+	}
+	// The group of a custom resource must have a dot, and those of the built-in workloads have none.
+	return strings.Contains(o.Group(), ".")
+}
+
+// Is reports whether the owner is of a built-in kind. Operators reuse names such as StatefulSet in their own groups.
+func (o Owner) Is(kind *Kind) bool { return o.Kind == kind.Name && !o.IsCustomResource() }
+
+func (o Owner) String() string { return o.Kind + " " + o.Name }
+
+// Named is an object of which only the name is kept.
+type Named struct{ Header }
+
+func (n *Named) trim() { n.Meta = Meta{Name: n.Name, Namespace: n.Namespace} }
 
 // Ref names an object in a report.
 type Ref struct {
@@ -92,7 +120,7 @@ func (m *Meta) objectMeta() metav1.ObjectMeta {
 		meta.DeletionTimestamp = new(metav1.NewTime(m.Deleted))
 	}
 	for _, o := range m.Owners {
-		owner := metav1.OwnerReference{Kind: o.Kind, Name: o.Name, Controller: new(o.Controller)}
+		owner := metav1.OwnerReference{APIVersion: o.APIVersion, Kind: o.Kind, Name: o.Name, Controller: new(o.Controller)}
 		meta.OwnerReferences = append(meta.OwnerReferences, owner)
 	}
 	return meta
@@ -143,6 +171,15 @@ func (m *Meta) Controller() Owner {
 		}
 	}
 	return Owner{}
+}
+
+// CustomOwner returns the first owner that is a custom resource, if there is one.
+func (m *Meta) CustomOwner() (Owner, bool) {
+	i := slices.IndexFunc(m.Owners, Owner.IsCustomResource)
+	if i < 0 {
+		return Owner{}, false
+	}
+	return m.Owners[i], true
 }
 
 // Name is a reference by name alone.

@@ -64,13 +64,11 @@ func (p *Pod) UnhealthySince() time.Time { return cmp.Or(p.Deleted, p.Readiness(
 
 // OfNode reports whether the pod is a DaemonSet pod or a static pod, which is created and deleted with its node.
 func (p *Pod) OfNode() bool {
-	return p.Controller().Kind == "DaemonSet" || p.HasAnnotation(corev1.MirrorPodAnnotationKey)
+	return p.Controller().Is(DaemonSets) || p.HasAnnotation(corev1.MirrorPodAnnotationKey)
 }
 
-var builtinControllers = []string{"", "ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController", "Job", "Node"}
-
 // OfOperator reports whether the pod has a controller that is not built into Kubernetes.
-func (p *Pod) OfOperator() bool { return !slices.Contains(builtinControllers, p.Controller().Kind) }
+func (p *Pod) OfOperator() bool { return p.Controller().IsCustomResource() }
 
 // Trouble returns a clause that says why the pod is not running, or "" if its status gives no reason.
 func (p *Pod) Trouble() string {
@@ -97,4 +95,10 @@ func (p *Pod) Claims() []string {
 		}
 	}
 	return claims
+}
+
+// ControllerRef names the pod's controller, without an API version.
+func (p *Pod) ControllerRef() Ref {
+	controller := p.Controller()
+	return Ref{Kind: controller.Kind, Namespace: p.Namespace, Name: controller.Name}
 }

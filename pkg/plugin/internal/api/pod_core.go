@@ -35,6 +35,7 @@ func (s *PodSpec) Core() *corev1.Pod {
 		RestartPolicy:             corev1.RestartPolicy(s.RestartPolicy),
 		PreemptionPolicy:          nilIfZero(corev1.PreemptionPolicy(s.PreemptionPolicy)),
 		Priority:                  nilIfZero(s.Priority),
+		ActiveDeadlineSeconds:     nilIfZero(s.ActiveDeadlineSeconds),
 		HostNetwork:               s.HostNetwork,
 		HostPID:                   s.HostPID,
 		HostIPC:                   s.HostIPC,
@@ -42,8 +43,8 @@ func (s *PodSpec) Core() *corev1.Pod {
 		OS:                        s.OS,
 		SecurityContext:           s.SecurityContext,
 	}
-	if s.Resources.Requests != nil {
-		spec.Resources = &corev1.ResourceRequirements{Requests: s.Resources.Requests.List()}
+	if s.Resources.Requests != nil || s.Resources.Limits != nil {
+		spec.Resources = new(s.Resources.core())
 	}
 	return &corev1.Pod{Spec: spec}
 }
@@ -67,7 +68,7 @@ func (c *Container) core() corev1.Container {
 		Name:            c.Name,
 		Ports:           c.Ports,
 		RestartPolicy:   nilIfZero(corev1.ContainerRestartPolicy(c.RestartPolicy)),
-		Resources:       corev1.ResourceRequirements{Requests: c.Resources.Requests.List()},
+		Resources:       c.Resources.core(),
 		SecurityContext: c.SecurityContext,
 		LivenessProbe:   c.LivenessProbe.probe(),
 		ReadinessProbe:  c.ReadinessProbe.probe(),

@@ -2,14 +2,16 @@ package api
 
 import (
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
-// PodSpec has the fields that decide whether a pod's replacement is admitted, and on which nodes it can run.
+// PodSpec has the fields that decide whether a pod's replacement is admitted, on which nodes it can run, and whether it starts.
 // It has no ephemeral containers, because a new pod never has any.
 type PodSpec struct {
 	NodeName        string                            `json:"nodeName,omitempty"`
@@ -33,6 +35,9 @@ type PodSpec struct {
 	RestartPolicy    string `json:"restartPolicy,omitempty"`
 	PreemptionPolicy string `json:"preemptionPolicy,omitempty"`
 	Priority         int32  `json:"priority,omitzero"`
+
+	GracePeriodSeconds    *int64 `json:"terminationGracePeriodSeconds,omitzero"`
+	ActiveDeadlineSeconds int64  `json:"activeDeadlineSeconds,omitzero"`
 
 	HostNetwork     bool                       `json:"hostNetwork,omitzero"`
 	HostPID         bool                       `json:"hostPID,omitzero"`
@@ -61,13 +66,15 @@ type RequiredAffinity[T any] struct {
 	Required T `json:"requiredDuringSchedulingIgnoredDuringExecution,omitzero"`
 }
 
-// Container has the fields that the scheduler and Pod Security read.
+// Container has the fields that the scheduler and admission read, and the names of the ConfigMaps and Secrets in its environment.
 type Container struct {
 	Name            string                  `json:"name,omitempty"`
 	Ports           []corev1.ContainerPort  `json:"ports,omitempty"`
 	RestartPolicy   string                  `json:"restartPolicy,omitempty"`
 	Resources       Requirements            `json:"resources,omitzero"`
 	SecurityContext *corev1.SecurityContext `json:"securityContext,omitzero"`
+	Env             []envVar                `json:"env,omitempty"`
+	EnvFrom         []envSource             `json:"envFrom,omitempty"`
 
 	LivenessProbe  *handler `json:"livenessProbe,omitzero"`
 	ReadinessProbe *handler `json:"readinessProbe,omitzero"`
@@ -88,9 +95,21 @@ type handlerTarget struct {
 	Host string `json:"host,omitempty"`
 }
 
-// Requirements are a container's or a pod's requests.
+// Requirements are a container's or a pod's requests and limits.
 type Requirements struct {
 	Requests Resources `json:"requests,omitempty"`
+	Limits   Resources `json:"limits,omitempty"`
+}
+
+func (r Requirements) core() corev1.ResourceRequirements {
+	return corev1.ResourceRequirements{Requests: r.Requests.List(), Limits: r.Limits.List()}
+}
+
+// GracePeriod is how long the pod may take to terminate.
+func (s *PodSpec) GracePeriod() time.Duration {
+	// A longer one would overflow, and means the same.
+	const longest = 100 * 365 * 24 * 60 * 60
+	return time.Duration(min(ptr.Deref(s.GracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds), longest)) * time.Second
 }
 
 func (s *PodSpec) trim() {
@@ -102,12 +121,16 @@ func (s *PodSpec) trim() {
 	if s.SecurityContext != nil {
 		dropCredentialSpec(s.SecurityContext.WindowsOptions)
 	}
-	s.Volumes = keep(s.Volumes, func(v PodVolume) bool { return !slices.Contains(unrestrictedVolumes, v.Type) })
+	s.Volumes = keep(s.Volumes, PodVolume.matters)
+	if ptr.Deref(s.GracePeriodSeconds, 0) == corev1.DefaultTerminationGracePeriodSeconds {
+		s.GracePeriodSeconds = nil
+	}
 	s.Spread = keep(s.Spread, func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable != corev1.ScheduleAnyway })
 }
 
 func (c *Container) trim(hostNetwork bool) {
 	c.Ports = keep(c.Ports, func(p corev1.ContainerPort) bool { return hostNetwork || p.HostPort != 0 })
+	c.trimEnvironment()
 	if c.SecurityContext != nil {
 		dropCredentialSpec(c.SecurityContext.WindowsOptions)
 	}

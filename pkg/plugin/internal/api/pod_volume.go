@@ -1,37 +1,80 @@
 package api
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// PodVolume is a volume's name and type, and its claim if it has one. Its other fields may name secrets and paths.
+// PodVolume is a volume's name and type, and the few fields of its source that are read.
 type PodVolume struct {
 	Name string
 	// Type is the field that holds the volume's source, such as hostPath.
 	Type string
-	// ClaimName is set for a ClaimVolume.
-	ClaimName string
+	VolumeSource
 }
 
-// The types of volume that have a claim.
+// The types of volume that have fields in a VolumeSource.
 const (
 	ClaimVolume     = "persistentVolumeClaim"
 	EphemeralVolume = "ephemeral"
+	HostPathVolume  = "hostPath"
+	EmptyDirVolume  = "emptyDir"
+
+	configMapVolume = "configMap"
+	secretVolume    = "secret"
+	projectedVolume = "projected"
 )
 
-// unrestrictedVolumes are not kept: every Pod Security level allows them, and they can be mounted on any node.
-// A volume without a type is an emptyDir.
-var unrestrictedVolumes = []string{"", "configMap", "downwardAPI", "emptyDir", "image", "projected", "secret"}
+// VolumeSource has the fields of all types of volume. Each type sets only its own.
+type VolumeSource struct {
+	ClaimName string `json:"claimName,omitempty"`
+
+	Path     string `json:"path,omitempty"`
+	PathType string `json:"type,omitempty"`
+	Medium   string `json:"medium,omitempty"`
+
+	ConfigMap string       `json:"name,omitempty"`
+	Secret    string       `json:"secretName,omitempty"`
+	Optional  bool         `json:"optional,omitzero"`
+	Sources   []projection `json:"sources,omitempty"`
+}
+
+type projection struct {
+	ConfigMap configRef `json:"configMap,omitzero"`
+	Secret    configRef `json:"secret,omitzero"`
+}
+
+// only drops the fields that are not read for a type, as other types use the same names.
+func (s VolumeSource) only(volumeType string) VolumeSource {
+	switch volumeType {
+	case ClaimVolume:
+		return VolumeSource{ClaimName: s.ClaimName}
+	case HostPathVolume:
+		return VolumeSource{Path: s.Path, PathType: s.PathType}
+	case EmptyDirVolume:
+		return VolumeSource{Medium: s.Medium}
+	case configMapVolume, secretVolume:
+		return VolumeSource{ConfigMap: s.ConfigMap, Secret: s.Secret, Optional: s.Optional}
+	case projectedVolume:
+		return VolumeSource{Sources: keep(s.Sources, func(p projection) bool { return p.ConfigMap.required() || p.Secret.required() })}
+	}
+	return VolumeSource{}
+}
+
+// matters is false for a volume that every Pod Security level allows, that any node can mount, and that needs no other object.
+func (v PodVolume) matters() bool {
+	if slices.Contains([]string{"", "downwardAPI", "image", configMapVolume, secretVolume, projectedVolume}, v.Type) {
+		return len(v.requiredConfig()) > 0
+	}
+	return true
+}
 
 // volumeJSON is a PodVolume as Kubernetes writes it. Sources takes any type, including those of future versions.
 type volumeJSON struct {
 	Name    string                   `json:"name,omitempty"`
-	Sources map[string]*volumeSource `json:",embed"`
-}
-
-type volumeSource struct {
-	ClaimName string `json:"claimName,omitempty"`
+	Sources map[string]*VolumeSource `json:",embed"` //nolint:staticcheck // The linter knows only the tags of encoding/json.
 }
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
@@ -44,7 +87,7 @@ func (v *PodVolume) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	for volumeType, source := range fields.Sources {
 		// Some clients write every unused type as null.
 		if source != nil {
-			v.Type, v.ClaimName = volumeType, source.ClaimName
+			v.Type, v.VolumeSource = volumeType, source.only(volumeType)
 		}
 	}
 	return nil
@@ -52,5 +95,5 @@ func (v *PodVolume) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 
 // MarshalJSONTo implements json.MarshalerTo.
 func (v PodVolume) MarshalJSONTo(enc *jsontext.Encoder) error {
-	return json.MarshalEncode(enc, volumeJSON{Name: v.Name, Sources: map[string]*volumeSource{v.Type: {ClaimName: v.ClaimName}}})
+	return json.MarshalEncode(enc, volumeJSON{Name: v.Name, Sources: map[string]*VolumeSource{v.Type: &v.VolumeSource}})
 }

@@ -62,7 +62,8 @@ type Webhook struct {
 type Service struct {
 	Header
 	Spec struct {
-		Type string `json:"type,omitempty"`
+		Type     string            `json:"type,omitempty"`
+		Selector map[string]string `json:"selector,omitempty"`
 	} `json:"spec"`
 }
 

@@ -35,7 +35,7 @@ func share(obj, last Object) {
 }
 
 func (s *PodSpec) share(previous *PodSpec) {
-	if slices.Equal(s.Volumes, previous.Volumes) {
+	if reflect.DeepEqual(s.Volumes, previous.Volumes) {
 		s.Volumes = previous.Volumes
 	}
 	switch {

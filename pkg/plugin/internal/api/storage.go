@@ -1,6 +1,8 @@
 package api
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +20,8 @@ type PersistentVolume struct {
 			Driver       string `json:"driver,omitempty"`
 			VolumeHandle string `json:"volumeHandle,omitempty"`
 		} `json:"csi,omitzero"`
+		Local        nodePath `json:"local,omitzero"`
+		HostPath     nodePath `json:"hostPath,omitzero"`
 		NodeAffinity struct {
 			Required *corev1.NodeSelector `json:"required,omitzero"`
 		} `json:"nodeAffinity,omitzero"`
@@ -25,6 +29,24 @@ type PersistentVolume struct {
 	Status struct {
 		Phase corev1.PersistentVolumePhase `json:"phase,omitempty"`
 	} `json:"status,omitzero"`
+}
+
+type nodePath struct {
+	Path string `json:"path,omitempty"`
+}
+
+// IsOnNodeDisk reports whether the volume is deleted with a Node's VM.
+func (pv *PersistentVolume) IsOnNodeDisk() bool {
+	if pv.Spec.Local.Path != "" || pv.Spec.HostPath.Path != "" {
+		return true
+	}
+	// CSI drivers for local disks tie each volume to its Node, under a label of their own.
+	namesNode := func(r corev1.NodeSelectorRequirement) bool {
+		isNodeLabel := r.Key == corev1.LabelHostname || strings.HasSuffix(r.Key, "/node") || strings.HasSuffix(r.Key, "/nodename")
+		return isNodeLabel && r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1
+	}
+	required := pv.Spec.NodeAffinity.Required
+	return required != nil && len(required.NodeSelectorTerms) == 1 && slices.ContainsFunc(required.NodeSelectorTerms[0].MatchExpressions, namesNode)
 }
 
 // Claim is the namespace/name of the claim that the volume is or was bound to.
@@ -56,4 +78,28 @@ type VolumeAttachment struct {
 			Time    time.Time `json:"time,omitzero"`
 		} `json:"detachError,omitzero"`
 	} `json:"status,omitzero"`
+}
+
+// CSINode has the number of volumes that each driver can attach to a Node.
+type CSINode struct {
+	Header
+	Spec struct {
+		Drivers []struct {
+			Name        string `json:"name"`
+			Allocatable struct {
+				Count *int `json:"count,omitzero"`
+			} `json:"allocatable,omitzero"`
+		} `json:"drivers,omitempty"`
+	} `json:"spec"`
+}
+
+// VolumeLimits returns the limit of each driver that has one.
+func (n *CSINode) VolumeLimits() map[string]int {
+	limits := map[string]int{}
+	for _, driver := range n.Spec.Drivers {
+		if count := driver.Allocatable.Count; count != nil {
+			limits[driver.Name] = *count
+		}
+	}
+	return limits
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -169,7 +170,7 @@ func TestTrimmingAPodChangesNoAnswer(t *testing.T) {
 			if got := answersFor(trimmed.Core(), nodes); !equality.Semantic.DeepEqual(want, got) {
 				t.Fatalf("%s changes the answers (-before +after):\n%s\nfor %s", stage, cmp.Diff(want, got), marshal(t, pod))
 			}
-			if got := trimmed.Claims(); !slices.Equal(got, want.Claims) {
+			if got := trimmed.Claims(); !reflect.DeepEqual(got, want.Claims) {
 				t.Fatalf("after %s the claims are %v, want %v", stage, got, want.Claims)
 			}
 			samePort := func(got api.HostPort, want corev1.ContainerPort) bool {
@@ -224,14 +225,20 @@ func TestTrimmingANodeChangesNoAnswer(t *testing.T) {
 
 func TestTrimmedPodKeepsNoFieldThatMayHoldASecret(t *testing.T) {
 	t.Parallel()
-	sensitive := regexp.MustCompile(`"(env|envFrom|command|args|image|httpHeaders|path|imagePullSecrets|secretName|secretRef|` +
+	sensitive := regexp.MustCompile(`CANARY|"(command|args|image|httpHeaders|path|items|imagePullSecrets|` +
 		`volumeAttributes|options|gmsaCredentialSpec|volumeClaimTemplate|` + corev1.LastAppliedConfigAnnotation + `)":`)
 	found := 0
 	for seed := range int64(100) {
 		pod := &corev1.Pod{}
 		newFiller(seed).NilChance(0).NumElements(1, 2).Fill(pod)
+		// Of the environment, only the names of its ConfigMaps and Secrets may stay.
+		for i := range pod.Spec.Containers[0].Env {
+			variable := &pod.Spec.Containers[0].Env[i]
+			variable.Name, variable.Value, variable.ValueFrom.SecretKeyRef.Key = "CANARY", "CANARY", "CANARY"
+		}
 		found += len(sensitive.FindAll(marshal(t, pod), -1))
-		if kept := sensitive.FindAllString(string(api.MustMarshal(decodeAll(t, api.Pods, []*corev1.Pod{pod})[0])), -1); kept != nil {
+		trimmed := string(api.MustMarshal(decodeAll(t, api.Pods, []*corev1.Pod{pod})[0]))
+		if kept := sensitive.FindAllString(strings.ReplaceAll(trimmed, `"hostPath":{"path"`, ""), -1); kept != nil {
 			t.Fatalf("seed %d keeps %v", seed, kept)
 		}
 	}
@@ -246,16 +253,16 @@ func TestDecodeVolume(t *testing.T) {
 		volume string
 		want   []api.PodVolume
 	}{
-		"unused types written as null": {`{"name": "v", "nfs": null, "hostPath": {"path": "/"}, "secret": null}`, []api.PodVolume{{Name: "v", Type: "hostPath"}}},
+		"unused types written as null": {`{"name": "v", "nfs": null, "hostPath": {"path": "/"}, "secret": null}`, []api.PodVolume{{Name: "v", Type: "hostPath", VolumeSource: api.VolumeSource{Path: "/"}}}},
 		"a type from a future version": {`{"name": "v", "hologram": {"size": 1}}`, []api.PodVolume{{Name: "v", Type: "hologram"}}},
-		"a claim in an older snapshot": {`{"persistentVolumeClaim": {"claimName": "c"}}`, []api.PodVolume{{Type: api.ClaimVolume, ClaimName: "c"}}},
+		"a claim in an older snapshot": {`{"persistentVolumeClaim": {"claimName": "c"}}`, []api.PodVolume{{Type: api.ClaimVolume, VolumeSource: api.VolumeSource{ClaimName: "c"}}}},
 		"no type":                      {`{"name": "v"}`, nil},
 	} {
 		obj, err := api.Pods.Decode([]byte(`{"metadata": {"name": "p"}, "spec": {"volumes": [`+test.volume+`]}}`), "v1")
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if got := obj.(*api.Pod).Spec.Volumes; !slices.Equal(got, test.want) {
+		if got := obj.(*api.Pod).Spec.Volumes; !reflect.DeepEqual(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
 	}

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"maps"
 	"slices"
 	"strings"
 )
@@ -119,6 +118,19 @@ type ClusterAddon struct {
 	Status Conditioned `json:"status,omitzero"`
 }
 
+// AddonNameLabel names the add-on of an AddonRelease or a ClusterAddon.
+const AddonNameLabel = "addon.kubernetes.vmware.com/addon-name"
+
+// AddonRelease is one version of an add-on that VKS can install.
+type AddonRelease struct {
+	Header
+	Spec struct {
+		Version string `json:"version,omitempty"`
+		// KubernetesVersions is a semver range. An empty one allows every version.
+		KubernetesVersions string `json:"kubernetesVersionConstraints,omitempty"`
+	} `json:"spec,omitzero"`
+}
+
 func (a *ClusterAddon) trim() {
 	a.Status.Conditions = keep(a.Status.Conditions, func(c Condition) bool { return ofType("Ready", "Reconciled")(c) && c.Status != True })
 }
@@ -136,10 +148,19 @@ type VMClass struct {
 	Header
 	Spec struct {
 		Hardware struct {
-			CPUs   int64     `json:"cpus,omitzero"`
-			Memory *Quantity `json:"memory,omitzero"`
+			CPUs    int64     `json:"cpus,omitzero"`
+			Memory  *Quantity `json:"memory,omitzero"`
+			Devices struct {
+				VGPU        []struct{} `json:"vgpuDevices,omitempty"`
+				Passthrough []struct{} `json:"dynamicDirectPathIODevices,omitempty"`
+			} `json:"devices,omitzero"`
 		} `json:"hardware,omitzero"`
 	} `json:"spec,omitzero"`
+}
+
+// Devices counts the GPUs and other PCI devices that the class gives each VM.
+func (c *VMClass) Devices() int {
+	return len(c.Spec.Hardware.Devices.VGPU) + len(c.Spec.Hardware.Devices.Passthrough)
 }
 
 // VMClassBinding grants a cluster-scoped VirtualMachineClass to a namespace.
@@ -167,20 +188,3 @@ type StorageQuota struct {
 
 // StorageQuotaSuffix ends the ResourceQuota key that assigns a storage class.
 const StorageQuotaSuffix = ".storageclass.storage.k8s.io/requests.storage"
-
-// ResourceQuota keeps the storage classes' entries of a ResourceQuota.
-type ResourceQuota struct {
-	Header
-	Spec struct {
-		Hard map[string]Quantity `json:"hard,omitempty"`
-	} `json:"spec"`
-	Status struct {
-		Used map[string]Quantity `json:"used,omitempty"`
-	} `json:"status,omitzero"`
-}
-
-func (q *ResourceQuota) trim() {
-	other := func(key string, _ Quantity) bool { return !strings.HasSuffix(key, StorageQuotaSuffix) }
-	maps.DeleteFunc(q.Spec.Hard, other)
-	maps.DeleteFunc(q.Status.Used, other)
-}

@@ -15,6 +15,7 @@ type Workload struct {
 		Selector *metav1.LabelSelector     `json:"selector,omitzero"`
 		Strategy appsv1.DeploymentStrategy `json:"strategy,omitzero"`
 		Template PodTemplate               `json:"template"`
+		StatefulSetSpec
 	} `json:"spec"`
 	Status struct {
 		Conditioned
@@ -22,10 +23,11 @@ type Workload struct {
 		Replicas           int32 `json:"replicas,omitzero"`
 		UpdatedReplicas    int32 `json:"updatedReplicas,omitzero"`
 		AvailableReplicas  int32 `json:"availableReplicas,omitzero"`
+		StatefulSetStatus
 	} `json:"status,omitzero"`
 }
 
-// PodTemplate is what decides where a controller's pods can run.
+// PodTemplate is what a controller creates pods from.
 type PodTemplate struct {
 	Metadata struct {
 		Labels map[string]string `json:"labels,omitempty"`
@@ -34,13 +36,11 @@ type PodTemplate struct {
 }
 
 func (c *Workload) trim() {
-	// A cluster keeps ten old ReplicaSets for each Deployment, so a template keeps only the fields for placement.
-	s := c.Spec.Template.Spec
-	s.trim()
-	c.Spec.Template.Spec = PodSpec{
-		NodeName: s.NodeName, HostNetwork: s.HostNetwork, NodeSelector: s.NodeSelector, Tolerations: s.Tolerations,
-		PriorityClass: s.PriorityClass, Affinity: Affinity{Node: s.Affinity.Node}, Containers: onlyPorts(s.Containers),
-		InitContainers: onlyPorts(s.InitContainers),
+	template := &c.Spec.Template.Spec
+	template.trim()
+	// A cluster keeps ten old ReplicaSets for each Deployment, and those create no pods.
+	if c.Replicas() == 0 {
+		*template = template.placement()
 	}
 	c.Status.Conditions = slices.DeleteFunc(c.Status.Conditions, func(c Condition) bool {
 		return (c.Status == True) != (c.Type == string(appsv1.ReplicaSetReplicaFailure))
@@ -65,6 +65,15 @@ func (c *Workload) RolledOut() bool {
 	s := c.Status
 	return s.ObservedGeneration >= c.Generation && s.UpdatedReplicas >= c.Replicas() &&
 		s.Replicas == s.UpdatedReplicas && s.AvailableReplicas >= s.UpdatedReplicas
+}
+
+// placement returns the fields that tie a pod to some nodes.
+func (s *PodSpec) placement() PodSpec {
+	return PodSpec{
+		NodeName: s.NodeName, HostNetwork: s.HostNetwork, NodeSelector: s.NodeSelector, Tolerations: s.Tolerations,
+		PriorityClass: s.PriorityClass, Affinity: Affinity{Node: s.Affinity.Node}, Containers: onlyPorts(s.Containers),
+		InitContainers: onlyPorts(s.InitContainers),
+	}
 }
 
 func onlyPorts(containers []Container) []Container {

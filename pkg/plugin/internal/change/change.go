@@ -33,6 +33,9 @@ type Change struct {
 	// Started is true if the Cluster already has the new version, and some Machines do not.
 	Started bool
 
+	// MachinePools names the pools of that kind. Their rollout is not modelled.
+	MachinePools []string
+
 	// Diff is how a manifest differs from the cluster. It is empty for an upgrade.
 	Diff
 
@@ -54,12 +57,14 @@ type Pool struct {
 	// Desired is the number of Machines that the pool will have.
 	Desired int
 
-	// Replace are deleted in exchange for new Machines. Remove are deleted because the pool keeps none. Keep are the rest.
+	// Replace are deleted in exchange for new Machines. Remove are deleted because the pool shrinks. Keep are the rest.
 	Replace, Remove, Keep inventory.MachineList
 	// Add is by how many Machines the pool grows.
 	Add int
-	// ScaleDown is how many of Keep are deleted too. Cluster API chooses which.
+	// ScaleDown is how many of Keep are deleted too, where it is not known which.
 	ScaleDown int
+	// Ordered is true if Replace and Remove are in the order in which Cluster API deletes them.
+	Ordered bool
 	// NewTemplate is true if the change itself makes the pool's Machines out of date.
 	NewTemplate bool
 	// Removed is true if the pool is taken out of the cluster.
@@ -161,6 +166,7 @@ func (p *Pool) CanAutoscale() bool {
 func newChange(spec inventory.ClusterSpec, pools []*Pool, keepsVersion bool) *Change {
 	concurrency, _ := strconv.Atoi(spec.Cluster.Annotations[clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation])
 	c := &Change{Pools: pools, Concurrency: max(concurrency, 1), KeepsVersion: keepsVersion, deletions: map[*inventory.Machine]deletion{}}
+	c.MachinePools = spec.Cluster.MachinePools
 	for _, p := range pools {
 		p.Template.NewRelease = !keepsVersion
 		for _, m := range slices.Concat(p.Replace, p.Remove) {
@@ -187,7 +193,9 @@ func newPool(current *inventory.Pool, spec inventory.PoolSpec, desired int, outd
 		Template: templateOf(spec),
 	}
 	emptied := desired == 0 && current.Desired > 0
-	for _, m := range current.Machines {
+	machines, ordered := deletionOrder(current)
+	p.Ordered = ordered
+	for _, m := range machines {
 		switch {
 		case emptied, desired == 0 && outdated(m):
 			p.Remove = append(p.Remove, m)
@@ -199,6 +207,11 @@ func newPool(current *inventory.Pool, spec inventory.PoolSpec, desired int, outd
 	}
 	if desired < current.Desired {
 		p.ScaleDown = max(len(p.Keep)-desired, 0)
+	}
+	if ordered {
+		p.Remove = append(p.Remove, p.Keep[:p.ScaleDown]...)
+		p.Keep = p.Keep[p.ScaleDown:]
+		p.ScaleDown = 0
 	}
 	return p
 }

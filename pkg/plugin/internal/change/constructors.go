@@ -3,6 +3,8 @@ package change
 import (
 	"slices"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 )
@@ -29,13 +31,37 @@ func InProgress(spec inventory.ClusterSpec, current []*inventory.Pool) *Change {
 
 func versionChange(spec inventory.ClusterSpec, current []*inventory.Pool, outdated func(*inventory.Machine) bool) *Change {
 	var pools []*Pool
+	deferred := deferredPools(spec)
 	for _, pool := range current {
+		// The annotation does nothing to a pool that has begun its rollout.
+		if deferred[pool.Name] && !pool.ControlPlane && !slices.ContainsFunc(pool.Machines, isOutOfDate) {
+			pools = append(pools, newPool(pool, pool.PoolSpec, pool.Desired, (*inventory.Machine).Deleting))
+			continue
+		}
 		p := newPool(pool, pool.PoolSpec, pool.Desired, outdated)
 		p.NewTemplate = true
 		pools = append(pools, p)
 	}
 	const keepsVersion = false
 	return newChange(spec, pools, keepsVersion)
+}
+
+func isOutOfDate(m *inventory.Machine) bool { return m.OutOfDate() || m.Deleting() }
+
+// deferredPools names the pools of workers that an annotation keeps on their version.
+func deferredPools(spec inventory.ClusterSpec) map[string]bool {
+	deferred := map[string]bool{}
+	held := false
+	for _, pool := range spec.Pools {
+		if pool.ControlPlane {
+			continue
+		}
+		_, holds := pool.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
+		_, defers := pool.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
+		held = held || holds
+		deferred[pool.Name] = held || defers
+	}
+	return deferred
 }
 
 // Proposed is what applying a manifest does, on top of any rollout that is in progress.

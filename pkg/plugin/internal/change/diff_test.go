@@ -149,7 +149,7 @@ func TestProposed(t *testing.T) {
 		{"an unknown field of a pool", inPool("future: 1"), "future", onlyPool},
 
 		{"more replicas", []string{replicas, "replicas: 5"}, "replicas", "np: add 2"},
-		{"fewer replicas", []string{replicas, "replicas: 2"}, "replicas", "np: scale down 1"},
+		{"fewer replicas", []string{replicas, "replicas: 2"}, "replicas", "np: remove 1"},
 		{"no replicas", []string{replicas, "replicas: 0"}, "replicas", "np: remove 3"},
 		{"a renamed pool", []string{"name: np", "name: big"}, "added, removed", "big: add 3; np: remove 3"},
 

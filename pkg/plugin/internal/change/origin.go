@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 )
 
-// Origin is where a new Node's label or taint comes from, or why the Node does not get it.
+// Origin is where a new Node's label, taint or extended resource comes from, or why the Node does not get it.
 type Origin int
 
 // The origins.
@@ -21,11 +22,17 @@ const (
 	// FromNodeName and FromRelease labels get another value than on the example.
 	FromNodeName
 	FromRelease
+	// FromPlacement is a zone that vSphere chooses, because the pool has no failureDomain.
+	FromPlacement
 	// FromUnknown may or may not be set again.
 	FromUnknown
 	// SetByHand and RemovedFromSpec are on the example, and not on the new Node.
 	SetByHand
 	RemovedFromSpec
+	// RemovedAfterStart is a taint that the pool declares, and that something has taken off each of its Nodes.
+	RemovedAfterStart
+	// NotInVMClass is a device that the new VM class lacks.
+	NotInVMClass
 )
 
 func (o Origin) applies(withUnknown bool) bool {
@@ -50,8 +57,10 @@ const ControlPlaneRole = "node-role.kubernetes.io/control-plane"
 const poolLabel = "vks.vmware.com/nodepool"
 
 var (
-	releaseLabels = []string{api.ReleaseLabel, "run.tanzu.vmware.com/kubernetesDistributionVersion"}
-	zoneLabels    = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone, "topology.csi.vmware.com/k8s-zone"}
+	// ReleaseLabels are the Node labels whose values name the release.
+	ReleaseLabels = []string{api.ReleaseLabel, "run.tanzu.vmware.com/kubernetesDistributionVersion"}
+	// ZoneLabels are those whose values name the zone.
+	ZoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone, "topology.csi.vmware.com/k8s-zone"}
 	// platformPrefixes start the labels and taints that Kubernetes or VKS gives a new Node.
 	platformPrefixes = []string{
 		"kubernetes.io/", "beta.kubernetes.io/", "node.kubernetes.io/", "topology.kubernetes.io/", "failure-domain.beta.kubernetes.io/",
@@ -80,12 +89,12 @@ func IsTemporary(t corev1.Taint) bool {
 
 func (t NodeTemplate) labels(name string, example Example) map[string]Label {
 	all := map[string]Label{corev1.LabelHostname: {name, FromNodeName}}
-	managers, _ := example.Node.Managers()
+	managers := example.Node.Managers().Labels
 	for key, value := range example.Node.Labels {
 		switch {
 		case key == corev1.LabelHostname, value == example.Node.Name:
 			all[key] = Label{name, FromNodeName}
-		case slices.Contains(releaseLabels, key) && t.NewRelease:
+		case slices.Contains(ReleaseLabels, key) && t.NewRelease:
 			all[key] = Label{"the new release", FromRelease}
 		case key == poolLabel && t.Pool != example.template.Pool:
 			all[key] = Label{t.Pool, FromSpec}
@@ -100,7 +109,7 @@ func (t NodeTemplate) labels(name string, example Example) map[string]Label {
 			all[key] = Label{value, FromSpec}
 		}
 	}
-	for _, key := range zoneLabels {
+	for _, key := range ZoneLabels {
 		if t.Zone != "" && (key == corev1.LabelTopologyZone || example.Node.HasLabel(key)) {
 			all[key] = Label{t.Zone, FromSpec}
 		}
@@ -118,7 +127,7 @@ func (e Example) labelOrigin(key string, managers []string) Origin {
 		return RemovedFromSpec
 	case len(managers) > 0 && len(others) == 0:
 		return SetByHand
-	case hasAnyPrefix(key, platformPrefixes), slices.Contains(releaseLabels, key), slices.Contains(managers, "kubelet"):
+	case hasAnyPrefix(key, platformPrefixes), slices.Contains(ReleaseLabels, key), slices.Contains(managers, "kubelet"):
 		return FromPlatform
 	case byController && !e.partial[key]:
 		return FromPlatform
@@ -128,11 +137,12 @@ func (e Example) labelOrigin(key string, managers []string) Origin {
 
 func (t NodeTemplate) taints(example Example) []Taint {
 	present := slices.DeleteFunc(slices.Clone(example.Node.Spec.Taints), IsTemporary)
+	managers := example.Node.Managers().Taints
 	var all []Taint
 	for _, taint := range t.Taints {
 		// As with labels, the control plane may not get them.
 		if !t.ControlPlane || hasTaint(present, taint) {
-			all = append(all, Taint{taint, FromSpec})
+			all = append(all, Taint{taint, t.declaredTaintOrigin(taint, example, managers)})
 		}
 	}
 
@@ -150,7 +160,6 @@ func (t NodeTemplate) taints(example Example) []Taint {
 	}
 
 	// Whoever last wrote the list of taints owns all of it, which tells the origin of one taint at most.
-	_, managers := example.Node.Managers()
 	origin := FromUnknown
 	if slices.Contains(managers, "kubelet") {
 		origin = FromPlatform
@@ -161,6 +170,27 @@ func (t NodeTemplate) taints(example Example) []Taint {
 		all = append(all, Taint{taint, origin})
 	}
 	return all
+}
+
+// declaredTaintOrigin tells a taint that stays from one that only keeps pods away until an agent on the Node is ready.
+func (t NodeTemplate) declaredTaintOrigin(taint corev1.Taint, example Example, managers []string) Origin {
+	propagation := t.Propagation[taint.Key]
+	wasDeclared := hasTaint(example.template.Taints, taint)
+	switch {
+	case propagation == clusterv1.MachineTaintPropagationAlways:
+		return FromSpec
+	case hasAnyPrefix(taint.Key, temporaryTaintPrefixes):
+		return RemovedAfterStart
+	case hasTaint(example.poolTaints, taint):
+		return FromSpec
+	case wasDeclared && slices.ContainsFunc(managers, isKubectl):
+		return FromUnknown
+	case wasDeclared:
+		return RemovedAfterStart
+	case propagation == clusterv1.MachineTaintPropagationOnInitialization:
+		return FromUnknown
+	}
+	return FromSpec
 }
 
 func hasTaint(taints []corev1.Taint, t corev1.Taint) bool {

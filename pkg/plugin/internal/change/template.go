@@ -1,9 +1,12 @@
 package change
 
 import (
+	"maps"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -17,6 +20,8 @@ type NodeTemplate struct {
 	// Labels and Taints are those that the spec declares.
 	Labels map[string]string
 	Taints []corev1.Taint
+	// Propagation has that of the taints which Cluster API sets, by their keys.
+	Propagation map[string]clusterv1.MachineTaintPropagation
 	// Zone is empty if the pool has no failureDomain.
 	Zone    string
 	VMClass string
@@ -27,7 +32,7 @@ type NodeTemplate struct {
 func templateOf(spec inventory.PoolSpec) NodeTemplate {
 	t := NodeTemplate{
 		Pool: spec.Name, ControlPlane: spec.ControlPlane,
-		Labels: spec.NodeLabels, Taints: spec.NodeTaints, Zone: spec.Zone, VMClass: spec.VMClass,
+		Labels: spec.NodeLabels, Taints: spec.NodeTaints, Propagation: spec.TaintPropagation, Zone: spec.Zone, VMClass: spec.VMClass,
 	}
 	if len(spec.SyncedLabels) > 0 {
 		t.Labels = labels.Merge(spec.SyncedLabels, spec.NodeLabels)
@@ -43,12 +48,20 @@ type Example struct {
 	template NodeTemplate
 	// partial are the labels that only some Nodes of that pool have.
 	partial map[string]bool
+	// poolTaints are those that any Node of that pool has.
+	poolTaints []corev1.Taint
 }
 
 // Examples returns an Example for each of the pool's existing Nodes.
 func (p *Pool) Examples(nodes []*api.Node) []Example {
 	counts := map[string]int{}
+	var taints []corev1.Taint
 	for _, n := range nodes {
+		for _, taint := range n.Spec.Taints {
+			if !hasTaint(taints, taint) {
+				taints = append(taints, taint)
+			}
+		}
 		for key := range n.Labels {
 			counts[key]++
 		}
@@ -61,7 +74,7 @@ func (p *Pool) Examples(nodes []*api.Node) []Example {
 	template := templateOf(p.Current.PoolSpec)
 	examples := make([]Example, len(nodes))
 	for i, n := range nodes {
-		examples[i] = Example{Node: n, template: template, partial: partial}
+		examples[i] = Example{Node: n, template: template, partial: partial, poolTaints: taints}
 	}
 	return examples
 }
@@ -72,8 +85,11 @@ type Node struct {
 	// Labels and Taints include those of the example that it will not, or may not, get.
 	Labels map[string]Label
 	Taints []Taint
-	// Allocatable is nil if nothing tells.
+	// Allocatable is nil if nothing tells. It includes the Extended resources that the Node will not, or may not, get.
 	Allocatable corev1.ResourceList
+	Extended    map[corev1.ResourceName]Origin
+	// AnyZone is true if nothing decides in which zone the Node is created. Its Labels have the example's.
+	AnyZone bool
 	// SizeUnknown is true if the Node's VM class is another than the example's, and states no hardware.
 	SizeUnknown bool
 }
@@ -85,6 +101,9 @@ func (t NodeTemplate) NewNode(name string, example Example, vmClasses map[string
 	}
 	n := Node{Name: name, Labels: t.labels(name, example), Taints: t.taints(example)}
 	n.Allocatable, n.SizeUnknown = t.allocatable(example, vmClasses)
+	n.Extended = t.extendedResources(example, n.Allocatable, vmClasses)
+	// The control plane keeps its Machines spread over the zones that it has.
+	n.AnyZone = t.Zone == "" && !t.ControlPlane && example.Node.HasLabel(corev1.LabelTopologyZone)
 	return n
 }
 
@@ -108,6 +127,28 @@ func (n Node) TaintList(withUnknown bool) []corev1.Taint {
 		}
 	}
 	return taints
+}
+
+// ResourceList returns what the Node can allocate, with or without the extended resources of unknown origin.
+func (n Node) ResourceList(withUnknown bool) corev1.ResourceList {
+	list := maps.Clone(n.Allocatable)
+	for name, origin := range n.Extended {
+		if !origin.applies(withUnknown) {
+			delete(list, name)
+		}
+	}
+	return list
+}
+
+// InZone returns the Node as it is if it is created in a zone.
+func (n Node) InZone(zone string) Node {
+	n.Labels = maps.Clone(n.Labels)
+	for _, key := range ZoneLabels {
+		if _, has := n.Labels[key]; has {
+			n.Labels[key] = Label{zone, FromPlacement}
+		}
+	}
+	return n
 }
 
 // ResizesNode reports whether the template has another VM class than the example.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
@@ -82,6 +83,11 @@ func (o *Options) Running() Set {
 // AsksAdmission reports whether a check needs the answer to a dry run.
 func (o *Options) AsksAdmission() bool {
 	return slices.ContainsFunc(o.Running(), func(c *Check) bool { return c.OnlyWith == ServerCheckFlag })
+}
+
+// AsksWorkloads reports whether a check reads the answers to dry runs in the workload clusters, and those are to be sent.
+func (o *Options) AsksWorkloads() bool {
+	return o.ServerCheck && slices.Contains(o.Running().Needs().Definitions(), inventory.WorkloadAnswers.Definition)
 }
 
 // Validate refuses ids that name no check, or one that would not run.

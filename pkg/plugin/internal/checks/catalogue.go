@@ -20,6 +20,8 @@ import (
 func Builtin() check.Set {
 	return check.Set{
 		lifecycle.AddonHealth,
+		target.AddonRelease,
+		lifecycle.AddonRollout,
 		target.Admission,
 		nodes.AdmissionWebhook,
 		controlplane.CertificateExpiry,

@@ -37,6 +37,8 @@ type Request struct {
 	Checks     []string
 	NoWorkload bool
 	Workload   connect.WorkloadOptions
+	// DryRuns keeps the connections to the workload clusters, for --server-check.
+	DryRuns bool
 	// OnlyWhereStuck skips the workload clusters that have no draining or stuck Machine.
 	OnlyWhereStuck bool
 	// StallAfter is zero for the default.

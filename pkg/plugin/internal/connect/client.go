@@ -118,6 +118,13 @@ func (c *Client) Get(ctx context.Context, kind *api.Kind, apiVersion, namespace,
 	return c.do(ctx, c.rest.Get().AbsPath(kind.Path(apiVersion, namespace, name)))
 }
 
+// DryRunCreate sends an object through admission without storing it. It does not repeat the request, because
+// the server asks for that whenever a PodDisruptionBudget refuses an eviction.
+func (c *Client) DryRunCreate(ctx context.Context, path string, body []byte) ([]byte, error) {
+	req := c.rest.Post().AbsPath(path).SetHeader("Content-Type", "application/json").Body(body)
+	return c.do(ctx, req.Param("dryRun", metav1.DryRunAll).Param("fieldManager", FieldManager).MaxRetries(0))
+}
+
 // Write is one change to one object.
 type Write struct {
 	// Method is POST, PATCH or DELETE.

@@ -10,7 +10,7 @@ import (
 )
 
 // Needs are the inputs of Rules.
-var Needs = input.Needs{inventory.Cluster, inventory.DrainRules, inventory.Namespaces}
+var Needs = input.Needs{inventory.Cluster, inventory.DrainRules, inventory.Namespaces, inventory.KnownDaemonSets}
 
 // Rules is a cluster's eviction.Drain. It records the gaps that a decision depends on.
 type Rules struct {
@@ -29,6 +29,7 @@ func NewRules(v *input.View, rules ...*api.DrainRule) Rules {
 // New returns the drain of a cluster under some rules. It does not record the gaps in the Namespaces, which few decisions need.
 func New(v *input.View, rules inventory.DrainRuleSet) *eviction.Drain {
 	d := &eviction.Drain{Rules: rules, RulesUnsupported: v.Absent(inventory.DrainRules), ClusterName: v.Cluster().Name}
+	d.DaemonSets = input.Optional(v, inventory.KnownDaemonSets)
 	if len(rules.All) > 0 {
 		d.ClusterLabels = input.Partial(v, inventory.Cluster).Labels
 		d.NamespaceLabels = input.Optional(v, inventory.Namespaces)

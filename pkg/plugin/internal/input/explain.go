@@ -151,7 +151,9 @@ func (e explainer) unreached() (message, remedy, command string) {
 		return cmp.Or(e.Detail, "The snapshot holds nothing from inside the cluster."),
 			"Log in to the cluster, or name its context with --workload-context, and read it again." + withoutWorkload, e.LoginCommand
 	}
-	e.Gap = &Gap{Kinds: WorkloadKinds(), Cluster: e.Cluster, InWorkload: true, Detail: e.Detail}
+	// kubectl refuses the whole command if one kind is not served.
+	alwaysServed := slices.DeleteFunc(WorkloadKinds(), func(kind *api.Kind) bool { return kind.SinceMinor > 0 })
+	e.Gap = &Gap{Kinds: alwaysServed, Cluster: e.Cluster, InWorkload: true, Detail: e.Detail}
 	return cmp.Or(e.Detail, "The files hold nothing from inside the cluster."),
 		"Save what this prints in workload/NAMESPACE/CLUSTER/ of a directory for -f." + withoutWorkload, e.dumpCommand()
 }

@@ -33,8 +33,14 @@ const (
 type Resource struct {
 	Kind     *api.Kind
 	Location Location
-	// Namespace finds the namespace of a Resource at ClassNamespace.
+	// Namespace, if set, finds the one namespace in which to list. A Resource at ClassNamespace must have it.
 	Namespace func(*View) string
+}
+
+// In returns the resource in one namespace.
+func (r Resource) In(namespace string) Resource {
+	r.Namespace = func(*View) string { return namespace }
+	return r
 }
 
 func (r Resource) same(other Resource) bool {
@@ -51,12 +57,17 @@ const (
 	ClusterScopedRole Role = "cluster-scoped"
 	SupervisorRole    Role = "supervisor"
 	WorkloadRole      Role = "workload"
+	// SecretNamesRole is apart from WorkloadRole, because whoever may list Secrets may also read them.
+	SecretNamesRole Role = "secret-names"
 )
 
 // Roles returns the roles that must allow listing the resource.
 func (r Resource) Roles() []Role {
 	switch r.Location {
 	case WorkloadCluster:
+		if r.Kind == api.Secrets {
+			return []Role{SecretNamesRole}
+		}
 		return []Role{WorkloadRole}
 	case AllNamespaces, ServicesNamespace:
 		return []Role{SupervisorRole}
@@ -91,6 +102,8 @@ type Definition struct {
 	From Needs
 	// When, if set, decides from those inputs whether a cluster needs the Resources. They are listed only if it does.
 	When func(*View) bool
+	// Narrow, if set beside When, returns the parts of the Resources that the cluster needs.
+	Narrow func(*View) []Resource
 	// Ignores, if set, selects the gaps that do not make this input incomplete.
 	Ignores func(*Gap) bool
 	// Shared inputs are the same for every cluster.
@@ -177,7 +190,7 @@ func WorkloadKinds() []*api.Kind {
 	var kinds []*api.Kind
 	for _, d := range defined {
 		for _, r := range d.Resources {
-			if r.Location == WorkloadCluster && r.Kind != api.DeprecatedAPIs && !slices.Contains(kinds, r.Kind) {
+			if r.Location == WorkloadCluster && r.Kind != api.DeprecatedAPIs && !r.Kind.NamesOnly && !slices.Contains(kinds, r.Kind) {
 				kinds = append(kinds, r.Kind)
 			}
 		}

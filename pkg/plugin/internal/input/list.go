@@ -110,7 +110,7 @@ func (v *View) ScopeOf(resource Resource) (namespace, cluster string) {
 		return v.Cluster().Namespace, v.Cluster().Name
 	case resource.Location == ClusterNamespace:
 		return v.Cluster().Namespace, ""
-	case resource.Location == ClassNamespace:
+	case resource.Namespace != nil:
 		return resource.Namespace(v), ""
 	}
 	return resource.Location.Namespace(), ""

@@ -267,4 +267,8 @@
 - name: workload-impact
   fields:
     clusterLeaves: {Cluster: 3, TanzuKubernetesCluster: 3}
-    podVolumesAndProbes: {Pod: 3}
+    deletionOrder: {Machine: 3, MachineDeployment: 3}
+    devices: {Node: 3, VirtualMachineClass: 3}
+    podTemplates: {ReplicaSet: 3, StatefulSet: 3}
+    podVolumesAndProbes: {PersistentVolume: 2, Pod: 3}
+    serviceSelectors: {Service: 2}

@@ -103,3 +103,11 @@ var ClusterAddons = input.Define(input.Definition{
 		}
 		return addons
 	})
+
+var addonReleaseResource = input.Resource{Kind: api.AddonReleases, Location: input.PublicClasses}
+
+// AddonReleases are those that VKS publishes. They are read only for a cluster that has ClusterAddons.
+var AddonReleases = input.Objects[*api.AddonRelease](input.Definition{
+	Name: "AddonReleases", Resources: []input.Resource{addonReleaseResource}, From: input.Needs{ClusterAddons},
+	When: func(v *input.View) bool { return len(input.Partial(v, ClusterAddons)) > 0 },
+})

@@ -1,6 +1,10 @@
 package inventory
 
 import (
+	"maps"
+	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/input"
 )
 
@@ -19,3 +23,48 @@ type Admission struct {
 
 // AdmissionAnswer is the answer to --server-check. It is nil unless a dry run was sent.
 var AdmissionAnswer = input.Given[*Admission]("the answer to the dry run")
+
+// DryRuns are a workload cluster's answers to --server-check.
+type DryRuns struct {
+	// Creations are by the ReplicaSet, StatefulSet or Job whose template was sent, as api.Pod.ControllerRef names it.
+	Creations map[api.Ref]DryRun
+	// Evictions are by the PodDisruptionBudget of which one pod was tried.
+	Evictions map[*api.PodDisruptionBudget]DryRun
+}
+
+// DryRun is the answer to one request.
+type DryRun struct {
+	Outcome Outcome
+	// Message is the server's, masked, unless the request was admitted.
+	Message string
+	// Pod is as admission left it, if the server sent it back.
+	Pod *api.Pod
+	// Permitted is true if RBAC allowed at least the request for the template.
+	Permitted bool
+}
+
+// IsAnswered reports whether admission judged the request.
+func (d DryRun) IsAnswered() bool { return d.Outcome == Admitted || d.Outcome == Refused }
+
+// NonePermitted reports whether RBAC refused every request, as it does for the roles of earlier releases.
+func (d *DryRuns) NonePermitted() bool {
+	all := slices.AppendSeq(slices.Collect(maps.Values(d.Creations)), maps.Values(d.Evictions))
+	return len(all) > 0 && !slices.ContainsFunc(all, func(run DryRun) bool { return run.Outcome != NotPermitted || run.Permitted })
+}
+
+// Outcome is how a dry run ended.
+type Outcome int
+
+// The outcomes.
+const (
+	NotAsked Outcome = iota
+	Admitted
+	Refused
+	// NotPermitted is a refusal by RBAC. It is about the user, and says nothing about the pod.
+	NotPermitted
+	// NoAnswer is any other failure, such as a timeout.
+	NoAnswer
+)
+
+// WorkloadAnswers is nil unless dry runs were sent to the workload cluster.
+var WorkloadAnswers = input.Given[*DryRuns]("the answers to the dry runs")

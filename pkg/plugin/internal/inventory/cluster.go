@@ -34,6 +34,8 @@ type ClusterObject struct {
 	PodCIDRs []string
 	// PodSecurity is nil unless the cluster sets its own standard.
 	PodSecurity *api.PodSecurityStandard
+	// MachinePools names the pools of that kind in its topology.
+	MachinePools []string
 }
 
 var clusterResource = input.Resource{Kind: api.Clusters}
@@ -62,6 +64,9 @@ func NewCluster(obj *api.Cluster) ClusterObject {
 		c.Class.Namespace = cmp.Or(t.ClassRef.Namespace, t.ClassNamespace, obj.Namespace)
 		c.Class.Name = cmp.Or(t.ClassRef.Name, t.Class)
 		c.PodSecurity = t.Variables.PodSecurityStandard()
+		for _, pool := range t.Workers.MachinePools {
+			c.MachinePools = append(c.MachinePools, pool.Name)
+		}
 	}
 	return c
 }

@@ -55,7 +55,7 @@ type Machine struct {
 	Version            release.Version
 	ControlPlane       bool
 	Node, ProviderID   string
-	Phase              string
+	Phase, Zone        string
 	CertificatesExpiry time.Time
 	// Conditions holds only those that report a problem or a change, or that give the time of one.
 	Conditions api.Conditions
@@ -78,6 +78,7 @@ func newMachine(obj *api.Machine) *Machine {
 		Version:            release.VersionOf(obj.Spec.Version),
 		ControlPlane:       obj.HasLabel(clusterv1.MachineControlPlaneLabel),
 		Node:               obj.Status.NodeRef.Name,
+		Zone:               obj.Spec.FailureDomain,
 		ProviderID:         obj.Spec.ProviderID,
 		Phase:              obj.Status.Phase,
 		CertificatesExpiry: obj.Status.CertificatesExpiry,

@@ -24,6 +24,8 @@ type Pool struct {
 	// SpecPaused is a MachineDeployment's spec.paused.
 	SpecPaused bool
 
+	// DeletionOrder is the policy by which its Machines are chosen for deletion. It is empty if that is not known.
+	DeletionOrder string
 	// ownerReplicas is the Owner's spec.replicas.
 	ownerReplicas *int32
 }
@@ -43,11 +45,15 @@ var Pools = input.Define(input.Definition{
 	if cp := readControlPlane(v, controlPlaneResource); cp != nil {
 		controlPlane.Owner, controlPlane.Status, controlPlane.ownerReplicas = cp.Head(), cp.Status, cp.Spec.Replicas
 		controlPlane.Strategy = cmp.Or(controlPlane.Strategy, cp.Spec.Strategy())
+		controlPlane.DeletionOrder = string(clusterv1.OldestMachineSetDeletionOrder)
 	}
 	workers := workerPools(v.Cluster().Name, specs, input.List[*api.MachineDeployment](v, machineDeploymentResource))
 	pools := append([]*Pool{controlPlane}, workers...)
 	for _, p := range pools {
 		p.count(v)
+		if !v.HasFields(input.DeletionOrder, machineDeploymentResource) {
+			p.DeletionOrder = ""
+		}
 	}
 	return assign(pools, input.Partial(v, Machines))
 })
@@ -103,6 +109,7 @@ func poolLabel(m *api.Meta) string {
 func (p *Pool) setDeployment(d *api.MachineDeployment) {
 	p.Owner, p.Status, p.ownerReplicas = d.Head(), d.Status, d.Spec.Replicas
 	p.SpecPaused, p.Strategy = d.Spec.Paused, cmp.Or(p.Strategy, d.Spec.Strategy())
+	p.DeletionOrder = d.DeletionOrder()
 }
 
 // count works out Desired. The owner's word counts, as that is what Machines are made by.

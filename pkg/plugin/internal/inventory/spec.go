@@ -68,6 +68,8 @@ type PoolSpec struct {
 	// NodeLabels and NodeTaints are those that each new node starts with.
 	NodeLabels map[string]string
 	NodeTaints []corev1.Taint
+	// TaintPropagation has that of the taints which Cluster API sets, by their keys.
+	TaintPropagation map[string]clusterv1.MachineTaintPropagation
 	// SyncedLabels are given to a node by Cluster API, once it has joined.
 	SyncedLabels map[string]string
 	Kubernetes   api.KubernetesVariable
@@ -209,7 +211,7 @@ func topologyPool(t api.PoolTopology, defaults api.Variables, controlPlane bool)
 	vs := defaults.Overridden(t.Variables.Overrides)
 	p := PoolSpec{
 		Name: t.Name, ControlPlane: controlPlane, Replicas: t.Replicas, Annotations: t.Metadata.Annotations, Strategy: t.Strategy(),
-		VMClass: vs.VMClass, StorageClass: vs.StorageClass, NodeLabels: map[string]string{}, NodeTaints: t.Taints,
+		VMClass: vs.VMClass, StorageClass: vs.StorageClass, NodeLabels: map[string]string{},
 		Class: t.Class, Zone: t.Zone, Digests: vs.Digests, SyncedLabels: map[string]string{}, DrainTimeout: t.DrainTimeout(),
 		Kubernetes: ptr.Deref(vs.Kubernetes, api.KubernetesVariable{}), OS: ptr.Deref(vs.OS, api.OSVariable{}),
 	}
@@ -229,6 +231,13 @@ func topologyPool(t api.PoolTopology, defaults api.Variables, controlPlane bool)
 	}
 	node := ptr.Deref(vs.Node, api.NodeVariable{})
 	maps.Copy(p.NodeLabels, node.Labels)
+	for _, taint := range t.Taints {
+		p.NodeTaints = append(p.NodeTaints, taint.Taint)
+		if p.TaintPropagation == nil {
+			p.TaintPropagation = map[string]clusterv1.MachineTaintPropagation{}
+		}
+		p.TaintPropagation[taint.Key] = taint.Propagation
+	}
 	p.NodeTaints = slices.Concat(p.NodeTaints, ptr.Deref(vs.PoolTaints, nil), node.Taints)
 	return p
 }

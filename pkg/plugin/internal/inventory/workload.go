@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,8 +20,6 @@ var (
 	Workloads            = inside[*api.Workload]("workloads", api.Deployments, api.StatefulSets, api.ReplicaSets)
 	PodDisruptionBudgets = inside[*api.PodDisruptionBudget]("PodDisruptionBudgets", api.PodDisruptionBudgets)
 	Webhooks             = inside[*api.WebhookConfiguration]("admission webhooks", api.MutatingWebhooks, api.ValidatingWebhooks)
-	Services             = inside[*api.Service]("Services", api.Services)
-	EndpointSlices       = inside[*api.EndpointSlice]("EndpointSlices", api.EndpointSlices)
 	DeprecatedAPIs       = inside[*api.DeprecatedAPI]("API server metrics", api.DeprecatedAPIs)
 )
 
@@ -40,10 +39,10 @@ func byKey[T api.Object](name string, kind *api.Kind, fields ...input.Fields) in
 var (
 	// PodSpecs is Pods, with the fields that decide their admission, placement and deletion.
 	PodSpecs = Pods.WithFields(input.PodScheduling)
-	// CompletePods is PodSpecs with the volumes, probe hosts and annotations that older snapshots lack.
+	// CompletePods is PodSpecs with the volumes, limits, references and other fields that older snapshots lack.
 	// Read it before concluding that a pod does not have one of those.
 	CompletePods = input.Objects[*api.Pod](input.Definition{
-		Name: "Pod volumes and probes", Resources: input.At(input.WorkloadCluster, api.Pods),
+		Name: "Pods", Resources: input.At(input.WorkloadCluster, api.Pods),
 		Fields: []input.Fields{input.PodVolumesAndProbes},
 	})
 
@@ -53,6 +52,14 @@ var (
 	RuntimeClasses    = byKey[*api.Header]("RuntimeClasses", api.RuntimeClasses)
 	Claims            = byKey[*api.Header]("PersistentVolumeClaims", api.Claims)
 	PersistentVolumes = byKey[*api.PersistentVolume]("PersistentVolumes", api.PersistentVolumes)
+	CSINodes          = byKey[*api.CSINode]("CSINodes", api.CSINodes)
+	DaemonSets        = byKey[*api.DaemonSet]("DaemonSets", api.DaemonSets)
+	Jobs              = byKey[*api.Job]("Jobs", api.Jobs)
+	Autoscalers       = inside[*api.Autoscaler]("HorizontalPodAutoscalers", api.Autoscalers)
+	Quotas            = inside[*api.ResourceQuota]("ResourceQuotas", api.ResourceQuotas)
+	LimitRanges       = inside[*api.LimitRange]("LimitRanges", api.LimitRanges)
+	Policies          = inside[*api.AdmissionPolicy]("admission policies", api.ValidatingPolicies, api.MutatingPolicies)
+	PolicyBindings    = inside[*api.PolicyBinding]("admission policies", api.ValidatingPolicyBindings, api.MutatingPolicyBindings)
 	VolumeAttachments = inside[*api.VolumeAttachment]("VolumeAttachments", api.VolumeAttachments)
 )
 
@@ -64,6 +71,9 @@ type WorkloadIndex map[api.Ref]*api.Workload
 // Of returns the workload that controls an object, or nil.
 func (x WorkloadIndex) Of(obj *api.Meta) *api.Workload {
 	owner := obj.Controller()
+	if owner.IsCustomResource() {
+		return nil
+	}
 	return x[api.Ref{Kind: owner.Kind, Namespace: obj.Namespace, Name: owner.Name}]
 }
 
@@ -77,6 +87,18 @@ var Controllers = input.Define(input.Definition{
 	}
 	return index
 })
+
+// TopOf returns the Deployment above a pod, else its ReplicaSet or StatefulSet, else nil.
+func (x WorkloadIndex) TopOf(pod *api.Pod) *api.Workload {
+	controller := x.Of(&pod.Meta)
+	if controller == nil {
+		return nil
+	}
+	return cmp.Or(x.Of(&controller.Meta), controller)
+}
+
+// Templates is Controllers, with the whole pod templates and the fields of a StatefulSet.
+var Templates = Controllers.WithFields(input.PodTemplates)
 
 // BudgetedPods are the pods that each PodDisruptionBudget selects.
 var BudgetedPods = input.Define(input.Definition{
@@ -136,3 +158,12 @@ func LabelsOfNamespace(v *input.View, name string) (map[string]string, bool) {
 	}
 	return all[name], all[name] != nil
 }
+
+// KnownDaemonSets is DaemonSets if all of them were read, and otherwise nil. A pod's owner reference then has to do.
+var KnownDaemonSets = input.Define(input.Definition{Name: "DaemonSets", From: input.Needs{DaemonSets}},
+	func(v *input.View) map[string]*api.DaemonSet {
+		if all, gaps := input.TryRead(v, DaemonSets); len(gaps) == 0 {
+			return all
+		}
+		return nil
+	})

@@ -16,7 +16,7 @@ import (
 )
 
 // OptIn chooses the roles that allow more than reading.
-type OptIn struct{ ServerCheck, FromSecret bool }
+type OptIn struct{ ServerCheck, FromSecret, SecretNames bool }
 
 // Role is a ClusterRole, and how to bind it.
 type Role struct {
@@ -55,10 +55,27 @@ func Roles(set check.Set, optIn OptIn) []Role {
 			Purpose: "Inside each workload cluster. With --no-workload it is not needed.",
 		},
 	}
-	if run := (check.Options{Catalogue: set, ServerCheck: optIn.ServerCheck}); run.AsksAdmission() {
+	run := check.Options{Catalogue: set, ServerCheck: optIn.ServerCheck}
+	if run.AsksAdmission() {
 		roles = append(roles, Role{
 			Name: "server-check", Namespace: vSphereNamespace, Rules: allow("patch", input.ClusterKinds),
 			Purpose: "Only for --server-check. RBAC cannot tell a dry run from a write, so its holder CAN CHANGE CLUSTERS.",
+		})
+	}
+	if run.AsksWorkloads() {
+		templates := allow("get", []*api.Kind{api.ReplicaSets, api.StatefulSets, api.Jobs})
+		roles = append(roles, Role{
+			Name: "workload-server-check", InWorkload: true,
+			Rules: append(templates, allow("create", []*api.Kind{api.Pods, {Resource: "pods/eviction"}})...),
+			Purpose: "Only for --server-check, inside each workload cluster. RBAC cannot tell a dry run from a write, " +
+				"so its holder CAN RUN AND EVICT ANY POD.",
+		})
+	}
+	if optIn.SecretNames {
+		roles = append(roles, Role{
+			Name: string(input.SecretNamesRole), InWorkload: true, Rules: allow("list", kinds[input.SecretNamesRole]),
+			Purpose: "Optional, inside each workload cluster. The tool asks only for the names of Secrets, " +
+				"but the role's holder CAN READ EVERY SECRET. Without it, a pod's Secrets are assumed to exist.",
 		})
 	}
 	if optIn.FromSecret && len(kinds[input.WorkloadRole]) > 0 {

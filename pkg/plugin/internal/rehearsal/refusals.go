@@ -4,21 +4,42 @@ import (
 	"slices"
 	"strings"
 
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/drain"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/remedy"
 	"kubectl-vks/pkg/plugin/internal/simulate/eviction"
 )
 
 // Refusal is some pods that a drain will try to evict, and that the same PodDisruptionBudgets do not let go at present.
 type Refusal struct {
+	// Budget is the first of the PDBs.
+	remedy.Budget
 	PDBs []*api.PodDisruptionBudget
-	Pods []*api.Pod
+	Held []*api.Pod
 	// Machines has that of each pod's Node, which is nil for a Node without one.
 	Machines inventory.MachineList
+}
+
+// NeverAllows reports whether the one PodDisruptionBudget would refuse even if all its pods were healthy.
+func (r Refusal) NeverAllows() bool { return len(r.PDBs) == 1 && neverAllows(r.Budget) }
+
+func neverAllows(b remedy.Budget) bool {
+	status := b.PDB.Status
+	computed := status.ExpectedPods > 0 && status.ObservedGeneration >= max(b.PDB.Generation, 1) &&
+		status.Conditions.Get(policyv1.DisruptionAllowedCondition).Reason != policyv1.SyncFailedReason
+	return computed && int(status.DesiredHealthy) >= b.Expected
+}
+
+// OnlyJobs reports whether all the pods that are held will finish by themselves.
+func (r Refusal) OnlyJobs() bool {
+	return !slices.ContainsFunc(r.Held, func(pod *api.Pod) bool { return !pod.Controller().Is(api.Jobs) })
 }
 
 // Refusals are the first step of the rehearsal: the answer to each eviction as the cluster stands. They need no Nodes.
@@ -26,6 +47,7 @@ var Refusals = input.Define(input.Definition{
 	Name: "PodDisruptionBudgets and their Pods",
 	From: slices.Concat(drain.Needs, input.Needs{
 		inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods, inventory.Machines, inventory.NodeNames, change.Planned,
+		inventory.Controllers,
 	}),
 }, findRefusals)
 
@@ -37,7 +59,11 @@ func findRefusals(v *input.View) []Refusal {
 			pdbsOf[pod] = append(pdbsOf[pod], pdb)
 		}
 	}
-	refused := lists.Filter(input.Partial(v, inventory.Pods), func(pod *api.Pod) bool { return isRefused(pod, pdbsOf[pod]) })
+	refused := lists.Filter(input.Partial(v, inventory.Pods), func(pod *api.Pod) bool {
+		pdbs := pdbsOf[pod]
+		// A pod that is still starting may be evicted now, but not by the time that its node is drained.
+		return isRefused(pod, pdbs) || (len(pdbs) == 1 && isStarting(v, pod) && neverAllows(budgetOf(v, pdbs[0])))
+	})
 	// The other inputs can only excuse a pod, so their gaps do not count before there is one.
 	if len(refused) == 0 {
 		return nil
@@ -57,7 +83,7 @@ func findRefusals(v *input.View) []Refusal {
 	var refusals []Refusal
 	samePDBs := func(pod *api.Pod) string { return pod.Namespace + "/" + strings.Join(api.Names(pdbsOf[pod]), ",") }
 	for _, pods := range lists.GroupBy(refused, samePDBs) {
-		refusal := Refusal{PDBs: pdbsOf[pods[0]], Pods: pods}
+		refusal := Refusal{Budget: budgetOf(v, pdbsOf[pods[0]][0]), PDBs: pdbsOf[pods[0]], Held: pods}
 		for _, pod := range pods {
 			refusal.Machines = append(refusal.Machines, machines[pod.Spec.NodeName])
 		}
@@ -72,6 +98,32 @@ func isRefused(pod *api.Pod, pdbs []*api.PodDisruptionBudget) bool {
 		budgets[i] = eviction.BudgetOf(pdb)
 	}
 	return eviction.Request(eviction.StateOf(pod), budgets...) != eviction.Allowed
+}
+
+func isStarting(v *input.View, pod *api.Pod) bool {
+	return !pod.Healthy() && !pod.Deleting() && !pod.Finished() && v.Clock().Recent(pod.UnhealthySince())
+}
+
+// budgetOf counts the pods that a PodDisruptionBudget has when its workloads are whole.
+func budgetOf(v *input.View, pdb *api.PodDisruptionBudget) remedy.Budget {
+	selected := input.Partial(v, inventory.BudgetedPods)[pdb]
+	b := remedy.Budget{PDB: pdb, Pods: slices.DeleteFunc(slices.Clone(selected), (*api.Pod).Finished), Expected: int(pdb.Status.ExpectedPods)}
+	if least := pdb.Spec.MinAvailable; least == nil || least.Type != intstr.Int {
+		return b
+	}
+	// For a whole number the disruption controller counts the pods that exist: finished ones too, and missing ones not.
+	desired := 0
+	counted := map[*api.Workload]bool{}
+	for _, pod := range b.Pods {
+		controller := input.Partial(v, inventory.Controllers).Of(&pod.Meta)
+		if controller != nil && !counted[controller] && api.Selects(pdb.Spec.Selector, controller.Spec.Template.Metadata.Labels) {
+			counted[controller] = true
+			desired += int(controller.Replicas())
+		}
+	}
+	finished := len(selected) - len(b.Pods)
+	b.Expected = max(b.Expected-finished, desired)
+	return b
 }
 
 // isDrained reports whether the change may drain a Node. If its Machine is not known, it is assumed to have one.

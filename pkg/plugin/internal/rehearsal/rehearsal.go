@@ -19,14 +19,6 @@ import (
 // Requires are the inputs without which there is nothing to simulate.
 var Requires = input.Needs{inventory.PodSpecs, inventory.Nodes, inventory.PodDisruptionBudgets, change.Planned, inventory.PoolDetails}
 
-// references are the inputs of the objects that a pod may name.
-var references = map[*api.Kind]input.Input[map[string]*api.Header]{
-	api.ServiceAccounts: inventory.ServiceAccounts,
-	api.PriorityClasses: inventory.PriorityClasses,
-	api.RuntimeClasses:  inventory.RuntimeClasses,
-	api.Claims:          inventory.Claims,
-}
-
 // lookup is an input whose gaps count only if the simulation has looked something up in its kind.
 type lookup struct {
 	kind  *api.Kind
@@ -35,19 +27,26 @@ type lookup struct {
 
 var lookups = []lookup{
 	{api.ReplicaSets, inventory.Controllers},
+	{api.ReplicaSets, inventory.Templates},
+	// These bear on any pod that is replaced.
+	{api.Pods, inventory.CompletePods},
+	{api.Pods, inventory.Quotas},
+	{api.Pods, inventory.LimitRanges},
+	{api.Pods, Hooks},
 	{api.ServiceAccounts, inventory.ServiceAccounts},
 	{api.PriorityClasses, inventory.PriorityClasses},
 	{api.RuntimeClasses, inventory.RuntimeClasses},
 	{api.Claims, inventory.Claims},
 	{api.PersistentVolumes, inventory.PersistentVolumes},
+	{api.PersistentVolumes, inventory.CSINodes},
 	{api.VMClasses, inventory.VMSizes},
 	{api.Namespaces, inventory.Namespaces},
 	{api.DrainRules, inventory.DrainRules},
 }
 
-func needs() input.Needs {
+func simulationNeeds() input.Needs {
 	all := slices.Concat(Requires, drain.Needs, input.Needs{
-		inventory.Machines, inventory.TargetRelease, inventory.ClusterDetails, inventory.CompletePods,
+		inventory.Machines, inventory.TargetRelease, inventory.ClusterDetails, inventory.ConfigNames, inventory.WorkloadAnswers,
 	})
 	for _, l := range lookups {
 		all = append(all, l.input)
@@ -56,47 +55,18 @@ func needs() input.Needs {
 }
 
 // Result is the simulated rollout of the planned change. It is empty if one of Requires is incomplete.
-var Result = input.Define(input.Definition{Name: "the simulated rollout", From: needs()}, func(v *input.View) simulate.Result {
+var Result = input.Define(input.Definition{
+	Name: "the simulated rollout", From: append(simulationNeeds(), workloads),
+}, func(v *input.View) simulate.Result {
 	if gaps := v.GapsOf(Requires...); len(gaps) > 0 {
 		v.AddGaps(gaps...)
 		return simulate.Result{}
 	}
-	result := simulate.Rollout(input.Partial(v, change.Planned), workloadsOf(v))
+	result := simulate.Rollout(input.Partial(v, change.Planned), input.Partial(v, workloads))
 	recordGaps(v, result.Lookups)
 	logTimeline(v, result.Timeline)
 	return result
 })
-
-func workloadsOf(v *input.View) *simulate.Workloads {
-	w := &simulate.Workloads{
-		Nodes:       input.Partial(v, inventory.Nodes),
-		Pods:        input.Partial(v, inventory.PodSpecs),
-		PDBs:        input.Partial(v, inventory.PodDisruptionBudgets),
-		PodSecurity: podSecurityOf(v),
-
-		Controllers: input.Optional(v, inventory.Controllers),
-		Namespaces:  input.Optional(v, inventory.Namespaces),
-		Volumes:     input.Optional(v, inventory.PersistentVolumes),
-		VMClasses:   input.Optional(v, inventory.VMSizes),
-		Drain:       drain.New(v, input.Optional(v, inventory.DrainRules)),
-		References:  map[*api.Kind]simulate.Objects{},
-	}
-	for kind, in := range references {
-		items, gaps := input.TryRead(v, in)
-		w.References[kind] = simulate.Objects{Items: items, Complete: len(gaps) == 0}
-	}
-	return w
-}
-
-func podSecurityOf(v *input.View) simulate.PodSecurity {
-	minor := input.Partial(v, inventory.TargetRelease).Version.Minor
-	older := func(m *inventory.Machine) bool { return !m.Version.IsZero() && m.Version.Minor < minor }
-	return simulate.PodSecurity{
-		Standard:          input.Partial(v, inventory.ClusterDetails).PodSecurity,
-		Minor:             minor,
-		BecomesRestricted: minor == simulate.FirstRestrictedMinor && slices.ContainsFunc(input.Partial(v, inventory.Machines), older),
-	}
-}
 
 func recordGaps(v *input.View, used simulate.Lookups) {
 	for _, l := range lookups {
@@ -104,9 +74,11 @@ func recordGaps(v *input.View, used simulate.Lookups) {
 			v.DependOn(l.input)
 		}
 	}
-	// An older snapshot can prove a violation, but not that there is none.
-	if used.PodSecurityPassed {
-		v.DependOn(inventory.CompletePods)
+	// Many may not list Secrets, so the check states those as an assumption.
+	for _, ref := range used.UnknownConfig {
+		if ref.Kind == api.ConfigMaps.Name {
+			v.AddGaps(input.Optional(v, inventory.ConfigNames).Gaps(ref)...)
+		}
 	}
 
 	for _, ref := range used.Dangling {

@@ -2,56 +2,159 @@ package simulate
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
 )
 
-// admit returns why a pod's replacement is never created, or can never be scheduled. The Cause is zero if neither is so.
-func (m *model) admit(p *pod) Failure {
-	if p.admission == nil {
-		f := m.admissionFailure(p.Pod.Pod)
-		f.Pod, f.Workload = p.Pod.Pod, m.workloadOf(p.Pod.Pod)
-		p.admission = &f
+// step is one of those that a new pod must pass. Each can fail for reasons that no order of the rollout changes.
+type step int
+
+const (
+	creation step = iota
+	placement
+	startup
+	steps
+)
+
+func (p *pod) cachedFailure(s step, find func(*pod) Failure) *Failure {
+	if p.failures[s] == nil {
+		p.failures[s] = &noFailure
+		if f := find(p); f.Cause != 0 {
+			p.failures[s] = new(f)
+		}
 	}
-	return *p.admission
+	return p.failures[s]
 }
 
-func (m *model) admissionFailure(p *api.Pod) Failure {
+// noFailure is shared by all the pods that have none.
+var noFailure Failure
+
+// creationFailure returns why a pod is never created. The Cause is zero if nothing is known against it.
+func (m *model) creationFailure(p *pod) *Failure {
+	return p.cachedFailure(creation, m.findCreationFailure)
+}
+
+func (m *model) findCreationFailure(p *pod) Failure {
 	if p.Controller().Kind == "" {
 		return Failure{Cause: NoController}
 	}
-	controller := m.controllerOf(p)
-	if controller != nil && controller.Spec.Template.Spec.NodeName != "" {
-		return Failure{Cause: NodeName, Object: api.Ref{Kind: api.Nodes.Name, Name: controller.Spec.Template.Spec.NodeName}}
-	}
-	if missing, found := m.missingReference(p, controller); found {
+	m.lookups.Kinds[api.Pods] = true
+	if missing, found := m.missingReference(p); found {
 		return Failure{Cause: MissingObject, Object: missing}
 	}
-	if violation := m.podSecurityViolation(p); violation != nil {
+	// The dry run was judged at the present version, so this comes before its answer.
+	if violation := m.podSecurityViolation(p.Pod.Pod); violation != nil {
 		return Failure{Cause: PodSecurityViolation, Violation: violation}
 	}
-	if controller == nil {
+	answer := m.dryRunOf(p)
+	if answer.Outcome == inventory.Admitted {
 		return Failure{}
 	}
+	if f := m.resourceFailure(p); f.Cause != 0 {
+		if answer.Outcome != inventory.Refused && (m.workloads.LimitRanges == nil || m.mayBeMutated(p)) {
+			f.Doubt = MayBeMutated
+		}
+		return f
+	}
+	for _, g := range m.webhooks {
+		if g.hook.Down && m.receives(g.hook, admission.Creation, p) {
+			return Failure{Cause: WebhookDown, Hook: g.hook, Doubt: m.doubtAboutWebhook(g)}
+		}
+	}
+	if answer.Outcome == inventory.Refused {
+		return Failure{Cause: RefusedInDryRun, Message: answer.Message, Doubt: m.doubtAboutRefusal(answer.Message)}
+	}
+	return m.controllerFailure(p)
+}
 
-	failure := controller.Failure()
-	// A full quota has room again once a pod has been evicted, but not for a replica that is missing already.
-	freedByEviction := p.Name != "" && strings.Contains(string(failure.Message), "exceeded quota")
-	if failure.Status == api.True && !freedByEviction {
-		return Failure{Cause: CreationFails, Object: controller.Ref(), Condition: failure}
+func (m *model) resourceFailure(p *pod) Failure {
+	if outOfRange := admission.CheckLimitRanges(&p.Spec, m.workloads.LimitRanges[p.Namespace]); outOfRange != nil {
+		return Failure{Cause: OutOfRange, OutOfRange: outOfRange}
+	}
+	if unspecified := admission.CheckSpecified(&p.Spec, m.workloads.Quotas[p.Namespace]); unspecified != nil {
+		return Failure{Cause: UnspecifiedResource, Unspecified: unspecified}
 	}
 	return Failure{}
 }
 
-// missingReference returns an object that a pod's replacement names, and that no longer exists.
-func (m *model) missingReference(p *api.Pod, controller *api.Workload) (api.Ref, bool) {
+// controllerFailure is for a ReplicaSet that fails already, for a reason that is not modelled.
+func (m *model) controllerFailure(p *pod) Failure {
+	if p.controller == nil || p.controller.Failure().Status != api.True {
+		return Failure{}
+	}
+	failure := p.controller.Failure()
+	// Each run decides about quotas by arithmetic. If they are not known, an evicted pod is assumed to free what it needs.
+	if strings.Contains(string(failure.Message), "exceeded quota") && (p.Name != "" || len(m.chargesOf(p)) > 0) {
+		return Failure{}
+	}
+	return Failure{Cause: CreationFails, Object: p.controller.Ref(), Message: failure.Why(), Doubt: MayRecover}
+}
+
+func (m *model) chargesOf(p *pod) []admission.Charge {
+	quotas := m.workloads.Quotas[p.Namespace]
+	if len(quotas) == 0 {
+		return nil
+	}
+	if p.charges == nil {
+		p.charges = new(admission.Charges(&p.Spec, quotas))
+	}
+	return *p.charges
+}
+
+func (m *model) receives(hook *admission.Hook, request admission.Request, p *pod) bool {
+	if !hook.Handles(request) {
+		return false
+	}
+	return hook.Receives(request, p.Pod.Pod, m.labelsOfNamespace(p.Pod.Pod))
+}
+
+func (m *model) mayBeMutated(p *pod) bool {
+	return slices.ContainsFunc(m.workloads.Hooks, func(h *admission.Hook) bool { return h.Mutating && m.receives(h, admission.Creation, p) })
+}
+
+// doubtAboutRefusal allows for the dry run having come from the user, and not from a controller.
+func (m *model) doubtAboutRefusal(message string) Doubt {
+	for _, hook := range m.workloads.Hooks {
+		if hook.DependsOnUser && strings.Contains(message, "'"+hook.Config.Name+"'") {
+			return OtherUser
+		}
+	}
+	return NoDoubt
+}
+
+func (m *model) labelsOfNamespace(p *api.Pod) map[string]string {
+	m.lookups.Kinds[api.Namespaces] = true
+	set := m.workloads.Namespaces[p.Namespace]
+	if set == nil {
+		m.noteDangling(p.Ref(), api.Namespaces, p.Namespace)
+	}
+	return set
+}
+
+func (m *model) podSecurityViolation(p *api.Pod) *admission.Violation {
+	if m.workloads.PodSecurity.Exempts(p.Namespace) {
+		return nil
+	}
+	set := m.labelsOfNamespace(p)
+	if set == nil {
+		return nil
+	}
+	return m.workloads.PodSecurity.Check(p, set)
+}
+
+// missingReference returns an object that a pod names, that admission looks up, and that no longer exists.
+func (m *model) missingReference(p *pod) (api.Ref, bool) {
 	priorityClass := p.Spec.PriorityClass
 	// A pod also names the class that it got by default, which its replacement would not ask for.
-	if controller != nil {
-		priorityClass = controller.Spec.Template.Spec.PriorityClass
+	if p.controller != nil && m.usesPresentTemplate(p) {
+		priorityClass = p.controller.Spec.Template.Spec.PriorityClass
 	}
 
 	var references []api.Ref
@@ -65,12 +168,15 @@ func (m *model) missingReference(p *api.Pod, controller *api.Workload) (api.Ref,
 		references = append(references, api.Ref{Kind: api.ServiceAccounts.Name, Namespace: p.Namespace, Name: p.Spec.ServiceAccount})
 	}
 	for _, v := range p.Spec.Volumes {
+		// A StatefulSet creates its claims again.
+		if v.Type != api.ClaimVolume || (p.Controller().Kind == api.StatefulSets.Name && p.origin.hasClaim(v.ClaimName)) {
+			continue
+		}
 		claim := api.Ref{Kind: api.Claims.Name, Namespace: p.Namespace, Name: v.ClaimName}
 		// A finalizer keeps the claim of a running pod, so one that a complete list lacks was left out of it.
 		claims := m.workloads.References[api.Claims]
-		unread := p.Status.Phase == corev1.PodRunning && claims.Complete && claims.Items[claim.Key()] == nil
-		// A StatefulSet creates its claims again.
-		if v.Type == api.ClaimVolume && p.Controller().Kind != api.StatefulSets.Name && !unread {
+		inUse := p.Status.Phase == corev1.PodRunning && p.origin.hasClaim(v.ClaimName)
+		if !inUse || !claims.Complete || claims.Items[claim.Key()] != nil {
 			references = append(references, claim)
 		}
 	}
@@ -81,4 +187,67 @@ func (m *model) missingReference(p *api.Pod, controller *api.Workload) (api.Ref,
 		}
 	}
 	return api.Ref{}, false
+}
+
+func (p *pod) hasClaim(name string) bool {
+	return slices.ContainsFunc(p.Spec.Volumes, func(v api.PodVolume) bool { return v.ClaimName == name })
+}
+
+// schedulingFailure returns why the scheduler never places a pod, whichever Nodes there are.
+func (m *model) schedulingFailure(p *pod) *Failure {
+	return p.cachedFailure(placement, func(p *pod) Failure {
+		if p.controller != nil && p.controller.Spec.Template.Spec.NodeName != "" {
+			return Failure{Cause: NodeName, Object: api.Ref{Kind: api.Nodes.Name, Name: p.controller.Spec.Template.Spec.NodeName}}
+		}
+		if gates := p.Spec.SchedulingGates; len(gates) > 0 {
+			return Failure{Cause: SchedulingGate, Message: gates[0].Name, Doubt: SetByOthers}
+		}
+		return Failure{}
+	})
+}
+
+// startFailure returns why a new pod does not become ready on its Node.
+func (m *model) startFailure(p *pod) *Failure { return p.cachedFailure(startup, m.findStartFailure) }
+
+func (m *model) findStartFailure(p *pod) Failure {
+	for _, ref := range p.Spec.RequiredConfig(p.Namespace) {
+		exists, known := m.workloads.Config.Lookup(ref)
+		if !known {
+			m.lookups.UnknownConfig = append(m.lookups.UnknownConfig, ref)
+		} else if !exists {
+			return Failure{Cause: MissingConfig, Object: ref}
+		}
+	}
+	// While a StatefulSet is partly updated, the pods that have its new template show what becomes of the others.
+	if p.controller != nil && m.isPartlyUpdated(p.controller) && (p.newTemplate || hasPresentRevision(p.origin)) {
+		tried := lists.Filter(m.replicas[p.controller], hasPresentRevision)
+		if len(tried) > 0 && !slices.ContainsFunc(tried, func(other *pod) bool { return !m.isBrokenItself(other) }) {
+			return Failure{Cause: BrokenTemplate, Object: tried[0].Ref(), Message: troubleOf(tried[0])}
+		}
+	}
+	if !p.newTemplate && m.isBrokenItself(p.origin) {
+		return Failure{Cause: NotReadyAlready, Message: troubleOf(p.origin), Doubt: MayRecover}
+	}
+	return Failure{}
+}
+
+func (m *model) isPartlyUpdated(controller *api.Workload) bool {
+	return controller.Kind == api.StatefulSets.Name && slices.ContainsFunc(m.replicas[controller], m.hasNewTemplate)
+}
+
+// isBrokenItself leaves out a pod whose Node is to blame.
+func (m *model) isBrokenItself(p *pod) bool {
+	return m.isBroken(p) && !p.start.object.Readiness().NotTrue()
+}
+
+func troubleOf(p *pod) string { return cmp.Or(p.Trouble(), "is not ready") }
+
+// lastingFailure returns the first failure of a new pod that no order of the rollout changes.
+func (m *model) lastingFailure(p *pod) *Failure {
+	for _, find := range []func(*pod) *Failure{m.creationFailure, m.schedulingFailure, m.startFailure} {
+		if f := find(p); f.Cause != 0 {
+			return f
+		}
+	}
+	return &noFailure
 }

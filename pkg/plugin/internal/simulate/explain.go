@@ -4,41 +4,161 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
 	"kubectl-vks/pkg/plugin/internal/simulate/scheduling"
 )
 
-// explain says why a pod has no Node at this moment of the run.
-func (r *run) explain(p *pod) Failure {
-	f := r.admit(p)
-	f.Doubt = r.doubtAbout(p)
-	if r.notAdmitted[p] {
-		return f
-	}
-
-	f.Cause = NoWorkers
-	for n, reason := range r.rejections(p) {
-		if f.Reason == nil || reason.Compare(f.Reason) >= 0 {
-			f.Cause, f.Reason = Unschedulable, reason
-		}
-		if reason.DependsOnPods() && r.mayPreempt(p, n) {
-			f.Doubt = cmp.Or(f.Doubt, Preemption)
+// explain says why an initial pod, or the one in its place, is not ready at this moment of the run.
+func (r *run) explain(origin *pod) Failure {
+	p := r.current(origin)
+	var f Failure
+	switch r.states[p.ID] {
+	case absent:
+		f = r.explainNotCreated(p)
+	case pending:
+		f = r.explainPending(p)
+	default:
+		f = *r.startFailure(p)
+		if r.isOriginal(p) {
+			f = Failure{Cause: NotReadyAlready, Message: troubleOf(p)}
 		}
 	}
+	f.Doubt = r.doubtAbout(p, &f)
+	return r.about(p, f)
+}
 
-	goesByLabels := f.Reason == nil || f.Reason.Filter <= scheduling.TaintToleration || f.Reason.Filter == scheduling.PodTopologySpread
-	if label, lost := r.lostLabel(p); lost && goesByLabels {
-		f.Cause, f.Label = NodeLabelLost, label
+func (m *model) about(p *pod, f Failure) Failure {
+	f.Pod = p.origin.Pod.Pod
+	f.Workload = m.workloadOf(f.Pod)
+	f.NewTemplate = p.newTemplate
+	f.LocalData = LocalData(f.Pod, m.workloads.Volumes)
+	return f
+}
+
+func (r *run) explainNotCreated(p *pod) Failure {
+	if f := r.creationFailure(p); f.Cause != 0 {
+		return *f
+	}
+	o := r.obstacle(p)
+	f := Failure{Cause: o.Cause, Exceeded: o.exceeded}
+	switch o.Cause {
+	case WaitsForOrdinal:
+		f.Predecessor = new(r.explain(o.predecessor))
+		f.Doubt = f.Predecessor.Doubt
+	case WebhookDown:
+		f.Hook = o.webhook.hook
+		f.Doubt = r.doubtAboutWebhook(o.webhook)
+		if slices.ContainsFunc(o.webhook.pods, func(own *pod) bool { return r.receives(f.Hook, admission.Creation, own) }) {
+			f.Doubt = cmp.Or(f.Doubt, LastWebhookPod)
+		}
 	}
 	return f
 }
 
+func (r *run) explainNotSelected(origin *pod) Failure {
+	f := Failure{Cause: NotSelected, Doubt: SetByOthers}
+	var lost []string
+	for key, value := range origin.Labels {
+		if origin.replacement.Labels[key] != value {
+			lost = append(lost, key+"="+value)
+		}
+	}
+	slices.Sort(lost)
+	f.Message = strings.Join(lost, ",")
+	return r.about(origin.replacement, f)
+}
+
+func (r *run) explainPending(p *pod) Failure {
+	if f := r.schedulingFailure(p); f.Cause != 0 {
+		return *f
+	}
+	f := Failure{Cause: NoWorkers}
+	for n, reason := range r.rejections(p) {
+		if f.Reason == nil || reason.Compare(f.Reason) >= 0 {
+			f.Cause, f.Reason = Unschedulable, reason
+		}
+		if f.Doubt == NoDoubt && reason.DependsOnPods() && r.snapshot.FitsByPreemption(p.Pod, n.Node) {
+			f.Doubt = Preemption
+		}
+	}
+	if slices.ContainsFunc(r.spareNodes(r.outlook), func(n *node) bool { return r.fitsWithNode(p, n) }) {
+		f.Doubt = Autoscaler
+	}
+
+	old := r.formerNode(p)
+	switch {
+	case old == nil:
+	case f.Reason != nil && f.Reason.ExceedsAllocatable:
+		if origin, known := old.replacement.template.Extended[f.Reason.Resource]; known && origin >= change.FromUnknown {
+			f.Cause, f.Lost = NodeResourceLost, Lost{Key: string(f.Reason.Resource), Origin: origin, Pool: old.pool.PoolSpec}
+		}
+	case f.Reason == nil, f.Reason.Filter <= scheduling.TaintToleration, f.Reason.Filter == scheduling.PodTopologySpread:
+		if label, lost := r.lostLabel(p, old); lost {
+			f.Cause, f.Lost = NodeLabelLost, label
+		}
+	}
+	return f
+}
+
+// spareNodes returns a Node of each pool that the autoscaler may grow.
+func (m *model) spareNodes(o *outlook) []*node {
+	var nodes []*node
+	for _, p := range m.pools {
+		if p.spare != nil {
+			nodes = append(nodes, p.spare.variants[o.id])
+		}
+	}
+	return nodes
+}
+
+// fitsWithNode reports whether a pod would pass the filters on a Node, if that were added now.
+func (r *run) fitsWithNode(p *pod, n *node) bool {
+	r.snapshot.AddNode(n.Node)
+	for _, own := range n.pods {
+		r.snapshot.Bind(own.Pod, n.Node)
+	}
+	fits := r.snapshot.Filter(p.Pod, n.Node) == nil
+	for _, own := range n.pods {
+		r.snapshot.Unbind(own.Pod)
+	}
+	r.snapshot.Cordon(n.Node)
+	r.snapshot.RemoveNode(n.Node)
+	return fits
+}
+
+// formerNode returns the Node that a pod was on, if the rollout puts another in its place.
+func (m *model) formerNode(p *pod) *node {
+	old := p.origin.start
+	// A pod that is Pending already had a Node like one of those that are left.
+	if i := slices.IndexFunc(m.existing, func(n *node) bool { return n.outdated && p.MatchesNode(n.Node) }); old == nil && i >= 0 {
+		old = m.existing[i]
+	}
+	if old == nil || !old.outdated || old.pool.Desired == 0 {
+		return nil
+	}
+	return old
+}
+
+// doubtAbout returns what may give a pod a replacement despite a failure.
+func (m *model) doubtAbout(p *pod, f *Failure) Doubt {
+	byScheduler := !f.Cause.NotCreated() && !f.Cause.HasNode() && f.Cause != NodeName
+	switch {
+	case p.OfOperator():
+		return Operator
+	case byScheduler && cmp.Or(p.Spec.Scheduler, corev1.DefaultSchedulerName) != corev1.DefaultSchedulerName:
+		return OtherScheduler
+	}
+	return f.Doubt
+}
+
 // rejections gives the Nodes that reject a pod. If even the final Nodes all do when they are empty, that is the deeper reason.
 func (r *run) rejections(p *pod) iter.Seq2[*node, *scheduling.Reason] {
-	nodes := r.final[r.outlook]
+	nodes := r.outlook.final
 	filter := scheduling.FilterEmptyNode
 	if fitsAny(p, nodes) {
 		nodes = nil
@@ -66,17 +186,8 @@ func isOrdinaryControlPlaneTaint(p *pod, n *node, reason *scheduling.Reason) boo
 }
 
 // lostLabel returns a label that a pod needs, and that the replacement of its Node does not get.
-func (r *run) lostLabel(p *pod) (LostLabel, bool) {
-	old := p.start
-	// A pod that is Pending already had a Node like one of those that are left.
-	if i := slices.IndexFunc(r.existing, func(n *node) bool { return n.outdated && p.MatchesNode(n.Node) }); old == nil && i >= 0 {
-		old = r.existing[i]
-	}
-	if old == nil || !old.outdated || old.pool.Desired == 0 {
-		return LostLabel{}, false
-	}
-
-	replacement := old.replacement[r.outlook]
+func (r *run) lostLabel(p *pod, old *node) (Lost, bool) {
+	replacement := old.replacement.variants[r.outlook.id]
 	var keys []string
 	if !p.MatchesNode(replacement.Node) {
 		keys = slices.Clone(p.SelectorLabels())
@@ -89,39 +200,8 @@ func (r *run) lostLabel(p *pod) (LostLabel, bool) {
 	for _, key := range keys {
 		before, had := old.Labels[key]
 		if after, has := replacement.Labels[key]; had && (!has || after != before) {
-			return LostLabel{Key: key, Value: before, Origin: replacement.template.Labels[key].Origin, Pool: old.pool.PoolSpec}, true
+			return Lost{Key: key, Value: before, Origin: replacement.template.Labels[key].Origin, Pool: old.pool.PoolSpec}, true
 		}
 	}
-	return LostLabel{}, false
-}
-
-// doubtAbout returns what may give a pod a replacement, wherever the other pods are.
-func (m *model) doubtAbout(p *pod) Doubt {
-	cause := m.admit(p).Cause
-	switch {
-	case p.OfOperator():
-		return Operator
-	case cause == CreationFails:
-		return MayRecover
-	case cause != 0:
-		return NoDoubt
-	case cmp.Or(p.Spec.Scheduler, corev1.DefaultSchedulerName) != corev1.DefaultSchedulerName:
-		return OtherScheduler
-	}
-	for _, pool := range m.pools {
-		if !pool.CanAutoscale() {
-			continue
-		}
-		// Of a pool without any Node, nothing tells which pods a new one would take.
-		examples := slices.Concat(pool.kept, pool.newNodes(pool.outdated, optimistic))
-		if len(examples) == 0 || fitsAny(p, examples) {
-			return Autoscaler
-		}
-	}
-	return NoDoubt
-}
-
-func (r *run) mayPreempt(p *pod, n *node) bool {
-	hasLowerPriority := func(other *scheduling.Pod) bool { return other.Spec.Priority < p.Spec.Priority }
-	return p.Spec.PreemptionPolicy != string(corev1.PreemptNever) && slices.ContainsFunc(r.snapshot.PodsOn(n.Node), hasLowerPriority)
+	return Lost{}, false
 }

@@ -3,10 +3,9 @@ package simulate
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
-
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
 	"kubectl-vks/pkg/plugin/internal/simulate/eviction"
 	"kubectl-vks/pkg/plugin/internal/simulate/scheduling"
 )
@@ -18,59 +17,64 @@ type model struct {
 	cluster   *scheduling.Cluster
 
 	pools []*pool
-	// nodes and pods are indexed by their IDs in cluster. The existing Nodes come first.
-	nodes    []*node
+	// nodes and pods are indexed by their IDs in cluster.
+	nodes []*node
+	pods  []*pod
+	// existing and initial are those of them that there are, or should be, before the rollout.
 	existing []*node
-	pods     []*pod
-	budgets  []*budget
-	// final are the Nodes that may be there when the rollout has ended.
-	final [outlooks][]*node
+	initial  []*pod
 
-	// volumes are the bound PersistentVolumes, by the namespace/name of their claims.
-	volumes        map[string]*api.PersistentVolume
+	// guards are indexed by their IDs. The webhooks are among them.
+	guards, webhooks []*guard
+	outlooks         []*outlook
+	newNodes         []*newNode
+
+	// replicas are the initial pods of each ReplicaSet and StatefulSet.
+	replicas       map[*api.Workload][]*pod
 	lookups        Lookups
 	unknownVMClass string
 }
 
-// pod stands for a pod and for each of its replacements in turn.
+// pod is a pod as it is now, or as its controller creates it again.
 type pod struct {
 	*scheduling.Pod
+	// origin is the pod as it is now, and replacement is what follows it. If those are alike, both are the pod itself.
+	origin, replacement *pod
+	controller          *api.Workload
+	// newTemplate is true if the pod is created from a template that has changed.
+	newTemplate bool
+
 	// start is the Node that it is on at first, or nil.
 	start *node
 	// toBeCreated is true if it starts as a replacement that its controller has yet to create.
 	toBeCreated bool
-	// countedBy are the budgets that select it, and budget is the one that its eviction must pass, if any.
-	countedBy []*budget
-	budget    *budget
-	// admission caches model.admit.
-	admission *Failure
-}
+	// predecessor is the pod that an OrderedReady StatefulSet must have ready before it creates this one.
+	predecessor *pod
 
-// budget is a PodDisruptionBudget that allows an eviction when all its pods are healthy.
-type budget struct {
-	eviction.Budget
-	id   int
-	pdb  *api.PodDisruptionBudget
-	pods []*pod
-	// mustStall is true if the rollout is proved to stall here, in whichever order.
-	mustStall bool
+	// countedBy are the guards that count it when it is ready. Its eviction must pass the budget, and is certain to meet the refusal.
+	countedBy       []*guard
+	budget, refusal *guard
+
+	// What follows is computed on first use.
+	charges  *[]admission.Charge
+	failures [steps]*Failure
 }
 
 func newModel(c *change.Change, w *Workloads) *model {
 	m := &model{
 		change: c, workloads: w, cluster: scheduling.NewCluster(w.Namespaces),
-		volumes: boundVolumes(w.Volumes), lookups: Lookups{Kinds: map[*api.Kind]bool{}},
+		replicas: map[*api.Workload][]*pod{}, lookups: Lookups{Kinds: map[*api.Kind]bool{}},
 	}
 	nodesByName := m.addExistingNodes()
 	m.addPools(nodesByName)
 	m.addPods(nodesByName)
-	m.addNewNodes()
-	m.addBudgets()
+	m.addReplacements()
+	m.addOutlooks()
+	m.addGuards()
 	return m
 }
 
 func (m *model) addPods(nodes map[string]*node) {
-	replicas := map[*api.Workload][]*api.Pod{}
 	var controllers []*api.Workload
 	for _, obj := range m.workloads.Pods {
 		start := nodes[obj.Spec.NodeName]
@@ -79,30 +83,71 @@ func (m *model) addPods(nodes map[string]*node) {
 			continue
 		}
 		// A ReplicaSet replaces a pod as soon as it terminates. Other controllers wait until it is gone.
-		if terminating && obj.Controller().Kind == api.ReplicaSets.Name {
+		if terminating && obj.Controller().Is(api.ReplicaSets) {
 			continue
 		}
 		if terminating {
-			m.addPod(obj, nil).toBeCreated = true
-		} else {
-			m.addPod(obj, start)
+			start = nil
 		}
-
-		if controller := m.controllerOf(obj); controller != nil {
-			if replicas[controller] == nil {
-				controllers = append(controllers, controller)
-			}
-			replicas[controller] = append(replicas[controller], obj)
+		p := m.addInitialPod(obj, start)
+		p.toBeCreated = terminating
+		if p.controller != nil && len(m.replicas[p.controller]) == 1 {
+			controllers = append(controllers, p.controller)
 		}
 	}
-
 	for _, controller := range controllers {
-		for range int(controller.Replicas()) - len(replicas[controller]) {
-			missing := *replicas[controller][0]
-			missing.Name, missing.Spec.Volumes = "", nil
-			m.addPod(&missing, nil).toBeCreated = true
+		m.addMissingReplicas(controller)
+		if controller.CreatesInOrder() {
+			m.linkOrdinals(controller)
 		}
 	}
+}
+
+func (m *model) addMissingReplicas(controller *api.Workload) {
+	// More than these would change no answer, and a mistyped number of replicas must not exhaust the memory.
+	const most = 1000
+	existing := m.replicas[controller]
+	for range min(int(controller.Replicas())-len(existing), most) {
+		missing := *existing[0].Pod.Pod
+		missing.Name = ""
+		missing.Spec.Volumes = slices.DeleteFunc(slices.Clone(missing.Spec.Volumes),
+			func(v api.PodVolume) bool { return v.Type == api.ClaimVolume })
+		m.addInitialPod(&missing, nil).toBeCreated = true
+	}
+}
+
+// linkOrdinals gives each pod of a StatefulSet its predecessor. The missing replicas take the ordinals that no pod has.
+func (m *model) linkOrdinals(set *api.Workload) {
+	byOrdinal := map[int]*pod{}
+	var missing []*pod
+	for _, p := range m.replicas[set] {
+		if p.Name == "" {
+			missing = append(missing, p)
+		} else if ordinal, ok := set.OrdinalOf(p.Name); ok {
+			byOrdinal[ordinal] = p
+		}
+	}
+	var previous *pod
+	for ordinal := range min(int(set.Replicas()), len(m.replicas[set])) {
+		p := byOrdinal[ordinal]
+		if p == nil && len(missing) > 0 {
+			p, missing = missing[0], missing[1:]
+		}
+		if p != nil {
+			p.predecessor = previous
+			previous = p
+		}
+	}
+}
+
+func (m *model) addInitialPod(obj *api.Pod, start *node) *pod {
+	p := m.addPod(obj, start)
+	p.controller = m.controllerOf(obj)
+	m.initial = append(m.initial, p)
+	if p.controller != nil {
+		m.replicas[p.controller] = append(m.replicas[p.controller], p)
+	}
+	return p
 }
 
 func (m *model) addPod(obj *api.Pod, start *node) *pod {
@@ -114,6 +159,7 @@ func (m *model) addPod(obj *api.Pod, start *node) *pod {
 
 func (m *model) register(added *scheduling.Pod, start *node) *pod {
 	p := &pod{Pod: added, start: start}
+	p.origin, p.replacement = p, p
 	m.pods = append(m.pods, p)
 	if start != nil {
 		start.pods = append(start.pods, p)
@@ -121,44 +167,12 @@ func (m *model) register(added *scheduling.Pod, start *node) *pod {
 	return p
 }
 
-// addBudgets leaves out what refuses every eviction as it stands, as that takes no simulation to see.
-func (m *model) addBudgets() {
-	index := api.NewIndex(m.pods)
-	selectors := make([]int, len(m.pods))
-	for _, pdb := range m.workloads.PDBs {
-		selected := index.Select(pdb.Namespace, pdb.Selector())
-		for _, p := range selected {
-			selectors[p.ID]++
-		}
+// moves reports whether a pod is on a Node that may be deleted, and will not just be deleted with it.
+func (p *pod) moves() bool { return p.start != nil && p.start.mayBeDeleted() && !p.OfNode() }
 
-		b := &budget{Budget: eviction.BudgetOf(pdb), id: len(m.budgets), pdb: pdb}
-		if least := pdb.Spec.MinAvailable; least != nil && least.Type == intstr.Int {
-			b.DesiredHealthy = least.IntValue()
-		}
-		b.pods = slices.DeleteFunc(slices.Clone(selected), func(p *pod) bool { return p.start != nil && p.start.isNew() })
-		if b.DesiredHealthy == 0 || b.refuses(len(b.pods)) {
-			continue
-		}
-		m.budgets = append(m.budgets, b)
-		for _, p := range selected {
-			p.countedBy = append(p.countedBy, b)
-		}
-	}
-
-	for _, p := range m.pods {
-		if selectors[p.ID] == 1 && len(p.countedBy) == 1 {
-			p.budget = p.countedBy[0]
-			m.requireVolumes(p)
-		}
-	}
-	for _, b := range m.budgets {
-		b.mustStall = m.mustStall(b)
-	}
-}
-
-// refuses reports whether the budget refuses to evict a ready pod when so many of its pods are healthy.
-func (b *budget) refuses(healthy int) bool {
-	return eviction.Request(eviction.Ready, b.WithHealthy(healthy)) != eviction.Allowed
+// isBroken reports whether a pod has not been ready for long, on its first Node.
+func (m *model) isBroken(p *pod) bool {
+	return p.start != nil && !p.OfNode() && p.Readiness().Status == api.False && p.UnhealthySince().Before(m.workloads.Settled)
 }
 
 // evicts reports whether a Node's drain evicts a pod. If not, the pod goes down with the Node.
@@ -171,28 +185,18 @@ func (m *model) evicts(p *pod, n *node) bool {
 	return decision.Behavior == eviction.Evict
 }
 
-// mustStall proves a stall without trying every order. The last of a budget's pods can leave
-// the old Nodes only if as many pods as the budget desires are healthy on the Nodes that remain.
-func (m *model) mustStall(b *budget) bool {
-	survivors := 0
-	for _, p := range b.pods {
-		if survivors < b.DesiredHealthy && !m.cannotSurvive(p) {
-			survivors++
+func (m *model) movedPods() []MovedPod {
+	var moved []MovedPod
+	for _, p := range m.initial {
+		if p.moves() {
+			moved = append(moved, MovedPod{
+				Pod:          p.Pod.Pod,
+				Evicted:      m.workloads.Drain.Decide(p.Pod.Pod, p.start.machine).Behavior == eviction.Evict,
+				FromTemplate: m.usesPresentTemplate(p),
+			})
 		}
 	}
-	return survivors < b.DesiredHealthy
-}
-
-// cannotSurvive reports whether a pod must be evicted, and can run on no Node that will be left.
-func (m *model) cannotSurvive(p *pod) bool {
-	if p.OfNode() {
-		return false
-	}
-	if n := p.start; n != nil && (!n.outdated || !m.evicts(p, n) || m.change.DrainTimeout(n.machine) > 0) {
-		return false
-	}
-	hasNode := fitsAny(p, m.final[optimistic]) || fitsAny(p, m.final[pessimistic])
-	return (m.admit(p).Cause != 0 || !hasNode) && m.doubtAbout(p) == NoDoubt
+	return moved
 }
 
 func fitsAny(p *pod, nodes []*node) bool {

@@ -13,26 +13,25 @@ import (
 	"kubectl-vks/pkg/plugin/internal/simulate/scheduling"
 )
 
-// outlook is what a run assumes about the labels and taints that new Nodes may or may not get.
-type outlook int
-
-const (
-	// optimistic gives them the labels and not the taints, and pessimistic the other way round.
-	optimistic outlook = iota
-	pessimistic
-	outlooks
-)
-
 type pool struct {
 	*change.Pool
 	// outdated are the existing Nodes that are sure to be deleted, and kept are the others.
 	outdated, kept []*node
 	// additions are the new Nodes that take no existing Node's place.
-	additions []newNode
+	additions []*newNode
+	// spare is a Node that the autoscaler may add, or nil.
+	spare *newNode
 }
 
-// newNode is a Node that the rollout creates, as each outlook has it.
-type newNode [outlooks]*node
+// newNode is a Node that the rollout creates.
+type newNode struct {
+	template change.Node
+	pool     *pool
+	// example is the existing Node that it is modelled on, or nil.
+	example *node
+	// variants has the Node as it is in each outlook.
+	variants []*node
+}
 
 type node struct {
 	*scheduling.Node
@@ -45,7 +44,7 @@ type node struct {
 	object      *api.Node
 	machine     *inventory.Machine
 	outdated    bool
-	replacement newNode
+	replacement *newNode
 
 	// A new Node has this.
 	template *change.Node
@@ -67,6 +66,9 @@ func (m *model) addExistingNodes() map[string]*node {
 		obj := m.workloads.Nodes[name]
 		n := m.addNode(name, obj.Labels, scheduling.TaintsOf(obj), obj.Status.Allocatable.List())
 		n.object = obj
+		if csi := m.workloads.CSINodes[name]; csi != nil {
+			n.VolumeLimits = csi.VolumeLimits()
+		}
 		byName[name] = n
 		m.existing = append(m.existing, n)
 	}
@@ -80,7 +82,7 @@ func (m *model) addPools(nodes map[string]*node) {
 			continue
 		}
 		p := &pool{Pool: changed}
-		for _, machine := range changed.Current.Machines {
+		for _, machine := range slices.Concat(changed.Remove, changed.Replace, changed.Keep) {
 			if n := nodes[machine.Node]; n != nil {
 				p.add(n, machine, m.change.WillDelete(machine))
 			} else if machine.Node != "" && machine.Ready() {
@@ -131,74 +133,60 @@ func (m *model) otherWorker() example {
 	return example{}
 }
 
-func (m *model) addNewNodes() {
-	daemons := m.daemonSetPods()
+// planNewNodes returns every Node that the rollout or the autoscaler may create.
+func (m *model) planNewNodes() []*newNode {
+	var all []*newNode
+	plan := func(p *pool, e example) *newNode {
+		name := fmt.Sprintf("new node %d", len(all)+1) // no selector can name it
+		n := &newNode{template: p.Template.NewNode(name, e.Example, m.workloads.VMClasses), pool: p, example: e.node}
+		if p.Template.ResizesNode(e.Example) && p.Desired > 0 {
+			m.lookups.Kinds[api.VMClasses] = true
+			if n.template.SizeUnknown {
+				m.unknownVMClass = p.VMClass
+			}
+		}
+		all = append(all, n)
+		return n
+	}
+
 	for _, p := range m.pools {
 		examples := p.examples()
 		for i, n := range p.outdated {
-			n.replacement = m.addNewNode(p, examples[i], daemons)
+			n.replacement = plan(p, examples[i])
 		}
 		existing := len(examples)
-		if existing == 0 && p.Desired > 0 {
+		if existing == 0 {
 			examples = []example{m.otherWorker()}
 		}
 		for i := existing; i < p.Desired; i++ {
-			p.additions = append(p.additions, m.addNewNode(p, examples[i%len(examples)], daemons))
+			p.additions = append(p.additions, plan(p, examples[i%len(examples)]))
+		}
+		if p.CanAutoscale() {
+			p.spare = plan(p, examples[len(examples)-1])
 		}
 	}
-
-	for o := range outlooks {
-		m.final[o] = slices.DeleteFunc(slices.Clone(m.existing), func(n *node) bool { return n.outdated })
-		for _, p := range m.pools {
-			m.final[o] = append(m.final[o], p.newNodes(p.outdated, o)...)
-		}
-	}
+	return all
 }
 
 // newNodes returns the Nodes that the pool has yet to create, if its outdated Nodes are deleted in some order.
-func (p *pool) newNodes(order []*node, o outlook) []*node {
+func (p *pool) newNodes(order []*node, o *outlook) []*node {
 	var nodes []*node
 	for _, n := range order {
-		nodes = append(nodes, n.replacement[o])
+		nodes = append(nodes, n.replacement.variants[o.id])
 	}
 	for _, addition := range p.additions {
-		nodes = append(nodes, addition[o])
+		nodes = append(nodes, addition.variants[o.id])
 	}
 	// The replacements of the first to be deleted may exist already.
 	needed := min(max(p.Desired-len(p.kept), 0), len(nodes))
 	return nodes[len(nodes)-needed:]
 }
 
-func (m *model) addNewNode(p *pool, e example, daemons []*pod) newNode {
-	name := fmt.Sprintf("new node %d", len(m.nodes)) // no selector can name it
-	template := p.Template.NewNode(name, e.Example, m.workloads.VMClasses)
-	if template.SizeUnknown {
-		m.unknownVMClass = p.VMClass
-	}
-	if p.Template.ResizesNode(e.Example) {
-		m.lookups.Kinds[api.VMClasses] = true
-	}
-
-	var variants newNode
-	for o := range outlooks {
-		labels, taints := template.LabelSet(o == optimistic), template.TaintList(o == pessimistic)
-		if first := variants[optimistic]; first != nil && len(labels) == len(first.Labels) && len(taints) == len(first.Spec.Taints) {
-			variants[o] = first
-			continue
-		}
-		n := m.addNode(name, labels, taints, template.Allocatable)
-		n.pool, n.template = p, &template
-		m.addNodePods(n, e.node, daemons)
-		variants[o] = n
-	}
-	return variants
-}
-
 // daemonSetPods returns one pod of each DaemonSet.
 func (m *model) daemonSetPods() []*pod {
 	var pods []*pod
 	seen := map[api.Ref]bool{}
-	for _, p := range m.pods {
+	for _, p := range m.initial {
 		if owner, ok := daemonSetOf(p); ok && !seen[owner] {
 			seen[owner] = true
 			pods = append(pods, p)
@@ -209,7 +197,7 @@ func (m *model) daemonSetPods() []*pod {
 
 func daemonSetOf(p *pod) (api.Ref, bool) {
 	owner := p.Controller()
-	return api.Ref{Namespace: p.Namespace, Name: owner.Name}, owner.Kind == "DaemonSet"
+	return api.Ref{Namespace: p.Namespace, Name: owner.Name}, owner.Is(api.DaemonSets)
 }
 
 // addNodePods gives a new Node its static pods, and a pod of each DaemonSet that selects and tolerates it.
@@ -232,23 +220,4 @@ func (m *model) addNodePods(n, example *node, daemons []*pod) {
 			m.register(m.cluster.CopyPod(p.Pod), n)
 		}
 	}
-}
-
-// unknownOriginsMatter reports whether any pod could tell the two outlooks apart.
-func (m *model) unknownOriginsMatter() bool {
-	for i, best := range m.final[optimistic] {
-		worst := m.final[pessimistic][i]
-		if worst == best {
-			continue
-		}
-		if len(worst.Spec.Taints) != len(best.Spec.Taints) {
-			return true
-		}
-		for key, label := range worst.template.Labels {
-			if label.Origin == change.FromUnknown && m.cluster.UsesNodeLabel(key) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -11,7 +11,7 @@ import (
 
 // controllerOf returns a pod's ReplicaSet or StatefulSet, or nil.
 func (m *model) controllerOf(p *api.Pod) *api.Workload {
-	if kind := p.Controller().Kind; kind != api.ReplicaSets.Name && kind != api.StatefulSets.Name {
+	if owner := p.Controller(); !owner.Is(api.ReplicaSets) && !owner.Is(api.StatefulSets) {
 		return nil
 	}
 	m.lookups.Kinds[api.ReplicaSets] = true
@@ -44,7 +44,8 @@ func (m *model) noteDangling(from api.Ref, kind *api.Kind, key string) {
 	}
 }
 
-func boundVolumes(all map[string]*api.PersistentVolume) map[string]*api.PersistentVolume {
+// BoundVolumes returns the PersistentVolumes that are in use, by the namespace/name of their claims.
+func BoundVolumes(all map[string]*api.PersistentVolume) map[string]*api.PersistentVolume {
 	byClaim := map[string]*api.PersistentVolume{}
 	for _, volume := range all {
 		if volume.Status.Phase != corev1.VolumeReleased && volume.Status.Phase != corev1.VolumeFailed {
@@ -58,7 +59,7 @@ func (m *model) volumesOf(p *api.Pod) []*api.PersistentVolume {
 	var volumes []*api.PersistentVolume
 	for _, claim := range persistentClaims(p) {
 		m.lookups.Kinds[api.PersistentVolumes] = true
-		if volume := m.volumes[claim]; volume != nil {
+		if volume := m.workloads.Volumes[claim]; volume != nil {
 			volumes = append(volumes, volume)
 		}
 	}
@@ -74,7 +75,7 @@ func (m *model) requireVolumes(p *pod) {
 		if m.workloads.References[api.Claims].Items[claim] == nil {
 			m.noteDangling(p.Ref(), api.Claims, claim)
 		}
-		if m.volumes[claim] == nil {
+		if m.workloads.Volumes[claim] == nil {
 			m.noteDangling(p.Ref(), api.PersistentVolumes, claim)
 		}
 	}

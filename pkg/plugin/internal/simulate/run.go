@@ -1,10 +1,11 @@
 package simulate
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"slices"
 
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
+	"kubectl-vks/pkg/plugin/internal/simulate/eviction"
 	"kubectl-vks/pkg/plugin/internal/simulate/scheduling"
 )
 
@@ -14,17 +15,22 @@ type run struct {
 	choices
 	snapshot *scheduling.Snapshot
 
-	// healthy counts the pods of each budget that have a Node. A pod is assumed to become healthy once it has one.
+	// states and replaced are indexed by the IDs of pods. A pod has been replaced once it has left its first Node.
+	states   []podState
+	replaced []bool
+	// healthy counts the ready pods of each guard.
 	healthy []int
-	// pending pods wait for a Node, and failed ones will never have one.
-	pending, failed []*pod
-	// notAdmitted are the failed pods that did not get as far as the scheduler.
-	notAdmitted map[*pod]bool
-	// stalls has the first stall at each budget. A budget is then ignored, so that one run finds them all.
-	stalls  map[*budget]Stall
-	ignored map[*budget]bool
+	// waiting pods have not been created, and pending ones have no Node. Both may get further when something changes.
+	waiting, pending []*pod
+	quotas           admission.Usage
+	// webhooksDown are the guards whose webhooks have no ready pod.
+	webhooksDown []*guard
+
+	// stalls has the first stall at each guard. A guard is then ignored, so that one run finds them all.
+	stalls  map[*guard]Stall
+	ignored map[*guard]bool
 	// waitsForNode are the budgets that allow nothing at the start, only because some of their pods fit on no Node.
-	waitsForNode []*budget
+	waitsForNode []*guard
 
 	// timeline is recorded only if it is not nil.
 	timeline []Event
@@ -36,7 +42,7 @@ type run struct {
 
 // choices are what a run decides where Cluster API and the scheduler cannot be foreseen.
 type choices struct {
-	outlook outlook
+	outlook *outlook
 	random  *rand.Rand
 	// troubled are the pods that earlier runs left without a Node, by ID.
 	troubled []bool
@@ -46,7 +52,7 @@ type choices struct {
 	packing float64
 }
 
-func (m *model) newRun(o outlook, seed int, troubled []bool) *run {
+func (m *model) newRun(o *outlook, seed int, troubled []bool) *run {
 	return &run{
 		model: m,
 		choices: choices{
@@ -56,11 +62,13 @@ func (m *model) newRun(o outlook, seed int, troubled []bool) *run {
 			troubledOrder: []int{0, +1, -1}[seed%3],
 			packing:       []float64{+1, 0, +1, -1}[seed%4],
 		},
-		snapshot:    m.cluster.NewSnapshot(),
-		healthy:     make([]int, len(m.budgets)),
-		notAdmitted: map[*pod]bool{},
-		stalls:      map[*budget]Stall{},
-		ignored:     map[*budget]bool{},
+		snapshot: m.cluster.NewSnapshot(),
+		states:   make([]podState, len(m.pods)),
+		replaced: make([]bool, len(m.pods)),
+		healthy:  make([]int, len(m.guards)),
+		quotas:   admission.Usage{},
+		stalls:   map[*guard]Stall{},
+		ignored:  map[*guard]bool{},
 	}
 }
 
@@ -76,11 +84,15 @@ type rollout struct {
 
 func (ro *rollout) done() bool { return len(ro.toDelete)+len(ro.toCreate)+len(ro.draining) == 0 }
 
-// mayDelete reports whether maxUnavailable lets another drain start.
-func (ro *rollout) mayDelete() bool {
-	available := len(ro.toDelete) + ro.upToDate
-	nothingElseToDo := len(ro.toCreate)+len(ro.draining) == 0
-	return len(ro.toDelete) > 0 && (available > ro.Desired-ro.Strategy.MaxUnavailable || nothingElseToDo)
+// drainsToStart is how many more maxUnavailable allows. Cluster API subtracts a Machine that is being drained twice:
+// it is no longer among its MachineSet's replicas, and it is a scale-down that has yet to happen.
+func (ro *rollout) drainsToStart() int {
+	available := len(ro.toDelete) + ro.upToDate - len(ro.draining)
+	allowed := available - (ro.Desired - ro.Strategy.MaxUnavailable)
+	if len(ro.toCreate)+len(ro.draining) == 0 {
+		allowed = max(allowed, 1)
+	}
+	return min(allowed, len(ro.toDelete))
 }
 
 // mayCreate reports whether maxSurge lets another Node be created. One that is being drained still counts.
@@ -108,10 +120,11 @@ func (r *run) finish() bool {
 
 // start sets up the cluster as it is now, and returns the pools that have something to do.
 func (r *run) start() []*rollout {
+	r.webhooksDown = slices.Clone(r.webhooks)
 	for _, n := range r.existing {
 		r.join(n)
 	}
-	r.work += len(r.pods)
+	r.work += len(r.initial)
 
 	var rollouts []*rollout
 	for _, p := range r.pools {
@@ -122,16 +135,18 @@ func (r *run) start() []*rollout {
 		rollouts = append(rollouts, ro)
 	}
 
-	for _, p := range r.pods {
+	for _, p := range r.initial {
 		if p.toBeCreated {
-			r.createReplacement(p)
+			// A pod that is terminating still has its share of the quotas.
+			r.replace(p, p.Name != "")
 		} else if p.start == nil {
 			r.schedule(p)
 		}
 	}
-	for _, b := range r.budgets {
-		if b.refuses(r.healthy[b.id]) && !slices.ContainsFunc(b.pods, r.unhealthyDespiteRoom) {
-			r.waitsForNode = append(r.waitsForNode, b)
+	r.retry(nil)
+	for _, g := range r.guards {
+		if g.isBudget() && g.refuses(eviction.Ready, r.healthy[g.id]) && !slices.ContainsFunc(g.pods, r.unhealthyDespiteRoom) {
+			r.waitsForNode = append(r.waitsForNode, g)
 		}
 	}
 	return slices.DeleteFunc(rollouts, (*rollout).done)
@@ -139,7 +154,10 @@ func (r *run) start() []*rollout {
 
 func (r *run) planRollout(p *pool) *rollout {
 	hasTroubledPod := func(n *node) bool { return slices.ContainsFunc(n.pods, r.isTroubled) }
-	outdated := shuffled(&r.choices, p.outdated, hasTroubledPod)
+	outdated := slices.Clone(p.outdated)
+	if !p.Ordered {
+		outdated = shuffled(&r.choices, outdated, hasTroubledPod)
+	}
 	slices.SortStableFunc(outdated, func(a, b *node) int { return compareBools(b.machine.Deleting(), a.machine.Deleting()) })
 	ro := &rollout{pool: p, toDelete: outdated, toCreate: p.newNodes(outdated, r.outlook), upToDate: len(p.kept)}
 
@@ -156,7 +174,7 @@ func (r *run) step(active []*rollout) bool {
 	r.work++
 	var moves []func() bool
 	for _, ro := range active {
-		for ro.mayDelete() {
+		for range ro.drainsToStart() {
 			r.startDrain(ro)
 		}
 		if ro.mayCreate() {
@@ -187,106 +205,8 @@ func (r *run) createNode(ro *rollout) bool {
 	ro.upToDate++
 	r.join(n)
 	r.record(NodeAdded, n, nil)
-	r.retryPending(n)
+	r.retry(n)
 	return true
-}
-
-func (r *run) startDrain(ro *rollout) {
-	n := ro.toDelete[0]
-	ro.toDelete = ro.toDelete[1:]
-	ro.draining = append(ro.draining, n)
-	r.snapshot.Cordon(n.Node)
-	r.record(NodeCordoned, n, nil)
-}
-
-// drain evicts what the API server lets it, or deletes a Node that has nothing left to evict. It returns false if it could do neither.
-func (r *run) drain(ro *rollout, n *node) bool {
-	var evicted []*pod
-	refused := false
-	for _, p := range shuffled(&r.choices, r.podsOn(n), r.isTroubled) {
-		r.work++
-		switch {
-		// Without a budget it makes no difference whether a pod is evicted, or goes down with its Node.
-		case p.OfNode(), p.budget != nil && !r.evicts(p, n):
-		case r.evictionRefused(p):
-			refused = true
-		default:
-			r.unbind(p)
-			r.record(PodEvicted, n, p)
-			evicted = append(evicted, p)
-		}
-	}
-	for _, p := range evicted {
-		r.createReplacement(p)
-	}
-	if len(evicted) == 0 && !refused {
-		r.deleteNode(ro, n)
-	}
-	r.retryPending(nil)
-	return len(evicted) > 0 || !refused
-}
-
-func (r *run) evictionRefused(p *pod) bool {
-	return p.budget != nil && p.budget.refuses(r.healthy[p.budget.id]) && !r.ignored[p.budget]
-}
-
-func (r *run) deleteNode(ro *rollout, n *node) {
-	left := r.podsOn(n)
-	for _, p := range left {
-		r.unbind(p)
-	}
-	r.snapshot.RemoveNode(n.Node)
-	ro.draining = slices.DeleteFunc(ro.draining, func(other *node) bool { return other == n })
-	r.record(NodeDeleted, n, nil)
-	for _, p := range left {
-		if !p.OfNode() {
-			r.createReplacement(p)
-		}
-	}
-}
-
-// getPastStall records each budget that holds a drain. Then a drain times out if one can, or else those budgets are ignored.
-func (r *run) getPastStall(active []*rollout) {
-	for _, ro := range active {
-		for _, n := range ro.draining {
-			if r.change.DrainTimeout(n.machine) > 0 {
-				r.recordStalls(n, DrainTimeout)
-				r.deleteNode(ro, n)
-				r.retryPending(nil)
-				return
-			}
-		}
-	}
-	for _, ro := range active {
-		for _, n := range ro.draining {
-			for _, b := range r.recordStalls(n, NoDoubt) {
-				r.ignored[b] = true
-			}
-		}
-	}
-}
-
-// recordStalls returns the budgets that hold a Node's drain.
-func (r *run) recordStalls(n *node, doubt Doubt) []*budget {
-	var holding []*budget
-	for _, held := range r.podsOn(n) {
-		if held.OfNode() || !r.evictionRefused(held) || slices.Contains(holding, held.budget) || !r.evicts(held, n) {
-			continue
-		}
-		stall := Stall{PDB: held.budget.pdb, Machine: n.machine, Pod: held.Pod.Pod, Doubt: doubt}
-		for _, p := range held.budget.pods {
-			if r.snapshot.NodeOf(p.Pod) == nil && !p.OfNode() {
-				failure := r.explain(p)
-				stall.Failures = append(stall.Failures, failure)
-				stall.Doubt = cmp.Or(stall.Doubt, failure.Doubt)
-				r.troubled[p.ID] = true
-			}
-		}
-		r.stalls[held.budget] = stall
-		r.record(DrainStalled, n, held)
-		holding = append(holding, held.budget)
-	}
-	return holding
 }
 
 func (r *run) record(t EventType, n *node, p *pod) {
@@ -298,12 +218,12 @@ func (r *run) record(t EventType, n *node, p *pod) {
 		event.Node = n.Name
 	}
 	if p != nil {
-		event.Pod = p.Pod.Pod
+		event.Pod = p.origin.Pod.Pod
 	}
 	r.timeline = append(r.timeline, event)
 }
 
-func (c *choices) isTroubled(p *pod) bool { return c.troubled[p.ID] }
+func (c *choices) isTroubled(p *pod) bool { return c.troubled[p.origin.ID] }
 
 // shuffled returns items in a random order. Some runs put the troubled ones first or last, to find the best and worst case sooner.
 func shuffled[T any](c *choices, items []T, troubled func(T) bool) []T {

@@ -24,14 +24,17 @@ const (
 
 // sample sums up the runs of one outlook.
 type sample struct {
-	runs int
+	outlook *outlook
+	runs    int
+	// work is that of all the runs.
+	work int
 	// stalledRuns counts those with a stall that nothing gets around.
 	stalledRuns int
-	stalls      map[*budget]*occurrences[Stall]
+	stalls      map[*guard]*occurrences[Stall]
 	losses      map[*pod]*occurrences[Failure]
 	// These are from the first run.
 	timeline     []Event
-	waitsForNode []*budget
+	waitsForNode []*guard
 }
 
 // occurrences has an example of something, and in how many runs it occurred.
@@ -42,13 +45,21 @@ type occurrences[T any] struct {
 	undoubted int
 }
 
-func (m *model) sample(o outlook) *sample {
-	s := &sample{stalls: map[*budget]*occurrences[Stall]{}, losses: map[*pod]*occurrences[Failure]{}}
+// samples has one for each outlook, the optimistic one first.
+func (m *model) samples() []*sample {
+	var samples []*sample
+	for _, o := range m.outlooks {
+		samples = append(samples, m.sample(o))
+	}
+	return samples
+}
+
+func (m *model) sample(o *outlook) *sample {
+	s := &sample{outlook: o, stalls: map[*guard]*occurrences[Stall]{}, losses: map[*pod]*occurrences[Failure]{}}
 	troubled := make([]bool, len(m.pods))
 	limit := effortIfNoPodWaits
-	work := 0
 	orderMatters := false
-	for s.runs < limit.runs && work < limit.work {
+	for s.runs < limit.runs && s.work < limit.work {
 		r := m.newRun(o, s.runs, troubled)
 		if s.runs == 0 {
 			r.timeline = []Event{}
@@ -57,10 +68,10 @@ func (m *model) sample(o outlook) *sample {
 			break
 		}
 		s.add(r)
-		work += r.work
+		s.work += r.work
 		orderMatters = orderMatters || r.orderMatters
 
-		certaintyAffordable := work/s.runs*runsForCertainty < effortIfAllStall.work
+		certaintyAffordable := s.work/s.runs*runsForCertainty < effortIfAllStall.work
 		if orderMatters && s.stalledRuns == s.runs && certaintyAffordable {
 			limit = effortIfAllStall
 		} else if orderMatters {
@@ -104,8 +115,8 @@ func (s *sample) add(r *run) {
 	}
 }
 
-// isCertain reports whether enough runs were made, all of them stalled, and no other budget stalled more of them.
-func (s *sample) isCertain(b *budget) bool {
+// isCertain reports whether enough runs were made, all of them stalled, and no other guard stalled more of them.
+func (s *sample) isCertain(b *guard) bool {
 	seen := s.stalls[b]
 	if seen == nil || s.stalledRuns < s.runs || s.runs < runsForCertainty {
 		return false
@@ -118,13 +129,15 @@ func (s *sample) isCertain(b *budget) bool {
 	return true
 }
 
-// conclude takes the optimistic sample, and the pessimistic one if there is one.
 func (m *model) conclude(samples []*sample) Result {
 	best := samples[0]
 	result := Result{
-		Timeline:       best.timeline,
-		Unfinished:     slices.ContainsFunc(samples, func(s *sample) bool { return s.runs == 0 }),
-		UnknownVMClass: m.unknownVMClass,
+		Timeline:         best.timeline,
+		Unfinished:       slices.ContainsFunc(samples, func(s *sample) bool { return s.runs == 0 }),
+		UnknownVMClass:   m.unknownVMClass,
+		Moved:            m.movedPods(),
+		UntriedTemplates: m.untriedTemplates(),
+		StartupTaints:    m.startupTaints(),
 	}
 	for _, b := range best.waitsForNode {
 		if seen := best.stalls[b]; !result.Unfinished && (seen == nil || seen.runs < best.runs) {
@@ -132,8 +145,8 @@ func (m *model) conclude(samples []*sample) Result {
 		}
 	}
 
-	stalled := map[*budget]bool{}
-	for _, b := range m.budgets {
+	stalled := map[*guard]bool{}
+	for _, b := range m.guards {
 		if stall, found := concludeStall(b, samples); found {
 			result.Stalls = append(result.Stalls, stall)
 			stalled[b] = true
@@ -143,9 +156,12 @@ func (m *model) conclude(samples []*sample) Result {
 	losses := map[*pod]Loss{}
 	for _, s := range slices.Backward(samples) {
 		for p, seen := range s.losses {
-			if !stalled[p.budget] {
-				losses[p] = Loss{Failure: seen.example, Always: s == best && seen.runs == s.runs}
+			if slices.ContainsFunc(p.countedBy, func(g *guard) bool { return stalled[g] }) {
+				continue
 			}
+			loss := Loss{Failure: seen.example, Always: s == best && seen.runs == s.runs}
+			loss.Doubt = cmp.Or(s.outlook.doubt, loss.Doubt)
+			losses[p] = loss
 		}
 	}
 	for _, p := range slices.SortedFunc(maps.Keys(losses), func(a, b *pod) int { return cmp.Compare(a.ID, b.ID) }) {
@@ -155,7 +171,7 @@ func (m *model) conclude(samples []*sample) Result {
 	return result
 }
 
-func concludeStall(b *budget, samples []*sample) (Stall, bool) {
+func concludeStall(b *guard, samples []*sample) (Stall, bool) {
 	first := slices.IndexFunc(samples, func(s *sample) bool { return s.stalls[b] != nil })
 	if first < 0 {
 		return Stall{}, false
@@ -163,7 +179,7 @@ func concludeStall(b *budget, samples []*sample) (Stall, bool) {
 	stall := samples[first].stalls[b].example
 	switch {
 	case first > 0:
-		stall.Doubt = UnknownOrigin
+		stall.Doubt = samples[first].outlook.doubt
 	case stall.Doubt != NoDoubt, b.mustStall:
 	case slices.ContainsFunc(samples, func(s *sample) bool { return !s.isCertain(b) }):
 		stall.Doubt = Order

@@ -1,17 +1,23 @@
-// Package simulate runs a rollout in memory. It adds a Node, drains an old one, and admits
-// and schedules each evicted pod's replacement, until the rollout ends or cannot go on.
+// Package simulate runs a rollout in memory. It adds a Node, drains an old one, and follows each
+// evicted pod's replacement from its creation to its start, until the rollout ends or cannot go on.
 //
-// It is pure: the same Change and Workloads always give the same Result. The order of
-// Nodes and the scheduler's choices cannot be foreseen, so the rollout is run many
-// times, from fixed seeds, and the Result says what the runs have in common.
+// It is pure: the same Change and Workloads always give the same Result. The scheduler's
+// choices and the timing cannot be foreseen, so the rollout is run many times, from
+// fixed seeds, and the Result says what the runs have in common.
 package simulate
 
 import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
 	"kubectl-vks/pkg/plugin/internal/simulate/eviction"
-	"kubectl-vks/pkg/plugin/internal/simulate/scheduling"
 )
 
 // Workloads is what is in a workload cluster before the rollout, and the settings that its pods are subject to.
@@ -20,15 +26,29 @@ type Workloads struct {
 	Pods  []*api.Pod
 	PDBs  []*api.PodDisruptionBudget
 
+	// Settled is the time before which a pod that is not ready counts as broken, and after which as still starting.
+	Settled time.Time
+
 	Controllers inventory.WorkloadIndex
-	Namespaces  inventory.NamespaceLabels
-	Volumes     map[string]*api.PersistentVolume
+	// HasTemplates is false if the Controllers are from a snapshot that kept only a part of their pod templates.
+	HasTemplates bool
+	CSINodes     map[string]*api.CSINode
+	Config       inventory.ConfigIndex
+	Namespaces   inventory.NamespaceLabels
+	// Volumes are as BoundVolumes returns them.
+	Volumes map[string]*api.PersistentVolume
 	// References has the ServiceAccounts, PriorityClasses, RuntimeClasses and PersistentVolumeClaims that pods may name.
 	References map[*api.Kind]Objects
 
-	Drain       *eviction.Drain
-	PodSecurity PodSecurity
-	VMClasses   map[string]*api.VMClass
+	Drain     *eviction.Drain
+	VMClasses map[string]*api.VMClass
+
+	PodSecurity admission.PodSecurity
+	// Quotas and LimitRanges are by namespace. LimitRanges is nil if they are not known.
+	Quotas      map[string][]*api.ResourceQuota
+	LimitRanges map[string][]*api.LimitRange
+	Hooks       []*admission.Hook
+	DryRuns     inventory.DryRuns
 }
 
 // Objects are those of one kind, by namespace/name or by name.
@@ -42,12 +62,18 @@ type Objects struct {
 type Result struct {
 	// Timeline is the first run. Others may differ in the order of the Nodes, and in where pods go.
 	Timeline []Event
-	// Stalls are the drains that a PodDisruptionBudget stops, though it allows an eviction when all its pods are healthy.
+	// Stalls are the drains that stop. They leave out a PodDisruptionBudget that allows no eviction even when all its pods are healthy.
 	Stalls []Stall
 	// Losses are the pods that are left without a replacement, though no drain stops for them.
 	Losses []Loss
 	// Recovering are the PodDisruptionBudgets that allow nothing now, only because a pod waits for a Node that the rollout adds.
 	Recovering []*api.PodDisruptionBudget
+	// Moved are the pods that are on a Node which may be deleted, and that do not belong to the Node.
+	Moved []MovedPod
+	// UntriedTemplates are the StatefulSets whose replacements come from a template that none of their pods has run.
+	UntriedTemplates []*api.Workload
+	// StartupTaints are declared for new Nodes, and are assumed to be taken off soon after a Node joins.
+	StartupTaints []corev1.Taint
 
 	// Unfinished is true if not even one run could be finished within the limit on its work.
 	Unfinished bool
@@ -63,8 +89,17 @@ type Lookups struct {
 	Kinds map[*api.Kind]bool
 	// Dangling are the objects that must exist, as others refer to them, and that the Workloads lack.
 	Dangling []Reference
-	// PodSecurityPassed is true if a pod was admitted because none of its fields violates a level.
-	PodSecurityPassed bool
+	// UnknownConfig are the ConfigMaps and Secrets that a replacement needs, and that may or may not exist.
+	UnknownConfig []api.Ref
+}
+
+// MovedPod is a pod that has to leave its Node.
+type MovedPod struct {
+	*api.Pod
+	// Evicted is false if the drain leaves the pod until its Node is deleted.
+	Evicted bool
+	// FromTemplate is true if its replacement is created from its controller's present template.
+	FromTemplate bool
 }
 
 // Reference is one object's reference to another.
@@ -96,19 +131,38 @@ const (
 	PodNotCreated    EventType = "PodNotCreated"
 	PodUnschedulable EventType = "PodUnschedulable"
 	PodScheduled     EventType = "PodScheduled"
-	// DrainStalled is a pod that its PodDisruptionBudget holds for good. The run goes on as if the budget were removed.
+	PodNotStarted    EventType = "PodNotStarted"
+	// DrainStalled is a pod whose eviction is refused for good. The run goes on as if it were allowed.
 	DrainStalled EventType = "DrainStalled"
 )
 
-// Stall is a drain that a PodDisruptionBudget stops.
+// Stall is a drain that stops.
 type Stall struct {
-	PDB *api.PodDisruptionBudget
+	// Either a PDB refuses the eviction, or a Hook that is down does.
+	PDB  *api.PodDisruptionBudget
+	Hook *admission.Hook
+	// Refusal is set if it is not the PDB itself that refuses, but admission, in a dry run for one of its pods.
+	Refusal string
 	// Machine is where it stops in one of the runs, and Pod is the one that cannot be evicted.
 	Machine *inventory.Machine
 	Pod     *api.Pod
-	// Failures are the budget's pods that have no replacement by then.
+	// Failures are the pods of the PDB or the Hook that are not ready by then.
 	Failures []Failure
 	Doubt    Doubt
+}
+
+// Cause returns the failure to name for the stall: one that nothing gets around, if there is one.
+func (s Stall) Cause() (Failure, bool) {
+	if len(s.Failures) == 0 {
+		return Failure{}, false
+	}
+	return slices.MinFunc(s.Failures, func(a, b Failure) int {
+		return cmp.Or(
+			compareBools(a.Doubt != NoDoubt, b.Doubt != NoDoubt),
+			// A pod that waits for a lower ordinal also names that one.
+			compareBools(a.Cause != WaitsForOrdinal, b.Cause != WaitsForOrdinal),
+			compareBools(a.Cause == NotReadyAlready, b.Cause == NotReadyAlready))
+	}), true
 }
 
 // Loss is a pod that has no replacement when the rollout ends.
@@ -118,75 +172,11 @@ type Loss struct {
 	Always bool
 }
 
-// Failure is why a pod has no running replacement. Which fields are set depends on the Cause.
-type Failure struct {
-	// Pod has no name if it stands for a replica that is missing already.
-	Pod *api.Pod
-	// Workload is the object to change: the pod's Deployment, ReplicaSet or StatefulSet, or else the pod.
-	Workload *api.Header
-	Cause    Cause
-	// Doubt is what may give the pod a replacement all the same.
-	Doubt Doubt
-
-	// Object is the one that is missing, the controller that fails, or the Node that the template names.
-	Object    api.Ref
-	Condition api.Condition
-	Violation *Violation
-	Label     LostLabel
-	Reason    *scheduling.Reason
-}
-
-// Cause is the kind of a Failure.
-type Cause int
-
-// The causes. Up to NodeName they keep the replacement from being created, and from there on from being scheduled.
-const (
-	NoController Cause = iota + 1
-	MissingObject
-	PodSecurityViolation
-	CreationFails
-	NodeName
-	NodeLabelLost
-	// NoWorkers means that only control plane Nodes are left.
-	NoWorkers
-	Unschedulable
-)
-
-// NotCreated reports whether the replacement does not even exist.
-func (c Cause) NotCreated() bool { return c < NodeName }
-
-// LostLabel is a label that a pod needs, that its Node has, and that new Nodes do not.
-type LostLabel struct {
-	Key, Value string
-	Origin     change.Origin
-	Pool       inventory.PoolSpec
-}
-
-// Doubt is why a Stall or a Failure is not certain.
-type Doubt int
-
-// The doubts.
-const (
-	NoDoubt Doubt = iota
-	// Order means that some runs end otherwise.
-	Order
-	Autoscaler
-	Preemption
-	DrainTimeout
-	Operator
-	OtherScheduler
-	// UnknownOrigin is a label or a taint that new Nodes may or may not get.
-	UnknownOrigin
-	// MayRecover is a failure that is seen now, and need not last.
-	MayRecover
-)
-
 // Rollout simulates a change.
 func Rollout(c *change.Change, w *Workloads) Result {
 	m := newModel(c, w)
-	samples := []*sample{m.sample(optimistic)}
-	if m.unknownOriginsMatter() {
-		samples = append(samples, m.sample(pessimistic))
-	}
-	return m.conclude(samples)
+	samples := m.samples()
+	result := m.conclude(samples)
+	m.confirmStalls(result.Stalls, samples)
+	return result
 }

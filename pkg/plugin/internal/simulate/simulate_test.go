@@ -132,7 +132,7 @@ func TestRollout(t *testing.T) {
 	zonalVolume := func(c *cluster) {
 		c.app("db", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]", "n1", "n2")
 		c.References[api.Claims].Items["app/data"] = &api.Header{}
-		c.Volumes["pv"] = c.decode(api.PersistentVolumes, `{metadata: {name: pv}, spec: {claimRef: {namespace: app, name: data},
+		c.Volumes["app/data"] = c.decode(api.PersistentVolumes, `{metadata: {name: pv}, spec: {claimRef: {namespace: app, name: data},
 			nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [a]}]}]}}}}`).(*api.PersistentVolume)
 	}
 	full := func(c *cluster) { c.app("db", cpu("1"), "n1", "n1", "n2", "n2") }

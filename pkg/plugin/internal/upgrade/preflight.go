@@ -19,6 +19,7 @@ func Preflight(
 ) (*report.Preflight, error) {
 	r.Needs = o.Running().Needs()
 	r.Checks = o.Running().IDs()
+	r.DryRuns = o.AsksWorkloads()
 	if !r.WantsClusters() {
 		r.Needs = o.Running().ForSupervisor().Needs()
 	}
@@ -38,8 +39,12 @@ func Preflight(
 	p := &report.Preflight{FailOnPartial: slices.Contains(o.FailOn, check.FailOnPartial)}
 	p.Header, p.Results = begin("PreflightReport", answers, toolVersion)
 	for _, answer := range answers.Read {
-		if server, isLive := answer.Reader.(live.Reader); isLive && o.AsksAdmission() {
+		server, isLive := answer.Reader.(live.Reader)
+		if isLive && o.AsksAdmission() {
 			server.AskAdmission(ctx, answer.Index, o.To)
+		}
+		if isLive && r.DryRuns {
+			server.AskWorkloads(ctx, answer.Index, o.To)
 		}
 		RunChecks(p, answer.Index, &o)
 	}

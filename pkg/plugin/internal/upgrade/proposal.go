@@ -22,9 +22,9 @@ func describeProposal(m *manifest.Manifest, c *change.Change) *report.Proposal {
 		switch {
 		case pool.NewTemplate:
 			p.Replaces = append(p.Replaces, name)
-		case len(pool.Remove) > 0 && pool.Current.Desired > 0:
+		case pool.Desired == 0 && len(pool.Remove) > 0 && pool.Current.Desired > 0:
 			p.Removes = append(p.Removes, name)
-		case pool.ScaleDown > 0:
+		case pool.Desired > 0 && pool.ScaleDown+len(pool.Remove) > 0:
 			p.ScalesDown = append(p.ScalesDown, name)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package webhook tells which admission webhooks receive the requests that a new node depends on.
+// Package webhook tells which admission webhooks receive the requests that a rollout depends on.
 package webhook
 
 import (
@@ -15,6 +15,11 @@ func IsSystemNamespace(name string) bool {
 	return name == "kube-system" || name == "tkg-system" || strings.HasPrefix(name, "vmware-system-")
 }
 
+// IsAddonNamespace is IsSystemNamespace, with the other namespaces in which VKS deploys the add-ons of a release.
+func IsAddonNamespace(name string) bool {
+	return IsSystemNamespace(name) || name == "secretgen-controller" || strings.HasPrefix(name, "pinniped-")
+}
+
 // IsVendors reports whether VKS installed a webhook that has a Service.
 // In kube-system, where third parties install too, the name decides.
 func IsVendors(hook api.Webhook) bool {
@@ -24,7 +29,7 @@ func IsVendors(hook api.Webhook) bool {
 	return strings.HasSuffix(hook.Name, ".antrea.io") || strings.HasSuffix(hook.Name, ".vmware.com")
 }
 
-// Request is a write that a new node depends on.
+// Request is a write that a rollout depends on.
 type Request struct {
 	group, version, resource string
 	scope                    admissionv1.ScopeType
@@ -33,10 +38,11 @@ type Request struct {
 
 // The requests.
 var (
-	createOrUpdate = []admissionv1.OperationType{admissionv1.Create, admissionv1.Update}
-	PodRequest     = Request{"", "v1", "pods", admissionv1.NamespacedScope, createOrUpdate[:1]}
-	NodeRequest    = Request{"", "v1", "nodes", admissionv1.ClusterScope, createOrUpdate}
-	CarvelRequests = []Request{
+	createOrUpdate  = []admissionv1.OperationType{admissionv1.Create, admissionv1.Update}
+	PodRequest      = Request{"", "v1", "pods", admissionv1.NamespacedScope, createOrUpdate[:1]}
+	EvictionRequest = Request{"", "v1", "pods/eviction", admissionv1.NamespacedScope, createOrUpdate[:1]}
+	NodeRequest     = Request{"", "v1", "nodes", admissionv1.ClusterScope, createOrUpdate}
+	CarvelRequests  = []Request{
 		{"packaging.carvel.dev", "v1alpha1", "packageinstalls", admissionv1.NamespacedScope, createOrUpdate},
 		{"packaging.carvel.dev", "v1alpha1", "packagerepositories", admissionv1.NamespacedScope, createOrUpdate},
 		{"data.packaging.carvel.dev", "v1alpha1", "packages", admissionv1.NamespacedScope, createOrUpdate},
@@ -46,12 +52,18 @@ var (
 )
 
 // SentTo reports whether a webhook's rules match the request.
-func (r Request) SentTo(hook api.Webhook) bool {
-	return slices.ContainsFunc(hook.Rules, func(rule admissionv1.RuleWithOperations) bool {
-		return listed(rule.APIGroups, r.group) && listed(rule.APIVersions, r.version) &&
-			listed(rule.Resources, r.resource, r.resource+"/*", "*/*") && listed(rule.Operations, r.operations...) &&
-			(rule.Scope == nil || listed([]admissionv1.ScopeType{*rule.Scope}, r.scope))
-	})
+func (r Request) SentTo(hook api.Webhook) bool { return slices.ContainsFunc(hook.Rules, r.Matches) }
+
+// Matches reports whether a rule of a webhook or of an admission policy matches the request.
+func (r Request) Matches(rule admissionv1.RuleWithOperations) bool {
+	resource, subresource, _ := strings.Cut(r.resource, "/")
+	namesResource := func(pattern string) bool {
+		main, sub, _ := strings.Cut(pattern, "/")
+		return listed([]string{main}, resource) && listed([]string{sub}, subresource)
+	}
+	return listed(rule.APIGroups, r.group) && listed(rule.APIVersions, r.version) &&
+		slices.ContainsFunc(rule.Resources, namesResource) && listed(rule.Operations, r.operations...) &&
+		(rule.Scope == nil || listed([]admissionv1.ScopeType{*rule.Scope}, r.scope))
 }
 
 func listed[T ~string](list []T, values ...T) bool {

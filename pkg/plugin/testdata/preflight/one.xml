@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="kubectl vks preflight" tests="49" failures="2" errors="0" skipped="10">
-  <testsuite name="team-a/shop" tests="49" failures="2" errors="0" skipped="10" timestamp="2026-03-10T14:40:00">
+<testsuites name="kubectl vks preflight" tests="51" failures="2" errors="0" skipped="11">
+  <testsuite name="team-a/shop" tests="51" failures="2" errors="0" skipped="11" timestamp="2026-03-10T14:40:00">
     <testcase name="pinniped-drain" classname="team-a/shop">
       <failure message="Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction." type="DrainStuck">BLOCKER: Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction.&#xA;Add a drain rule that skips the agents.&#xA;kubectl vks drainrule pinniped shop -n team-a --context sv1&#xA;</failure>
     </testcase>
@@ -14,6 +14,10 @@
       <failure message="The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips." type="UpgradeUnderWay">BLOCKER (transient): The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips.&#xA;Start no other upgrade. This command waits until the rollout ends, or says what holds it.&#xA;kubectl vks wait shop --for v1.33.1+vmware.1-fips-vkr.2 -n team-a --context sv1&#xA;</failure>
     </testcase>
     <testcase name="addon-health" classname="team-a/shop"></testcase>
+    <testcase name="addon-release" classname="team-a/shop">
+      <skipped message="The cluster has no add-on from the add-on framework."></skipped>
+    </testcase>
+    <testcase name="addon-rollout" classname="team-a/shop"></testcase>
     <testcase name="admission" classname="team-a/shop">
       <skipped message="Runs only with --server-check."></skipped>
     </testcase>

@@ -292,3 +292,17 @@ spec:
 func Propose(oldAndNew ...string) string {
 	return strings.NewReplacer(oldAndNew...).Replace(shopManifest)
 }
+
+// DaemonSet adds one, with more of its metadata as YAML without braces, and makes it the controller of the pods that match a glob.
+func DaemonSet(namespace, name, metadata, pods string) Edit {
+	add := AddInside(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {namespace: %s, name: %s, %s}}`, namespace, name, metadata)
+	if pods == "" {
+		return add
+	}
+	return All(add, OwnedBy(pods, "apps/v1", "DaemonSet", name))
+}
+
+// OwnedBy gives the objects inside the cluster that match a glob a controller.
+func OwnedBy(glob, apiVersion, kind, name string) Edit {
+	return PatchInside(glob, `metadata: {ownerReferences: [{apiVersion: %s, kind: %s, name: %s, controller: true}]}`, apiVersion, kind, name)
+}

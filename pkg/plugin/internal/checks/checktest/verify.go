@@ -8,17 +8,21 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/internal/madeup"
+	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/checks"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/manifest"
+	"kubectl-vks/pkg/plugin/internal/rehearsal"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 	"kubectl-vks/pkg/plugin/internal/snapshottest"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
@@ -50,12 +54,16 @@ type Scene struct {
 
 	To, VKSVersion string
 	Admission      *inventory.Admission
+	// DryRuns gives the workload cluster's answer to each dry run of --server-check.
+	DryRuns func(request admission.Request) inventory.DryRun
 	// Manifest is the text of --proposed.
 	Manifest string
 
 	// Want lists the check's results, worst first, such as "blocker DrainStuck
 	// transient, warning AgentNotCovered risk". A pass is "pass".
 	Want string
+	// Assumes has the reasons of the cluster's assumptions, separated by commas, if it is not nil. Says also looks at their messages.
+	Assumes *string
 	// Says must all appear in the results' messages, remedies or commands.
 	Says []string
 	// Omits must not appear there.
@@ -97,7 +105,8 @@ func Verify(t *testing.T, id string, scenes []Scene) {
 			t.Run(sc.Name+"/"+string(generation), func(t *testing.T) {
 				t.Parallel()
 				s := sc.Build(generation)
-				results := sc.Preflight(everyCheck, snapshottest.Of(s)).Results
+				preflight := sc.Preflight(everyCheck, snapshottest.Of(s))
+				results := preflight.Results
 				if i := slices.IndexFunc(results, func(r report.Result) bool { return r.Reason == input.Undeclared }); i >= 0 {
 					t.Fatalf("%s: %s", results[i].Check, results[i].Message)
 				}
@@ -105,9 +114,10 @@ func Verify(t *testing.T, id string, scenes []Scene) {
 				if summary := Summarize(got); summary != sc.Want {
 					t.Fatalf("got %q, want %q\n%s", summary, sc.Want, Texts(got))
 				}
+				said := Texts(got) + sc.verifyAssumptions(t, preflight)
 				for _, phrase := range sc.Says {
-					if !strings.Contains(Texts(got), phrase) {
-						t.Errorf("no result says %q:\n%s", phrase, Texts(got))
+					if !strings.Contains(said, phrase) {
+						t.Errorf("no result says %q:\n%s", phrase, said)
 					}
 				}
 				for _, phrase := range sc.Omits {
@@ -129,6 +139,40 @@ func Verify(t *testing.T, id string, scenes []Scene) {
 			})
 		}
 	}
+}
+
+// verifyAssumptions returns their messages.
+func (sc Scene) verifyAssumptions(t *testing.T, preflight *report.Preflight) string {
+	t.Helper()
+	if sc.Assumes == nil {
+		return ""
+	}
+	var reasons, messages []string
+	for _, assumption := range preflight.Clusters[0].Assumptions {
+		reasons = append(reasons, assumption.Reason)
+		messages = append(messages, assumption.Message)
+	}
+	if got := strings.Join(reasons, ", "); got != *sc.Assumes {
+		t.Errorf("it assumes %q, want %q: %q", got, *sc.Assumes, messages)
+	}
+	return strings.Join(messages, "\n")
+}
+
+// answer gives the index the scene's answer to each question that --server-check would ask.
+func (sc Scene) answer(index *input.Index, to release.Version) {
+	input.Give(index, shopName, inventory.RequestedVersion, to)
+	questions := input.Partial(index.View(shopName, input.Needs{rehearsal.OpenQuestions}), rehearsal.OpenQuestions)
+	answers := &inventory.DryRuns{Creations: map[api.Ref]inventory.DryRun{}, Evictions: map[*api.PodDisruptionBudget]inventory.DryRun{}}
+	for _, pod := range questions.Creations {
+		answers.Creations[pod.ControllerRef()] = inventory.DryRun{Outcome: inventory.Admitted}
+		if pod.Namespace != metav1.NamespaceSystem || sc.DryRuns(admission.Creation).Outcome == inventory.NotPermitted {
+			answers.Creations[pod.ControllerRef()] = sc.DryRuns(admission.Creation)
+		}
+	}
+	for _, e := range questions.Evictions {
+		answers.Evictions[e.PDB] = sc.DryRuns(admission.Eviction)
+	}
+	input.Give(index, shopName, inventory.WorkloadAnswers, answers)
 }
 
 // Build creates the scene's objects.
@@ -164,6 +208,9 @@ func (sc Scene) Preflight(catalogue check.Set, snap *snapshot.Snapshot) *report.
 	o.Proposed = sc.Manifest != ""
 	o.ServerCheck = sc.Admission != nil
 	input.Give(index, shopName, inventory.AdmissionAnswer, sc.Admission)
+	if sc.DryRuns != nil {
+		sc.answer(index, o.To)
+	}
 	return preflightOf(index, o)
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/change"
@@ -28,14 +27,17 @@ var DisruptionBudget = &check.Check{
 		Cause: "An upgrade drains every node, and a drain waits for as long as the API server refuses an eviction.",
 		Evidence: "The API server's own rules for an eviction, applied to each pod that a drain evicts. " +
 			"A PodDisruptionBudget (PDB) that allows none, or two PDBs on one pod, is a blocker. " +
-			"It is a risk if those nodes' drains have a timeout, or if a scale-down may choose other nodes. " +
+			"It is a risk if an operator manages the PDB or its pods and nothing shows that it will not react, " +
+			"if the pods are a Job's, if those nodes' drains have a timeout, or if a scale-down may choose other nodes. " +
 			"A PDB that selects no pod is a warning, because the system check of VKS 3.5.0 refuses an upgrade over it.",
-		Remedy: "Fix the workload's unhealthy pods. If all are healthy, give it another replica, or loosen the PDB for the upgrade.",
+		Remedy: "Fix the workload's unhealthy pods. If all are healthy, the finding gives the number of replicas, or the value for the PDB, " +
+			"with which the simulated rollout finishes.",
 		Source: check.Article("345904"),
 	},
-	Stage:       diagnose.Drain,
-	Requires:    check.Needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
-	Reads:       check.Needs(rehearsal.Refusals, change.Planned, inventory.LastChange, inventory.Controllers, recoveringPDBs),
+	Stage:    diagnose.Drain,
+	Requires: check.Needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
+	Reads: check.Needs(rehearsal.Refusals, rehearsal.Remedies, change.Planned, inventory.LastChange, inventory.Controllers,
+		recoveringPDBs, knownWebhooks, knownVolumes),
 	Run:         findRefusedEvictions,
 	PassMessage: "Every pod that a drain evicts can be evicted.",
 }
@@ -69,7 +71,7 @@ func findRefusedEvictions(p *check.Pass) []check.Finding {
 func refusalFinding(p *check.Pass, r rehearsal.Refusal) check.Finding {
 	pdb := r.PDBs[0]
 	f := check.Finding{
-		Status: check.Blocker, Objects: append(api.Refs(r.PDBs), api.Refs(r.Pods)...),
+		Status: check.Blocker, Objects: append(api.Refs(r.PDBs), api.Refs(r.Held)...),
 		Command: p.Inside.On("edit", pdb.Ref()), ManagedBy: pdb.ManagedBy(),
 	}
 	explainRefusal(p, &f, r)
@@ -83,6 +85,9 @@ func refusalFinding(p *check.Pass, r rehearsal.Refusal) check.Finding {
 	if sentence := escape(check.Get(p, change.Planned), r.Machines); sentence != "" {
 		f.Status, f.Risk = check.Warning, true
 		f.Message += " " + sentence
+	} else if f.Risk && p.HoldsStalledRollout(f) {
+		f.Status = check.Blocker
+		f.Message += " That has not happened so far."
 	}
 	return f
 }
@@ -92,9 +97,7 @@ func explainRefusal(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 	pdb := r.PDBs[0]
 	status := pdb.Status
 	condition := status.Conditions.Get(policyv1.DisruptionAllowedCondition)
-	pods := plain.Pick(len(r.Pods), "pod ", "pods ") + plain.ListOf(api.Names(r.Pods), 3)
-	active := slices.DeleteFunc(slices.Clone(check.Get(p, inventory.BudgetedPods)[pdb]), (*api.Pod).Finished)
-	expected := expectedPods(p, pdb, active)
+	pods := podNames(r.Held)
 
 	switch {
 	case len(r.PDBs) > 1:
@@ -115,21 +118,18 @@ func explainRefusal(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 		f.Reason = "BudgetNotComputed"
 		f.Message = fmt.Sprintf("%s finds no controller for any of its pods, so it holds %s.", pdb.Ref(), pods)
 		f.Remedy = useInteger
-	case int(status.DesiredHealthy) >= expected:
-		f.Reason = "BudgetNeverAllows"
-		f.Message = fmt.Sprintf("%s can never allow an eviction: it requires %d of %s to be healthy. It holds %s.",
-			pdb.Ref(), status.DesiredHealthy, plain.Count(expected, "pod"), pods)
-		adviseByController(p, f, r.Pods[0])
+	case r.NeverAllows():
+		explainNeverAllows(p, f, r)
 	default:
-		f.Reason, f.Transient = "BudgetShortOfPods", isRecovering(p, active, condition)
+		f.Reason, f.Transient = "BudgetShortOfPods", isRecovering(p, r.Pods, condition)
 		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and requires %d. It holds %s.",
-			pdb.Ref(), status.CurrentHealthy, expected, status.DesiredHealthy, pods)
+			pdb.Ref(), status.CurrentHealthy, r.Expected, status.DesiredHealthy, pods)
 		f.Remedy = "Make its pods healthy. With a looser PodDisruptionBudget, the last healthy ones would be evicted too."
 		f.Command = p.Inside.Kubectl("get", "pods", "-l", pdb.Selector().String(), "-n", pdb.Namespace)
 		if slices.Contains(check.Get(p, recoveringPDBs), pdb) {
 			f.Status = check.Warning
 		}
-		followMissingPods(p, f, pdb, active)
+		followMissingPods(p, f, pdb, r.Pods)
 	}
 }
 
@@ -137,41 +137,6 @@ func explainRefusal(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 func describeInstead(p *check.Pass, f *check.Finding, obj api.Ref) {
 	f.Command = p.Inside.On("describe", obj)
 	f.ManagedBy = ""
-}
-
-func adviseByController(p *check.Pass, f *check.Finding, pod *api.Pod) {
-	switch owner := pod.Controller(); {
-	case pod.OfOperator():
-		f.Message += fmt.Sprintf(" Its controller is %s %s.", owner.Kind, owner.Name)
-		f.Remedy = "Its operator decides when the pod may be evicted, and manages the PodDisruptionBudget. " +
-			"Follow that operator's steps for draining a node."
-		describeInstead(p, f, pod.Ref())
-	case owner.Kind == "":
-		f.Message += " No controller creates such a pod again after an eviction."
-		f.Remedy = "Create another by hand, or run them from a Deployment. Failing that, loosen the PodDisruptionBudget for the upgrade."
-	default:
-		f.Remedy = "Add a replica, or loosen the PodDisruptionBudget for the upgrade."
-	}
-}
-
-// expectedPods is how many pods a PodDisruptionBudget has when its workloads are whole. The active ones have not finished.
-func expectedPods(p *check.Pass, pdb *api.PodDisruptionBudget, active []*api.Pod) int {
-	expected := int(pdb.Status.ExpectedPods)
-	if least := pdb.Spec.MinAvailable; least == nil || least.Type != intstr.Int {
-		return expected
-	}
-	// For a whole number the disruption controller counts the pods that exist: finished ones too, and missing ones not.
-	finished := len(check.Get(p, inventory.BudgetedPods)[pdb]) - len(active)
-	desired := 0
-	counted := map[*api.Workload]bool{}
-	for _, pod := range active {
-		controller := check.Get(p, inventory.Controllers).Of(&pod.Meta)
-		if controller != nil && !counted[controller] && api.Selects(pdb.Spec.Selector, controller.Spec.Template.Metadata.Labels) {
-			counted[controller] = true
-			desired += int(controller.Replicas())
-		}
-	}
-	return max(expected-finished, desired)
 }
 
 // isRecovering is true for the short while after an eviction in which a PodDisruptionBudget is short of pods.

@@ -3,9 +3,11 @@ package draining
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/change"
@@ -23,16 +25,18 @@ var PodTermination = &check.Check{
 	ID:      "pod-termination",
 	Summary: "A pod will not terminate when its node is drained",
 	Doc: check.Doc{
-		Cause: "A drain ends when the evicted pods are gone from the API server, and those marked wait-completed have run to their end.",
+		Cause: "A drain ends when the evicted pods are gone from the API server, and so are those marked wait-completed, " +
+			"which it does not evict. It is not enough for such a pod to finish: something must delete it.",
 		Evidence: "A pod that is still there 15 minutes after its grace period is a blocker, as is one that the drain waits for and " +
-			"that always restarts. A finalizer of no known controller on a running pod is a warning, and so is all of this " +
+			"that always restarts, or has finished and is not deleted. " +
+			"A finalizer of no known controller on a running pod is a warning, and so is all of this " +
 			"where the drain has a timeout.",
 		Remedy: "Bring back the controller that owns the finalizer. Remove it by hand only if that controller is gone for good.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
 	Stage:       diagnose.Drain,
 	Requires:    check.Needs(inventory.PodSpecs),
-	Reads:       append(check.Needs(change.Planned, inventory.Machines, inventory.Nodes), drain.Needs...),
+	Reads:       append(check.Needs(change.Planned, inventory.Machines, inventory.Nodes, inventory.Jobs), drain.Needs...),
 	Run:         findBlockingPods,
 	PassMessage: "No pod is stuck terminating, or has a finalizer of no known controller.",
 }
@@ -68,11 +72,8 @@ func findBlockingPods(p *check.Pass) []check.Finding {
 		case pod.Deleting() && !p.Recent(pod.Deleted) && !unreachable(p, m):
 			candidate.reason = "PodStuckTerminating"
 			candidate.finalizers = plain.List(pod.Finalizers)
-		case decision.Behavior == eviction.Wait && !pod.Finished() && !pod.Deleting():
-			candidate.reason = "PodRunsToCompletion"
-			if pod.Spec.RestartPolicy == string(corev1.RestartPolicyAlways) {
-				candidate.reason = "PodNeverCompletes"
-			}
+		case decision.Behavior == eviction.Wait && !pod.Deleting():
+			candidate.reason = whyWaitedFor(p, pod)
 		case decision.Behavior == eviction.Evict && len(thirdParty) > 0 && !unreachable(p, m):
 			candidate.reason = "PodFinalizer"
 			candidate.finalizers = plain.List(thirdParty)
@@ -88,6 +89,36 @@ func findBlockingPods(p *check.Pass) []check.Finding {
 		findings = append(findings, terminationFinding(p, pods))
 	}
 	return findings
+}
+
+// whyWaitedFor returns the reason of the finding about a pod that a drain waits for, or "" if it is about to be deleted.
+func whyWaitedFor(p *check.Pass, pod *api.Pod) string {
+	switch {
+	case !pod.Finished() && pod.Spec.RestartPolicy == string(corev1.RestartPolicyAlways):
+		return "PodNeverCompletes"
+	case !pod.Finished():
+		return "PodRunsToCompletion"
+	}
+	if job := jobOf(p, pod); job != nil && job.Spec.TTLSeconds != nil && !job.Status.Completed.IsZero() {
+		expiry := job.Status.Completed.Add(time.Duration(*job.Spec.TTLSeconds) * time.Second)
+		if expiry.Sub(p.Now).Abs() <= p.StallAfter {
+			return ""
+		}
+	}
+	return "FinishedPodNotDeleted"
+}
+
+func jobOf(p *check.Pass, pod *api.Pod) *api.Job {
+	if !pod.Controller().Is(api.Jobs) {
+		return nil
+	}
+	return check.Get(p, inventory.Jobs)[pod.Namespace+"/"+pod.Controller().Name]
+}
+
+// mayBeDeleted reports whether a controller is there that may delete a pod some time after it has finished.
+func mayBeDeleted(p *check.Pass, pod *api.Pod) bool {
+	job := jobOf(p, pod)
+	return pod.OfOperator() || (job != nil && (job.Spec.TTLSeconds != nil || len(job.Owners) > 0))
 }
 
 // unreachable reports whether a node is unreachable, so that its drain does not wait for pods to terminate.
@@ -138,10 +169,26 @@ func terminationFinding(p *check.Pass, pods []blockingPod) check.Finding {
 	case "PodNeverCompletes":
 		f.Message = fmt.Sprintf("%s %s restartPolicy Always, and %s tells the drain to wait for completion.", subject, has, first.waitOrigin())
 		f.Remedy = "Remove the label, or narrow the drain rule."
+	case "FinishedPodNotDeleted":
+		f.Message = fmt.Sprintf("%s %s finished, but %s makes the drain wait until %s deleted.",
+			subject, has, first.waitOrigin(), plain.Pick(n, "it is", "they are"))
+		f.Remedy = "Delete the finished pods once their logs are no longer needed, or narrow the drain rule."
+		if first.rule == nil {
+			f.Remedy = "Take the label off the finished pods, so that the drain removes them."
+			f.Command = p.Inside.Kubectl(slices.Concat(
+				[]string{"label", "pods"}, api.Names(pods), []string{clusterv1.PodDrainLabel + "-", "-n", first.Namespace})...)
+		}
+		if !slices.ContainsFunc(pods, func(b blockingPod) bool { return !mayBeDeleted(p, b.Pod) && !p.Recent(b.UnhealthySince()) }) {
+			f.Status = check.Warning
+		}
 	default:
 		f.Status = check.Warning
 		f.Message = fmt.Sprintf("%s will not be evicted: %s tells the drain to wait for completion.", subject, first.waitOrigin())
 		f.Remedy = "Check that the work ends within the change window."
+		if !mayBeDeleted(p, first.Pod) {
+			f.Message += " The drain goes on only when the finished pod is deleted, and nothing is known to do that."
+			f.Remedy += " Delete the pod then, or set ttlSecondsAfterFinished on its Job."
+		}
 	}
 	var machines inventory.MachineList
 	for _, pod := range pods {

@@ -1,7 +1,6 @@
 package draining
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,8 +8,8 @@ import (
 	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
+	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/rehearsal"
 	"kubectl-vks/pkg/plugin/internal/simulate"
 )
@@ -21,27 +20,31 @@ var Rehearsal = &check.Check{
 	Summary: "In a simulation, the rollout stalls or leaves pods without a replacement",
 	Doc: check.Doc{
 		Cause: "A PodDisruptionBudget that allows one eviction allows no second one if the first pod is never replaced: " +
-			"because admission now refuses the replacement, or because it fits on no remaining node.",
-		Evidence: "The rollout, simulated node by node in many orders, with each eviction and the admission and scheduling of each " +
-			"replacement. A drain that stops in every order is a blocker. " +
+			"because its controller or admission holds the replacement back, because it fits on no remaining node, or because it cannot start.",
+		Evidence: "The rollout, simulated node by node in many orders, with each eviction and each replacement from its " +
+			"creation to its start. A drain that stops in every order is a blocker. " +
 			"It is a risk if the order matters, or if the autoscaler, preemption, a drain timeout or an operator may get around it. " +
-			"Pods that are left without a replacement are a risk. A simulation that cannot be finished is unknown.",
+			"Pods that are left without a replacement are a risk. A simulation that cannot be finished is unknown. " +
+			"With --server-check, the cluster's admission is asked about the replacements. Otherwise its webhooks and policies are assumptions.",
 		Remedy: "Remove what keeps the pod from being replaced. The finding names it.",
 		Source: "Cluster API's documentation of rollouts, and Kubernetes' of eviction and scheduling",
 	},
-	Stage:       diagnose.Rescheduling,
-	Requires:    rehearsal.Requires,
-	Reads:       check.Needs(rehearsal.Result, rehearsal.Refusals),
+	Stage:    diagnose.Rescheduling,
+	Requires: rehearsal.Requires,
+	Reads: check.Needs(rehearsal.Result, rehearsal.Refusals, rehearsal.Remedies, rehearsal.UnaskedHooks,
+		inventory.WorkloadAnswers),
 	Target:      check.UsesTarget,
 	Run:         reportRehearsal,
-	PassMessage: "The simulated rollout finishes, and leaves no workload with a pod that cannot be scheduled.",
+	PassMessage: "The simulated rollout finishes, and every evicted pod gets a replacement that starts.",
 }
 
 func reportRehearsal(p *check.Pass) []check.Finding {
 	result, planned := check.Get(p, rehearsal.Result), check.Get(p, change.Planned)
 	var findings []check.Finding
 	for _, stall := range result.Stalls {
-		findings = append(findings, stallFinding(p, stall))
+		if !isRefusedAlready(p, stall) {
+			findings = append(findings, stallFinding(p, stall))
+		}
 	}
 	// The pods of a namespace that are lost for one reason are one finding.
 	sameLoss := func(l simulate.Loss) string { return l.Pod.Namespace + "/" + explain(l.Failure, planned).why }
@@ -55,7 +58,8 @@ func reportRehearsal(p *check.Pass) []check.Finding {
 			Remedy:  "Add a node, so that the PodDisruptionBudget allows an eviction.", Command: p.Inside.On("describe", pdb.Ref()),
 		})
 	}
-	findings = append(findings, notSimulated(p, result)...)
+	findings = slices.Concat(findings, untriedTemplates(p, result), notSimulated(p, result), unansweredDryRuns(p))
+	stateAssumptions(p, result)
 	if len(findings) > 0 {
 		return findings
 	}
@@ -88,70 +92,23 @@ func notSimulated(p *check.Pass, result simulate.Result) []check.Finding {
 	return findings
 }
 
-func stallFinding(p *check.Pass, s simulate.Stall) check.Finding {
-	f := check.Finding{
-		Status: check.Blocker, Reason: "DrainWillStall", Objects: []api.Ref{s.PDB.Ref(), s.Pod.Ref()},
-		Remedy:  "Change the PodDisruptionBudget's selector, so that it leaves out the pods that are deleted with their nodes.",
-		Command: p.Inside.On("describe", s.PDB.Ref()),
-	}
-	will := "will"
-	if s.Doubt != simulate.NoDoubt {
-		f.Status, f.Risk, f.Reason = check.Warning, true, "DrainMayStall"
-		will = "may"
-	}
-	f.Message = fmt.Sprintf("%s %s stop the drain of node %s, at pod %s.", s.PDB.Ref(), will, s.Machine.Node, s.Pod.Name)
-
-	if len(s.Failures) > 0 {
-		// Of several, name one that nothing gets around.
-		failure := slices.MinFunc(s.Failures, func(a, b simulate.Failure) int { return cmp.Compare(a.Doubt, b.Doubt) })
-		e := explain(failure, check.Get(p, change.Planned))
-		cause := fmt.Sprintf("%s %s: %s", replacementOf(failure.Pod), outcomeOf(failure), e.why)
-		f.Message += " By then it allows no more evictions, because " + cause + "."
-		f.Remedy = e.remedy
-		f.ManagedBy = failure.Workload.ManagedBy()
-		f.Command = p.Inside.On("describe", failure.Workload.Ref())
-		f.Objects = append(f.Objects, failure.Workload.Ref())
-		f.Follow(s.PDB.Ref(), allowsNoEviction)
-		f.Follow(failure.Workload.Ref(), cause)
-	}
-	if s.Machine.Deleting() {
-		f.Objects = append(f.Objects, s.Machine.Ref())
-	}
-	if s.Machine.Deleting() && s.Doubt != simulate.DrainTimeout && p.HoldsStalledRollout(f) {
-		f.Status = check.Blocker
-	}
-	f.Message += " " + doubts[s.Doubt]
-	return f
+// isRefusedAlready is true of a stall that needs no rollout: the PodDisruptionBudget is short of healthy pods as it stands.
+func isRefusedAlready(p *check.Pass, s simulate.Stall) bool {
+	isNews := func(f simulate.Failure) bool { return f.Cause != simulate.NotReadyAlready }
+	holds := func(r rehearsal.Refusal) bool { return r.PDB == s.PDB }
+	return len(s.Failures) > 0 && !slices.ContainsFunc(s.Failures, isNews) && slices.ContainsFunc(check.Get(p, rehearsal.Refusals), holds)
 }
 
-const allowsNoEviction = "allows no eviction"
-
-func lossFinding(p *check.Pass, losses []simulate.Loss) check.Finding {
-	first := losses[0]
-	e := explain(first.Failure, check.Get(p, change.Planned))
-	f := check.Finding{
-		Status: check.Warning, Risk: true, Reason: "PodsLeftPending", Remedy: e.remedy, ManagedBy: first.Workload.ManagedBy(),
-		Command: p.Inside.On("describe", first.Workload.Ref()),
+func untriedTemplates(p *check.Pass, result simulate.Result) []check.Finding {
+	var findings []check.Finding
+	for _, set := range result.UntriedTemplates {
+		findings = append(findings, check.Finding{
+			Status: check.Warning, Risk: true, Reason: "UntriedTemplate", Objects: []api.Ref{set.Ref()},
+			Message: fmt.Sprintf("The template of %s has changed, and none of its pods runs it yet. "+
+				"Their replacements will, so the upgrade also rolls out that change, and nothing shows that they become ready.", set.Ref()),
+			Remedy:  "Roll that change out first, one pod at a time, or take it back.",
+			Command: p.Inside.Kubectl("rollout", "history", set.Ref().Resource(), set.Name, "-n", set.Namespace), ManagedBy: set.ManagedBy(),
+		})
 	}
-	if first.Cause.NotCreated() {
-		f.Reason = "PodsNotMadeAgain"
-	}
-
-	var names []string
-	named := map[api.Ref]bool{}
-	for _, l := range losses {
-		names = append(names, l.Pod.Name)
-		if workload := l.Workload.Ref(); !named[workload] {
-			named[workload] = true
-			f.Objects = append(f.Objects, workload)
-		}
-	}
-	will := "will"
-	if !first.Always || first.Doubt != simulate.NoDoubt {
-		will = "may"
-	}
-	pods := plain.Pick(len(names), "pod ", "pods ") + plain.ListOf(names, 3)
-	f.Message = fmt.Sprintf("In namespace %s, %s %s be evicted and not come back. %s replacement %s: %s. %s",
-		first.Pod.Namespace, pods, will, plain.Pick(len(names), "Its", "Each one's"), outcomeOf(first.Failure), e.why, doubts[first.Doubt])
-	return f
+	return findings
 }

@@ -9,11 +9,12 @@ import (
 )
 
 const (
-	willStall = "blocker DrainWillStall"
-	mayStall  = "warning DrainMayStall risk"
-	apart     = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %s, labelSelector: {matchLabels: {app: db}}}]}}"
-	hostname  = "kubernetes.io/hostname"
-	zone      = "topology.kubernetes.io/zone"
+	willStall        = "blocker DrainWillStall"
+	mayStall         = "warning DrainMayStall risk"
+	apart            = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %s, labelSelector: {matchLabels: {app: db}}}]}}"
+	affinityToNobody = "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: gone}}}]}}"
+	hostname         = "kubernetes.io/hostname"
+	zone             = "topology.kubernetes.io/zone"
 )
 
 var bothWorkers = []string{"np-1", "np-2"}
@@ -34,7 +35,9 @@ func nodeLabel(glob, manager, key, value string) Edit {
 var (
 	wantsSSD  = db("nodeSelector: {disk: ssd}")
 	ssdByHand = nodeLabel("shop-np-*", "kubectl-label", "disk", "ssd")
-	autoscale = Annotate(Pool, "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size", "5")
+	// unknownOrder puts the workers into two MachineSets.
+	unknownOrder = Label("Machine/shop-np-1", "cluster.x-k8s.io/set-name", "older")
+	autoscale    = Annotate(Pool, "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size", "5")
 )
 
 func TestRehearsal(t *testing.T) {
@@ -61,12 +64,23 @@ func TestRehearsal(t *testing.T) {
 		return PatchInside("Namespace/app", `metadata: {labels: {pod-security.kubernetes.io/enforce: %s}}`, level)
 	}
 	zones := All(nodeLabel("shop-np-1", "kubelet", zone, "a"), nodeLabel("shop-np-2", "kubelet", zone, "b"))
+	pinFirst := PatchInside("Pod/db-1", `spec: {nodeSelector: {%s: shop-np-1}}`, hostname)
+	declaredTaint := Variable("node", "{taints: [{key: team, value: x, effect: NoSchedule}]}")
+	lowPriority := func(memory string) Edit {
+		return All(Pod("app", "low", "np-1", ""), Pod("app", "lower", "np-2", ""), OwnedBy("Pod/low*", "batch/v1", "Job", "low"),
+			PatchInside("Pod/low*", `spec: {containers: [{name: main, resources: {requests: {memory: %s}}}]}`, memory))
+	}
+	dongles := func(manager string) Edit {
+		return All(App(madeup.App{Name: "db", On: bothWorkers, MinAvailable: 1, Container: "resources: {requests: {example.com/dongle: 1}}"}),
+			PatchInside("Node/shop-np-*", `{status: {allocatable: {example.com/dongle: 2}}, metadata: {managedFields: [
+				{manager: %s, operation: Update, subresource: status, fieldsV1: {"f:status": {"f:capacity": {"f:example.com/dongle": {}}}}}]}}`, manager))
+	}
 	three := App(madeup.App{Name: "db", On: []string{"np-1", "np-2", "np-3"}, MinAvailable: 2, Spec: fmt.Sprintf(apart, hostname)})
 	scenes := []Scene{
 		{Name: "healthy", Generations: Every, Want: "pass", Edit: db("")},
 		{
 			Name: "a label set by hand", Generations: Every, Want: willStall, Edit: All(wantsSSD, ssdByHand), Omits: []string{"loosen"},
-			Says: []string{"PodDisruptionBudget app/db will stop the drain of node shop-np-", "cannot be scheduled: it needs node label disk=ssd, which was set with kubectl", "Add disk=ssd to the node labels of pool np", "describe deployments.apps db"},
+			Says: []string{"PodDisruptionBudget app/db will stop the drain of node shop-np-", "cannot be scheduled: it needs node label disk=ssd, which was set with kubectl", "Add disk=ssd to the node labels of pool np", "kubectl edit"},
 		},
 		{Name: "a label of unknown origin", Want: mayStall, Edit: All(wantsSSD, PatchInside("Node/shop-np-*", `metadata: {labels: {disk: ssd}}`)), Says: []string{"does not declare"}},
 		{Name: "look-alike: the pool's label", Want: "pass", Edit: All(wantsSSD, ssdByHand, Variable("node", "{labels: {disk: ssd}}"))},
@@ -79,33 +93,65 @@ func TestRehearsal(t *testing.T) {
 		{Name: "a drain timeout", Want: mayStall, Edit: All(wantsSSD, ssdByHand, DrainTimeout("Machine/shop-np-*")), Says: []string{"its timeout"}},
 		{Name: "an operator's pods", Want: mayStall, Edit: All(wantsSSD, ssdByHand, owner("[{kind: Postgres, name: db, controller: true}]")), Says: []string{"operator"}, Omits: []string{"replica"}},
 		{
-			Name: "the order matters", Want: mayStall, Says: []string{"depends on the order", "a new node has a new name"},
-			Edit: All(db(""), PatchInside("Pod/db-1", `spec: {nodeSelector: {%s: shop-np-1}}`, hostname)),
+			Name: "an order that is not known", Want: mayStall, Says: []string{"depends on timing", "a new node has a new name"},
+			Edit: All(db(""), pinFirst, unknownOrder),
+		},
+		{Name: "the order by name", Want: willStall, Edit: All(db(""), pinFirst), Says: []string{"node shop-np-2"}},
+		{
+			Name: "the newest Machine goes first", Want: mayStall, Says: []string{"node shop-np-1"},
+			Edit: All(db(""), pinFirst, Patch(Pool, `spec: {deletion: {order: Newest}}`), Patch("Machine/shop-np-2", `metadata: {creationTimestamp: %q}`, Ago("100h"))),
+		},
+		{
+			Name: "data on the node that it selects", Want: willStall, Says: []string{"hostPath /var/lib/rook", "Do not just let the pod run elsewhere"}, Omits: []string{"Remove " + hostname},
+			Edit: All(db("volumes: [{name: data, hostPath: {path: /var/lib/rook}}]"), pinFirst),
 		},
 		{
 			Name: "the release's label", Want: willStall, Says: []string{"changes with the release"},
 			Edit: All(db("nodeSelector: {run.tanzu.vmware.com/tkr: old}"), nodeLabel("shop-np-*", "kubelet", "run.tanzu.vmware.com/tkr", "old")),
 		},
-		{Name: "a taint that the pool gives", Want: willStall, Edit: All(db(""), Variable("node", "{taints: [{key: team, value: x, effect: NoSchedule}]}")), Says: []string{"taint team=x:NoSchedule"}},
+		{
+			Name: "look-alike: an add-on selects the release's label", Want: "pass",
+			Edit: All(nodeLabel("shop-np-*", "kubelet", "run.tanzu.vmware.com/tkr", "old"),
+				App(madeup.App{Namespace: "vmware-system-csi", Name: "csi", On: bothWorkers, MinAvailable: 1, Spec: "nodeSelector: {run.tanzu.vmware.com/tkr: old}"})),
+		},
+		{
+			Name: "a taint that the pool gives", Want: willStall, Says: []string{"taint team=x:NoSchedule"},
+			Edit: All(db(""), declaredTaint, PatchInside("Node/shop-np-*", `spec: {taints: [{key: team, value: x, effect: NoSchedule}]}`)),
+		},
+		{Name: "look-alike: a taint that no node has kept", Want: "pass", Edit: All(db(""), declaredTaint), Assumes: new("StartupTaint")},
+		{
+			Name: "a taint that Cluster API keeps putting back", Want: willStall,
+			Edit: All(db(""), SetPath(Shop, "/spec/topology/workers/machineDeployments/0/taints", "[{key: team, effect: NoSchedule, propagation: Always}]")),
+		},
+		{Name: "a MachinePool", Want: "pass", Edit: Patch(Shop, `spec: {topology: {workers: {machinePools: [{name: mp}]}}}`), Assumes: new("MachinePoolNotSimulated")},
 		{Name: "look-alike: a taint set by hand", Want: "pass", Edit: All(db(""), PatchInside("Node/shop-np-*", `{spec: {taints: [{key: team, effect: NoSchedule}]},
 			metadata: {managedFields: [{manager: kubectl-taint, operation: Update, fieldsV1: {"f:spec": {"f:taints": {}}}}]}}`))},
 
-		{Name: "no room without a surge", Want: willStall, Edit: All(full, NoSurge), Says: []string{"1500Mi memory free", "Let the pool surge"}},
+		{Name: "no room without a surge", Want: willStall, Edit: All(full, NoSurge), Says: []string{"1500Mi memory free", "maxSurge 1", "patch clusters.v1beta2.cluster.x-k8s.io shop"}},
 		{Name: "look-alike: no room, with a surge", Want: "pass", Edit: full},
 		{Name: "no room, with the autoscaler", Want: mayStall, Edit: All(full, NoSurge, autoscale), Says: []string{"autoscaler"}},
-		{Name: "no room, with a priority", Want: mayStall, Says: []string{"preempt"}, Edit: All(full, NoSurge, PatchInside("Pod/db-*", `spec: {priority: 10}`), Pod("app", "low", "np-1", ""), Pod("app", "lower", "np-2", ""),
-			PatchInside("Pod/low*", `metadata: {ownerReferences: [{kind: Job, name: low, controller: true}]}`))},
+		{Name: "no room, with a priority", Want: mayStall, Says: []string{"preempt"}, Edit: All(full, NoSurge, PatchInside("Pod/db-*", `spec: {priority: 10}`), lowPriority("10Mi"), PatchInside("Pod/db-3", `spec: {priority: 1}`))},
+		{Name: "no room, and too little to preempt", Want: willStall, Edit: All(full, NoSurge, PatchInside("Pod/db-*", `spec: {priority: 10}`), lowPriority("10Mi"))},
+		{Name: "an added node would not help", Want: willStall, Edit: All(db(affinityToNobody), autoscale), Says: []string{"pod affinity"}},
 		{Name: "look-alike: anti-affinity without a surge", Want: "pass", Edit: All(db(apart, hostname), NoSurge)},
 		{
 			Name: "anti-affinity in a pool that shrinks", Want: willStall, Options: []madeup.Option{madeup.Sized(1, 3)}, Says: []string{"anti-affinity by " + hostname},
 			Edit: All(three, Patch(Pool, `spec: {replicas: 1}`)),
 		},
-		{Name: "look-alike: anti-affinity by zone", Want: "pass", Edit: All(db(apart, zone), zones)},
+		{Name: "anti-affinity by zone, in a pool without one", Want: mayStall, Edit: All(db(apart, zone), zones), Says: []string{"no failureDomain"}},
 		{Name: "spread counts the drained node", Want: willStall, Edit: spread("Ignore"), Says: []string{"topology spread", "nodeTaintsPolicy: Honor"}},
 		{Name: "look-alike: spread that honours taints", Want: "pass", Edit: spread("Honor")},
 		{Name: "look-alike: a host port", Want: "pass", Edit: App(madeup.App{Name: "db", On: bothWorkers, MinAvailable: 1, Container: "ports: [{containerPort: 80, hostPort: 80}]"})},
 		{Name: "local volumes", Want: willStall, Edit: All(db(""), volume(1, hostname, "shop-np-1"), volume(2, hostname, "shop-np-2")), Says: []string{"PersistentVolume pv-"}},
-		{Name: "look-alike: zonal volumes", Want: "pass", Edit: All(db(""), zones, volume(1, zone, "a"), volume(2, zone, "b"))},
+		{Name: "zonal volumes, in a pool without a zone", Want: mayStall, Edit: All(db(""), zones, volume(1, zone, "a"), volume(2, zone, "b")), Says: []string{"Give each pool a failureDomain"}},
+		{Name: "look-alike: zonal volumes, in one zone", Want: "pass", Edit: All(db(""), nodeLabel("shop-*", "kubelet", zone, "a"), volume(1, zone, "a"), volume(2, zone, "a"))},
+		{
+			Name: "look-alike: zonal volumes, in the pool's zone", Want: "pass",
+			Edit: All(db(""), nodeLabel("shop-cp-*", "kubelet", zone, "b"), nodeLabel("shop-np-*", "kubelet", zone, "a"), volume(1, zone, "a"), volume(2, zone, "a"),
+				SetPath(Shop, "/spec/topology/workers/machineDeployments/0/failureDomain", "a")),
+		},
+		{Name: "a resource that was advertised by hand", Want: willStall, Edit: dongles("kubectl-patch"), Says: []string{"example.com/dongle", "by hand"}},
+		{Name: "look-alike: a device plugin's resource", Want: "pass", Edit: dongles("kubelet")},
 
 		{Name: "no controller", Want: willStall, Edit: All(db(""), owner("null")), Says: []string{"no controller"}},
 		{Name: "a PriorityClass that is gone", Want: willStall, Says: []string{"PriorityClass gold, which has been deleted"}, Edit: All(db("priorityClassName: gold"), object("scheduling.k8s.io/v1", "PriorityClass", "name: silver"))},

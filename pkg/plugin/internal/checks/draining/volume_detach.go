@@ -13,7 +13,9 @@ import (
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/simulate"
 )
 
 // VolumeDetach is the check volume-detach.
@@ -24,14 +26,15 @@ var VolumeDetach = &check.Check{
 		Cause: "After a drain, Cluster API waits until no volume is attached to the node. " +
 			"A volume that no pod uses, or whose detach fails, is not freed by the drain.",
 		Evidence: "The volumes in each Node's status, and its VolumeAttachments, against the claims of its pods. " +
-			"One that nothing uses, one with a detachError, and one attached to a Node that is gone are warnings.",
+			"One that nothing uses, one with a detachError, and one attached to a Node that is gone are warnings. " +
+			"A DaemonSet's volume is a blocker before Cluster API 1.9, which waits for that too.",
 		Remedy: "Read the CSI controller's log, and check in vCenter that the disk can be detached.",
 		Source: "Cluster API's documentation of Machine deletion",
 	},
 	Stage:    diagnose.VolumeDetach,
 	Requires: check.Needs(inventory.Nodes, inventory.PodSpecs),
 	Reads: check.Needs(change.Planned, inventory.Machines, inventory.PersistentVolumes, inventory.VolumeAttachments,
-		inventory.CompletePods),
+		inventory.CompletePods, inventory.DrainRules),
 	Run:         findStuckVolumes,
 	PassMessage: "Every attached volume is in use by a pod that a drain moves.",
 }
@@ -88,7 +91,44 @@ func findStuckVolumes(p *check.Pass) []check.Finding {
 	if len(attached) == 0 {
 		return findings
 	}
+	findings = append(findings, daemonSetVolumes(p, machines, attached)...)
 	return append(findings, unusedVolumes(p, machines, attached)...)
+}
+
+// daemonSetVolumes is for a Cluster API from before MachineDrainRules. It waits for every volume, even of the pods that a drain leaves.
+func daemonSetVolumes(p *check.Pass, machines map[string]*inventory.Machine, attached attachedVolumes) []check.Finding {
+	if !p.View.Absent(inventory.DrainRules) {
+		return nil
+	}
+	volumes := simulate.BoundVolumes(check.Get(p, inventory.PersistentVolumes))
+	holding := lists.Filter(check.Get(p, inventory.PodSpecs), func(pod *api.Pod) bool {
+		isAttached := func(claim string) bool {
+			return volumes[claim] != nil && attached[pod.Spec.NodeName][volumes[claim].AttachedName()]
+		}
+		return pod.Controller().Is(api.DaemonSets) && !pod.Finished() && slices.ContainsFunc(pod.Claims(), isAttached)
+	})
+
+	var findings []check.Finding
+	for _, pods := range lists.GroupBy(holding, func(pod *api.Pod) string { return pod.ControllerRef().Key() }) {
+		daemonSet := pods[0].ControllerRef()
+		daemonSet.APIVersion = api.DaemonSets.APIVersion("v1")
+		f := check.Finding{
+			Status: check.Warning, Reason: "DaemonSetVolume", Objects: []api.Ref{daemonSet},
+			Message: fmt.Sprintf("%s has a volume attached to the node of %s. A drain leaves such a pod, "+
+				"and this Supervisor's Cluster API then waits until the node has no volume at all.", daemonSet, podNames(pods)),
+			Remedy:  "Set nodeVolumeDetachTimeout on the pool, or stop the DaemonSet for the upgrade.",
+			Command: p.Inside.On("describe", daemonSet),
+		}
+		for _, pod := range pods {
+			m := machines[pod.Spec.NodeName]
+			f.Objects = append(f.Objects, m.Ref())
+			if m.DetachTimeout == 0 && m.Drains() {
+				f.Status = check.Blocker
+			}
+		}
+		findings = append(findings, f)
+	}
+	return findings
 }
 
 func unusedVolumes(p *check.Pass, machines map[string]*inventory.Machine, attached attachedVolumes) []check.Finding {

@@ -16,6 +16,7 @@ func TestVolumeDetach(t *testing.T) {
 		return All(Pod("app", "db", machine, ""), PatchInside("Pod/db", `spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}`))
 	}
 	sound := attachment("shop-np-1", "")
+	ofDaemonSet := All(volume, listed, sound, user("np-1"), DaemonSet("app", "agent", "", "Pod/db"))
 	Verify(t, "volume-detach", []Scene{
 		{Name: "healthy", Generations: Every, Want: "pass", Edit: All(volume, listed, sound, user("np-1"))},
 		{Name: "listed, and unused", Want: "warning VolumeNotInUse risk", Edit: listed, Says: []string{"Node shop-np-1 holds volume csi.vsphere.vmware.com^abc"}},
@@ -24,6 +25,9 @@ func TestVolumeDetach(t *testing.T) {
 		{Name: "unused, with a timeout", Want: "warning VolumeNotInUse", Edit: All(listed, Patch(NP1, `spec: {nodeVolumeDetachTimeout: 10m}`))},
 		{Name: "unused, and a deletion has stalled on it", Generations: Beta2, Want: "blocker VolumeNotInUse", Edit: All(
 			listed, Deleting(NP1, "1h"), Condition(NP1, "1h", "Deleting", "True", "WaitingForVolumeDetach", ""))},
+		{Name: "a DaemonSet's, before drain rules", Generations: VSphere7, Want: "blocker DaemonSetVolume", Edit: ofDaemonSet, Says: []string{"DaemonSet app/agent"}},
+		{Name: "a DaemonSet's, with a timeout", Generations: VSphere7, Want: "warning DaemonSetVolume", Edit: All(ofDaemonSet, Patch(NP1, `spec: {nodeVolumeDetachTimeout: 10m}`))},
+		{Name: "look-alike: a DaemonSet's, with drain rules", Want: "pass", Edit: ofDaemonSet},
 		{Name: "attached to a node that is gone", Want: "warning AttachedToGoneNode", Edit: All(volume, attachment("gone", ""))},
 		{Name: "look-alike: a drain that has just begun", Want: "pass", Edit: All(volume, listed, sound, Deleting(NP1, "1m"))},
 		{Name: "look-alike: a Machine that does not wait", Want: "pass", Edit: All(volume, listed, sound, Annotate(NP1, "machine.cluster.x-k8s.io/exclude-wait-for-node-volume-detach", ""))},

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -38,7 +36,7 @@ var AdmissionWebhook = &check.Check{
 	},
 	Stage:       diagnose.Webhooks,
 	Requires:    check.Needs(inventory.Webhooks),
-	Reads:       check.Needs(inventory.Namespaces, inventory.Services, inventory.EndpointSlices, inventory.Pods, inventory.LastChange),
+	Reads:       check.Needs(inventory.Namespaces, inventory.Services, inventory.Pods, inventory.LastChange),
 	Run:         findWebhooks,
 	PassMessage: "No third-party webhook that fails closed covers what a new node needs.",
 }
@@ -67,7 +65,7 @@ func findWebhooks(p *check.Pass) []check.Finding {
 				ManagedBy: config.ManagedBy(),
 				Command:   p.Inside.On("edit", config.Ref()),
 			}
-			if isDown(p, service.Namespace, service.Name) {
+			if services, complete := check.Read(p, inventory.Services); complete && services.IsDown(service.Namespace, service.Name) {
 				f.Message += fmt.Sprintf(" Its Service %s/%s has no ready endpoint", service.Namespace, service.Name)
 				f.Remedy = "Restore the webhook's pods. " + f.Remedy
 				if len(hook.MatchConditions) > 0 {
@@ -115,29 +113,4 @@ func coverage(p *check.Pass, hook api.Webhook, systemNamespaces []string) string
 		parts = append(parts, plain.List(plain.Sorted(what))+" in "+plain.ListOf(namespaces, 3))
 	}
 	return strings.Join(parts, ", and ")
-}
-
-// isDown reports whether a Service is known to have nowhere to send a request.
-func isDown(p *check.Pass, namespace, name string) bool {
-	services, haveServices := check.Read(p, inventory.Services)
-	endpointSlices, haveSlices := check.Read(p, inventory.EndpointSlices)
-	if !haveServices || !haveSlices {
-		return false
-	}
-	services = api.InNamespace(services, namespace)
-	i := slices.IndexFunc(services, func(s *api.Service) bool { return s.Name == name })
-	if i < 0 || services[i].Spec.Type == string(corev1.ServiceTypeExternalName) {
-		return i < 0
-	}
-	for _, slice := range api.InNamespace(endpointSlices, namespace) {
-		if slice.Labels[discoveryv1.LabelServiceName] != name {
-			continue
-		}
-		for _, e := range slice.Endpoints {
-			if e.Conditions.Ready == nil || *e.Conditions.Ready {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -159,8 +160,8 @@ func roomsOn(ns inventory.QuotaSet, class string) []room {
 		rooms = append(rooms, r)
 	}
 	for _, q := range ns.ResourceQuotas {
-		if limit, ok := q.Spec.Hard[class+api.StorageQuotaSuffix]; ok {
-			used := q.Status.Used[class+api.StorageQuotaSuffix]
+		if limit, ok := q.Spec.Hard[corev1.ResourceName(class+api.StorageQuotaSuffix)]; ok {
+			used := q.Status.Used[corev1.ResourceName(class+api.StorageQuotaSuffix)]
 			rooms = append(rooms, room{quota: q.Ref(), free: new(limit.Value() - used.Value())})
 		}
 	}
@@ -172,7 +173,7 @@ func quotasAreSilent(ns inventory.QuotaSet) bool {
 	if ns.Kind == api.StorageQuotas {
 		return slices.ContainsFunc(ns.PolicyQuotas, func(q *api.StorageQuota) bool { return len(q.Status.Total) == 0 })
 	}
-	return !slices.ContainsFunc(ns.ResourceQuotas, func(q *api.ResourceQuota) bool { return len(q.Spec.Hard) > 0 })
+	return !slices.ContainsFunc(ns.ResourceQuotas, (*api.ResourceQuota).LimitsStorageClass)
 }
 
 // nodeSize is what the cluster's largest node takes on a storage class.

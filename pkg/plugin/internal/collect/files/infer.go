@@ -9,6 +9,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
@@ -131,7 +132,7 @@ func inferWorkload(d *dump, expected collect.Identity, assumeComplete bool) *sna
 		}}
 	}
 	for _, kind := range api.Kinds() {
-		if !in.has(kind) {
+		if !in.has(kind) || kind.NamesOnly {
 			continue
 		}
 		in.record(kind, "", snapshot.Read, "")
@@ -139,9 +140,40 @@ func inferWorkload(d *dump, expected collect.Identity, assumeComplete bool) *sna
 			in.record(kind, "", snapshot.Missing, why)
 		}
 	}
+	in.inferConfig()
+	in.inferNotServed()
 	if assumeComplete {
 		in.assumeComplete()
+		// A vSphere Namespace always has a quota, but a workload cluster need not.
+		in.record(api.ResourceQuotas, "", snapshot.Read, "")
 	}
 	in.recordFailures()
 	return &snapshot.Workload{Set: in.set}
+}
+
+// inferNotServed marks the kinds that are newer than the cluster, going by its newest kubelet.
+func (in *inference) inferNotServed() {
+	minor := 0
+	for _, node := range snapshot.As[*api.Node](in.set.Objects(api.Nodes)) {
+		minor = max(minor, release.VersionOf(node.Status.Info.KubeletVersion).Minor)
+	}
+	for _, kind := range api.Kinds() {
+		if minor > 0 && minor < kind.SinceMinor && !in.has(kind) {
+			in.record(kind, "", snapshot.NotServed, "")
+		}
+	}
+}
+
+// inferConfig finds the namespaces whose ConfigMaps and Secrets were dumped whole. People often
+// pick out just a few, so the sign is the ConfigMap that every namespace has and nobody picks.
+func (in *inference) inferConfig() {
+	for namespace := range in.namespaces[api.ConfigMaps] {
+		if _, whole := in.entries[dumpKey{api.ConfigMaps, namespace, api.RootCAConfigMap}]; !whole {
+			continue
+		}
+		in.record(api.ConfigMaps, namespace, snapshot.Read, "")
+		if in.namespaces[api.Secrets][namespace] {
+			in.record(api.Secrets, namespace, snapshot.Read, "")
+		}
+	}
 }

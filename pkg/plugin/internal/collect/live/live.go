@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -28,6 +29,13 @@ import (
 type Reader struct {
 	*connect.Supervisor
 	Status *statusline.Line
+	// clients has one for each workload cluster that was read for a Request with DryRuns.
+	clients map[types.NamespacedName]*connect.Client
+}
+
+// NewReader returns a Reader that can also send dry runs to the workload clusters that it has read.
+func NewReader(supervisor *connect.Supervisor, status *statusline.Line) Reader {
+	return Reader{Supervisor: supervisor, Status: status, clients: map[types.NamespacedName]*connect.Client{}}
 }
 
 // WrongContextError says that the chosen context is a workload cluster's.
@@ -91,6 +99,9 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 	})
 	if len(toRead) > 0 {
 		snap.Workloads = workloads.read(ctx, index, toRead, plan.WorkloadQueries())
+	}
+	if r.DryRuns {
+		maps.Copy(l.clients, workloads.clients)
 	}
 	collect.FollowReferences(ctx, r, snap, plan, func(supervisor []query.Query, inWorkloads map[types.NamespacedName][]query.Query) {
 		snap.Supervisor.Merge(List(ctx, l.Client, supervisor, nil))

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -19,6 +20,8 @@ import (
 const (
 	pageSize     = 1000
 	metadataOnly = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
+	// tableOnly has no second choice, so that a server which cannot make a table sends no object.
+	tableOnly = "application/json;as=Table;g=meta.k8s.io;v=v1"
 )
 
 // decoded is an object, and the error if part of it could not be decoded.
@@ -44,7 +47,7 @@ func (l *lister) pages(ctx context.Context, what listing, apiVersion string) (al
 			return all, err
 		case p.next == token:
 			return nil, errors.New("the server sent the same page twice")
-		case token == "":
+		case token == "" && !what.kind.NamesOnly:
 			if whole, ok := l.byNamespace(ctx, what, apiVersion, p); ok {
 				return whole, nil
 			}
@@ -68,12 +71,17 @@ func (l *lister) page(ctx context.Context, what listing, apiVersion, token strin
 	if what.kind.MetadataOnly {
 		accept = metadataOnly
 	}
-	err = l.stream(ctx, what.kind.Path(apiVersion, what.namespace, ""), params, accept, func(body io.Reader) error {
-		return p.read(body, func(raw []byte) decoded {
-			obj, problem := decoder.Decode(what.kind, raw, apiVersion)
-			return decoded{obj, problem}
-		})
-	})
+	decode := func(raw []byte) decoded {
+		obj, problem := decoder.Decode(what.kind, raw, apiVersion)
+		return decoded{obj, problem}
+	}
+	read := func(body io.Reader) error { return p.read(body, decode) }
+	if what.kind.NamesOnly {
+		accept = tableOnly
+		params.Set("includeObject", string(metav1.IncludeNone))
+		read = func(body io.Reader) error { return p.readNames(body, what.namespace, decode) }
+	}
+	err = l.stream(ctx, what.kind.Path(apiVersion, what.namespace, ""), params, accept, read)
 	if l.counted != nil {
 		l.counted(len(p.items))
 	}
@@ -99,5 +107,32 @@ func (p *page) read(body io.Reader, decode func(raw []byte) decoded) error {
 	}
 	p.next = list.Metadata.Continue
 	p.remaining = list.Metadata.Remaining
+	return nil
+}
+
+// readNames reads a table, whose first column has the names.
+func (p *page) readNames(body io.Reader, namespace string, decode func(raw []byte) decoded) error {
+	var table struct {
+		Kind     string          `json:"kind"`
+		Metadata metav1.ListMeta `json:"metadata"`
+		Rows     []struct {
+			Cells []api.Opaque `json:"cells"`
+		} `json:"rows"`
+	}
+	if err := json.UnmarshalRead(body, &table, api.Lenient); err != nil {
+		return fmt.Errorf("the answer is cut off or is not JSON: %w", err)
+	}
+	if table.Kind != "Table" {
+		return errors.New("the answer is not a Kubernetes table")
+	}
+	p.items = nil
+	for _, row := range table.Rows {
+		named := api.Header{Meta: api.Meta{Namespace: namespace}}
+		if len(row.Cells) > 0 {
+			named.Name = string(row.Cells[0])
+		}
+		p.items = append(p.items, decode(api.MustMarshal(named)))
+	}
+	p.next = table.Metadata.Continue
 	return nil
 }

@@ -180,14 +180,19 @@ func (p Plan) FollowUps(index *input.Index) (supervisor []Query, inWorkloads map
 			if d.When == nil || !d.When(v) {
 				continue
 			}
-			for _, resource := range d.Resources {
-				if settled(v, resource) {
-					continue
-				}
-				if resource.Location == input.WorkloadCluster {
-					own.of(resource).Everywhere = true
-				} else {
+			resources := d.Resources
+			if d.Narrow != nil {
+				resources = d.Narrow(v)
+			}
+			for _, resource := range resources {
+				switch {
+				case settled(v, resource):
+				case resource.Location != input.WorkloadCluster:
 					addTo(v, onSupervisor.of(resource), resource)
+				case resource.Namespace != nil:
+					addTo(v, own.of(resource), resource)
+				default:
+					own.of(resource).Everywhere = true
 				}
 			}
 		}

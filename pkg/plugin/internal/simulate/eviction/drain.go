@@ -39,6 +39,8 @@ type Drain struct {
 	ClusterName     string
 	ClusterLabels   map[string]string
 	NamespaceLabels inventory.NamespaceLabels
+	// DaemonSets are by namespace/name. The map is nil if they are not known.
+	DaemonSets map[string]*api.DaemonSet
 
 	rulesByMachine map[*inventory.Machine][]*api.DrainRule
 }
@@ -50,7 +52,7 @@ func (d *Drain) Decide(pod *api.Pod, m *inventory.Machine) Decision {
 	switch {
 	case m != nil && !m.Drains():
 		return Decision{Behavior: Skip}
-	case pod.Controller().Kind == "DaemonSet" && !pod.Finished(), pod.HasAnnotation(corev1.MirrorPodAnnotationKey):
+	case d.hasDaemonSet(pod) && !pod.Finished(), pod.HasAnnotation(corev1.MirrorPodAnnotationKey):
 		return Decision{Behavior: Skip}
 	case d.RulesUnsupported:
 		return Decision{Behavior: Evict}
@@ -69,6 +71,18 @@ func (d *Drain) Decide(pod *api.Pod, m *inventory.Machine) Decision {
 		}
 	}
 	return Decision{Behavior: Evict}
+}
+
+// hasDaemonSet goes by the name of the pod's controller, as Cluster API does, and not by its API group.
+func (d *Drain) hasDaemonSet(pod *api.Pod) bool {
+	controller := pod.Controller()
+	if controller.Kind != api.DaemonSets.Name {
+		return false
+	}
+	if d.DaemonSets == nil {
+		return !controller.IsCustomResource()
+	}
+	return d.DaemonSets[pod.Namespace+"/"+controller.Name] != nil
 }
 
 // RulesFor returns the rules that apply to the drain of a Machine, in order.

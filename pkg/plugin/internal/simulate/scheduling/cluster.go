@@ -28,6 +28,7 @@ type Cluster struct {
 	resources    []corev1.ResourceName
 	// nodeLabels are the keys of the Node labels that any constraint refers to.
 	nodeLabels   map[string]bool
+	requested    map[corev1.ResourceName]bool
 	termsMatched bool
 }
 
@@ -42,6 +43,7 @@ func NewCluster(namespaceLabels map[string]map[string]string) *Cluster {
 		topologies:      map[topologyKey]*topology{},
 		resources:       []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory},
 		nodeLabels:      map[string]bool{},
+		requested:       map[corev1.ResourceName]bool{},
 	}
 }
 
@@ -50,6 +52,8 @@ type Node struct {
 	*corev1.Node
 	// ID counts the Cluster's Nodes from zero.
 	ID int
+	// VolumeLimits has the most volumes that each CSI driver can attach.
+	VolumeLimits map[string]int
 	// allocatable is nil if the Node does not report it. Any request then fits.
 	allocatable amounts
 }
@@ -74,6 +78,8 @@ type Pod struct {
 	*requirements
 	// volumes has a filter for each of its PersistentVolumes that has a node affinity.
 	volumes []*nodeFilter
+	// csiVolumes are those of its PersistentVolumes that count against a Node's limit.
+	csiVolumes []*api.PersistentVolume
 	// selectedBy are the affinity terms and spread constraints, of any pod, that count this one.
 	selectedBy []*term
 }
@@ -85,6 +91,9 @@ func (c *Cluster) AddPod(obj *api.Pod, volumes ...*api.PersistentVolume) *Pod {
 		if volume.Spec.NodeAffinity.Required != nil {
 			p.volumes = append(p.volumes, c.volumeFilter(volume))
 		}
+		if volume.Spec.CSI.Driver != "" && !slices.Contains(p.csiVolumes, volume) {
+			p.csiVolumes = append(p.csiVolumes, volume)
+		}
 	}
 	c.pods = append(c.pods, p)
 	return p
@@ -92,7 +101,7 @@ func (c *Cluster) AddPod(obj *api.Pod, volumes ...*api.PersistentVolume) *Pod {
 
 // CopyPod adds another pod like p, such as a DaemonSet's on another Node.
 func (c *Cluster) CopyPod(p *Pod) *Pod {
-	other := &Pod{Pod: p.Pod, ID: len(c.pods), requirements: p.requirements, volumes: p.volumes}
+	other := &Pod{Pod: p.Pod, ID: len(c.pods), requirements: p.requirements, volumes: p.volumes, csiVolumes: p.csiVolumes}
 	c.pods = append(c.pods, other)
 	return other
 }
@@ -121,6 +130,22 @@ func (p *Pod) IsEligible(n *Node) bool { return p.MatchesNode(n) && p.toleration
 func (p *Pod) DependsOnOtherPods() bool {
 	return len(p.selectedBy)+len(p.affinity)+len(p.antiAffinity)+len(p.spread) > 0
 }
+
+// Terms returns the IDs of the affinity terms and spread constraints that the pod has, or that select it.
+// It may be called only once a Snapshot has been taken.
+func (p *Pod) Terms() []int {
+	var ids []int
+	for _, t := range slices.Concat(p.affinity, p.antiAffinity, p.selectedBy) {
+		ids = append(ids, t.id)
+	}
+	for _, constraint := range p.spread {
+		ids = append(ids, constraint.id)
+	}
+	return ids
+}
+
+// IsRequested reports whether any pod requests a resource.
+func (c *Cluster) IsRequested(name corev1.ResourceName) bool { return c.requested[name] }
 
 // UsesNodeLabel reports whether any pod or volume refers to a Node label.
 func (c *Cluster) UsesNodeLabel(key string) bool { return c.nodeLabels[key] }

@@ -21,6 +21,7 @@ const (
 	VolumeBinding
 	NodeResourcesFit
 	NodePorts
+	NodeVolumeLimits
 	InterPodAffinity
 	PodTopologySpread
 )
@@ -33,6 +34,8 @@ type Reason struct {
 	Taint  corev1.Taint
 	Volume *api.PersistentVolume
 	Port   api.HostPort
+	// Limit is how many volumes the driver of Volume can attach to the Node.
+	Limit int
 
 	Resource corev1.ResourceName
 	Request  resource.Quantity
@@ -84,6 +87,9 @@ func (s *Snapshot) Filter(p *Pod, n *Node) *Reason {
 	if reason := s.nodePorts(p, n); reason != nil {
 		return reason
 	}
+	if reason := s.nodeVolumeLimits(p, n); reason != nil {
+		return reason
+	}
 	if reason := s.interPodAffinity(p, n); reason != nil {
 		return reason
 	}
@@ -129,6 +135,49 @@ func (s *Snapshot) nodePorts(p *Pod, n *Node) *Reason {
 		}
 	}
 	return nil
+}
+
+// nodeVolumeLimits counts a volume that several pods share only once.
+func (s *Snapshot) nodeVolumeLimits(p *Pod, n *Node) *Reason {
+	attached := s.nodes[n.ID].volumes
+	for _, volume := range p.csiVolumes {
+		driver := volume.Spec.CSI.Driver
+		limit, limited := n.VolumeLimits[driver]
+		if !limited || attached[volume] > 0 || len(attached)+len(p.csiVolumes) <= limit {
+			continue
+		}
+		count := 0
+		for other := range attached {
+			if other.Spec.CSI.Driver == driver {
+				count++
+			}
+		}
+		for _, own := range p.csiVolumes {
+			if own.Spec.CSI.Driver == driver && attached[own] == 0 {
+				count++
+			}
+		}
+		if count > limit {
+			return &Reason{Filter: NodeVolumeLimits, Volume: volume, Limit: limit}
+		}
+	}
+	return nil
+}
+
+// FitsByPreemption reports whether a pod would pass the filters on a Node, if its pods of lower priority were gone.
+func (s *Snapshot) FitsByPreemption(p *Pod, n *Node) bool {
+	if p.Spec.PreemptionPolicy == string(corev1.PreemptNever) {
+		return false
+	}
+	victims := slices.DeleteFunc(slices.Clone(s.PodsOn(n)), func(other *Pod) bool { return other.Spec.Priority >= p.Spec.Priority })
+	for _, victim := range victims {
+		s.Unbind(victim)
+	}
+	fits := s.Filter(p, n) == nil
+	for _, victim := range victims {
+		s.Bind(victim, n)
+	}
+	return fits
 }
 
 func (s *Snapshot) interPodAffinity(p *Pod, n *Node) *Reason {

@@ -105,6 +105,7 @@ func (c *Cluster) requestsOf(spec *api.PodSpec) []request {
 			continue
 		}
 		name := c.resources[i]
+		c.requested[name] = true
 		requests = append(requests, request{
 			resource:           i,
 			amount:             amount,

@@ -1,6 +1,10 @@
 package scheduling
 
-import "slices"
+import (
+	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+)
 
 // Snapshot is which Nodes exist and where the pods are at one moment, with the counts that the scheduler keeps.
 type Snapshot struct {
@@ -20,7 +24,19 @@ type Snapshot struct {
 type nodeState struct {
 	pods      []*Pod
 	requested amounts
-	cordoned  bool
+	// volumes counts the pods that use each CSI volume.
+	volumes  map[*api.PersistentVolume]int
+	cordoned bool
+}
+
+func (n *nodeState) countVolume(volume *api.PersistentVolume, delta int) {
+	if n.volumes == nil {
+		n.volumes = map[*api.PersistentVolume]int{}
+	}
+	n.volumes[volume] += delta
+	if n.volumes[volume] == 0 {
+		delete(n.volumes, volume)
+	}
 }
 
 // domainCounts has a count for each domain of a topology. It leaves out those of zero.
@@ -60,7 +76,7 @@ func (s *Snapshot) PodsOn(n *Node) []*Pod { return s.nodes[n.ID].pods }
 
 // AddNode makes a Node schedulable.
 func (s *Snapshot) AddNode(n *Node) {
-	s.nodes[n.ID].requested = make(amounts, len(s.cluster.resources))
+	s.nodes[n.ID] = nodeState{requested: make(amounts, len(s.cluster.resources))}
 	s.schedulable = append(s.schedulable, n)
 	s.countNode(n, +1)
 }
@@ -137,6 +153,9 @@ func (s *Snapshot) countNode(n *Node, delta int) {
 func (s *Snapshot) countPod(p *Pod, n *Node, delta int) {
 	for _, r := range p.requests {
 		s.nodes[n.ID].requested[r.resource] += int64(delta) * r.amount
+	}
+	for _, volume := range p.csiVolumes {
+		s.nodes[n.ID].countVolume(volume, delta)
 	}
 	s.countTerms(p.selectedBy, s.selected, n, delta)
 	s.countTerms(p.antiAffinity, s.excluding, n, delta)

@@ -1,16 +1,17 @@
-package simulate
+// Package admission answers whether the API server admits a pod, as its built-in plugins do,
+// and which webhooks and admission policies would see the request.
+package admission
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	psa "k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/webhook"
 )
 
 // PodSecurity is how Pod Security admission is set up once the control plane has been replaced.
@@ -51,32 +52,22 @@ var evaluator = sync.OnceValue(func() policy.Evaluator {
 	return e
 })
 
-func (m *model) podSecurityViolation(p *api.Pod) *Violation {
-	settings := m.workloads.PodSecurity
-	if settings.exempts(p.Namespace) {
-		return nil
-	}
-	m.lookups.Kinds[api.Namespaces] = true
-	labels := m.workloads.Namespaces[p.Namespace]
-	if labels == nil {
-		m.noteDangling(p.Ref(), api.Namespaces, p.Namespace)
-		return nil
-	}
-	enforced, source := settings.enforcedIn(p.Namespace, labels)
+// Check returns why a pod is refused in a Namespace with some labels, or nil.
+func (s PodSecurity) Check(p *api.Pod, namespaceLabels map[string]string) *Violation {
+	enforced, source := s.enforcedIn(p.Namespace, namespaceLabels)
 	if enforced.Level == psa.LevelPrivileged {
 		return nil
 	}
-
 	core := p.Core()
 	result := policy.AggregateCheckResults(evaluator().EvaluatePod(enforced, &core.ObjectMeta, &core.Spec))
 	if result.Allowed {
-		m.lookups.PodSecurityPassed = true
 		return nil
 	}
 	return &Violation{Level: enforced.Level, SetBy: source, Reasons: result.ForbiddenReasons}
 }
 
-func (s PodSecurity) exempts(namespace string) bool {
+// Exempts reports whether Pod Security leaves a Namespace alone, whatever its labels.
+func (s PodSecurity) Exempts(namespace string) bool {
 	return s.Standard != nil && (s.Standard.Deactivated || slices.Contains(s.Standard.Exemptions.Namespaces, namespace))
 }
 
@@ -84,7 +75,7 @@ func (s PodSecurity) enforcedIn(namespace string, labels map[string]string) (psa
 	level, version := labels[psa.EnforceLevelLabel], labels[psa.EnforceVersionLabel]
 	source := NamespaceLabel
 	switch {
-	case level != "", isSystemNamespace(namespace):
+	case level != "", webhook.IsSystemNamespace(namespace):
 	case s.Standard != nil:
 		level, version = s.Standard.Enforce, s.Standard.EnforceVersion
 		source = ClusterDefault
@@ -101,9 +92,4 @@ func (s PodSecurity) enforcedIn(namespace string, labels map[string]string) (psa
 		enforced.Version = server
 	}
 	return enforced, source
-}
-
-// isSystemNamespace is true of the Namespaces that VKS exempts from its default.
-func isSystemNamespace(name string) bool {
-	return name == metav1.NamespaceSystem || name == "tkg-system" || strings.HasPrefix(name, "vmware-system-")
 }

@@ -1,0 +1,108 @@
+package draining
+
+import (
+	"fmt"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/operator"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/rehearsal"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+)
+
+// knownWebhooks is nil unless all of them were read. They only tell whether an operator can react.
+var knownWebhooks = input.Define(input.Definition{Name: "admission webhooks", From: input.Needs{inventory.Webhooks}, Optional: true},
+	func(v *input.View) []*api.WebhookConfiguration {
+		if all, gaps := input.TryRead(v, inventory.Webhooks); len(gaps) == 0 {
+			return append([]*api.WebhookConfiguration{}, all...)
+		}
+		return nil
+	})
+
+// knownVolumes only make a remedy more careful.
+var knownVolumes = input.Define(input.Definition{Name: "PersistentVolumes", From: input.Needs{inventory.PersistentVolumes}, Optional: true},
+	func(v *input.View) map[string]*api.PersistentVolume {
+		return simulate.BoundVolumes(input.Optional(v, inventory.PersistentVolumes))
+	})
+
+// explainNeverAllows is for a PodDisruptionBudget that allows no eviction even when all its pods are healthy.
+func explainNeverAllows(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
+	pod := r.Held[0]
+	requires := fmt.Sprintf("it requires %d of %s to be healthy. It holds %s.",
+		r.PDB.Status.DesiredHealthy, plain.Count(r.Expected, "pod"), podNames(r.Held))
+	f.Reason = "BudgetNeverAllows"
+	f.Message = fmt.Sprintf("%s can never allow an eviction: %s", r.PDB.Ref(), requires)
+	lower := func(reason, sentence string) {
+		f.Status, f.Risk, f.Reason = check.Warning, true, reason
+		f.Message = fmt.Sprintf("%s allows no eviction at present: %s %s", r.PDB.Ref(), requires, sentence)
+	}
+
+	if manager, managed := operator.Of(r.PDB, pod); managed {
+		describeInstead(p, f, r.PDB.Ref())
+		if obstacle, found := manager.ObstacleTo(pod, evidenceFor(p, pod)); found {
+			f.Message += fmt.Sprintf(" %s manages it, and %s.", manager.Name, obstacle.Problem)
+			f.Remedy = obstacle.Advice
+			return
+		}
+		lower("BudgetOfOperator", fmt.Sprintf("%s %s.", manager.Name, manager.Reaction))
+		f.Remedy = manager.Advice
+		return
+	}
+	if r.OnlyJobs() {
+		lower("BudgetOfJob", fmt.Sprintf("The drain waits until Job %s has finished.", pod.Controller().Name))
+		f.Remedy = "Check that the Job ends within the change window, or start the upgrade after it."
+		describeInstead(p, f, pod.Ref())
+		return
+	}
+	if !offerRemedy(p, f, r.PDB.Ref()) {
+		adviseWithoutRemedy(p, f, r)
+	}
+}
+
+func evidenceFor(p *check.Pass, pod *api.Pod) operator.Evidence {
+	return operator.Evidence{
+		Neighbours: api.InNamespace(check.Get(p, inventory.Pods), pod.Namespace),
+		Workloads:  input.Optional(p.View, inventory.Controllers),
+		Webhooks:   check.Get(p, knownWebhooks),
+	}
+}
+
+// adviseWithoutRemedy is for pods that a looser PodDisruptionBudget would harm.
+func adviseWithoutRemedy(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
+	describeInstead(p, f, r.Held[0].Ref())
+	for _, pod := range r.Pods {
+		if data := simulate.LocalData(pod, check.Get(p, knownVolumes)); data != "" {
+			f.Message += fmt.Sprintf(" Pod %s keeps its data in %s, which is deleted with its node.", pod.Name, data)
+			f.Remedy = "Move that data to a volume that outlives the node first. Only then loosen the PodDisruptionBudget."
+			return
+		}
+		if pod.Controller().Kind == "" {
+			f.Message += " No controller creates such a pod again after an eviction."
+			f.Remedy = "Run the pods from a Deployment, with one more than the PodDisruptionBudget requires."
+			return
+		}
+	}
+	f.Remedy = "A looser PodDisruptionBudget is not enough, because an evicted pod would not come back. " +
+		"Resolve what the check rehearsal says about these pods first."
+}
+
+// offerRemedy gives a finding the remedy that the simulation has confirmed for a PodDisruptionBudget or a workload, if there is one.
+func offerRemedy(p *check.Pass, f *check.Finding, subject api.Ref) bool {
+	remedy, found := check.Get(p, rehearsal.Remedies)[subject]
+	if !found {
+		return false
+	}
+	f.Remedy, f.ManagedBy = remedy.Text, remedy.Object.ManagedBy()
+	f.Command = p.Inside.Kubectl(remedy.Args...)
+	if remedy.OnSupervisor {
+		f.Command = p.Supervisor.Kubectl(remedy.Args...)
+	}
+	return true
+}
+
+func podNames(pods []*api.Pod) string {
+	return plain.Pick(len(pods), "pod ", "pods ") + plain.ListOf(api.Names(pods), 3)
+}

@@ -1,0 +1,122 @@
+package draining
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/rehearsal"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
+)
+
+// stateAssumptions says what bears on the simulated rollout, and was not verified.
+func stateAssumptions(p *check.Pass, result simulate.Result) {
+	assumeAdmission(p)
+	assumeSecrets(p, result.UnknownConfig)
+	for _, taint := range result.StartupTaints {
+		p.Assume("StartupTaint", fmt.Sprintf("A pool declares the taint %s, and none of its nodes has it. "+
+			"It is assumed that an agent removes it soon after a node joins. To verify that, add a worker and watch its taints.", taint.ToString()))
+	}
+	if pools := check.Get(p, change.Planned).MachinePools; len(pools) > 0 {
+		p.Assume("MachinePoolNotSimulated", fmt.Sprintf("The cluster has %s, whose nodes the infrastructure provider replaces. "+
+			"That is not simulated. To verify that its pods can move, drain one of its nodes by hand.", plain.Named("MachinePool", pools)))
+	}
+}
+
+func assumeAdmission(p *check.Pass) {
+	unasked := check.Get(p, rehearsal.UnaskedHooks)
+	answers := check.Get(p, inventory.WorkloadAnswers)
+	verify := "To verify that, run this against the live cluster with --server-check."
+	if answers != nil {
+		verify = "A dry run could not ask about all of those pods. To verify it, restart one of each kind by hand."
+	}
+	if answers != nil && answers.NonePermitted() {
+		p.Assume("DryRunNotPermitted", "The credentials for the workload cluster may not send dry runs, so its admission was not asked. "+
+			"For the role that allows them, run kubectl vks checks --rbac --server-check.")
+		verify = "To verify that, run this again with that role."
+	}
+
+	if hooks := unasked.Creations; len(hooks) > 0 {
+		p.Assume("AdmissionNotAsked", fmt.Sprintf("%s will see the replacements of evicted pods, and %s assumed to admit them as they are. %s",
+			namesOf(hooks), plain.Pick(len(hooks), "is", "are"), verify))
+	}
+	hooks := unasked.Evictions
+	if len(hooks) == 0 {
+		return
+	}
+	if answers != nil || slices.ContainsFunc(hooks, func(h *admission.Hook) bool { return h.Webhook != "" }) {
+		verify = "--server-check asks only about the pods of a PodDisruptionBudget, and never a webhook, which may act on an eviction. " +
+			"To verify it, drain one worker by hand."
+	}
+	p.Assume("EvictionNotAsked", fmt.Sprintf("%s will see the evictions, and %s assumed to allow them. %s",
+		namesOf(hooks), plain.Pick(len(hooks), "is", "are"), verify))
+}
+
+func namesOf(hooks []*admission.Hook) string {
+	var names []string
+	for _, hook := range hooks {
+		names = append(names, hook.String())
+	}
+	return plain.Capital(plain.List(plain.Sorted(names)))
+}
+
+func assumeSecrets(p *check.Pass, unknown []api.Ref) {
+	var names []string
+	for _, ref := range unknown {
+		if ref.Kind == api.Secrets.Name {
+			names = append(names, ref.Key())
+		}
+	}
+	if names = plain.Sorted(names); len(names) == 0 {
+		return
+	}
+	p.Assume("SecretsNotListed", fmt.Sprintf("Replacement pods need %s, which could not be listed and %s assumed to exist. "+
+		"To verify that, use credentials that may list Secrets: see kubectl vks checks --rbac --secret-names.",
+		plain.Pick(len(names), "Secret ", "Secrets ")+plain.ListOf(names, 3), plain.Pick(len(names), "is", "are")))
+}
+
+// unansweredDryRuns reports the dry runs that say nothing about their pods.
+func unansweredDryRuns(p *check.Pass) []check.Finding {
+	answers := check.Get(p, inventory.WorkloadAnswers)
+	if answers == nil || answers.NonePermitted() {
+		return nil
+	}
+	all := maps.Clone(answers.Creations)
+	for pdb, answer := range answers.Evictions {
+		all[pdb.Ref()] = answer
+	}
+	subjects := map[inventory.Outcome][]string{}
+	failure := ""
+	for _, ref := range slices.SortedFunc(maps.Keys(all), func(a, b api.Ref) int { return strings.Compare(a.String(), b.String()) }) {
+		subjects[all[ref].Outcome] = append(subjects[all[ref].Outcome], ref.String())
+		if all[ref].Outcome == inventory.NoAnswer {
+			failure = cmp.Or(failure, all[ref].Message)
+		}
+	}
+
+	var findings []check.Finding
+	if refs := subjects[inventory.NotPermitted]; len(refs) > 0 {
+		findings = append(findings, check.Finding{
+			Status: check.Unknown, Reason: "DryRunForbidden",
+			Message: "The credentials may not send the dry run for " + plain.ListOf(refs, 3) + ", so it is not known what admission says.",
+			Remedy:  "Bind the role for --server-check in the workload cluster, or leave out that flag.",
+			Command: "kubectl vks checks --rbac --server-check",
+		})
+	}
+	if refs := subjects[inventory.NoAnswer]; len(refs) > 0 {
+		findings = append(findings, check.Finding{
+			Status: check.Unknown, Reason: "DryRunFailed",
+			Message: fmt.Sprintf("The dry run for %s got no answer from admission: %s.", plain.ListOf(refs, 3), plain.Quote(failure)),
+			Remedy:  "Run this again. If a webhook is named, check that it runs: it would fail the real request too.",
+		})
+	}
+	return findings
+}

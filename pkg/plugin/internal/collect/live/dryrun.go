@@ -1,0 +1,217 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/flowcontrol"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/rehearsal"
+	"kubectl-vks/pkg/plugin/internal/release"
+)
+
+const (
+	dryRunsPerSecond = 50
+	// mostFailures is the number of requests in a row without an answer after which a cluster is asked no more.
+	mostFailures = 2 * parallelDryRuns
+)
+
+// AskWorkloads sends the replacement of each pod that the rollout moves, and some evictions, as dry runs to the workload
+// clusters that were read. It gives the answers to the index, as inventory.WorkloadAnswers.
+func (l Reader) AskWorkloads(ctx context.Context, index *input.Index, to release.Version) {
+	defer l.Status.Clear()
+	for _, cluster := range index.InScope() {
+		client := l.clients[cluster]
+		if client == nil {
+			continue
+		}
+		input.Give(index, cluster, inventory.RequestedVersion, to)
+		questions := input.Partial(index.View(cluster, input.Needs{rehearsal.OpenQuestions}), rehearsal.OpenQuestions)
+		a := &asker{client: client, forbidden: map[scope]bool{}, total: len(questions.Creations) + len(questions.Evictions)}
+		a.progress = func(done, total int) {
+			l.Status.Set(fmt.Sprintf("Asking admission in %s: %d of %d", cluster, done, total))
+		}
+		input.Give(index, cluster, inventory.WorkloadAnswers, a.askAll(ctx, questions))
+	}
+}
+
+// asker sends the dry runs of one cluster.
+type asker struct {
+	client   *connect.Client
+	limiter  flowcontrol.RateLimiter
+	progress func(done, total int)
+
+	mu          sync.Mutex
+	done, total int
+	// forbidden spares the server the requests that RBAC is sure to refuse too.
+	forbidden map[scope]bool
+	// failures counts the latest requests that got no answer, and lastFailure is the last of them.
+	failures    int
+	lastFailure inventory.DryRun
+}
+
+// scope is what one RBAC rule would allow: the dry runs for a kind in a namespace.
+type scope struct{ kind, namespace string }
+
+func (a *asker) askAll(ctx context.Context, q rehearsal.Questions) *inventory.DryRuns {
+	a.limiter = flowcontrol.NewTokenBucketRateLimiter(dryRunsPerSecond, parallelDryRuns)
+	creations := make([]inventory.DryRun, len(q.Creations))
+	evictions := make([]inventory.DryRun, len(q.Evictions))
+	var g errgroup.Group
+	g.SetLimit(parallelDryRuns)
+	for i, pod := range q.Creations {
+		g.Go(func() error {
+			creations[i] = a.ask(scope{pod.Controller().Kind, pod.Namespace}, func() inventory.DryRun { return a.create(ctx, pod) })
+			return nil
+		})
+	}
+	for i, e := range q.Evictions {
+		g.Go(func() error {
+			evictions[i] = a.ask(scope{api.Pods.Name, e.Pod.Namespace}, func() inventory.DryRun { return a.evict(ctx, e.Pod) })
+			return nil
+		})
+	}
+	_ = g.Wait() // the goroutines return no errors
+
+	answers := &inventory.DryRuns{Creations: map[api.Ref]inventory.DryRun{}, Evictions: map[*api.PodDisruptionBudget]inventory.DryRun{}}
+	for i, pod := range q.Creations {
+		answers.Creations[pod.ControllerRef()] = creations[i]
+	}
+	for i, e := range q.Evictions {
+		answers.Evictions[e.PDB] = evictions[i]
+	}
+	return answers
+}
+
+// ask calls send, unless earlier answers show that it would be in vain.
+func (a *asker) ask(s scope, send func() inventory.DryRun) inventory.DryRun {
+	answer, known := a.foreseen(s)
+	if !known {
+		answer = send()
+	}
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.forbidden[s] = a.forbidden[s] || answer.Outcome == inventory.NotPermitted
+	if answer.Outcome == inventory.NoAnswer {
+		a.failures++
+		a.lastFailure = answer
+	} else {
+		a.failures = 0
+	}
+	a.done++
+	a.progress(a.done, a.total)
+	return answer
+}
+
+func (a *asker) foreseen(s scope) (inventory.DryRun, bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.failures >= mostFailures {
+		return a.lastFailure, true
+	}
+	return inventory.DryRun{Outcome: inventory.NotPermitted}, a.forbidden[s]
+}
+
+func (a *asker) create(ctx context.Context, pod *api.Pod) inventory.DryRun {
+	kind := api.KindNamed(pod.Controller().Kind)
+	if err := a.limiter.Wait(ctx); err != nil {
+		return failed(err)
+	}
+	controller, err := a.client.Get(ctx, kind, kind.APIVersion("v1"), pod.Namespace, pod.Controller().Name)
+	// A controller that has just been deleted will replace no pod.
+	if apierrors.IsNotFound(err) {
+		return inventory.DryRun{}
+	} else if err != nil {
+		return failed(err)
+	}
+	body, err := podFromTemplate(controller, pod)
+	if err != nil {
+		return failed(err)
+	}
+
+	created, err := a.send(ctx, api.Pods.Path("v1", pod.Namespace, ""), body)
+	answer := answerTo(err)
+	// The quota comes last, and counts the pod that would have been evicted. The simulation decides that by arithmetic.
+	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "forbidden: exceeded quota: ") {
+		answer = inventory.DryRun{Outcome: inventory.Admitted}
+	}
+	if obj, problem := api.Pods.Decode(created, "v1"); err == nil && problem == nil {
+		answer.Pod = obj.(*api.Pod)
+	}
+	answer.Permitted = true
+	return answer
+}
+
+func (a *asker) evict(ctx context.Context, pod *api.Pod) inventory.DryRun {
+	body, err := json.Marshal(policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: policyv1.SchemeGroupVersion.String(), Kind: "Eviction"},
+		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}},
+	})
+	if err != nil {
+		return failed(err)
+	}
+	_, err = a.send(ctx, api.Pods.Path("v1", pod.Namespace, pod.Name)+"/eviction", body)
+	// The budgets are looked at after admission, and the simulation knows them.
+	if err != nil && !isDenial(err) && mentionsBudget.MatchString(err.Error()) {
+		return inventory.DryRun{Outcome: inventory.Admitted}
+	}
+	if apierrors.IsNotFound(err) {
+		return inventory.DryRun{}
+	}
+	return answerTo(err)
+}
+
+func (a *asker) send(ctx context.Context, path string, body []byte) ([]byte, error) {
+	if err := a.limiter.Wait(ctx); err != nil {
+		return nil, err
+	}
+	return a.client.DryRunCreate(ctx, path, body)
+}
+
+var (
+	mentionsBudget = regexp.MustCompile(`(?i)disruption ?budget`)
+	// namesPod starts a refusal with the pod's name, which is random.
+	namesPod  = regexp.MustCompile(`(?i)^pods? "[^"]*" is (forbidden|invalid): `)
+	rbacError = regexp.MustCompile(`is forbidden: User "[^"]*" cannot (get|create) resource`)
+)
+
+// isDenial is for a webhook or a policy, either of which may choose any status.
+func isDenial(err error) bool {
+	return strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request")
+}
+
+// answerTo classifies the end of a dry run.
+func answerTo(err error) inventory.DryRun {
+	if err == nil {
+		return inventory.DryRun{Outcome: inventory.Admitted}
+	}
+	// Admission names the pod when it refuses one. A proxy in front of the server does not.
+	byAdmission := (apierrors.IsForbidden(err) || apierrors.IsInvalid(err)) && namesPod.MatchString(err.Error())
+	isTemporary := strings.Contains(err.Error(), "status unknown for quota") || strings.Contains(err.Error(), "not yet ready to handle")
+	if !isDenial(err) && (!byAdmission || isTemporary || rbacError.MatchString(err.Error())) {
+		return failed(err)
+	}
+	return inventory.DryRun{Outcome: inventory.Refused, Message: plain.Mask(namesPod.ReplaceAllString(err.Error(), ""))}
+}
+
+func failed(err error) inventory.DryRun {
+	if apierrors.IsForbidden(err) && (rbacError.MatchString(err.Error()) || !namesPod.MatchString(err.Error())) {
+		return inventory.DryRun{Outcome: inventory.NotPermitted}
+	}
+	return inventory.DryRun{Outcome: inventory.NoAnswer, Message: plain.Mask(connect.Describe(err))}
+}

@@ -1,0 +1,107 @@
+package rehearsal
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
+)
+
+// Questions are the dry runs that --server-check sends to a workload cluster.
+type Questions struct {
+	// Creations has one pod of each controller whose template is to be sent. Those under a PodDisruptionBudget come first.
+	Creations []*api.Pod
+	Evictions []Eviction
+}
+
+// Eviction is a pod that stands for all those of a PodDisruptionBudget.
+type Eviction struct {
+	PDB *api.PodDisruptionBudget
+	Pod *api.Pod
+}
+
+// OpenQuestions are those about the planned change.
+var OpenQuestions = input.Define(input.Definition{
+	Name: "the dry runs", Ignores: input.AllGaps,
+	From: input.Needs{Result, Hooks, inventory.Webhooks, inventory.Namespaces, inventory.PodDisruptionBudgets, inventory.BudgetedPods},
+}, func(v *input.View) Questions {
+	moved := map[*api.Pod]simulate.MovedPod{}
+	for _, pod := range input.Partial(v, Result).Moved {
+		moved[pod.Pod] = pod
+	}
+	var q Questions
+	asked := map[api.Ref]bool{}
+	askCreation := func(pod simulate.MovedPod) {
+		if pod.FromTemplate && !asked[pod.ControllerRef()] {
+			asked[pod.ControllerRef()] = true
+			q.Creations = append(q.Creations, pod.Pod)
+		}
+	}
+
+	for _, pdb := range input.Partial(v, inventory.PodDisruptionBudgets) {
+		pods := input.Partial(v, inventory.BudgetedPods)[pdb]
+		for _, pod := range pods {
+			askCreation(moved[pod])
+		}
+		i := slices.IndexFunc(pods, func(pod *api.Pod) bool { return moved[pod].Evicted })
+		if i >= 0 && !webhookMayReceiveEviction(v, pdb.Namespace) {
+			q.Evictions = append(q.Evictions, Eviction{pdb, pods[i]})
+		}
+	}
+	for _, pod := range input.Partial(v, Result).Moved {
+		askCreation(pod)
+	}
+	return q
+})
+
+// webhookMayReceiveEviction errs towards true, because operators' webhooks act on an eviction even in a dry run.
+func webhookMayReceiveEviction(v *input.View, namespace string) bool {
+	if _, complete := input.Read(v, inventory.Webhooks); !complete {
+		return true
+	}
+	namespaceLabels := input.Partial(v, inventory.Namespaces)[namespace]
+	return slices.ContainsFunc(input.Partial(v, Hooks), func(h *admission.Hook) bool {
+		return h.Webhook != "" && h.MayReceiveEviction(namespaceLabels)
+	})
+}
+
+// Unasked are the hooks that will see a request of the rollout, and whose answer to it is not known.
+type Unasked struct{ Creations, Evictions []*admission.Hook }
+
+// UnaskedHooks are those of the planned change.
+var UnaskedHooks = input.Define(input.Definition{
+	Name: "admission webhooks and policies", Ignores: input.AllGaps,
+	From: input.Needs{Result, Hooks, inventory.Namespaces, inventory.BudgetedPods, inventory.WorkloadAnswers},
+}, func(v *input.View) Unasked {
+	answers := ptr.Deref(input.Partial(v, inventory.WorkloadAnswers), inventory.DryRuns{})
+	evictionAnswered := map[*api.Pod]bool{}
+	for pdb, answer := range answers.Evictions {
+		for _, pod := range input.Partial(v, inventory.BudgetedPods)[pdb] {
+			evictionAnswered[pod] = answer.IsAnswered()
+		}
+	}
+	var created, evicted []*api.Pod
+	for _, pod := range input.Partial(v, Result).Moved {
+		if pod.Controller().Kind != "" && (!pod.FromTemplate || !answers.Creations[pod.ControllerRef()].IsAnswered()) {
+			created = append(created, pod.Pod)
+		}
+		if pod.Evicted && !evictionAnswered[pod.Pod] {
+			evicted = append(evicted, pod.Pod)
+		}
+	}
+
+	namespaces := input.Partial(v, inventory.Namespaces)
+	seeing := func(request admission.Request, pods []*api.Pod) []*admission.Hook {
+		return lists.Filter(input.Partial(v, Hooks), func(h *admission.Hook) bool {
+			receives := func(pod *api.Pod) bool { return h.Receives(request, pod, namespaces[pod.Namespace]) }
+			return h.Handles(request) && !h.Down && !h.OfVendor && slices.ContainsFunc(pods, receives)
+		})
+	}
+	return Unasked{Creations: seeing(admission.Creation, created), Evictions: seeing(admission.Eviction, evicted)}
+})

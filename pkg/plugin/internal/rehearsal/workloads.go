@@ -1,0 +1,97 @@
+package rehearsal
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/drain"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
+)
+
+// references are the inputs of the objects that a pod may name.
+var references = map[*api.Kind]input.Input[map[string]*api.Header]{
+	api.ServiceAccounts: inventory.ServiceAccounts,
+	api.PriorityClasses: inventory.PriorityClasses,
+	api.RuntimeClasses:  inventory.RuntimeClasses,
+	api.Claims:          inventory.Claims,
+}
+
+// workloads are the simulator's values. Their gaps are only those that count whatever the simulation looks up.
+var workloads = input.Define(input.Definition{Name: "the workloads", From: simulationNeeds()}, func(v *input.View) *simulate.Workloads {
+	clock := v.Clock()
+	w := &simulate.Workloads{
+		Nodes:       input.Partial(v, inventory.Nodes),
+		Pods:        input.Partial(v, inventory.PodSpecs),
+		PDBs:        input.Partial(v, inventory.PodDisruptionBudgets),
+		PodSecurity: podSecurityOf(v),
+		Settled:     clock.Now.Add(-clock.StallAfter),
+
+		Controllers:  input.Optional(v, inventory.Controllers),
+		HasTemplates: !v.GapsOf(inventory.Templates).Has(input.OlderRevision),
+		Namespaces:   input.Optional(v, inventory.Namespaces),
+		Volumes:      simulate.BoundVolumes(input.Optional(v, inventory.PersistentVolumes)),
+		CSINodes:     input.Optional(v, inventory.CSINodes),
+		Config:       input.Optional(v, inventory.ConfigNames),
+		VMClasses:    input.Optional(v, inventory.VMSizes),
+		Drain:        drain.New(v, input.Optional(v, inventory.DrainRules)),
+		References:   map[*api.Kind]simulate.Objects{},
+
+		Quotas:  byNamespace(input.Optional(v, inventory.Quotas)),
+		Hooks:   input.Optional(v, Hooks),
+		DryRuns: ptr.Deref(input.Optional(v, inventory.WorkloadAnswers), inventory.DryRuns{}),
+	}
+	if ranges, gaps := input.TryRead(v, inventory.LimitRanges); len(gaps) == 0 {
+		w.LimitRanges = byNamespace(ranges)
+	}
+	for kind, in := range references {
+		items, gaps := input.TryRead(v, in)
+		w.References[kind] = simulate.Objects{Items: items, Complete: len(gaps) == 0}
+	}
+	return w
+})
+
+func byNamespace[T api.Object](objects []T) map[string][]T {
+	grouped := map[string][]T{}
+	for _, obj := range objects {
+		grouped[obj.Head().Namespace] = append(grouped[obj.Head().Namespace], obj)
+	}
+	return grouped
+}
+
+func podSecurityOf(v *input.View) admission.PodSecurity {
+	minor := input.Partial(v, inventory.TargetRelease).Version.Minor
+	older := func(m *inventory.Machine) bool { return !m.Version.IsZero() && m.Version.Minor < minor }
+	return admission.PodSecurity{
+		Standard:          input.Partial(v, inventory.ClusterDetails).PodSecurity,
+		Minor:             minor,
+		BecomesRestricted: minor == admission.FirstRestrictedMinor && slices.ContainsFunc(input.Partial(v, inventory.Machines), older),
+	}
+}
+
+// Hooks are the webhooks and admission policies that may see the creation or the eviction of a pod.
+var Hooks = input.Define(input.Definition{
+	Name: "admission webhooks and policies",
+	From: input.Needs{inventory.Webhooks, inventory.Policies, inventory.PolicyBindings, inventory.Services, inventory.ServiceSelectors},
+}, func(v *input.View) []*admission.Hook {
+	hooks := admission.Webhooks(input.Partial(v, inventory.Webhooks))
+	for _, hook := range hooks {
+		if hook.Service.Name == "" {
+			continue
+		}
+		services, complete := input.Read(v, inventory.Services)
+		hook.Down = complete && services.IsDown(hook.Service.Namespace, hook.Service.Name)
+		if service := input.Partial(v, inventory.ServiceSelectors).Get(hook.Service.Namespace, hook.Service.Name); service != nil {
+			hook.Selector = service.Spec.Selector
+		}
+	}
+	policies := input.Partial(v, inventory.Policies)
+	if len(policies) == 0 {
+		return hooks
+	}
+	return append(hooks, admission.Policies(policies, input.Partial(v, inventory.PolicyBindings))...)
+})

@@ -1,0 +1,85 @@
+package remedy
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+)
+
+// trial is a copy of a cluster to which remedies are applied. It shares every object that they leave alone.
+type trial struct {
+	change    change.Change
+	workloads simulate.Workloads
+	// budgets and podEdits are applied when the trial is simulated, so that a remedy need not search for its objects.
+	budgets  map[*api.PodDisruptionBudget]int
+	podEdits map[api.Ref]func(*api.PodSpec)
+}
+
+func newTrial(c Cluster) *trial {
+	t := &trial{
+		change: *c.Change, workloads: *c.Workloads,
+		budgets: map[*api.PodDisruptionBudget]int{}, podEdits: map[api.Ref]func(*api.PodSpec){},
+	}
+	t.change.Pools = nil
+	for _, pool := range c.Change.Pools {
+		t.change.Pools = append(t.change.Pools, new(*pool))
+	}
+	t.workloads.Controllers = maps.Clone(c.Workloads.Controllers)
+	t.workloads.Quotas = maps.Clone(c.Workloads.Quotas)
+	t.workloads.References = maps.Clone(c.Workloads.References)
+	return t
+}
+
+func (t *trial) pool(spec inventory.PoolSpec) *change.Pool {
+	return t.change.Pools[slices.IndexFunc(t.change.Pools, func(p *change.Pool) bool { return p.Is(spec) })]
+}
+
+func (t *trial) scale(controller *api.Workload, replicas int) {
+	scaled := *controller
+	scaled.Spec.Replicas = new(int32(replicas))
+	t.workloads.Controllers[api.Ref{Kind: controller.Kind, Namespace: controller.Namespace, Name: controller.Name}] = &scaled
+}
+
+func (t *trial) create(kind *api.Kind, obj *api.Header) {
+	objects := t.workloads.References[kind]
+	objects.Items = maps.Clone(objects.Items)
+	objects.Items[obj.Key()] = obj
+	t.workloads.References[kind] = objects
+}
+
+func (t *trial) setQuota(quota *api.ResourceQuota, hard api.Resources) {
+	quotas := slices.Clone(t.workloads.Quotas[quota.Namespace])
+	i := slices.IndexFunc(quotas, func(q *api.ResourceQuota) bool { return q.Name == quota.Name })
+	raised := *quotas[i]
+	raised.Spec.Hard = maps.Clone(raised.Spec.Hard)
+	maps.Copy(raised.Spec.Hard, hard)
+	quotas[i] = &raised
+	t.workloads.Quotas[quota.Namespace] = quotas
+}
+
+func (t *trial) simulate() simulate.Result {
+	w := t.workloads
+	w.PDBs = slices.Clone(w.PDBs)
+	for i, pdb := range w.PDBs {
+		if desired, changed := t.budgets[pdb]; changed {
+			w.PDBs[i] = new(*pdb)
+			w.PDBs[i].Spec.MinAvailable = new(intstr.FromInt(desired))
+		}
+	}
+	w.Pods = slices.Clone(w.Pods)
+	for i, pod := range w.Pods {
+		if workload := w.Controllers.TopOf(pod); workload != nil && t.podEdits[workload.Ref()] != nil {
+			w.Pods[i] = new(*pod)
+			t.podEdits[workload.Ref()](&w.Pods[i].Spec)
+		}
+	}
+	// The server's answers are about the objects as they are.
+	w.DryRuns = inventory.DryRuns{}
+	return simulate.Rollout(&t.change, &w)
+}

@@ -1,0 +1,147 @@
+package simulate
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/lists"
+)
+
+// workForConfirming limits the work on all the stalls that a large cluster's few runs left in doubt.
+const workForConfirming = 3_000_000
+
+// confirmStalls settles the stalls that occurred in every run, where the cluster is so large that there were too
+// few runs to be certain. Each is simulated again, with only the pods that can affect it.
+func (m *model) confirmStalls(stalls []Stall, samples []*sample) {
+	work := 0
+	for i := range stalls {
+		stall := &stalls[i]
+		if stall.Doubt != Order || work > workForConfirming {
+			continue
+		}
+		g := m.guards[slices.IndexFunc(m.guards, stall.isAt)]
+		if !alwaysStalledInFewRuns(g, samples) {
+			continue
+		}
+		related := m.relatedPods(g)
+		// Other pods only take up room. If there is a stall without them, there is one with them.
+		for _, pods := range []sets.Set[*pod]{related, m.withCompetitors(related)} {
+			if stall.Doubt == NoDoubt || 2*pods.Len() > len(m.initial) {
+				break
+			}
+			certain, cost := m.stallsWithOnly(pods, stall)
+			work += cost
+			if certain {
+				stall.Doubt = NoDoubt
+			}
+		}
+	}
+}
+
+func (s *Stall) isAt(g *guard) bool {
+	return s.PDB == g.pdb && s.Hook == g.hook && s.Refusal == g.refusal
+}
+
+func alwaysStalledInFewRuns(g *guard, samples []*sample) bool {
+	return !slices.ContainsFunc(samples, func(s *sample) bool { return s.stalls[g] == nil || s.stalls[g].undoubted < s.runs }) &&
+		slices.ContainsFunc(samples, func(s *sample) bool { return s.runs < runsForCertainty })
+}
+
+// stallsWithOnly reports whether a stall is certain in a cluster that has only some of the pods, and how much work that took.
+func (m *model) stallsWithOnly(pods sets.Set[*pod], stall *Stall) (certain bool, work int) {
+	w := *m.workloads
+	w.Pods = nil
+	namespaces := sets.New[string]()
+	for _, p := range m.initial {
+		if (pods.Has(p) || p.OfNode()) && p.Name != "" {
+			w.Pods = append(w.Pods, p.Pod.Pod)
+			namespaces.Insert(p.Namespace)
+		}
+	}
+	w.PDBs = lists.Filter(w.PDBs, func(pdb *api.PodDisruptionBudget) bool { return namespaces.Has(pdb.Namespace) })
+
+	small := newModel(m.change, &w)
+	samples := small.samples()
+	work = len(m.initial)
+	for _, s := range samples {
+		work += s.work
+	}
+	i := slices.IndexFunc(small.guards, stall.isAt)
+	if i < 0 {
+		return false, work
+	}
+	again, found := concludeStall(small.guards[i], samples)
+	return found && again.Doubt == NoDoubt, work
+}
+
+// relatedPods returns a guard's pods, and all that their replacements depend on for anything but room.
+func (m *model) relatedPods(g *guard) sets.Set[*pod] {
+	// Pods are related if they share a key: a controller, a guard, a namespace with quotas, or a term that one has and the other matches.
+	type key struct {
+		controller *api.Workload
+		guard      *guard
+		namespace  string
+		term       int
+	}
+	keysOf := func(p *pod) []key {
+		var keys []key
+		if p.controller != nil {
+			keys = append(keys, key{controller: p.controller})
+		}
+		for _, g := range p.countedBy {
+			keys = append(keys, key{guard: g})
+		}
+		if len(m.workloads.Quotas[p.Namespace]) > 0 {
+			keys = append(keys, key{namespace: p.Namespace})
+		}
+		for _, id := range slices.Concat(p.Terms(), p.replacement.Terms()) {
+			keys = append(keys, key{term: id + 1})
+		}
+		return keys
+	}
+	byKey := map[key][]*pod{}
+	for _, p := range m.initial {
+		for _, k := range keysOf(p) {
+			byKey[k] = append(byKey[k], p)
+		}
+	}
+
+	queue := slices.Clone(g.pods)
+	for _, webhook := range m.webhooks {
+		queue = append(queue, webhook.pods...)
+	}
+	related := sets.New[*pod]()
+	for i := 0; i < len(queue); i++ {
+		if related.Has(queue[i]) {
+			continue
+		}
+		related.Insert(queue[i])
+		for _, k := range keysOf(queue[i]) {
+			queue = append(queue, byKey[k]...)
+			delete(byKey, k)
+		}
+	}
+	return related
+}
+
+// withCompetitors adds the pods that may run on the same Nodes as some others.
+func (m *model) withCompetitors(pods sets.Set[*pod]) sets.Set[*pod] {
+	// One Node stands for its pool. Leaving a competitor out can only hide a stall, and never invents one.
+	var shared []*node
+	for _, p := range m.pools {
+		nodes := slices.Concat(p.outdated, p.kept)
+		if len(nodes) > 0 && slices.ContainsFunc(pods.UnsortedList(), func(own *pod) bool { return own.IsEligible(nodes[0].Node) }) {
+			shared = append(shared, nodes[0])
+		}
+	}
+	all := pods.Clone()
+	for _, p := range m.initial {
+		if !p.OfNode() && slices.ContainsFunc(shared, func(n *node) bool { return p.IsEligible(n.Node) }) {
+			all.Insert(p)
+			all.Insert(m.replicas[p.controller]...)
+		}
+	}
+	return all
+}

@@ -1,0 +1,240 @@
+package simulate
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/simulate/admission"
+	"kubectl-vks/pkg/plugin/internal/simulate/eviction"
+	"kubectl-vks/pkg/plugin/internal/simulate/scheduling"
+)
+
+// podState is how far a pod has come in a run.
+type podState int8
+
+const (
+	absent podState = iota
+	pending
+	// notStarted pods have a Node, and are still in the phase Pending.
+	notStarted
+	notReady
+	ready
+)
+
+func (s podState) forEviction() eviction.PodState {
+	switch s {
+	case ready:
+		return eviction.Ready
+	case notReady:
+		return eviction.NotReady
+	}
+	return eviction.NotRunning
+}
+
+// current returns the pod that stands in the place of an initial one at this moment.
+func (r *run) current(p *pod) *pod {
+	if r.replaced[p.ID] {
+		return p.replacement
+	}
+	return p
+}
+
+func (r *run) isReady(p *pod) bool { return r.states[r.current(p).ID] == ready }
+
+// isOriginal reports whether a pod has been on its Node since before the rollout.
+func (r *run) isOriginal(p *pod) bool { return p.start != nil && !r.replaced[p.origin.ID] }
+
+// bind puts a pod on a Node, where it becomes ready at once if it can.
+func (r *run) bind(p *pod, n *node) {
+	r.snapshot.Bind(p.Pod, n.Node)
+	r.states[p.ID] = r.stateOnNode(p)
+	if r.states[p.ID] == ready {
+		r.count(p, +1)
+	}
+}
+
+func (r *run) stateOnNode(p *pod) podState {
+	if r.isOriginal(p) {
+		switch {
+		case !r.isBroken(p):
+			return ready
+		case p.Status.Phase == corev1.PodPending:
+			return notStarted
+		}
+		return notReady
+	}
+	switch r.startFailure(p).Cause {
+	case 0:
+		return ready
+	case MissingConfig:
+		return notStarted
+	}
+	return notReady
+}
+
+func (r *run) unbind(p *pod) {
+	r.snapshot.Unbind(p.Pod)
+	if r.states[p.ID] == ready {
+		r.count(p, -1)
+	}
+	r.states[p.ID] = absent
+}
+
+func (r *run) count(p *pod, delta int) {
+	for _, g := range p.countedBy {
+		wasDown := g.hook != nil && g.refuses(eviction.Ready, r.healthy[g.id])
+		r.healthy[g.id] += delta
+		switch isDown := g.hook != nil && g.refuses(eviction.Ready, r.healthy[g.id]); {
+		case isDown && !wasDown:
+			r.webhooksDown = append(r.webhooksDown, g)
+		case wasDown && !isDown:
+			r.webhooksDown = slices.DeleteFunc(r.webhooksDown, func(other *guard) bool { return other == g })
+		}
+	}
+}
+
+// replace asks a pod's controller for another. The next call of retry creates it, if that is possible.
+func (r *run) replace(p *pod, freesQuota bool) {
+	if freesQuota {
+		r.quotas.Release(r.chargesOf(p))
+	}
+	r.replaced[p.origin.ID] = true
+	next := p.origin.replacement
+	if r.creationFailure(next).Cause != 0 {
+		r.fail(next, PodNotCreated)
+		return
+	}
+	r.waiting = append(r.waiting, next)
+}
+
+// fail records a pod that will get no further.
+func (r *run) fail(p *pod, event EventType) {
+	r.record(event, nil, p)
+	if slices.ContainsFunc(p.origin.countedBy, func(g *guard) bool { return !g.mustStall }) {
+		r.orderMatters = true
+	}
+}
+
+// retry creates and schedules the pods that wait, until none gets further. The Node is one that was just added, or nil.
+func (r *run) retry(added *node) {
+	for {
+		created := r.createWaiting()
+		scheduled := r.retryPending(added)
+		if !created && !scheduled {
+			break
+		}
+		added = nil
+	}
+	r.orderMatters = r.orderMatters || len(r.waiting) > 0
+}
+
+// createWaiting reports whether it created any pod.
+func (r *run) createWaiting() bool {
+	waiting := r.waiting
+	r.waiting = nil
+	// Controllers race for what a quota has left.
+	if len(r.workloads.Quotas) > 0 {
+		r.random.Shuffle(len(waiting), func(i, j int) { waiting[i], waiting[j] = waiting[j], waiting[i] })
+	}
+	for _, p := range waiting {
+		r.work++
+		if r.obstacle(p).Cause != 0 {
+			r.waiting = append(r.waiting, p)
+			continue
+		}
+		r.quotas.Add(r.chargesOf(p))
+		r.schedule(p)
+	}
+	return len(r.waiting) < len(waiting)
+}
+
+// obstacle is what keeps a pod from being created at this moment. Its Cause is zero if nothing does.
+type obstacle struct {
+	Cause       Cause
+	predecessor *pod
+	webhook     *guard
+	exceeded    *admission.Charge
+}
+
+func (r *run) obstacle(p *pod) obstacle {
+	var lowest *pod
+	for other := p.origin.predecessor; other != nil; other = other.predecessor {
+		r.work++
+		if !r.isReady(other) {
+			lowest = other
+		}
+	}
+	if lowest != nil {
+		return obstacle{Cause: WaitsForOrdinal, predecessor: lowest}
+	}
+	if g := r.webhookRefusing(admission.Creation, p); g != nil {
+		return obstacle{Cause: WebhookDown, webhook: g}
+	}
+	if exceeded := r.quotas.Exceeded(r.chargesOf(p)); exceeded != nil {
+		return obstacle{Cause: QuotaExceeded, exceeded: exceeded}
+	}
+	return obstacle{}
+}
+
+// webhookRefusing returns a webhook that is down, and that would get a request for a pod.
+func (r *run) webhookRefusing(request admission.Request, p *pod) *guard {
+	// The server's answer shows whether a webhook that is down already gets the request.
+	admitted := request == admission.Creation && r.dryRunOf(p).Outcome == inventory.Admitted
+	for _, g := range r.webhooksDown {
+		r.work++
+		excused := (admitted && g.hook.Down) || (request == admission.Eviction && r.ignored[g])
+		if !excused && r.receives(g.hook, request, p) {
+			return g
+		}
+	}
+	return nil
+}
+
+// unhealthyDespiteRoom reports whether a pod is unhealthy at the start, for another reason than that no Node has room for it.
+func (r *run) unhealthyDespiteRoom(p *pod) bool {
+	if p.start != nil {
+		return !p.Healthy()
+	}
+	unschedulable := p.Status.Conditions.Get(string(corev1.PodScheduled)).Reason == corev1.PodReasonUnschedulable
+	return p.toBeCreated || !unschedulable || r.snapshot.NodeOf(p.Pod) != nil || len(p.Claims()) > 0
+}
+
+// losses returns the pods that were ready before the rollout, and that it has left without a ready replacement.
+func (r *run) losses() []*pod {
+	// A replica that was missing or Pending before may have taken another's place, which is no loss.
+	gained := map[replicaKey]int{}
+	for _, p := range r.initial {
+		if p.start == nil && r.isReady(p) {
+			gained[keyOf(p)]++
+		}
+	}
+
+	var lost []*pod
+	for _, p := range r.initial {
+		if p.OfNode() || r.isReady(p) {
+			continue
+		}
+		r.troubled[p.ID] = true
+		switch {
+		case p.start == nil, r.isBroken(p):
+		// A Job's pod may have finished by then. Whatever set a nodeName usually sets it again, as Pinniped does.
+		case p.Controller().Is(api.Jobs), r.schedulingFailure(p.replacement).Cause == NodeName:
+		case gained[keyOf(p)] > 0:
+			gained[keyOf(p)]--
+		default:
+			lost = append(lost, p)
+		}
+	}
+	return lost
+}
+
+// replicaKey is equal for pods that can stand in for each other.
+type replicaKey struct {
+	controller api.Ref
+	scheduling.Equivalence
+}
+
+func keyOf(p *pod) replicaKey { return replicaKey{p.ControllerRef(), p.Equivalence()} }
