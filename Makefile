@@ -1,6 +1,6 @@
 BINARY := bin/kubectl-vks
 
-.PHONY: build demo test test-quick test-unit test-integration test-programs soak bench lint generate dist clean
+.PHONY: build demo test test-quick test-unit test-oracle test-integration test-programs soak bench lint generate dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/kubectl-vks
@@ -9,13 +9,16 @@ build:
 demo: build
 	$(BINARY) preflight -f examples/supervisor; test $$? -eq 3
 
-test: test-unit test-integration
+test: test-unit test-oracle test-integration
 
 test-quick:
 	go test -short ./...
 
 test-unit:
 	go test -race -timeout 30m ./...
+
+test-oracle:
+	cd integration/oracle && go test ./...
 
 # Go's test cache cannot see the binary under test, hence -count=1.
 test-integration: test-programs
@@ -35,7 +38,7 @@ bench: test-programs
 	go test -run '^$$' -bench . -timeout 60m ./...
 	cd integration && go test -run '^$$' -bench . -benchtime 1x -timeout 2h ./...
 
-MODULES := . integration $(dir $(wildcard integration/managers/*/go.mod))
+MODULES := . integration integration/oracle $(dir $(wildcard integration/managers/*/go.mod))
 
 # The soak tag only adds files, so one pass covers the code with and without it.
 lint:

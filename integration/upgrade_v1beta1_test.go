@@ -62,7 +62,7 @@ func TestUpgradesOnV1beta1(t *testing.T) {
 		c := made.AddCluster(namespace, rollout.ClusterName, "v1.32.3", madeup.Sized(1, 0))
 		made.Remove(c.Ref("MachineDeployment", "-np"))
 		made.Patch(c.Ref("Machine", "-cp-1"), `metadata: {annotations: {cluster.x-k8s.io/paused: ""}}`)
-		made.Patch(c.Ref("Cluster", ""), `status: {infrastructureReady: true}`)
+		made.Patch(c.Ref("Cluster", ""), `{spec: {topology: {classNamespace: null}}, status: {infrastructureReady: true}}`)
 		made.SetCondition(c.Ref("Cluster", ""), made.Since("100h", "ControlPlaneInitialized", "True", "", ""))
 	}
 	server := loadSupervisor(t, made, testbed.WithClusterAPI18(), testbed.ForControllers())

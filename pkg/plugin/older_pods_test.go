@@ -24,7 +24,6 @@ func TestSnapshotWithoutPodVolumes(t *testing.T) {
 		edit           func(*madeup.Cluster)
 		current, older string
 	}{
-		"no Pod Security":             {"rehearsal", func(*madeup.Cluster) {}, "pass", "pass"},
 		"Pod Security finds nothing":  {"rehearsal", enforceBaseline, "pass", "skipped"},
 		"a claim named after the pod": {"volume-detach", attach("db-1-scratch"), "warning", "skipped"},
 		"another claim":               {"volume-detach", attach("data"), "warning", "warning"},

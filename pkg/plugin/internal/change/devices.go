@@ -23,7 +23,7 @@ func (t NodeTemplate) extendedResources(
 			continue
 		}
 		isGPU := hasAnyPrefix(string(name), gpuPrefixes)
-		origins[name] = resourceOrigin(example.Node.Managers().Resources[name], isGPU)
+		origins[name] = resourceOrigin(example.Node, name, isGPU)
 		if origins[name] != FromPlatform || !isGPU || !t.ResizesNode(example) {
 			continue
 		}
@@ -41,11 +41,13 @@ func (t NodeTemplate) extendedResources(
 	return origins
 }
 
-func resourceOrigin(managers []string, isGPU bool) Origin {
+func resourceOrigin(node *api.Node, name corev1.ResourceName, isGPU bool) Origin {
+	managers := node.Managers().Resources[name]
 	// Kubernetes documents kubectl and curl as the ways to advertise a resource by hand.
 	byHand := func(manager string) bool { return isKubectl(manager) || manager == "curl" }
 	switch {
-	case len(managers) == 0 && isGPU:
+	// What the kubelet registers a Node with has no manager. In a dump without managedFields, nothing has.
+	case len(managers) == 0 && (isGPU || len(node.Metadata.ManagedFields) > 0):
 		return FromPlatform
 	case slices.ContainsFunc(managers, byHand):
 		return SetByHand

@@ -104,6 +104,7 @@ func (l *lister) query(ctx context.Context, q query.Query) {
 
 func (l *lister) list(ctx context.Context, what listing, versions []string) snapshot.State {
 	var firstErr error
+	allNotFound := true
 	for _, apiVersion := range versions {
 		part, err := l.listVersion(ctx, what, apiVersion)
 		if err == nil {
@@ -111,6 +112,7 @@ func (l *lister) list(ctx context.Context, what listing, versions []string) snap
 			return snapshot.Read
 		}
 		firstErr = cmp.Or(firstErr, err)
+		allNotFound = allNotFound && apierrors.IsNotFound(err)
 		// Only a version other than the stored one needs the conversion webhook,
 		// which may be what is broken. An older server lacks the newer version.
 		// A cache that cannot fill for that reason answers with Too Many Requests.
@@ -120,6 +122,10 @@ func (l *lister) list(ctx context.Context, what listing, versions []string) snap
 		}
 	}
 	reading := what.failure(firstErr)
+	// A workload cluster is read without discovery, so this is how one shows that it is older than a kind.
+	if allNotFound && what.kind.SinceMinor > 0 {
+		reading = what.reading(snapshot.NotServed)
+	}
 	l.record(reading, nil)
 	return reading.State
 }

@@ -55,7 +55,7 @@ func (c *Cluster) requirementsOf(p *api.Pod) *requirements {
 			nodeAffinity: c.nodeAffinityFilter(spec.NodeSelector, spec.Affinity.Node.Required),
 			tolerations:  c.taintFilter(spec.Tolerations),
 			affinity:     c.affinityTerms(spec.Affinity.Pod.Required, p),
-			antiAffinity: c.affinityTerms(spec.Affinity.Anti.Required, p),
+			antiAffinity: c.antiAffinityTerms(spec.Affinity.Anti.Required, p),
 		}
 		for _, port := range spec.HostPorts() {
 			r.ports = append(r.ports, hostPort{port, &Reason{Filter: NodePorts, Port: port}})

@@ -79,18 +79,44 @@ func (c *Cluster) termOf(namespaces []string, selector labels.Selector, key topo
 	})
 }
 
-func (c *Cluster) affinityTerms(required []corev1.PodAffinityTerm, p *api.Pod) []*term {
+func (c *Cluster) antiAffinityTerms(required []corev1.PodAffinityTerm, p *api.Pod) []*term {
 	var terms []*term
 	for _, t := range required {
-		namespaces := slices.Concat(t.Namespaces, c.selectNamespaces(t.NamespaceSelector))
-		if len(t.Namespaces) == 0 && t.NamespaceSelector == nil {
-			namespaces = []string{p.Namespace}
-		}
-		slices.Sort(namespaces)
 		// The API server has already merged matchLabelKeys into the selector.
-		terms = append(terms, c.termOf(slices.Compact(namespaces), api.Selector(t.LabelSelector), topologyKey{label: t.TopologyKey}))
+		terms = append(terms, c.termOf(c.namespacesOf(t, p), api.Selector(t.LabelSelector), topologyKey{label: t.TopologyKey}))
 	}
 	return terms
+}
+
+// affinityTerms differ only in their topologies, because the scheduler counts a pod only if it matches all of them.
+func (c *Cluster) affinityTerms(required []corev1.PodAffinityTerm, p *api.Pod) []*term {
+	if len(required) == 0 {
+		return nil
+	}
+	namespaces, selector := c.namespacesOf(required[0], p), labels.NewSelector()
+	for _, t := range required {
+		own := c.namespacesOf(t, p)
+		namespaces = slices.DeleteFunc(namespaces, func(namespace string) bool { return !slices.Contains(own, namespace) })
+		requirements, selectsAny := api.Selector(t.LabelSelector).Requirements()
+		if !selectsAny {
+			selector = labels.Nothing()
+		}
+		selector = selector.Add(requirements...)
+	}
+	var terms []*term
+	for _, t := range required {
+		terms = append(terms, c.termOf(namespaces, selector, topologyKey{label: t.TopologyKey}))
+	}
+	return terms
+}
+
+func (c *Cluster) namespacesOf(t corev1.PodAffinityTerm, p *api.Pod) []string {
+	if len(t.Namespaces) == 0 && t.NamespaceSelector == nil {
+		return []string{p.Namespace}
+	}
+	namespaces := slices.Concat(t.Namespaces, c.selectNamespaces(t.NamespaceSelector))
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
 }
 
 func (c *Cluster) selectNamespaces(selector *metav1.LabelSelector) []string {
