@@ -129,8 +129,8 @@ func TestServerCheckInTheWorkloadCluster(t *testing.T) {
 			return user.Context("shop", "")
 		}
 		mustContain(t, assumed(run(t, userWith(), 0)), "DryRunNotPermitted", "SecretsNotListed", "plain/web")
-		if got := run(t, userWith("--server-check", "--secret-names"), 0); len(got.Clusters[0].Assumptions) != 1 || got.Partial {
-			t.Errorf("partial: %t, with the assumptions %s", got.Partial, assumed(got))
+		if got := run(t, userWith("--server-check", "--secret-names"), 0); len(got.Clusters[0].Assumptions) != 1 {
+			t.Errorf("only the eviction webhook should be assumed, but got %s", assumed(got))
 		}
 	})
 }

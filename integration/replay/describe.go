@@ -15,6 +15,7 @@ func (e *Environment) Describe(t testing.TB, c *Cluster) (kubeconfig string, arg
 	t.Helper()
 	for _, obj := range e.described {
 		if obj.GetKind() != "Namespace" {
+			e.supervisor.Patch(t, obj, "metadata: {finalizers: null}")
 			e.supervisor.Delete(t, obj)
 		}
 	}

@@ -37,7 +37,9 @@ func Start(t testing.TB) *Environment {
 	e.workload.AddNamespace(t, rollout.AppNamespace)
 	e.workload.LoadYAML(t, denyListed)
 	e.supervisor = testbed.StartSupervisor(t, testbed.V1beta2)
-	e.supervisor.Load(t, rollout.Catalog(t)...)
+	// The class's templates are for Cluster API's controllers, which do not run here.
+	isTemplate := func(obj *unstructured.Unstructured) bool { return strings.HasSuffix(obj.GetKind(), "Template") }
+	e.supervisor.Load(t, slices.DeleteFunc(rollout.Catalog(t), isTemplate)...)
 	return e
 }
 

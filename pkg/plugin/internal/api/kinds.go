@@ -171,9 +171,11 @@ var (
 		Name: "MutatingAdmissionPolicyBinding", Group: hookGroup, Resource: "mutatingadmissionpolicybindings", Versions: policyVersions,
 		ClusterScoped: true, SinceMinor: 36,
 	})
-	ConfigMaps      = declare[Named](Kind{Name: "ConfigMap", Resource: "configmaps", Versions: v1, NamesOnly: true, Essential: true})
-	Secrets         = declare[Named](Kind{Name: "Secret", Resource: "secrets", Versions: v1, NamesOnly: true, Essential: true})
-	CSINodes        = declare[CSINode](Kind{Name: "CSINode", Group: "storage.k8s.io", Resource: "csinodes", Versions: v1, ClusterScoped: true})
+	ConfigMaps = declare[Named](Kind{Name: "ConfigMap", Resource: "configmaps", Versions: v1, NamesOnly: true, Essential: true})
+	Secrets    = declare[Named](Kind{Name: "Secret", Resource: "secrets", Versions: v1, NamesOnly: true, Essential: true})
+	CSINodes   = declare[CSINode](Kind{
+		Name: "CSINode", Group: "storage.k8s.io", Resource: "csinodes", Versions: v1, ClusterScoped: true,
+	})
 	ServiceAccounts = declare[Header](Kind{
 		Name: "ServiceAccount", Resource: "serviceaccounts", Versions: v1, MetadataOnly: true, Essential: true,
 	})

@@ -46,7 +46,8 @@ func (pv *PersistentVolume) IsOnNodeDisk() bool {
 		return isNodeLabel && r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1
 	}
 	required := pv.Spec.NodeAffinity.Required
-	return required != nil && len(required.NodeSelectorTerms) == 1 && slices.ContainsFunc(required.NodeSelectorTerms[0].MatchExpressions, namesNode)
+	return required != nil && len(required.NodeSelectorTerms) == 1 &&
+		slices.ContainsFunc(required.NodeSelectorTerms[0].MatchExpressions, namesNode)
 }
 
 // Claim is the namespace/name of the claim that the volume is or was bound to.

@@ -43,13 +43,12 @@ const (
 )
 
 // omission is what it means that a manifest lacks a leaf which the cluster has, if the cluster does not tell who set it.
+// The zero value means that it is not known, so whatever the tables lack is reported.
 type omission int
 
 const (
-	// unknownIfOmitted is the zero value, so that whatever the tables lack is reported.
-	unknownIfOmitted omission = iota
 	// removedIfOmitted fields are never filled in by admission.
-	removedIfOmitted
+	removedIfOmitted omission = iota + 1
 	// defaultedIfOmitted fields are often filled in by admission.
 	defaultedIfOmitted
 	// keptIfOmitted fields are written by controllers, or show their removal through describe.

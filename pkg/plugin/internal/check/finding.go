@@ -52,7 +52,9 @@ func Skip(reason, message string) []Finding {
 
 // findingOf is the finding of a check that could not be run, or not completely.
 func findingOf(gap input.Explanation) Finding {
-	f := Finding{Status: report.Skipped, Reason: gap.Reason, Message: gap.Message, Objects: gap.Objects, Remedy: gap.Remedy, Command: gap.Command}
+	f := Finding{
+		Status: report.Skipped, Reason: gap.Reason, Message: gap.Message, Objects: gap.Objects, Remedy: gap.Remedy, Command: gap.Command,
+	}
 	switch gap.Effect {
 	case input.Assumed:
 		f.Status = report.Warning

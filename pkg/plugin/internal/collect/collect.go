@@ -5,11 +5,11 @@ package collect
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
-
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Reader reads a live Supervisor, or files.

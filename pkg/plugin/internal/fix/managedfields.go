@@ -151,7 +151,8 @@ func (t *clean) reportStuck(p *Plan, d ownership.Diagnosis) {
 		retained = append(retained, f.Retained...)
 	}
 	if len(retained) > 0 {
-		p.Remains += fmt.Sprintf(" This command never takes a field from %s: remove the setting by hand.", plain.List(plain.Sorted(retained)))
+		p.Remains += fmt.Sprintf(" This command never takes a field from %s: remove the setting by hand.",
+			plain.List(plain.Sorted(retained)))
 		p.Command = t.kubectl("edit", p.Object)
 	}
 	if slices.ContainsFunc(d.Stuck, func(f ownership.Field) bool { return len(f.Retained) == 0 }) {

@@ -62,7 +62,9 @@ var Pools = input.Define(input.Definition{
 var PoolDetails = Pools.WithFields(input.ClusterDetails, input.PoolDetails, input.MachineDetails)
 
 // MachineSets are the cluster's.
-var MachineSets = input.Objects[*api.MachineSet](input.Definition{Name: "MachineSets", Resources: []input.Resource{{Kind: api.MachineSets}}})
+var MachineSets = input.Objects[*api.MachineSet](input.Definition{
+	Name: "MachineSets", Resources: []input.Resource{{Kind: api.MachineSets}},
+})
 
 // HealthChecks are read only for a cluster that has a Machine which is not ready.
 var HealthChecks = input.Objects[*api.MachineHealthCheck](input.Definition{

@@ -47,8 +47,8 @@ func withBase(more files) files {
 
 func edit(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
 
-func indented(first, text string) string {
-	return first + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n"+strings.Repeat(" ", len(first))) + "\n"
+func listItem(text string) string {
+	return "- " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  ") + "\n"
 }
 
 // enter writes the files to a new working directory.
@@ -151,7 +151,7 @@ replacements: [{source: {kind: ConfigMap, fieldPath: data.version}, targets: [{s
 			want:  []string{asWritten}, note: "old/c.yaml was not judged: kustomization.yaml does not list it",
 		},
 		"the items of a List": {
-			files: files{"c.yaml": "apiVersion: v1\nitems:\n" + indented("- ", configMap) + indented("- ", shop) + indented("- ", docs) + "kind: List\n"},
+			files: files{"c.yaml": "apiVersion: v1\nitems:\n" + listItem(configMap) + listItem(shop) + listItem(docs) + "kind: List\n"},
 			want:  []string{"shop v1.32.3 c.yaml:7 c.yaml:14", "docs v1.32.3 c.yaml:18 c.yaml:25"},
 		},
 		"the items of a JSON array": {
@@ -310,7 +310,7 @@ func TestLargeListLosesNoCluster(t *testing.T) {
 	const count = 50
 	text := "apiVersion: v1\nkind: List\nitems:\n"
 	for i := range count {
-		text += indented("- ", edit(shop, "shop", fmt.Sprint("c", i), "small", strings.Repeat("x", 100_000)))
+		text += listItem(edit(shop, "shop", fmt.Sprint("c", i), "small", strings.Repeat("x", 100_000)))
 	}
 	manifests, _, err := Load([]string{"-"}, strings.NewReader(text))
 	if err != nil || len(manifests) != count {

@@ -144,7 +144,8 @@ func (r *repairer) handOver(topology *parsedEntry, everyArg bool) {
 // protectSiblings keeps unowned API server settings from being pruned. When an apply removes
 // the last owned field under apiServer, the API server removes all of apiServer.
 func (r *repairer) protectSiblings() {
-	others := slices.DeleteFunc(slices.Clone(r.object.args), func(a argument) bool { return a.list != apiServerArgs || a.isCloudProvider() })
+	others := slices.DeleteFunc(slices.Clone(r.object.args),
+		func(a argument) bool { return a.list != apiServerArgs || a.isCloudProvider() })
 	if slices.ContainsFunc(others, r.argOwned) {
 		return
 	}

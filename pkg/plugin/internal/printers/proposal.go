@@ -62,7 +62,11 @@ func effectSentences(p *report.Proposal) []string {
 	for _, effect := range []struct {
 		start string
 		pools []string
-	}{{replaces, p.Replaces}, {"That drains and removes every node of ", p.Removes}, {"That drains and removes some nodes of ", p.ScalesDown}} {
+	}{
+		{replaces, p.Replaces},
+		{"That drains and removes every node of ", p.Removes},
+		{"That drains and removes some nodes of ", p.ScalesDown},
+	} {
 		var names []string
 		for _, name := range effect.pools {
 			names = append(names, poolNamed(name))

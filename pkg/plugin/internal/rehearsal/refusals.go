@@ -107,7 +107,9 @@ func isStarting(v *input.View, pod *api.Pod) bool {
 // budgetOf counts the pods that a PodDisruptionBudget has when its workloads are whole.
 func budgetOf(v *input.View, pdb *api.PodDisruptionBudget) remedy.Budget {
 	selected := input.Partial(v, inventory.BudgetedPods)[pdb]
-	b := remedy.Budget{PDB: pdb, Pods: slices.DeleteFunc(slices.Clone(selected), (*api.Pod).Finished), Expected: int(pdb.Status.ExpectedPods)}
+	b := remedy.Budget{
+		PDB: pdb, Pods: slices.DeleteFunc(slices.Clone(selected), (*api.Pod).Finished), Expected: int(pdb.Status.ExpectedPods),
+	}
 	if least := pdb.Spec.MinAvailable; least == nil || least.Type != intstr.Int {
 		return b
 	}

@@ -117,7 +117,8 @@ func (c Cluster) moreReplicas(b Budget) (Remedy, bool) {
 	}
 	_, ofOperator := hpa.CustomOwner()
 	r.Object = hpa.Head()
-	r.Text = fmt.Sprintf("Raise minReplicas of HorizontalPodAutoscaler %s to %d, as it would undo a scale by hand. %s", hpa.Name, replicas, fewest)
+	r.Text = fmt.Sprintf("Raise minReplicas of HorizontalPodAutoscaler %s to %d, as it would undo a scale by hand. %s",
+		hpa.Name, replicas, fewest)
 	maxReplicas := max(int(hpa.Spec.MaxReplicas), replicas)
 	r.Args = patchArgs(r.Object, "merge", fmt.Appendf(nil, `{"spec":{"minReplicas":%d,"maxReplicas":%d}}`, replicas, maxReplicas))
 	return r, !ofOperator

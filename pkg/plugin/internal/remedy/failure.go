@@ -101,7 +101,8 @@ func honorTaints(f simulate.Failure) []Remedy {
 		return nil
 	}
 	key := f.Reason.Labels[0]
-	patch := fmt.Appendf(nil, `{"spec":{"template":{"spec":{"topologySpreadConstraints":[{"topologyKey":%s,"nodeTaintsPolicy":"Honor"}]}}}}`,
+	patch := fmt.Appendf(nil,
+		`{"spec":{"template":{"spec":{"topologySpreadConstraints":[{"topologyKey":%s,"nodeTaintsPolicy":"Honor"}]}}}}`,
 		api.MustMarshal(key))
 	edit := func(spec *api.PodSpec) {
 		spec.Spread = slices.Clone(spec.Spread)

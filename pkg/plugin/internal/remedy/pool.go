@@ -44,7 +44,9 @@ func (c Cluster) onPool(pool *change.Pool, field, value string) Remedy {
 
 func (c Cluster) editCluster() Remedy {
 	cluster := new(c.Spec.Object)
-	return Remedy{Object: cluster, OnSupervisor: true, Args: []string{"edit", cluster.Ref().Resource(), cluster.Name, "-n", cluster.Namespace}}
+	return Remedy{
+		Object: cluster, OnSupervisor: true, Args: []string{"edit", cluster.Ref().Resource(), cluster.Name, "-n", cluster.Namespace},
+	}
 }
 
 func (c Cluster) clusterVersion() string {

@@ -124,7 +124,8 @@ func (r *Rule) validate(prefix string) error {
 		return fmt.Errorf("line %d: the severity of rule %s is %q. Write blocker or warning",
 			cmp.Or(r.Severity.Line, line), id, r.Severity.Text)
 	case r.Stage.Text != "" && !slices.Contains(Stages, r.Stage.Text):
-		return fmt.Errorf("line %d: the stage of rule %s is %q. Write one of %s", r.Stage.Line, id, r.Stage.Text, strings.Join(Stages, ", "))
+		return fmt.Errorf("line %d: the stage of rule %s is %q. Write one of %s",
+			r.Stage.Line, id, r.Stage.Text, strings.Join(Stages, ", "))
 	case strings.TrimSpace(r.Message) == "":
 		return fmt.Errorf("line %d: rule %s has no message. Add one that says what is wrong", line, id)
 	}

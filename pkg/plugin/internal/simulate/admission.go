@@ -116,7 +116,8 @@ func (m *model) receives(hook *admission.Hook, request admission.Request, p *pod
 }
 
 func (m *model) mayBeMutated(p *pod) bool {
-	return slices.ContainsFunc(m.workloads.Hooks, func(h *admission.Hook) bool { return h.Mutating && m.receives(h, admission.Creation, p) })
+	return slices.ContainsFunc(m.workloads.Hooks,
+		func(h *admission.Hook) bool { return h.Mutating && m.receives(h, admission.Creation, p) })
 }
 
 // doubtAboutRefusal allows for the dry run having come from the user, and not from a controller.

@@ -130,7 +130,9 @@ func (r *run) recordStalls(n *node, doubt Doubt) []*guard {
 		if held.OfNode() || g == nil || slices.Contains(holding, g) || !r.evicts(held, n) {
 			continue
 		}
-		stall := Stall{PDB: g.pdb, Hook: g.hook, Refusal: g.refusal, Machine: n.machine, Pod: held.origin.Pod.Pod, Failures: r.failuresOf(g)}
+		stall := Stall{
+			PDB: g.pdb, Hook: g.hook, Refusal: g.refusal, Machine: n.machine, Pod: held.origin.Pod.Pod, Failures: r.failuresOf(g),
+		}
 		stall.Doubt = cmp.Or(doubt, r.doubtAboutStall(g, stall.Failures))
 		r.stalls[g] = stall
 		r.record(DrainStalled, n, held)

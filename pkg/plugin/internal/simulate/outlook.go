@@ -89,7 +89,8 @@ func (m *model) variantOf(planned *newNode, o *outlook, daemons []*pod) *node {
 	case o.zone != "", o.pessimistic && !m.hasUnknownParts(planned):
 		return planned.variants[0]
 	}
-	n := m.addNode(template.Name, template.LabelSet(!o.pessimistic), template.TaintList(o.pessimistic), template.ResourceList(!o.pessimistic))
+	n := m.addNode(template.Name, template.LabelSet(!o.pessimistic),
+		template.TaintList(o.pessimistic), template.ResourceList(!o.pessimistic))
 	n.pool, n.template = planned.pool, &template
 	if planned.example != nil {
 		n.VolumeLimits = planned.example.VolumeLimits

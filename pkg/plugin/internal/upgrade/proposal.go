@@ -8,10 +8,13 @@ import (
 )
 
 func describeProposal(m *manifest.Manifest, c *change.Change) *report.Proposal {
-	p := &report.Proposal{File: plain.Line(m.File), Line: m.Line, State: proposalState(c), Changes: []report.FieldChange{}, Replaces: []string{}}
+	p := &report.Proposal{
+		File: plain.Line(m.File), Line: m.Line, State: proposalState(c), Changes: []report.FieldChange{}, Replaces: []string{},
+	}
 	for _, d := range c.Differences {
 		p.Changes = append(p.Changes, report.FieldChange{
-			Pool: plain.Line(d.Pool), Field: plain.Line(d.Field), From: plain.Line(d.From), To: plain.Line(d.To), Unclassified: d.Unclassified,
+			Pool: plain.Line(d.Pool), Field: plain.Line(d.Field), From: plain.Line(d.From), To: plain.Line(d.To),
+			Unclassified: d.Unclassified,
 		})
 	}
 	for _, field := range c.NotCompared {

@@ -84,7 +84,8 @@ func outline(inv *input.Index, runner *check.Runner, cluster types.NamespacedNam
 	r := report.Rollout{
 		SupervisorRef: check.SupervisorOf(inv), Now: inv.Time,
 		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), State: report.StateOf(p.Active, nil),
-		Release: state.Running.String(), Since: p.Since.UTC().Truncate(time.Second), LastProgress: p.LastProgress.UTC().Truncate(time.Second),
+		Release: state.Running.String(), Since: p.Since.UTC().Truncate(time.Second),
+		LastProgress: p.LastProgress.UTC().Truncate(time.Second),
 		AwaitsAddons: p.WaitsForAddons,
 	}
 	if state.Upgrading {
@@ -133,7 +134,8 @@ func waivedCauses(results []report.Result) []string {
 	var notes []string
 	for _, r := range results {
 		if r.Status == report.Waived && r.Role == report.Holding && !r.Transient {
-			notes = append(notes, fmt.Sprintf("The rollout of %s/%s is held by a waived finding of %s: %s", r.Namespace, r.Cluster, r.Check, r.Message))
+			notes = append(notes, fmt.Sprintf("The rollout of %s/%s is held by a waived finding of %s: %s",
+				r.Namespace, r.Cluster, r.Check, r.Message))
 		}
 	}
 	return notes

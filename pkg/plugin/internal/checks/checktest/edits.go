@@ -83,7 +83,8 @@ func Condition(glob, age, conditionType, status, reason, message string) Edit {
 // OtherGeneration sets a condition where an object keeps those of the other API version.
 func OtherGeneration(glob, age, conditionType, status, reason string) Edit {
 	return func(s *madeup.Supervisor, _ *madeup.Cluster) {
-		list := fmt.Sprintf(`{conditions: [{type: %s, status: %q, reason: %s, lastTransitionTime: %q}]}`, conditionType, status, reason, s.Ago(age))
+		list := fmt.Sprintf(`{conditions: [{type: %s, status: %q, reason: %s, lastTransitionTime: %q}]}`,
+			conditionType, status, reason, s.Ago(age))
 		if s.Beta2() {
 			s.Patch(glob, `status: {deprecated: {v1beta1: %s}}`, list)
 		} else {
@@ -256,7 +257,8 @@ func ShareFields(manager string, version madeup.Generation) Edit {
 
 // AddRule adds a named MachineDrainRule.
 func AddRule(s *madeup.Supervisor, name, spec string) {
-	s.Add(`{apiVersion: cluster.x-k8s.io/%s, kind: MachineDrainRule, metadata: {name: %s, namespace: team-a}, spec: %s}`, s.Generation, name, spec)
+	s.Add(`{apiVersion: cluster.x-k8s.io/%s, kind: MachineDrainRule, metadata: {name: %s, namespace: team-a}, spec: %s}`,
+		s.Generation, name, spec)
 }
 
 // Service is the glob of the VKS service's PackageInstall.
@@ -304,5 +306,6 @@ func DaemonSet(namespace, name, metadata, pods string) Edit {
 
 // OwnedBy gives the objects inside the cluster that match a glob a controller.
 func OwnedBy(glob, apiVersion, kind, name string) Edit {
-	return PatchInside(glob, `metadata: {ownerReferences: [{apiVersion: %s, kind: %s, name: %s, controller: true}]}`, apiVersion, kind, name)
+	return PatchInside(glob, `metadata: {ownerReferences: [{apiVersion: %s, kind: %s, name: %s, controller: true}]}`,
+		apiVersion, kind, name)
 }

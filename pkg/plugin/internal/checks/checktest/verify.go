@@ -129,7 +129,8 @@ func Verify(t *testing.T, id string, scenes []Scene) {
 					if strings.Contains(r.Command, " delete ") || strings.Contains(Texts(got), "%!") {
 						t.Errorf("a command deletes, or a text is garbled: %+v", r)
 					}
-					if (r.Status == check.Blocker || r.Status == check.Warning) && (len(r.Objects) == 0 || r.Remedy == "" || r.Command == "") {
+					if (r.Status == check.Blocker || r.Status == check.Warning) &&
+						(len(r.Objects) == 0 || r.Remedy == "" || r.Command == "") {
 						t.Errorf("a finding lacks objects, a remedy or a command: %+v", r)
 					}
 				}

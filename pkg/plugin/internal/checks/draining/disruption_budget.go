@@ -30,8 +30,8 @@ var DisruptionBudget = &check.Check{
 			"It is a risk if an operator manages the PDB or its pods and nothing shows that it will not react, " +
 			"if the pods are a Job's, if those nodes' drains have a timeout, or if a scale-down may choose other nodes. " +
 			"A PDB that selects no pod is a warning, because the system check of VKS 3.5.0 refuses an upgrade over it.",
-		Remedy: "Fix the workload's unhealthy pods. If all are healthy, the finding gives the number of replicas, or the value for the PDB, " +
-			"with which the simulated rollout finishes.",
+		Remedy: "Fix the workload's unhealthy pods. If all are healthy, the finding gives the number of replicas, " +
+			"or the value for the PDB, with which the simulated rollout finishes.",
 		Source: check.Article("345904"),
 	},
 	Stage:    diagnose.Drain,

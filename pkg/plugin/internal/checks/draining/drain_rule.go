@@ -16,7 +16,8 @@ var InvalidRule = &check.Check{
 	ID:      "drain-rule",
 	Summary: "An invalid MachineDrainRule fails every drain",
 	Doc: check.Doc{
-		Cause:    "Before each drain, Cluster API evaluates all MachineDrainRules of the namespace. If one has an invalid selector, the drain fails.",
+		Cause: "Before each drain, Cluster API evaluates all MachineDrainRules of the namespace. " +
+			"If one has an invalid selector, the drain fails.",
 		Evidence: "The selectors of the MachineDrainRules in the cluster's namespace. An invalid one is a blocker.",
 		Remedy:   "Correct the selector that the finding names.",
 		Source:   "Cluster API's documentation of MachineDrainRule",

@@ -29,7 +29,8 @@ var PinnedPod = &check.Check{
 		Cause: "This is the Pinniped loop in general. A pod whose template names a node, or tolerates a cordon, can be recreated on " +
 			"the node that it was just evicted from, so the drain never ends.",
 		Evidence: "Deployments, StatefulSets and ReplicaSets of their own whose template sets nodeName or tolerates " +
-			"node.kubernetes.io/unschedulable, and the pods of Jobs and operators that tolerate it, unless a drain rule or label skips them. " +
+			"node.kubernetes.io/unschedulable, and the pods of Jobs and operators that tolerate it, " +
+			"unless a drain rule or label skips them. " +
 			"It is a blocker if the pod can run on no other node, and otherwise a risk. Pinniped's agents are left to pinniped-drain.",
 		Remedy: "Remove the nodeName or narrow the toleration. " +
 			"If the pods need no drain and have no volumes, label them cluster.x-k8s.io/drain=skip.",

@@ -167,7 +167,8 @@ func terminationFinding(p *check.Pass, pods []blockingPod) check.Finding {
 		f.Status = check.Warning
 		f.Message = fmt.Sprintf("%s %s the finalizer %s. A drain waits until its owner has removed it.", subject, has, first.finalizers)
 	case "PodNeverCompletes":
-		f.Message = fmt.Sprintf("%s %s restartPolicy Always, and %s tells the drain to wait for completion.", subject, has, first.waitOrigin())
+		f.Message = fmt.Sprintf("%s %s restartPolicy Always, and %s tells the drain to wait for completion.",
+			subject, has, first.waitOrigin())
 		f.Remedy = "Remove the label, or narrow the drain rule."
 	case "FinishedPodNotDeleted":
 		f.Message = fmt.Sprintf("%s %s finished, but %s makes the drain wait until %s deleted.",

@@ -20,12 +20,14 @@ var Rehearsal = &check.Check{
 	Summary: "In a simulation, the rollout stalls or leaves pods without a replacement",
 	Doc: check.Doc{
 		Cause: "A PodDisruptionBudget that allows one eviction allows no second one if the first pod is never replaced: " +
-			"because its controller or admission holds the replacement back, because it fits on no remaining node, or because it cannot start.",
+			"because its controller or admission holds the replacement back, because it fits on no remaining node, " +
+			"or because it cannot start.",
 		Evidence: "The rollout, simulated node by node in many orders, with each eviction and each replacement from its " +
 			"creation to its start. A drain that stops in every order is a blocker. " +
 			"It is a risk if the order matters, or if the autoscaler, preemption, a drain timeout or an operator may get around it. " +
 			"Pods that are left without a replacement are a risk. A simulation that cannot be finished is unknown. " +
-			"With --server-check, the cluster's admission is asked about the replacements. Otherwise its webhooks and policies are assumptions.",
+			"With --server-check, the cluster's admission is asked about the replacements. " +
+			"Otherwise its webhooks and policies are assumptions.",
 		Remedy: "Remove what keeps the pod from being replaced. The finding names it.",
 		Source: "Cluster API's documentation of rollouts, and Kubernetes' of eviction and scheduling",
 	},
@@ -54,8 +56,9 @@ func reportRehearsal(p *check.Pass) []check.Finding {
 	for _, pdb := range result.Recovering {
 		findings = append(findings, check.Finding{
 			Status: check.Warning, Reason: "BudgetNeedsNewNode", Objects: []api.Ref{pdb.Ref()},
-			Message: fmt.Sprintf("%s is short of pods that fit on no node at present. The rollout's new nodes have room for them.", pdb.Ref()),
-			Remedy:  "Add a node, so that the PodDisruptionBudget allows an eviction.", Command: p.Inside.On("describe", pdb.Ref()),
+			Message: fmt.Sprintf("%s is short of pods that fit on no node at present. The rollout's new nodes have room for them.",
+				pdb.Ref()),
+			Remedy: "Add a node, so that the PodDisruptionBudget allows an eviction.", Command: p.Inside.On("describe", pdb.Ref()),
 		})
 	}
 	findings = slices.Concat(findings, untriedTemplates(p, result), notSimulated(p, result), unansweredDryRuns(p))
@@ -67,7 +70,8 @@ func reportRehearsal(p *check.Pass) []check.Finding {
 	// The simulation goes past the evictions that are refused already, so it does not show that their drains end.
 	if refusals := check.Get(p, rehearsal.Refusals); len(refusals) > 0 {
 		return check.Skip("ReportedElsewhere", fmt.Sprintf(
-			"%s refuses an eviction already, which disruption-budget reports. The simulation found no other problem.", refusals[0].PDBs[0].Ref()))
+			"%s refuses an eviction already, which disruption-budget reports. The simulation found no other problem.",
+			refusals[0].PDBs[0].Ref()))
 	}
 	return nil
 }
@@ -106,8 +110,9 @@ func untriedTemplates(p *check.Pass, result simulate.Result) []check.Finding {
 			Status: check.Warning, Risk: true, Reason: "UntriedTemplate", Objects: []api.Ref{set.Ref()},
 			Message: fmt.Sprintf("The template of %s has changed, and none of its pods runs it yet. "+
 				"Their replacements will, so the upgrade also rolls out that change, and nothing shows that they become ready.", set.Ref()),
-			Remedy:  "Roll that change out first, one pod at a time, or take it back.",
-			Command: p.Inside.Kubectl("rollout", "history", set.Ref().Resource(), set.Name, "-n", set.Namespace), ManagedBy: set.ManagedBy(),
+			Remedy:    "Roll that change out first, one pod at a time, or take it back.",
+			Command:   p.Inside.Kubectl("rollout", "history", set.Ref().Resource(), set.Name, "-n", set.Namespace),
+			ManagedBy: set.ManagedBy(),
 		})
 	}
 	return findings

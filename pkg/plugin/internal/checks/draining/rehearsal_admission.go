@@ -31,7 +31,8 @@ func explainNotCreated(f simulate.Failure, c *change.Change) explanation {
 	case simulate.UnspecifiedResource:
 		u := f.Unspecified
 		return explanation{
-			why:    fmt.Sprintf("ResourceQuota %s limits %s, and container %s does not state its amount", u.Quota.Name, u.Resource, u.Container),
+			why: fmt.Sprintf("ResourceQuota %s limits %s, and container %s does not state its amount",
+				u.Quota.Name, u.Resource, u.Container),
 			remedy: fmt.Sprintf("Set %s on each container of the workload, or add a LimitRange with a default for it.", u.Resource),
 		}
 	case simulate.QuotaExceeded:
@@ -93,7 +94,8 @@ func explainOutOfRange(o *admission.OutOfRange) explanation {
 	return explanation{
 		why: fmt.Sprintf("LimitRange %s has %s: %s for the %s of a %s, and its %[5]s has %s and %s",
 			o.LimitRange.Name, o.Bound, &o.Allowed, o.Resource, subject, amount("request", o.Request), amount("limit", o.Limit)),
-		remedy:  fmt.Sprintf("Give the workload a request and a limit of %s that the LimitRange allows, or widen the LimitRange.", o.Resource),
+		remedy: fmt.Sprintf("Give the workload a request and a limit of %s that the LimitRange allows, or widen the LimitRange.",
+			o.Resource),
 		subject: o.LimitRange.Ref(),
 	}
 }
@@ -106,7 +108,8 @@ func explainWebhookDown(f simulate.Failure) explanation {
 		return e
 	}
 	e.why = fmt.Sprintf("%s must approve it and fails closed, and the drain evicts the webhook's last ready pod", f.Hook)
-	e.remedy = fmt.Sprintf("Leave namespace %s out of the webhook with a namespaceSelector, or run it on two nodes with a PodDisruptionBudget.",
+	e.remedy = fmt.Sprintf("Leave namespace %s out of the webhook with a namespaceSelector, "+
+		"or run it on two nodes with a PodDisruptionBudget.",
 		f.Hook.Service.Namespace)
 	return e
 }

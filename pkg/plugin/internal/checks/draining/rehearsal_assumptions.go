@@ -23,7 +23,8 @@ func stateAssumptions(p *check.Pass, result simulate.Result) {
 	assumeSecrets(p, result.UnknownConfig)
 	for _, taint := range result.StartupTaints {
 		p.Assume("StartupTaint", fmt.Sprintf("A pool declares the taint %s, and none of its nodes has it. "+
-			"It is assumed that an agent removes it soon after a node joins. To verify that, add a worker and watch its taints.", taint.ToString()))
+			"It is assumed that an agent removes it soon after a node joins. To verify that, add a worker and watch its taints.",
+			taint.ToString()))
 	}
 	if pools := check.Get(p, change.Planned).MachinePools; len(pools) > 0 {
 		p.Assume("MachinePoolNotSimulated", fmt.Sprintf("The cluster has %s, whose nodes the infrastructure provider replaces. "+
@@ -45,8 +46,9 @@ func assumeAdmission(p *check.Pass) {
 	}
 
 	if hooks := unasked.Creations; len(hooks) > 0 {
-		p.Assume("AdmissionNotAsked", fmt.Sprintf("%s will see the replacements of evicted pods, and %s assumed to admit them as they are. %s",
-			namesOf(hooks), plain.Pick(len(hooks), "is", "are"), verify))
+		p.Assume("AdmissionNotAsked",
+			fmt.Sprintf("%s will see the replacements of evicted pods, and %s assumed to admit them as they are. %s",
+				namesOf(hooks), plain.Pick(len(hooks), "is", "are"), verify))
 	}
 	hooks := unasked.Evictions
 	if len(hooks) == 0 {

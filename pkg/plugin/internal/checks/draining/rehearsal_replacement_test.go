@@ -22,8 +22,8 @@ func withContainer(fields string) Edit {
 	return App(madeup.App{Name: "db", On: bothWorkers, MinAvailable: 1, Container: fields})
 }
 
-func inApp(apiVersion, kind, name, fields string) Edit {
-	return AddInside(`{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: app}, %s}`, apiVersion, kind, name, fields)
+func inApp(kind, name, fields string) Edit {
+	return AddInside(`{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: app}, %s}`, kind, name, fields)
 }
 
 func TestReplacementsAreCreated(t *testing.T) {
@@ -81,10 +81,10 @@ func TestReplacementsAreCreated(t *testing.T) {
 func TestReplacementsAreAdmitted(t *testing.T) {
 	oneCPU := withContainer("resources: {requests: {cpu: 500m}}")
 	quota := func(hard, used, more string) Edit {
-		return inApp("v1", "ResourceQuota", "team", fmt.Sprintf("spec: {hard: {%s}, %s}, status: {used: {%s}}", hard, more, used))
+		return inApp("ResourceQuota", "team", fmt.Sprintf("spec: {hard: {%s}, %s}, status: {used: {%s}}", hard, more, used))
 	}
 	limitRange := func(item string) Edit {
-		return inApp("v1", "LimitRange", "bounds", "spec: {limits: [{type: Container, "+item+"}]}")
+		return inApp("LimitRange", "bounds", "spec: {limits: [{type: Container, "+item+"}]}")
 	}
 	needsLimits := quota("limits.memory: 8Gi", "limits.memory: 0", "")
 	defaulted := PatchInside("Pod/db-*", `{metadata: {annotations: {kubernetes.io/limit-ranger: x}}, spec: {containers: [{name: main, resources: {limits: {memory: 1Gi}}}]}}`)
@@ -112,12 +112,12 @@ func TestReplacementsAreAdmitted(t *testing.T) {
 }
 
 func TestReplacementsStart(t *testing.T) {
-	other := All(inApp("v1", "ConfigMap", "kube-root-ca.crt", ""), inApp("v1", "Secret", "other", ""))
+	other := All(inApp("ConfigMap", "kube-root-ca.crt", ""), inApp("Secret", "other", ""))
 	mounts := db("volumes: [{name: settings, configMap: {name: settings}}]")
 	password := withContainer("env: [{name: P, valueFrom: {secretKeyRef: {name: password, key: p}}}]")
 	Verify(t, "rehearsal", beta2([]Scene{
 		{Name: "a ConfigMap that is gone", Want: willStall, Edit: All(mounts, other), Says: []string{"does not become ready: it needs ConfigMap settings"}},
-		{Name: "look-alike: it is there", Want: "pass", Edit: All(mounts, inApp("v1", "ConfigMap", "settings", ""))},
+		{Name: "look-alike: it is there", Want: "pass", Edit: All(mounts, inApp("ConfigMap", "settings", ""))},
 		{Name: "look-alike: it is optional", Want: "pass", Edit: All(db("volumes: [{name: settings, configMap: {name: settings, optional: true}}]"), other)},
 		{Name: "a projected Secret", Want: willStall, Edit: All(db("volumes: [{name: all, projected: {sources: [{secret: {name: tls}}]}}]"), other)},
 		{Name: "a Secret in the environment", Want: willStall, Edit: All(password, other), Says: []string{"Secret password"}},
@@ -136,7 +136,7 @@ func hook(kind, name, target, more string) Edit {
 
 func TestWebhooksAndPolicies(t *testing.T) {
 	served := func(on ...string) Edit {
-		return All(App(madeup.App{Name: "guard", On: on, MinAvailable: len(on) - 1}), inApp("v1", "Service", "guard", "spec: {selector: {app: guard}}"),
+		return All(App(madeup.App{Name: "guard", On: on, MinAvailable: len(on) - 1}), inApp("Service", "guard", "spec: {selector: {app: guard}}"),
 			AddInside(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, endpoints: [{}],
 				metadata: {name: guard, namespace: app, labels: {kubernetes.io/service-name: guard}}}`))
 	}

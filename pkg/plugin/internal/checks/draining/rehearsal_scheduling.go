@@ -31,7 +31,9 @@ func explainNotScheduled(f simulate.Failure, c *change.Change) explanation {
 		return explainLostResource(f.Lost)
 	case simulate.NoWorkers:
 		if c.Workers() == 0 {
-			return explanation{why: "the cluster will have no worker", remedy: "Keep a worker, or move the workload to another cluster first."}
+			return explanation{
+				why: "the cluster will have no worker", remedy: "Keep a worker, or move the workload to another cluster first.",
+			}
 		}
 		return explanation{why: "no worker is schedulable at that time", remedy: "Add a second worker before the upgrade."}
 	}
@@ -101,13 +103,15 @@ func explainRejection(r *scheduling.Reason) (why, remedy string) {
 	case r.Filter == scheduling.NodePorts:
 		return fmt.Sprintf("host port %s is in use on every eligible node", r.Port), "Add workers on which the pod may run."
 	case r.Filter == scheduling.NodeVolumeLimits:
-		return fmt.Sprintf("every eligible node has reached the limit of %s for driver %s", plain.Count(r.Limit, "volume"), r.Volume.Spec.CSI.Driver),
+		return fmt.Sprintf("every eligible node has reached the limit of %s for driver %s",
+				plain.Count(r.Limit, "volume"), r.Volume.Spec.CSI.Driver),
 			"Add workers on which the pod may run."
 	case r.AntiAffinity:
 		return "pod anti-affinity by " + keys + " keeps it off every remaining node",
 			"Add a worker in another domain, or make the anti-affinity a preferred one."
 	case r.Filter == scheduling.InterPodAffinity:
-		return "no eligible node has the pods that its pod affinity requires", "Make the affinity a preferred one, or add room beside those pods."
+		return "no eligible node has the pods that its pod affinity requires",
+			"Make the affinity a preferred one, or add room beside those pods."
 	}
 	return "its topology spread constraint on " + keys + " keeps it off every remaining node",
 		"Set whenUnsatisfiable: ScheduleAnyway on the constraint, or add a worker in each of its domains."

@@ -65,7 +65,8 @@ func findStuckVolumes(p *check.Pass) []check.Finding {
 		switch failure := a.Status.DetachError; {
 		case nodes[node] == nil && a.Status.Attached && !p.Recent(a.Deleted):
 			f.Reason = "AttachedToGoneNode"
-			f.Message = fmt.Sprintf("%s is still attached to node %s, which is gone. That stops no drain, but its pod cannot start on another node.",
+			f.Message = fmt.Sprintf("%s is still attached to node %s, which is gone. That stops no drain, "+
+				"but its pod cannot start on another node.",
 				volume, node)
 		case failure != nil && machines[node] != nil:
 			f.Reason = "DetachFails"

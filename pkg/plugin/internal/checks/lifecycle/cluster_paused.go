@@ -67,9 +67,11 @@ func findPauses(p *check.Pass) []check.Finding {
 	}
 	return append(findings, check.Finding{
 		Status: check.Blocker, Reason: "PausedByHand", Objects: []api.Ref{c.Ref()},
-		Message: fmt.Sprintf("A person or a tool paused the cluster, with %s. Nothing rolls out until it is unpaused.", plain.List(byHand)),
-		Remedy:  "Find out who paused it and why, and have them unpause it. Its managedFields show which tool set the pause.", ManagedBy: p.ManagedBy(),
-		Command: p.On("get", c.Ref(), "-o", "yaml", "--show-managed-fields"),
+		Message: fmt.Sprintf("A person or a tool paused the cluster, with %s. Nothing rolls out until it is unpaused.",
+			plain.List(byHand)),
+		Remedy:    "Find out who paused it and why, and have them unpause it. Its managedFields show which tool set the pause.",
+		ManagedBy: p.ManagedBy(),
+		Command:   p.On("get", c.Ref(), "-o", "yaml", "--show-managed-fields"),
 	})
 }
 
@@ -136,8 +138,8 @@ func unpausedEarly(p *check.Pass) []check.Finding {
 	return []check.Finding{{
 		Status: check.Blocker, Reason: "UnpausedEarly",
 		Objects: append([]api.Ref{c.Ref(), bootstrap.Ref()}, api.Refs(moved)...),
-		Message: fmt.Sprintf("The cluster was unpaused, by hand or by a git sync, before its add-ons had moved: the add-ons are on %s, and "+
-			"%s on %s.",
+		Message: fmt.Sprintf("The cluster was unpaused, by hand or by a git sync, "+
+			"before its add-ons had moved: the add-ons are on %s, and %s on %s.",
 			addons, plain.Named("Machine", api.Names(moved))+plain.Pick(len(moved), " is", " are"), labelled),
 		Remedy: "Change nothing more. Open a support case, and attach a snapshot. " +
 			`Broadcom's article "` + check.StuckPauseArticle + `" describes this state.`,

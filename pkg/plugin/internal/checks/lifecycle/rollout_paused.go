@@ -25,8 +25,9 @@ var RolloutPaused = &check.Check{
 		Remedy: "Find out who paused it and why, and have them undo that.",
 		Source: "Cluster API's reference of labels and annotations",
 	},
-	Stage:       diagnose.Hold,
-	Reads:       check.Needs(change.Planned, inventory.Spec, inventory.Machines, inventory.PoolDetails, inventory.MachineSets, inventory.AddonDetails),
+	Stage: diagnose.Hold,
+	Reads: check.Needs(change.Planned,
+		inventory.Spec, inventory.Machines, inventory.PoolDetails, inventory.MachineSets, inventory.AddonDetails),
 	Run:         findPausedParts,
 	PassMessage: "No control plane, pool, Machine or ClusterBootstrap is paused.",
 }
@@ -41,10 +42,11 @@ func findPausedParts(p *check.Pass) []check.Finding {
 			return
 		}
 		f := check.Finding{
-			Status: check.Blocker, Reason: "Paused", Objects: append([]api.Ref{obj.Ref()}, api.Refs(machines)...), ManagedBy: obj.ManagedBy(),
-			Message: fmt.Sprintf("%s %s is paused, with %s. The upgrade cannot get past it.", obj.Kind, obj.Name, how),
-			Remedy:  "Find out who paused it and why, and have them unpause it. Its managedFields show which tool set the pause.",
-			Command: p.On("get", obj.Ref(), "-o", "yaml", "--show-managed-fields"),
+			Status: check.Blocker, Reason: "Paused", Objects: append([]api.Ref{obj.Ref()}, api.Refs(machines)...),
+			ManagedBy: obj.ManagedBy(),
+			Message:   fmt.Sprintf("%s %s is paused, with %s. The upgrade cannot get past it.", obj.Kind, obj.Name, how),
+			Remedy:    "Find out who paused it and why, and have them unpause it. Its managedFields show which tool set the pause.",
+			Command:   p.On("get", obj.Ref(), "-o", "yaml", "--show-managed-fields"),
 		}
 		if !blocksUpgrade {
 			f.Status = check.Warning

@@ -15,8 +15,8 @@ var TemplateLeak = &check.Check{
 	ID:      "template-leak",
 	Summary: "Machine templates pile up and use the Supervisor's memory",
 	Doc: check.Doc{
-		Cause: "A controller that cannot roll a cluster forward creates a new machine template at every attempt, until the Supervisor runs " +
-			"out of memory.",
+		Cause: "A controller that cannot roll a cluster forward creates a new machine template at every attempt, " +
+			"until the Supervisor runs out of memory.",
 		Evidence: "The number of WCPMachineTemplates and VSphereMachineTemplates of the cluster, without those of a ClusterClass. " +
 			"It is a warning if there are 20 more than pools, counting the control plane as one, " +
 			"and a blocker if the Machines are also two minor versions behind.",
@@ -50,7 +50,8 @@ func countTemplates(p *check.Pass) []check.Finding {
 		f.Command = p.SnapshotCommand()
 		f.Stage = diagnose.Rollout // it lasts for as long as the rollout is stuck
 		f.Message += " Their number will grow until the Supervisor runs out of memory."
-		f.Remedy = "Open a support case soon, with a snapshot. The leak continues for as long as the Machines cannot reach the desired version."
+		f.Remedy = "Open a support case soon, with a snapshot. " +
+			"The leak continues for as long as the Machines cannot reach the desired version."
 	}
 	return []check.Finding{f}
 }

@@ -81,7 +81,8 @@ func findUnfinishedRollout(p *check.Pass) []check.Finding {
 			f.Transient = false
 			f.Stage = diagnose.Reconcile
 			f.Command = p.SnapshotCommand()
-			f.Message = fmt.Sprintf("The desired version is %s, but %s, %d minor versions away. The cluster cannot upgrade that far in one step.",
+			f.Message = fmt.Sprintf("The desired version is %s, but %s, %d minor versions away. "+
+				"The cluster cannot upgrade that far in one step.",
 				spec.Version.Short(), lag, skew)
 			f.Remedy = "Back up the cluster's workloads and open a support case, with a snapshot. " +
 				`The only solution in Broadcom's article "` + check.SkippedMinorArticle + `" is to delete the cluster.`

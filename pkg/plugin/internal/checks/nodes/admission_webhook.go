@@ -94,7 +94,8 @@ func coverage(p *check.Pass, hook api.Webhook, systemNamespaces []string) string
 			continue
 		}
 		// A webhook that pods opt in to covers system pods only if one has.
-		pods := webhook.PodRequest.SentTo(hook) && (unlabelled || slices.ContainsFunc(api.InNamespace(check.Get(p, inventory.Pods), ns), optedIn))
+		pods := webhook.PodRequest.SentTo(hook) &&
+			(unlabelled || slices.ContainsFunc(api.InNamespace(check.Get(p, inventory.Pods), ns), optedIn))
 		if pods {
 			what = append(what, "pods")
 		}

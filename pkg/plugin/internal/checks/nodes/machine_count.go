@@ -41,7 +41,8 @@ func findMissingMachines(p *check.Pass) []check.Finding {
 			Status: check.Blocker, Reason: "MachinesMissing", Objects: []api.Ref{owner.Ref()}, Key: pool.Name,
 			Message: fmt.Sprintf("%s should have %s, and has %d.",
 				plain.Capital(pool.String()), plain.Count(pool.Desired, "Machine"), len(pool.Machines)),
-			Remedy: "If the pool is being scaled, wait. Otherwise find out why no Machine is created.", Command: p.On("describe", owner.Ref()),
+			Remedy:  "If the pool is being scaled, wait. Otherwise find out why no Machine is created.",
+			Command: p.On("describe", owner.Ref()),
 		}
 		scaling := diagnose.ScalingUp(pool)
 		if scaling.Message != "" {

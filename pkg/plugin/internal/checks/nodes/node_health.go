@@ -45,7 +45,8 @@ func findUnreadyNodes(p *check.Pass) []check.Finding {
 		}
 		for _, healthCheck := range check.Get(p, inventory.HealthChecks) {
 			watched := func(m *inventory.Machine) bool { return api.Selects(healthCheck.Spec.Selector, m.Labels) }
-			if c := healthCheck.Status.Conditions.Get("RemediationAllowed"); c.Status == api.False && slices.ContainsFunc(unready, watched) {
+			if c := healthCheck.Status.Conditions.Get("RemediationAllowed"); c.Status == api.False &&
+				slices.ContainsFunc(unready, watched) {
 				f.Reason = "RemediationNotAllowed"
 				f.Objects = append(f.Objects, healthCheck.Ref())
 				f.Message += fmt.Sprintf(" MachineHealthCheck %s is not allowed to replace any of them: %s.", healthCheck.Name, c.Why())

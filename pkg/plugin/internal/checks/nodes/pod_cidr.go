@@ -51,7 +51,8 @@ func findFullPodNetwork(p *check.Pass) []check.Finding {
 	spec := check.Get(p, inventory.Spec)
 	return []check.Finding{{
 		Status: check.Blocker, Reason: "NoPodRangeLeft", Objects: []api.Ref{cluster.Ref()}, ManagedBy: p.ManagedBy(),
-		Message: fmt.Sprintf("The pod network %s has %s of /%d, one for each node. %s.", block, plain.Count(ranges, "range"), nodeRangeBits, demand),
+		Message: fmt.Sprintf("The pod network %s has %s of /%d, one for each node. %s.",
+			block, plain.Count(ranges, "range"), nodeRangeBits, demand),
 		Remedy:  fmt.Sprintf("The network cannot be changed. Scale a pool down by %d for the upgrade.", needed-ranges),
 		Command: p.On("edit", spec.Object.Ref()),
 	}}

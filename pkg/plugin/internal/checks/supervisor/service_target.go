@@ -68,7 +68,8 @@ type limit struct {
 
 // serviceLimits prefers what the service's own Package says.
 func serviceLimits(p *check.Pass, table vendordata.Service) (from, supervisor limit) {
-	from, supervisor = limit{release.AtLeastMinor(table.From), fromVendorData}, limit{release.AtLeastMinor(table.Supervisor), fromVendorData}
+	from, supervisor = limit{release.AtLeastMinor(table.From), fromVendorData},
+		limit{release.AtLeastMinor(table.Supervisor), fromVendorData}
 	var newest *api.Package
 	version := func(pkg *api.Package) release.Version {
 		return release.VersionOf(cmp.Or(pkg.Spec.Version, strings.TrimPrefix(pkg.Name, api.ServicePackage+".")))
@@ -132,12 +133,14 @@ func clusterObstacles(p *check.Pass, c inventory.FleetCluster, lim vendordata.Se
 		findings = append(findings, check.Finding{
 			Status: check.Blocker, Reason: "TanzuKubernetesClusterDropped",
 			Message: target + " drops TanzuKubernetesCluster, which manages this cluster." + fromVendorData,
-			Remedy:  "Retire the TanzuKubernetesCluster first, so that its Cluster is managed directly.", Command: p.On("get", c.Spec.Object.Ref()),
+			Remedy:  "Retire the TanzuKubernetesCluster first, so that its Cluster is managed directly.",
+			Command: p.On("get", c.Spec.Object.Ref()),
 		})
 	}
 	if class := c.Spec.Cluster.Class.Name; slices.Contains(lim.RemovedClasses, class) {
 		findings = append(findings, check.Finding{
-			Status: check.Blocker, Reason: "ClassRemoved", Message: target + " removes the cluster's class, " + class + "." + fromVendorData,
+			Status: check.Blocker, Reason: "ClassRemoved",
+			Message: target + " removes the cluster's class, " + class + "." + fromVendorData,
 			Remedy: "Move the cluster to a newer class first. An upgrade does that, unless the annotation " +
 				api.SkipRebaseAnnotation + " is set.",
 			Command: p.On("edit", c.Spec.Object.Ref()), ManagedBy: c.Spec.ManagedBy(),
@@ -158,7 +161,9 @@ func findUnsupportedUpgrade(p *check.Pass, from limit, target string) []check.Fi
 	if !ok && !p.View.Absent(inventory.Service) {
 		return nil
 	}
-	f := check.Finding{Status: check.Blocker, Command: p.Supervisor.Kubectl("get", api.PackageInstalls.FullName(), "-n", api.ServicesNamespace)}
+	f := check.Finding{
+		Status: check.Blocker, Command: p.Supervisor.Kubectl("get", api.PackageInstalls.FullName(), "-n", api.ServicesNamespace),
+	}
 	var installed release.Version
 	if service != nil {
 		// The suffix, as in 3.6.3-embedded+v1.35, is ignored when versions are compared.

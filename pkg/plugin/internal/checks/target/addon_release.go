@@ -20,7 +20,8 @@ var AddonRelease = &check.Check{
 	ID:      "addon-release",
 	Summary: "An installed add-on has no release for the target",
 	Doc: check.Doc{
-		Cause: "From VKS 3.5 an upgrade moves each add-on to a release that supports the new Kubernetes version. It is refused if there is none.",
+		Cause: "From VKS 3.5 an upgrade moves each add-on to a release that supports the new Kubernetes version. " +
+			"It is refused if there is none.",
 		Evidence: "The cluster's ClusterAddons, against the kubernetesVersionConstraints of the AddonReleases in " +
 			api.PublicClassNamespace + ". It is a risk, because the form of these kinds is known only second-hand.",
 		Remedy: "Upgrade the add-on repository, choose an earlier target, or uninstall the add-on.",
@@ -58,15 +59,17 @@ func findAddonsWithoutRelease(p *check.Pass) []check.Finding {
 		switch {
 		case supported, addon.Deleting():
 		case unreadable != nil:
-			p.Assume("AddonReleaseNotCompared", fmt.Sprintf("AddonRelease %s is assumed to support the target: its range %s is not understood. "+
-				"To verify that, run this with --server-check.", unreadable.Name, plain.Quote(unreadable.Spec.KubernetesVersions)))
+			p.Assume("AddonReleaseNotCompared",
+				fmt.Sprintf("AddonRelease %s is assumed to support the target: its range %s is not understood. "+
+					"To verify that, run this with --server-check.", unreadable.Name, plain.Quote(unreadable.Spec.KubernetesVersions)))
 		default:
 			findings = append(findings, check.Finding{
 				Status: check.Warning, Risk: true, Reason: "NoAddonRelease", Objects: []api.Ref{addon.Ref()},
 				Message: fmt.Sprintf("Add-on %s is installed, and has no release for %s, so VKS may refuse the upgrade.%s",
 					name, target.Version, rangesOf(own)),
-				Remedy:  "Upgrade the add-on repository, choose an earlier target, or uninstall the add-on.",
-				Command: p.Supervisor.Kubectl("get", api.AddonReleases.FullName(), "-n", api.PublicClassNamespace, "-l", api.AddonNameLabel+"="+name),
+				Remedy: "Upgrade the add-on repository, choose an earlier target, or uninstall the add-on.",
+				Command: p.Supervisor.Kubectl("get",
+					api.AddonReleases.FullName(), "-n", api.PublicClassNamespace, "-l", api.AddonNameLabel+"="+name),
 			})
 		}
 	}

@@ -18,7 +18,8 @@ var Manifest = &check.Check{
 	ID:      "manifest",
 	Summary: "A proposed manifest will be refused, or asks for something that a cluster cannot do",
 	Doc: check.Doc{
-		Cause: "Some manifests are refused whatever state the cluster is in. Others are accepted, and leave it unable to run its workloads.",
+		Cause: "Some manifests are refused whatever state the cluster is in. Others are accepted, " +
+			"and leave it unable to run its workloads.",
 		Evidence: "A control plane of zero or an even number of nodes, a negative number of replicas, two pools of one name, " +
 			"and a pool class that the ClusterClass lacks are blockers. " +
 			"Removing every worker, and changing the network of a running cluster, are risks. " +
@@ -43,7 +44,8 @@ func findManifestFaults(p *check.Pass) []check.Finding {
 	}
 
 	spec := check.Get(p, inventory.Spec)
-	findings := slices.Concat(invalidSizes(c), duplicatePools(spec), unknownPoolClasses(p, c), harmfulChanges(c), omittedClassNamespace(spec))
+	findings := slices.Concat(invalidSizes(c),
+		duplicatePools(spec), unknownPoolClasses(p, c), harmfulChanges(c), omittedClassNamespace(spec))
 	for i := range findings {
 		findings[i].Objects = []api.Ref{spec.Object.Ref()}
 		findings[i].Command = cmp.Or(findings[i].Command, p.Kubectl("get", spec.Object.Ref().Resource()))
@@ -82,7 +84,8 @@ func invalidSizes(c *change.Change) []check.Finding {
 		f := check.Finding{Status: check.Blocker, Reason: "InvalidReplicas", Key: fmt.Sprint("replicas: ", *pool.Replicas)}
 		switch replicas := *pool.Replicas; {
 		case pool.ControlPlane && (replicas <= 0 || replicas%2 == 0):
-			f.Message = fmt.Sprintf("The manifest gives the control plane %d replicas. Admission refuses that: etcd needs an odd number.", replicas)
+			f.Message = fmt.Sprintf("The manifest gives the control plane %d replicas. Admission refuses that: etcd needs an odd number.",
+				replicas)
 			f.Remedy = "Set the control plane's replicas to 1 or 3."
 		case replicas < 0:
 			f.Message = fmt.Sprintf("The manifest gives %s %d replicas, which admission refuses.", pool.PoolSpec, replicas)

@@ -20,8 +20,7 @@ var OSImage = &check.Check{
 	Summary: "The target has no single OS image for a pool",
 	Doc: check.Doc{
 		Cause: "Each pool chooses its operating system with a selector, and admission refuses a version unless exactly one of the " +
-			"release's images matches. " +
-			"A release may drop an OS version, or ship two.",
+			"release's images matches. A release may drop an OS version, or ship two.",
 		Evidence: "The annotation run.tanzu.vmware.com/resolve-os-image of the control plane and of each pool, or else of " +
 			"its class, against the labels of the target's OSImages that are not deactivated, incompatible or invalid. " +
 			"Anything but one match is a blocker.",
@@ -80,7 +79,8 @@ func matchOSImages(p *check.Pass) []check.Finding {
 		case len(matches) > 1:
 			f.Reason = "AmbiguousOSImage"
 			f.Remedy = "Add os-version, or another label, to the annotation " + api.OSImageAnnotation + "."
-			f.Message = fmt.Sprintf("%d OS images of %s match the %s: %s.", len(matches), target.Version, who, plain.List(api.Names(matches)))
+			f.Message = fmt.Sprintf("%d OS images of %s match the %s: %s.",
+				len(matches), target.Version, who, plain.List(api.Names(matches)))
 		default:
 			continue
 		}

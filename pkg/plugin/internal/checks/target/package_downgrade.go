@@ -21,8 +21,7 @@ var PackageDowngrade = &check.Check{
 		Cause: "A late patch of one minor version can be newer than an early patch of the next, and ship newer packages. " +
 			"The add-on manager pauses the cluster for the upgrade, refuses the downgrade, and never unpauses it.",
 		Evidence: "Each package in the ClusterBootstrap against the target's, in Carvel's order, in which build metadata counts. " +
-			"A lower version is a blocker; " +
-			"build suffixes that Carvel compares as text and not as numbers (10-tkg, 9-tkg) are a warning. " +
+			"A lower version is a blocker; build suffixes that Carvel compares as text and not as numbers (10-tkg, 9-tkg) are a warning. " +
 			"A PackageInstall that last tried a higher version than it now asks for is a blocker too.",
 		Remedy: "Choose a later release of the target's minor version. " +
 			"kubectl vks path finds one from which the rest of the route stays open.",
@@ -48,7 +47,8 @@ func findDowngrades(p *check.Pass) []check.Finding {
 	case target == nil:
 		inapplicable = check.Skip("NoSuchRelease", "The target does not exist, so it has no packages to compare.")
 	case target.Version.AtLeastMinor(release.FirstWithoutBootstrap):
-		inapplicable = check.Skip(input.AddonFramework, "The target's add-ons come from the add-on framework, so it has no packages to compare.")
+		inapplicable = check.Skip(input.AddonFramework,
+			"The target's add-ons come from the add-on framework, so it has no packages to compare.")
 	case target.Legacy:
 		inapplicable = check.Skip("LegacyRelease", "The target is a legacy release, which has no packages.")
 	default:
@@ -82,7 +82,8 @@ func compareWithTarget(p *check.Pass, target *release.Release) []check.Finding {
 	if len(doubtful) > 0 {
 		findings = append(findings, check.Finding{
 			Status: check.Warning, Reason: "PackageOrderInDoubt", Risk: true, Objects: objects,
-			Message: fmt.Sprintf("%s changes %s. Carvel compares these build suffixes as text and not as numbers, so it may see a downgrade.",
+			Message: fmt.Sprintf("%s changes %s. Carvel compares these build suffixes as text and not as numbers, "+
+				"so it may see a downgrade.",
 				target.Version, changes(doubtful)),
 			Remedy:  "Look for this pair in the vendor's release notes, and ask the Supervisor's own admission.",
 			Command: p.VKS("preflight", "--server-check", "--to", target.Version.String()),

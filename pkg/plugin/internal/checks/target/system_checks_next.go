@@ -89,7 +89,8 @@ func gatedPDBs(p *check.Pass) []check.Finding {
 		pods := check.Get(p, inventory.BudgetedPods)[b]
 		elsewhere := func(pod *api.Pod) bool { return pod.Spec.NodeName != workers[0].Node }
 		f := check.Finding{
-			Status: check.Blocker, Objects: []api.Ref{b.Ref()}, ManagedBy: b.ManagedBy(), Command: p.Inside.On("get", b.Ref(), "-o", "yaml"),
+			Status: check.Blocker, Objects: []api.Ref{b.Ref()}, ManagedBy: b.ManagedBy(),
+			Command: p.Inside.On("get", b.Ref(), "-o", "yaml"),
 		}
 		switch {
 		case b.Status.DisruptionsAllowed <= 0:

@@ -43,7 +43,9 @@ func (l Reader) AskAdmission(ctx context.Context, index *input.Index, to release
 		case c.IsEmpty() && len(c.NotCompared) == 0:
 			continue
 		case v.Manifest() != nil:
-			write = connect.Write{Method: http.MethodPatch, Apply: true, Object: v.Manifest().Object.Head().Ref(), Body: applyBody(v.Manifest())}
+			write = connect.Write{
+				Method: http.MethodPatch, Apply: true, Object: v.Manifest().Object.Head().Ref(), Body: applyBody(v.Manifest()),
+			}
 		case target.Release == nil || target.Version == input.Partial(v, inventory.RunningRelease).Desired:
 			continue
 		case spec.UpgradePatch(target.Release) != nil:
