@@ -1,6 +1,8 @@
 package change
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/input"
@@ -26,7 +28,12 @@ var Planned = input.Define(input.Definition{
 
 	switch {
 	case v.Manifest() != nil:
-		return Proposed(input.Partial(v, inventory.StoredSpec), spec, pools)
+		c := Proposed(input.Partial(v, inventory.StoredSpec), spec, pools)
+		// The MachineDeployment may tell which Machines a scale-down chooses.
+		if slices.ContainsFunc(c.Pools, func(p *Pool) bool { return p.ScaleDown > 0 }) {
+			v.DependOn(inventory.Pools)
+		}
+		return c
 	case len(lagging) > 0 && (requested.IsZero() || requested.Agrees(spec.Version)):
 		return InProgress(spec, pools)
 	}

@@ -84,7 +84,7 @@ func effectSentences(p *report.Proposal) []string {
 	return []string{"That replaces no node."}
 }
 
-// proposals returns the clusters namesse manifests change something, and a sentence that names the others.
+// proposals returns the clusters whose manifests change something, and a sentence that names the others.
 func (p preflight) proposals() (changed []report.Cluster, others string) {
 	var names []string
 	for _, c := range p.Clusters {

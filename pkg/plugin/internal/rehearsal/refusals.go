@@ -47,7 +47,7 @@ var Refusals = input.Define(input.Definition{
 	Name: "PodDisruptionBudgets and their Pods",
 	From: slices.Concat(drain.Needs, input.Needs{
 		inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods, inventory.Machines, inventory.NodeNames, change.Planned,
-		inventory.Controllers,
+		inventory.Controllers, inventory.DaemonSets,
 	}),
 }, findRefusals)
 
@@ -75,6 +75,10 @@ func findRefusals(v *input.View) []Refusal {
 		m := machines[pod.Spec.NodeName]
 		if !isDrained(v, pod.Spec.NodeName, m) {
 			return false
+		}
+		// A drain skips a DaemonSet's pod only while the DaemonSet exists.
+		if pod.Controller().Kind == api.DaemonSets.Name {
+			v.DependOn(inventory.DaemonSets)
 		}
 		decision := rules.Decide(pod, m)
 		return decision.Behavior == eviction.Evict && !decision.NamespaceUnknown

@@ -159,7 +159,7 @@ func (in lossyInput) try(t *testing.T, trials [][]loss, preflight func(*snapshot
 		}
 		judged++
 		r := preflight(snap)
-		if r.Verdict != report.Ready {
+		if r.Verdict != report.Ready || assumesSecrets(r) {
 			continue
 		}
 		// One loss that may be excused must not excuse another that matters.
@@ -172,6 +172,12 @@ func (in lossyInput) try(t *testing.T, trials [][]loss, preflight func(*snapshot
 	if judged == 0 {
 		t.Errorf("%s: none of the %d trials was judged", in.name, len(trials))
 	}
+}
+
+// assumesSecrets reports whether a report says that Secrets may not be listed, which is an assumption and not a gap.
+func assumesSecrets(r *report.Preflight) bool {
+	return len(r.Clusters) > 0 &&
+		slices.ContainsFunc(r.Clusters[0].Assumptions, func(a report.Assumption) bool { return a.Reason == "SecretsNotListed" })
 }
 
 // trialsOf returns each loss alone, and some random sets of those that leave the cluster to be found.

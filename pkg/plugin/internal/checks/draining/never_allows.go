@@ -13,10 +13,10 @@ import (
 	"kubectl-vks/pkg/plugin/internal/simulate"
 )
 
-// knownWebhooks is nil unless all of them were read. They only tell whether an operator can react.
+// knownWebhooks tell whether an operator can react. They are nil unless all of them were read.
 var knownWebhooks = input.Define(input.Definition{Name: "admission webhooks", From: input.Needs{inventory.Webhooks}, Optional: true},
 	func(v *input.View) []*api.WebhookConfiguration {
-		if all, gaps := input.TryRead(v, inventory.Webhooks); len(gaps) == 0 {
+		if all, complete := input.Read(v, inventory.Webhooks); complete {
 			return append([]*api.WebhookConfiguration{}, all...)
 		}
 		return nil
@@ -42,7 +42,7 @@ func explainNeverAllows(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 
 	if manager, managed := operator.Of(r.PDB, pod); managed {
 		describeInstead(p, f, r.PDB.Ref())
-		if obstacle, found := manager.ObstacleTo(pod, evidenceFor(p, pod)); found {
+		if obstacle, found := manager.ObstacleTo(pod, evidenceFor(p, manager, pod)); found {
 			f.Message += fmt.Sprintf(" %s manages it, and %s.", manager.Name, obstacle.Problem)
 			f.Remedy = obstacle.Advice
 			return
@@ -62,12 +62,15 @@ func explainNeverAllows(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 	}
 }
 
-func evidenceFor(p *check.Pass, pod *api.Pod) operator.Evidence {
-	return operator.Evidence{
+func evidenceFor(p *check.Pass, manager operator.Operator, pod *api.Pod) operator.Evidence {
+	e := operator.Evidence{
 		Neighbours: api.InNamespace(check.Get(p, inventory.Pods), pod.Namespace),
 		Workloads:  input.Optional(p.View, inventory.Controllers),
-		Webhooks:   check.Get(p, knownWebhooks),
 	}
+	if manager.Webhook != "" {
+		e.Webhooks = check.Get(p, knownWebhooks)
+	}
+	return e
 }
 
 // adviseWithoutRemedy is for pods that a looser PodDisruptionBudget would harm.
