@@ -81,7 +81,11 @@ func TestPrintedRolesAreEnoughAndNoMore(t *testing.T) {
 			s := madeup.Troubled(generation, time.Now())
 			docs := s.Cluster("docs")
 			s.AddCluster("team-a", "stuck", docs.Release.Version).Drain("np-1", "1h", "* Pod web/a: waiting")
+			// Some kinds are read only where something refers to them.
+			docs.AddApp(madeup.App{Name: "site", On: []string{"np-1"}, Container: "envFrom: [{configMapRef: {name: site}}]"})
+			docs.Inside.Add(`{apiVersion: v1, kind: ConfigMap, metadata: {name: site, namespace: app}}`)
 			if s.Beta2() {
+				docs.AddAddon("velero", "True", "ready")
 				s.Patch(docs.Ref("Cluster", ""), `spec: {topology: {classRef: {namespace: vmware-system-vks-public}}}`)
 			}
 			supervisor, workload := loadSupervisor(t, s), loadWorkload(t, docs)

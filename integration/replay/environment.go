@@ -157,6 +157,7 @@ func (e *Environment) waitUntil(t testing.TB, what string, reached func(*rollout
 	t.Helper()
 	var c *rollout.Contents
 	var busy error
+	polls := 0
 	// The pauses of testbed.Eventually grow, which would add up over hundreds of steps.
 	err := wait.PollUntilContextTimeout(t.Context(), 5*time.Millisecond,
 		testbed.Patience, true, func(ctx context.Context) (_ bool, err error) {
@@ -164,10 +165,26 @@ func (e *Environment) waitUntil(t testing.TB, what string, reached func(*rollout
 				return false, err
 			}
 			busy = c.Busy()
+			if polls++; busy != nil && polls%50 == 0 {
+				e.wakeReplicaSets(t)
+			}
 			return busy == nil && reached(c), nil
 		})
 	must(t, errors.Join(err, busy), "waiting for "+what)
 	return c
+}
+
+// wakeReplicaSets saves the wait of a ReplicaSet that was refused many times, which backs off for up to a quarter of an hour.
+func (e *Environment) wakeReplicaSets(t testing.TB) {
+	t.Helper()
+	var sets appsv1.ReplicaSetList
+	must(t, e.workload.Client.List(t.Context(), &sets, client.InNamespace(rollout.AppNamespace)), "listing the ReplicaSets")
+	touch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"annotations": {"example.com/woken": %q}}}`, time.Now()))
+	for _, set := range sets.Items {
+		if len(set.Status.Conditions) > 0 {
+			must(t, client.IgnoreNotFound(e.workload.Client.Patch(t.Context(), &set, touch)), "waking "+set.Name)
+		}
+	}
 }
 
 func must(t testing.TB, err error, doing string) {

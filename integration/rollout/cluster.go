@@ -54,7 +54,7 @@ func (s *Supervisor) NewCluster(t testing.TB, spec Spec) *Cluster {
 		supervisor: s, clusterAPI: workload.AddAdmin(t),
 		provider: &provider{
 			namespace: namespace, workload: workload, cached: s.view.cached, writer: client.WithFieldOwner(s.view.live, "manager"),
-			vms: map[string]*vm{}, reported: map[string]string{},
+			vms: map[string]*vm{}, reported: map[string]string{}, bootTime: spec.BootTime,
 		},
 	}
 	s.Load(t, spec.NamespaceObjects(t, namespace)...)

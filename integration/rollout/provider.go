@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -41,6 +42,7 @@ type provider struct {
 	workload  *Workload
 	cached    client.Reader
 	writer    client.Client
+	bootTime  time.Duration
 	fault     atomic.Int32
 	// freeZone is the index of the zone of a Machine that has no failure domain.
 	freeZone atomic.Int32

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,6 +32,8 @@ type Spec struct {
 	PodRange string `json:",omitzero"`
 	// StorageGiB is the namespace's quota. The default is 1000.
 	StorageGiB int64 `json:",omitzero"`
+	// BootTime is how long each VM takes before it joins.
+	BootTime time.Duration `json:",omitzero"`
 }
 
 // Pool describes a node pool. Labels and Taints reach its nodes through the class's variable node.

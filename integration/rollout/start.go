@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,8 +17,14 @@ const BrokenImage = "registry.example.com/broken"
 // creating is the state of a container whose volumes cannot be mounted. Only an Event would say why.
 var creating = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}
 
-// start starts a pod, once its ConfigMaps and Secrets exist.
+// StartTimeLabel on a pod says how long it takes from its creation to its start, such as 5s.
+const StartTimeLabel = "example.com/start-time"
+
+// start starts a pod, once its time has come and its ConfigMaps and Secrets exist.
 func (w *Workload) start(ctx context.Context, pod *corev1.Pod) error {
+	if delay, err := time.ParseDuration(pod.Labels[StartTimeLabel]); err == nil && time.Since(pod.CreationTimestamp.Time) < delay {
+		return nil
+	}
 	for _, obj := range requiredConfig(pod) {
 		err := w.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj)
 		if apierrors.IsNotFound(err) && !WaitsForConfig(pod) {

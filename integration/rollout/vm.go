@@ -25,6 +25,7 @@ type vm struct {
 	object         *unstructured.Unstructured
 	class          VMClass
 	address, stage string
+	created        time.Time
 	joined         bool
 }
 
@@ -46,14 +47,14 @@ func (p *provider) create(ctx context.Context, infra *unstructured.Unstructured,
 		return err
 	}
 	p.addresses++
-	p.vms[m.Name] = &vm{object: obj, class: VMClass(class), address: fmt.Sprintf("192.0.2.%d", p.addresses)}
+	p.vms[m.Name] = &vm{object: obj, class: VMClass(class), address: fmt.Sprintf("192.0.2.%d", p.addresses), created: time.Now()}
 	return nil
 }
 
 // boot takes a VM as far as it can go. Lifting a fault lets it go on.
 func (p *provider) boot(ctx context.Context, infra *unstructured.Unstructured, m *clusterv1.Machine) error {
 	v := p.vms[m.Name]
-	if v.joined {
+	if v.joined || time.Since(v.created) < p.bootTime {
 		return nil
 	}
 	fault := Fault(p.fault.Load())

@@ -3,13 +3,11 @@ package plugin
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/check"
-	"kubectl-vks/pkg/plugin/internal/manifest"
 	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/upgrade"
@@ -21,9 +19,7 @@ type preflightOptions struct {
 	output   outputFlag
 	run      check.Options
 	checking checkFlags
-	proposed []string
-	// notes name the files of --proposed that were not judged.
-	notes    []string
+	proposed proposedFlag
 	baseline string
 	earlier  *report.Preflight
 }
@@ -53,6 +49,9 @@ func (a *app) preflightCommand() *cobra.Command {
 
 			# Also fail on a warning that may stall the upgrade, and if anything was left out
 			kubectl vks preflight shop -n team-a --fail-on risk,partial
+
+			# Also check that it fits into a change window
+			kubectl vks preflight shop -n team-a --window 2h
 
 			# Write a report for CI, accepting the findings in a waiver file
 			kubectl vks preflight -A --waivers waivers.yaml -o junit
@@ -89,8 +88,9 @@ func (a *app) preflightCommand() *cobra.Command {
 		"Also ask admission, with dry runs: the Supervisor's about the change, and each workload cluster's about the pods that move.")
 	flags.StringSliceVar(&o.run.Only, "check", nil, "Run only these checks.")
 	flags.StringSliceVar(&o.run.Skip, "skip", nil, "Leave these checks out.")
-	flags.StringArrayVar(&o.proposed, "proposed", nil,
-		"Check the clusters as these manifests would make them: a file, a directory, or - for standard input. May be repeated.")
+	o.proposed.addTo(cmd)
+	flags.DurationVar(&o.run.Window, "window", 0,
+		"The length of the change window, such as 2h. It is a blocker if the rollout is forecast to take longer.")
 	flags.StringVar(&o.baseline, "baseline", "", "An earlier report in JSON, to mark what is new and list what is resolved.")
 	o.checking.addWaivers(cmd)
 	o.checking.addRules(cmd)
@@ -109,7 +109,10 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	o.run.Proposed = len(o.proposed) > 0
+	o.run.Proposed = len(o.proposed.paths) > 0
+	if cmd.Flags().Changed("window") && o.run.Window <= 0 {
+		return errors.New("--window must be longer than zero, such as 90m or 2h")
+	}
 	if o.run.ServerCheck && o.source.fromFiles() {
 		return errors.New("--server-check needs a live Supervisor. Leave out -f, or --server-check")
 	}
@@ -119,7 +122,7 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	if err := o.loadProposed(); err != nil {
+	if err := o.proposed.load(&o.source, o.run.To, o.In); err != nil {
 		return err
 	}
 	o.run.Catalogue = loaded.Catalogue
@@ -133,20 +136,6 @@ func (o *preflightOptions) complete(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (o *preflightOptions) loadProposed() (err error) {
-	r := &o.source.request
-	switch {
-	case len(o.proposed) == 0:
-		return nil
-	case len(r.Names) > 0 || r.Selector != nil || !o.run.To.IsZero():
-		return errors.New("with --proposed, the manifests choose the clusters and the target. Leave out names, -l and --to")
-	case slices.Contains(o.proposed, "-") && slices.Contains(o.source.files.Paths, "-"):
-		return errors.New("-f and --proposed cannot both read standard input. Save one to a file")
-	}
-	r.Proposed, o.notes, err = manifest.Load(o.proposed, o.In)
-	return err
-}
-
 func (o *preflightOptions) execute(ctx context.Context) (*report.Preflight, error) {
 	sites, err := o.source.sites(o.app)
 	if err != nil {
@@ -156,7 +145,7 @@ func (o *preflightOptions) execute(ctx context.Context) (*report.Preflight, erro
 	if err != nil {
 		return nil, err
 	}
-	r.Notes = append(r.Notes, o.notes...)
+	r.Notes = append(r.Notes, o.proposed.notes...)
 	if o.earlier != nil {
 		r.Compare(o.earlier)
 	}

@@ -50,7 +50,7 @@ func (a *app) command() *cobra.Command {
 	root := group("kubectl-vks", "Check, fix and script upgrades of vSphere Kubernetes Service clusters",
 		a.completionCommand(), a.optionsCommand(), a.versionCommand())
 	addSection(root, "Commands that only read:",
-		a.preflightCommand(), a.statusCommand(), a.pathCommand(), a.planCommand(),
+		a.preflightCommand(), a.impactCommand(), a.statusCommand(), a.pathCommand(), a.planCommand(),
 		a.waitCommand(), a.snapshotCommand(), a.checksCommand())
 	addSection(root, "Fixes, which show their plan and ask:",
 		a.drainRuleCommand(), a.managedFieldsCommand(), a.hostPortCommand())
@@ -64,6 +64,9 @@ func (a *app) command() *cobra.Command {
 	root.Example = templates.Examples(`
 		# Find out whether a cluster may be upgraded
 		kubectl vks preflight shop -n team-a
+
+		# Find out how long that takes, and which applications notice
+		kubectl vks impact shop -n team-a
 
 		# Find out why its upgrade is stuck
 		kubectl vks status shop -n team-a

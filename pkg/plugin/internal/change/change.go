@@ -189,7 +189,7 @@ func newPool(current *inventory.Pool, spec inventory.PoolSpec, desired int, outd
 		Current:  current,
 		Desired:  desired,
 		Add:      max(desired-current.Desired, 0),
-		Strategy: strategyOf(cmp.Or(spec.Strategy, current.Strategy), desired),
+		Strategy: StrategyOf(cmp.Or(spec.Strategy, current.Strategy), desired),
 		Template: templateOf(spec),
 	}
 	emptied := desired == 0 && current.Desired > 0
@@ -216,7 +216,8 @@ func newPool(current *inventory.Pool, spec inventory.PoolSpec, desired int, outd
 	return p
 }
 
-func strategyOf(declared *api.Strategy, desired int) Strategy {
+// StrategyOf resolves a declared strategy, which may be nil, for a pool of some size.
+func StrategyOf(declared *api.Strategy, desired int) Strategy {
 	s := ptr.Deref(declared, api.Strategy{})
 	if s.Type == "OnDelete" {
 		return Strategy{OnDelete: true, MaxUnavailable: 1}

@@ -128,7 +128,7 @@ func TestStrategy(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(text), &declared); err != nil {
 			t.Fatal(err)
 		}
-		if got := strategyOf(&declared, 10); got != want {
+		if got := StrategyOf(&declared, 10); got != want {
 			t.Errorf("%s: got %+v, want %+v", text, got, want)
 		}
 	}

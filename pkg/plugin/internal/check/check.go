@@ -51,6 +51,7 @@ const (
 	ServerCheckFlag = "--server-check"
 	ProposedFlag    = "--proposed"
 	VKSVersionFlag  = "--vks-version"
+	WindowFlag      = "--window"
 )
 
 // Doc explains a check to an operator.

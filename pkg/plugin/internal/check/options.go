@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -30,7 +31,9 @@ type Options struct {
 	To, VKSVersion release.Version
 	// ServerCheck is --server-check, and Proposed is true with --proposed.
 	ServerCheck, Proposed bool
-	Waivers               *waiver.List
+	// Window is --window, or zero.
+	Window  time.Duration
+	Waivers *waiver.List
 	// FailOn is --fail-on.
 	FailOn []string
 	// CountPasses leaves a cluster's passed and skipped checks out of a report, and counts them.
@@ -60,6 +63,8 @@ func (o *Options) hasFlagFor(c *Check) bool {
 		return o.Proposed
 	case VKSVersionFlag:
 		return !o.VKSVersion.IsZero()
+	case WindowFlag:
+		return o.Window > 0
 	}
 	return true
 }

@@ -29,7 +29,9 @@ type Pass struct {
 	input.Clock
 	// To is --to, and VKSVersion is --vks-version. Either may be zero.
 	To, VKSVersion release.Version
-	Vendor         *vendordata.Data
+	// Window is --window, or zero.
+	Window time.Duration
+	Vendor *vendordata.Data
 	// Moved is true if the objects were saved by clusterctl move.
 	Moved bool
 	// Supervisor and Inside are where commands go.

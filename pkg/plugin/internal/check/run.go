@@ -48,7 +48,7 @@ type outcome struct {
 // cluster, or for the Supervisor if the name is zero.
 func (r *Runner) Run(cluster types.NamespacedName, o *Options) []report.Result {
 	p := &Pass{
-		Cluster: cluster, Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion,
+		Cluster: cluster, Clock: r.inv.Clock(), To: o.To, VKSVersion: o.VKSVersion, Window: o.Window,
 		Vendor: o.VendorData(), Moved: r.inv.Moved,
 		Supervisor: r.inv.Destination, Inside: r.inv.Inside(cluster), index: r.inv,
 	}

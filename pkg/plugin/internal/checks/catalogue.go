@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/checks/applications"
 	"kubectl-vks/pkg/plugin/internal/checks/controlplane"
 	"kubectl-vks/pkg/plugin/internal/checks/draining"
 	"kubectl-vks/pkg/plugin/internal/checks/lifecycle"
@@ -20,6 +21,7 @@ import (
 func Builtin() check.Set {
 	return check.Set{
 		lifecycle.AddonHealth,
+		applications.AddonPods,
 		target.AddonRelease,
 		lifecycle.AddonRollout,
 		target.Admission,
@@ -33,6 +35,7 @@ func Builtin() check.Set {
 		draining.DisruptionBudget,
 		draining.InvalidRule,
 		supervisor.HostPort,
+		applications.LocalData,
 		nodes.MachineCount,
 		draining.MachineHook,
 		lifecycle.MachineStuck,
@@ -53,6 +56,7 @@ func Builtin() check.Set {
 		target.RunningRelease,
 		supervisor.ServiceHealth,
 		supervisor.ServiceTarget,
+		applications.SlowDrain,
 		nodes.StorageQuota,
 		target.SystemChecks,
 		target.SystemChecksNext,
@@ -62,6 +66,7 @@ func Builtin() check.Set {
 		lifecycle.VersionSkew,
 		nodes.VMClass,
 		draining.VolumeDetach,
+		applications.Window,
 	}
 }
 

@@ -44,6 +44,17 @@ var ServiceSelectors = Services.WithFields(input.ServiceSelectors)
 // Get returns a Service, or nil.
 func (x ServiceIndex) Get(namespace, name string) *api.Service { return x.byKey[namespace+"/"+name] }
 
+// Exposed returns the Services that can be reached from outside the cluster.
+func (x ServiceIndex) Exposed() []*api.Service {
+	var exposed []*api.Service
+	for _, service := range x.byKey {
+		if t := corev1.ServiceType(service.Spec.Type); t == corev1.ServiceTypeLoadBalancer || t == corev1.ServiceTypeNodePort {
+			exposed = append(exposed, service)
+		}
+	}
+	return exposed
+}
+
 // IsDown reports whether a Service has nowhere to send a request. That holds only if the input is complete.
 func (x ServiceIndex) IsDown(namespace, name string) bool {
 	service := x.Get(namespace, name)

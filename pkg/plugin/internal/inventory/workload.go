@@ -97,6 +97,17 @@ func (x WorkloadIndex) TopOf(pod *api.Pod) *api.Workload {
 	return cmp.Or(x.Of(&controller.Meta), controller)
 }
 
+// WorkloadOf names what a pod is a replica of: its Deployment, else its controller, else the pod itself. It has no API version.
+func (x WorkloadIndex) WorkloadOf(pod *api.Pod) api.Ref {
+	switch top := x.TopOf(pod); {
+	case top != nil:
+		return api.Ref{Kind: top.Kind, Namespace: top.Namespace, Name: top.Name}
+	case pod.Controller().Kind != "":
+		return pod.ControllerRef()
+	}
+	return api.Ref{Kind: api.Pods.Name, Namespace: pod.Namespace, Name: pod.Name}
+}
+
 // Templates is Controllers, with the whole pod templates and the fields of a StatefulSet.
 var Templates = Controllers.WithFields(input.PodTemplates)
 

@@ -56,6 +56,20 @@ func Pick(n int, one, many string) string {
 // Age formats a duration as kubectl's AGE column does.
 func Age(d time.Duration) string { return duration.HumanDuration(max(d, 0)) }
 
+// About formats a duration that is only an estimate, such as 20s, 55m, 2h10m or 14d.
+func About(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d < 90*time.Second:
+		return fmt.Sprintf("%ds", max(d.Round(time.Second), 0)/time.Second)
+	case d < 100*time.Minute:
+		return fmt.Sprintf("%dm", d.Round(time.Minute)/time.Minute)
+	case d < 2*day:
+		return strings.Replace(strings.TrimSuffix(d.Round(5*time.Minute).String(), "0s"), "h0m", "h", 1)
+	}
+	return fmt.Sprintf("%dd", d.Round(day)/day)
+}
+
 // Width is the number of terminal cells that s takes.
 func Width(s string) int { return runewidth.StringWidth(s) }
 

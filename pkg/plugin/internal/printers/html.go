@@ -23,10 +23,12 @@ var (
 	//go:embed page.css
 	pageCSS string
 
-	pageTemplate = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("page").Funcs(template.FuncMap{"join": strings.Join, "stepTitle": stepTitle}).Parse(pageHTML))
-	})
+	pageTemplate = sync.OnceValue(parsePage)
 )
+
+func parsePage() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{"join": strings.Join, "stepTitle": stepTitle}).Parse(pageHTML))
+}
 
 // htmlPage is what the page of preflight, or of plan, shows.
 type htmlPage struct {

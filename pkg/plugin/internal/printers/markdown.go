@@ -30,6 +30,7 @@ func (p preflight) Markdown(w io.Writer) error {
 		rows = append(rows, []string{s.Name, string(s.Verdict), upgrade, findingsCell(s)})
 	}
 	tableMarkdown(&b, []string{"Cluster", "Verdict", "Upgrade", "Findings"}, rows)
+	p.impactMarkdown(&b)
 	findingsMarkdown(&b, "Findings", p.Results)
 	findingsMarkdown(&b, "Assumptions", assumptions)
 	notesMarkdown(&b, p.Notes)
@@ -41,6 +42,16 @@ func (p preflight) Markdown(w io.Writer) error {
 	}
 	_, err := b.WriteTo(w)
 	return err
+}
+
+func (p preflight) impactMarkdown(b *bytes.Buffer) {
+	heading := "\n## Duration and impact\n\n"
+	for i := range p.Clusters {
+		if sentences := impactSentences(&p.Clusters[i]); len(sentences) > 0 {
+			fmt.Fprintf(b, "%s- **%s**: %s\n", heading, escape(p.Clusters[i].Subject()), escape(strings.Join(sentences, " ")))
+			heading = ""
+		}
+	}
 }
 
 // Markdown writes the plan for a ticket.
@@ -119,14 +130,20 @@ func findingsMarkdown(b *bytes.Buffer, title string, results []report.Result) {
 		if g.first.Remedy != "" {
 			fmt.Fprintf(b, "\nNext: %s\n", escape(g.first.Remedy))
 		}
-		if commands := strings.Join(g.commands.items, "\n"); commands != "" {
-			fence := "```"
-			for strings.Contains(commands, fence) {
-				fence += "`"
-			}
-			fmt.Fprintf(b, "\n%ssh\n%s\n%[1]s\n", fence, commands)
-		}
+		commandsMarkdown(b, g.commands.items)
 	}
+}
+
+func commandsMarkdown(b *bytes.Buffer, commands []string) {
+	text := strings.Join(commands, "\n")
+	if text == "" {
+		return
+	}
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	fmt.Fprintf(b, "\n%ssh\n%s\n%[1]s\n", fence, text)
 }
 
 func notesMarkdown(b *bytes.Buffer, notes []string) {

@@ -10,15 +10,12 @@ import (
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-// fleetSize is the number of clusters from which their table no longer shows at a glance what blocks them.
-const fleetSize = 8
-
 // Text lays the report out for a person.
 func (p preflight) Text(page *Page) {
 	page.Heading(Faint, sourceText(p.Header))
 	p.changesText(page)
 	assumptions := p.assumptions()
-	if len(p.Clusters) >= fleetSize {
+	if len(p.Clusters) >= report.FleetSize {
 		page.BlankLine()
 		page.Heading(Bold, verdictCounts(p.Clusters))
 		printOverview(page, summarizeChecks(p.Results, assumptions))
@@ -42,6 +39,7 @@ func (p preflight) Text(page *Page) {
 			page.Text(0, "Its spec.topology.version: "+c.TargetVersion)
 		}
 	}
+	p.impactText(page)
 
 	printFindings(page, p.Results)
 	printFindings(page, assumptions)
@@ -56,6 +54,28 @@ func (p preflight) Text(page *Page) {
 	page.BlankLine()
 	page.Heading(Faint, "Results: "+p.statusCounts()+". "+p.sinceBaseline())
 	p.conclusion().print(page)
+}
+
+// impactText leaves out a fleet, for which it would be longer than the rest.
+func (p preflight) impactText(page *Page) {
+	if len(p.Clusters) >= report.FleetSize {
+		return
+	}
+	for i := range p.Clusters {
+		c := &p.Clusters[i]
+		sentences := impactSentences(c)
+		if len(sentences) > 0 {
+			page.BlankLine()
+		}
+		indent := 0
+		if len(sentences) > 0 && len(p.Clusters) > 1 {
+			page.Heading(Bold, c.Subject())
+			indent = 2
+		}
+		for _, sentence := range sentences {
+			page.Text(indent, sentence)
+		}
+	}
 }
 
 func (p preflight) assumptions() []report.Result {

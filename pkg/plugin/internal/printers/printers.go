@@ -36,6 +36,7 @@ type Monitorable interface {
 // Each of these adds the formats to a report, and has the same JSON.
 type (
 	preflight struct{ *report.Preflight }
+	impact    struct{ *report.Impact }
 	plan      struct{ *report.Plan }
 	path      struct{ *report.Path }
 	rollouts  struct{ *report.Rollouts }
@@ -46,6 +47,9 @@ type (
 
 // Preflight returns the Document of kubectl vks preflight, which is Shareable and Monitorable.
 func Preflight(r *report.Preflight) Document { return preflight{r} }
+
+// Impact returns the Document of kubectl vks impact, which is Shareable.
+func Impact(r *report.Impact) Document { return impact{r} }
 
 // Plan returns the Document of kubectl vks plan, which is Shareable.
 func Plan(r *report.Plan) Document { return plan{r} }

@@ -56,13 +56,13 @@ func simulationNeeds() input.Needs {
 
 // Result is the simulated rollout of the planned change. It is empty if one of Requires is incomplete.
 var Result = input.Define(input.Definition{
-	Name: "the simulated rollout", From: append(simulationNeeds(), workloads),
+	Name: "the simulated rollout", From: append(simulationNeeds(), Workloads),
 }, func(v *input.View) simulate.Result {
 	if gaps := v.GapsOf(Requires...); len(gaps) > 0 {
 		v.AddGaps(gaps...)
 		return simulate.Result{}
 	}
-	result := simulate.Rollout(input.Partial(v, change.Planned), input.Partial(v, workloads))
+	result := simulate.Rollout(input.Partial(v, change.Planned), input.Partial(v, Workloads))
 	recordGaps(v, result.Lookups)
 	logTimeline(v, result.Timeline)
 	return result

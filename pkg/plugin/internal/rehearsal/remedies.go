@@ -15,10 +15,10 @@ import (
 // so this input has no gaps.
 var Remedies = input.Define(input.Definition{
 	Name: "the remedies", Optional: true, Ignores: input.AllGaps,
-	From: slices.Concat(Requires, input.Needs{Result, Refusals, workloads, inventory.Spec, inventory.Autoscalers}),
+	From: slices.Concat(Requires, input.Needs{Result, Refusals, Workloads, inventory.Spec, inventory.Autoscalers}),
 }, func(v *input.View) remedy.Set {
 	c := remedy.Cluster{
-		Spec: input.Partial(v, inventory.Spec), Change: input.Partial(v, change.Planned), Workloads: input.Partial(v, workloads),
+		Spec: input.Partial(v, inventory.Spec), Change: input.Partial(v, change.Planned), Workloads: input.Partial(v, Workloads),
 	}
 	if result := input.Partial(v, Result); len(v.GapsOf(Requires...)) == 0 && !result.Unfinished {
 		c.Result = &result

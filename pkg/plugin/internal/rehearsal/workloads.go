@@ -21,8 +21,8 @@ var references = map[*api.Kind]input.Input[map[string]*api.Header]{
 	api.Claims:          inventory.Claims,
 }
 
-// workloads are the simulator's values. Their gaps are only those that count whatever the simulation looks up.
-var workloads = input.Define(input.Definition{Name: "the workloads", From: simulationNeeds()}, func(v *input.View) *simulate.Workloads {
+// Workloads are the simulator's values. Their gaps are only those that count whatever the simulation looks up.
+var Workloads = input.Define(input.Definition{Name: "the workloads", From: simulationNeeds()}, func(v *input.View) *simulate.Workloads {
 	clock := v.Clock()
 	w := &simulate.Workloads{
 		Nodes:       input.Partial(v, inventory.Nodes),

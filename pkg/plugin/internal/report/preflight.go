@@ -28,6 +28,9 @@ type Preflight struct {
 	counted map[Status]int
 }
 
+// FleetSize is the number of clusters from which their table no longer shows at a glance what blocks them.
+const FleetSize = 8
+
 // Subject is a cluster, or a Supervisor's VKS service, with its verdict.
 type Subject struct {
 	Name string

@@ -127,6 +127,9 @@ type Cluster struct {
 	// NoUpgrade is true if the Supervisor is known to have no release to move to.
 	NoUpgrade bool      `json:"noUpgradeAvailable,omitzero"`
 	Proposal  *Proposal `json:"proposal,omitzero"`
+	// Forecast and Effects sum up kubectl vks impact. Each is nil if it is not known.
+	Forecast *Forecast    `json:"forecast,omitzero"`
+	Effects  EffectCounts `json:"effects,omitzero"`
 	// Assumptions do not change the verdict.
 	Assumptions []Assumption `json:"assumptions,omitempty"`
 }

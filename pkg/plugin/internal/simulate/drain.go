@@ -21,8 +21,19 @@ func (r *run) startDrain(ro *rollout) {
 
 // drain evicts what the API server lets it, or deletes a Node that has nothing left to evict. It returns false if it could do neither.
 func (r *run) drain(ro *rollout, n *node) bool {
-	var evicted []*pod
-	refused := false
+	evicted, refused := r.evictFrom(n)
+	for _, p := range evicted {
+		r.replace(p, true)
+	}
+	if len(evicted) == 0 && !refused {
+		r.deleteNode(ro, n)
+	}
+	r.retry(nil)
+	return len(evicted) > 0 || !refused
+}
+
+// evictFrom tries once to evict each pod of a Node.
+func (r *run) evictFrom(n *node) (evicted []*pod, refused bool) {
 	for _, p := range r.evictionOrder(n) {
 		r.work++
 		if p.OfNode() {
@@ -40,14 +51,7 @@ func (r *run) drain(ro *rollout, n *node) bool {
 			evicted = append(evicted, p)
 		}
 	}
-	for _, p := range evicted {
-		r.replace(p, true)
-	}
-	if len(evicted) == 0 && !refused {
-		r.deleteNode(ro, n)
-	}
-	r.retry(nil)
-	return len(evicted) > 0 || !refused
+	return evicted, refused
 }
 
 // evictionOrder is by name where that is known. It is not for a pod whose name is yet to be generated,

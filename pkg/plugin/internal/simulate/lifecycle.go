@@ -47,11 +47,15 @@ func (r *run) isReady(p *pod) bool { return r.states[r.current(p).ID] == ready }
 // isOriginal reports whether a pod has been on its Node since before the rollout.
 func (r *run) isOriginal(p *pod) bool { return p.start != nil && !r.replaced[p.origin.ID] }
 
-// bind puts a pod on a Node, where it becomes ready at once if it can.
+// bind puts a pod on a Node, where it becomes ready if it can. That takes no time, unless the run has a clock.
 func (r *run) bind(p *pod, n *node) {
 	r.snapshot.Bind(p.Pod, n.Node)
 	r.states[p.ID] = r.stateOnNode(p)
-	if r.states[p.ID] == ready {
+	switch {
+	case r.states[p.ID] != ready:
+	case r.clock != nil && !r.isOriginal(p):
+		r.startSlowly(p)
+	default:
 		r.count(p, +1)
 	}
 }
@@ -81,9 +85,15 @@ func (r *run) unbind(p *pod) {
 		r.count(p, -1)
 	}
 	r.states[p.ID] = absent
+	if r.clock != nil {
+		r.clock.starts[p].cancel()
+	}
 }
 
 func (r *run) count(p *pod, delta int) {
+	if r.clock != nil {
+		r.clock.countReady(p, delta)
+	}
 	for _, g := range p.countedBy {
 		wasDown := g.hook != nil && g.refuses(eviction.Ready, r.healthy[g.id])
 		r.healthy[g.id] += delta

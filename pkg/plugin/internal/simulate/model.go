@@ -189,9 +189,12 @@ func (m *model) movedPods() []MovedPod {
 	var moved []MovedPod
 	for _, p := range m.initial {
 		if p.moves() {
+			behavior := m.workloads.Drain.Decide(p.Pod.Pod, p.start.machine).Behavior
 			moved = append(moved, MovedPod{
 				Pod:          p.Pod.Pod,
-				Evicted:      m.workloads.Drain.Decide(p.Pod.Pod, p.start.machine).Behavior == eviction.Evict,
+				Machine:      p.start.machine,
+				Evicted:      behavior == eviction.Evict,
+				Awaited:      behavior == eviction.Wait,
 				FromTemplate: m.usesPresentTemplate(p),
 			})
 		}

@@ -88,11 +88,31 @@ func (r *run) bindToBest(p *pod, nodes []*scheduling.Node) bool {
 	return true
 }
 
+// Cluster API gives outdated Nodes a PreferNoSchedule taint, which outweighs how full they are.
+const outdatedPenalty = 10
+
 func (r *run) cost(p *pod, n *node) float64 {
-	// Cluster API gives outdated Nodes a PreferNoSchedule taint, which outweighs how full they are.
-	const outdatedPenalty = 10
+	if r.clock != nil {
+		return r.likelyCost(p, n)
+	}
 	cost := r.packing*r.snapshot.Utilization(p.Pod, n.Node) + r.random.Float64()/10
 	if n.outdated {
+		cost += outdatedPenalty
+	}
+	return cost
+}
+
+// likelyCost follows the scheduler's default scores, where the other runs look for the worst that it may do.
+// A pool's Nodes are tainted only once its own rollout has started, so a pod can move twice.
+func (r *run) likelyCost(p *pod, n *node) float64 {
+	const replicaPenalty, uncertainty = 0.4, 0.2
+	cost := r.snapshot.Utilization(p.Pod, n.Node) + r.random.Float64()*uncertainty
+	for _, other := range r.snapshot.PodsOn(n.Node) {
+		if r.clock.workloadOf[other.ID] == r.clock.workloadOf[p.ID] {
+			cost += replicaPenalty
+		}
+	}
+	if n.outdated && r.clock.started[n.pool] {
 		cost += outdatedPenalty
 	}
 	return cost

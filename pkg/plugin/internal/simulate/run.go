@@ -32,6 +32,8 @@ type run struct {
 	// waitsForNode are the budgets that allow nothing at the start, only because some of their pods fit on no Node.
 	waitsForNode []*guard
 
+	// clock is nil in a run in which nothing takes time.
+	clock *clock
 	// timeline is recorded only if it is not nil.
 	timeline []Event
 	// orderMatters is true if a pod had to wait, so that another run may well end otherwise.
@@ -78,18 +80,20 @@ type rollout struct {
 	// toDelete and toCreate are in order.
 	toDelete, toCreate []*node
 	draining           []*node
-	// upToDate counts the Nodes that exist and stay.
-	upToDate int
+	// upToDate counts the Nodes that exist and stay, and booting those that will once they are ready.
+	upToDate, booting int
 }
 
-func (ro *rollout) done() bool { return len(ro.toDelete)+len(ro.toCreate)+len(ro.draining) == 0 }
+func (ro *rollout) done() bool {
+	return len(ro.toDelete)+len(ro.toCreate)+len(ro.draining)+ro.booting == 0
+}
 
 // drainsToStart is how many more maxUnavailable allows. Cluster API subtracts a Machine that is being drained twice:
 // it is no longer among its MachineSet's replicas, and it is a scale-down that has yet to happen.
 func (ro *rollout) drainsToStart() int {
 	available := len(ro.toDelete) + ro.upToDate - len(ro.draining)
 	allowed := available - (ro.Desired - ro.Strategy.MaxUnavailable)
-	if len(ro.toCreate)+len(ro.draining) == 0 {
+	if len(ro.toCreate)+len(ro.draining)+ro.booting == 0 {
 		allowed = max(allowed, 1)
 	}
 	return min(allowed, len(ro.toDelete))
@@ -97,7 +101,7 @@ func (ro *rollout) drainsToStart() int {
 
 // mayCreate reports whether maxSurge lets another Node be created. One that is being drained still counts.
 func (ro *rollout) mayCreate() bool {
-	return len(ro.toCreate) > 0 && len(ro.toDelete)+len(ro.draining)+ro.upToDate < ro.Desired+ro.Strategy.MaxSurge
+	return len(ro.toCreate) > 0 && len(ro.toDelete)+len(ro.draining)+ro.upToDate+ro.booting < ro.Desired+ro.Strategy.MaxSurge
 }
 
 // finish runs the rollout to its end. It returns false if that takes too much work.
@@ -105,8 +109,7 @@ func (r *run) finish() bool {
 	queue := r.start()
 	var active []*rollout
 	for len(queue)+len(active) > 0 && r.work < maxWorkPerRun {
-		// The control plane goes first, and alone.
-		for len(queue) > 0 && (len(active) == 0 || (len(active) < r.change.Concurrency && !active[0].ControlPlane)) {
+		for len(queue) > 0 && r.mayStartBeside(active) {
 			active = append(active, queue[0])
 			queue = queue[1:]
 		}
@@ -116,6 +119,11 @@ func (r *run) finish() bool {
 		active = slices.DeleteFunc(active, (*rollout).done)
 	}
 	return r.work < maxWorkPerRun
+}
+
+// mayStartBeside reports whether another pool may start its rollout. The control plane goes first, and alone.
+func (r *run) mayStartBeside(active []*rollout) bool {
+	return len(active) == 0 || (len(active) < r.change.Concurrency && !active[0].ControlPlane)
 }
 
 // start sets up the cluster as it is now, and returns the pools that have something to do.

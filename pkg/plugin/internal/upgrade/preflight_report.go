@@ -11,6 +11,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/rehearsal"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
@@ -25,6 +26,8 @@ func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
 		r.Results = slices.Grow(r.Results, (len(clusters)+1)*len(inScope))
 	}
 	targeted := slices.ContainsFunc(chosen, func(c *check.Check) bool { return c.Target != check.IgnoresTarget })
+	// The summary is a view of the rehearsal, and the text of a fleet's report has no room for it.
+	summarizes := slices.ContainsFunc(chosen, readsRehearsal) && (!o.CountPasses || len(clusters) < report.FleetSize)
 	for _, cluster := range clusters {
 		results := runner.Run(cluster, o)
 		line := describeCluster(inv.View(cluster, inventory.TargetNeeds), targeted)
@@ -39,6 +42,9 @@ func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
 		}
 		if planned.KeepsVersion {
 			line.Target, line.TargetVersion = "", ""
+		}
+		if summarizes {
+			summarizeImpact(inv.View(cluster, ImpactNeeds), &line)
 		}
 		if o.CountPasses {
 			results = r.CountPasses(results)
@@ -60,6 +66,10 @@ func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
 		leftOut = append(leftOut, "the upgrade of the service to --vks-version was not judged, for which add --supervisor")
 	}
 	r.Remark(check.SupervisorOf(inv), leftOut, slices.Concat(inv.Notes, unlistedService(inv, o)))
+}
+
+func readsRehearsal(c *check.Check) bool {
+	return slices.Contains(c.Needs().Definitions(), rehearsal.Result.Definition)
 }
 
 // addSupport gives a cluster the end of support of its release, if that is known.

@@ -53,6 +53,7 @@ type Scene struct {
 	Edit    Edit
 
 	To, VKSVersion string
+	Window         time.Duration
 	Admission      *inventory.Admission
 	// DryRuns gives the workload cluster's answer to each dry run of --server-check.
 	DryRuns func(request admission.Request) inventory.DryRun
@@ -206,6 +207,7 @@ func (sc Scene) Preflight(catalogue check.Set, snap *snapshot.Snapshot) *report.
 	snap.Scope.Clusters = []string{shopName.String()}
 	o := &check.Options{Catalogue: catalogue, Skip: sc.Skip, To: release.VersionOf(sc.To), VKSVersion: release.VersionOf(sc.VKSVersion)}
 	index := input.NewIndex(snap, input.Options{Manifests: sc.manifests()})
+	o.Window = sc.Window
 	o.Proposed = sc.Manifest != ""
 	o.ServerCheck = sc.Admission != nil
 	input.Give(index, shopName, inventory.AdmissionAnswer, sc.Admission)

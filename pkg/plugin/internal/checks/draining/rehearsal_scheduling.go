@@ -3,6 +3,7 @@ package draining
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -93,8 +94,11 @@ func explainRejection(r *scheduling.Reason) (why, remedy string) {
 		return "it does not tolerate taint " + r.Taint.ToString() + ", and fits on no other node",
 			"Add a toleration for that taint, or add a pool without it."
 	case r.Filter == scheduling.VolumeBinding:
-		return fmt.Sprintf("the node affinity of PersistentVolume %s, on %s, matches none of the remaining nodes", r.Volume.Name, keys),
-			"Move the data to a volume that the new nodes can use, or keep a node where the volume is."
+		why := fmt.Sprintf("the node affinity of PersistentVolume %s, on %s, matches none of the remaining nodes", r.Volume.Name, keys)
+		if slices.Contains(change.ZoneLabels, keys) {
+			return why, pinZones
+		}
+		return why, "Move the data to a volume that the new nodes can use, or keep a node where the volume is."
 	case r.ExceedsAllocatable:
 		return "it requests " + describeRequest(r) + ", which is more than any eligible node has",
 			"Lower the pod's requests, or give a pool a larger VM class."

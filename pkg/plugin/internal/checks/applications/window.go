@@ -1,0 +1,51 @@
+package applications
+
+import (
+	"fmt"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/forecast"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+)
+
+// Window compares the forecast with the change window.
+var Window = &check.Check{
+	ID:      "window",
+	Summary: "The rollout does not fit into the change window",
+	Doc: check.Doc{
+		Cause: "A rollout that has started cannot be stopped at the end of a change window.",
+		Evidence: "The forecast of kubectl vks impact. It is a blocker if the expected duration is longer than --window, " +
+			"and a risk if only the upper end of its range is.",
+		Remedy: windowRemedy,
+	},
+	OnlyWith:    check.WindowFlag,
+	AppliesTo:   check.AnyCluster,
+	Requires:    check.Needs(forecast.Planned),
+	Reads:       check.Needs(inventory.CompletePods, inventory.PodDisruptionBudgets),
+	Run:         compareWithWindow,
+	PassMessage: "The rollout fits into the window, even at the upper end of its forecast.",
+}
+
+const windowRemedy = "Ask for a longer window, or make the rollout shorter: raise the pools' maxSurge, or shorten long grace periods."
+
+func compareWithWindow(p *check.Pass) []check.Finding {
+	// Without these the forecast may be too short, so the check cannot pass.
+	p.View.DependOn(inventory.CompletePods)
+	p.View.DependOn(inventory.PodDisruptionBudgets)
+
+	f := check.Get(p, forecast.Planned)
+	finding := check.Finding{Objects: []api.Ref{p.View.Object().Ref()}, Remedy: windowRemedy, Command: p.VKS("impact")}
+	switch {
+	case f.Expected > p.Window:
+		finding.Status, finding.Reason = check.Blocker, "WindowTooShort"
+	case f.High > p.Window:
+		finding.Status, finding.Risk, finding.Reason = check.Warning, true, "WindowMayBeTooShort"
+	default:
+		return nil
+	}
+	finding.Message = fmt.Sprintf("The window is %s. The rollout takes about %s, and up to %s, going by %s.",
+		plain.About(p.Window), plain.About(f.Expected), plain.About(f.High), f.Basis)
+	return []check.Finding{finding}
+}

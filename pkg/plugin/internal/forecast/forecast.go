@@ -1,0 +1,139 @@
+// Package forecast works out how long a rollout will take. It measures the last one from the
+// timestamps of the Machines and pods, and runs the simulation with those times.
+package forecast
+
+import (
+	"cmp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/rehearsal"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+)
+
+// Forecast is the duration of a rollout that does not stall.
+type Forecast struct {
+	Expected, Low, High time.Duration
+	// Basis completes the words "going by".
+	Basis string
+	// Runs start with the expected one. The others have slower pods, or make other choices.
+	Runs []simulate.Schedule
+	// HasWorkloads is false if the pods, and so their PodDisruptionBudgets and grace periods, are not part of it.
+	HasWorkloads bool
+}
+
+var historyNeeds = input.Needs{inventory.Cluster, inventory.Pools}
+
+func historyOf(v *input.View, longestGrace time.Duration) history {
+	return readHistory(input.Optional(v, inventory.Pools), input.Optional(v, inventory.Cluster).Created, v.Clock(), longestGrace)
+}
+
+// everyCluster has the samples of all the clusters that were read.
+var everyCluster = input.Define(input.Definition{
+	Name: "the history of all clusters", From: historyNeeds, Shared: true, Optional: true,
+}, func(v *input.View) (all samples) {
+	for _, cluster := range v.EachCluster() {
+		all.add(historyOf(cluster, 0).all)
+	}
+	// Each cluster without history would otherwise take the same means again.
+	if len(all.boots) > 0 {
+		all.boots = []time.Duration{mean(all.boots)}
+	}
+	if len(all.removals) > 0 {
+		all.removals = []time.Duration{mean(all.removals)}
+	}
+	return all
+})
+
+// Planned is the forecast for change.Planned. Its gaps are those on the Supervisor: it makes do without the workloads.
+var Planned = input.Define(input.Definition{
+	Name: "the forecast",
+	From: append(input.Needs{everyCluster, inventory.Cluster, inventory.Pools, rehearsal.Result, rehearsal.Workloads},
+		rehearsal.Requires...),
+}, func(v *input.View) Forecast {
+	v.DependOn(inventory.Pools)
+	c := input.Partial(v, change.Planned)
+	var w *simulate.Workloads
+	var longestGrace time.Duration
+	if len(v.GapsOf(rehearsal.Requires...)) == 0 && !input.Optional(v, rehearsal.Result).Unfinished {
+		w = input.Optional(v, rehearsal.Workloads)
+		for _, pod := range w.Pods {
+			longestGrace = max(longestGrace, longStop(pod))
+		}
+	}
+	others := func() samples { return input.Optional(v, everyCluster) }
+	return compute(c, w, paceOf(c, historyOf(v, longestGrace), others), v.Clock())
+})
+
+const (
+	// Cluster API looks at a Node that it drains every 20 seconds, and at most every 5 if something else happens.
+	quickRetry, slowRetry = 5 * time.Second, 20 * time.Second
+	// promptStop is for a pod that ends when it is told to.
+	promptStop = time.Second
+	// A small cluster is run this often, and a large one until it has cost that much work.
+	mostRuns, mostWork = 12, 100_000
+)
+
+// longStop is for a pod that uses a grace period which someone has lengthened on purpose.
+func longStop(pod *api.Pod) time.Duration {
+	// A month is as good as forever, and the sum over many Nodes cannot overflow.
+	const longest = 30 * 24 * time.Hour
+	if grace := pod.Spec.GracePeriod(); grace > corev1.DefaultTerminationGracePeriodSeconds*time.Second && !pod.OfNode() {
+		return min(grace, longest)
+	}
+	return promptStop
+}
+
+func compute(c *change.Change, w *simulate.Workloads, p pace, clock input.Clock) Forecast {
+	f := Forecast{Basis: p.basis(), HasWorkloads: w != nil}
+	timer := simulate.NewTimer(c, w)
+	expected := simulate.Durations{Boot: p.boot, Deletion: p.removal, DrainRetry: quickRetry}
+	if w != nil {
+		starts := startTimes(w, clock)
+		expected.Start = func(workload api.Ref) time.Duration { return cmp.Or(starts[workload], defaultStart) }
+		expected.Stop = func(*api.Pod) time.Duration { return promptStop }
+		expected.Deletion = withoutDrains(p, timer.Run(expected, 0))
+	}
+	f.Runs = []simulate.Schedule{timer.Run(expected, 0)}
+	f.Expected = f.Runs[0].Length
+	margin := margins[p.source()]
+	f.Low, f.High = scale(f.Expected, margin.low), scale(f.Expected, margin.high)
+	if w == nil {
+		f.Basis += ", without the pods' disruption budgets and grace periods"
+		return f
+	}
+
+	slowPods := expected
+	slowPods.Start = func(workload api.Ref) time.Duration { return scale(expected.Start(workload), 1.5) }
+	slowDrains := slowPods
+	slowDrains.DrainRetry, slowDrains.Stop = slowRetry, longStop
+	f.Runs = append(f.Runs, timer.Run(slowDrains, 1))
+	f.High = max(f.High, f.Runs[1].Length)
+	for len(f.Runs) < mostRuns && len(f.Runs)*f.Runs[0].Work < mostWork {
+		f.Runs = append(f.Runs, timer.Run(slowPods, len(f.Runs)))
+	}
+	return f
+}
+
+// withoutDrains takes the drains of a run out of the measured removals, as the simulation adds them again.
+// If the drains now take longer than the removals did, the deletion of the VMs still takes some time.
+func withoutDrains(p pace, run simulate.Schedule) map[*change.Pool]time.Duration {
+	drains := map[*change.Pool][]time.Duration{}
+	for _, step := range run.Steps {
+		if step.Node != "" {
+			drains[step.Pool] = append(drains[step.Pool], step.Drained-step.From)
+		}
+	}
+	deletions := map[*change.Pool]time.Duration{}
+	for pool, removal := range p.removal {
+		deletions[pool] = max(removal-mean(drains[pool]), min(removal, p.boot[pool]/10))
+	}
+	return deletions
+}
+
+func scale(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }

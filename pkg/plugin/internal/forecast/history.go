@@ -1,0 +1,167 @@
+package forecast
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+)
+
+// samples are times that were measured on some Machines.
+type samples struct {
+	// boots run from a Machine's creation until its Node was ready.
+	boots []time.Duration
+	// removals run from then until the next Machine was created. They cover the drain and deletion of an old one.
+	removals []time.Duration
+}
+
+func (s *samples) add(more samples) {
+	s.boots = append(s.boots, more.boots...)
+	s.removals = append(s.removals, more.removals...)
+}
+
+// history is what the timestamps of a cluster's Machines tell of its last rollout.
+type history struct {
+	// byPool is by the pools' titles.
+	byPool map[string]samples
+	all    samples
+	// leftOut counts the Machines with a timestamp that is missing, in the future, or too far from the others.
+	leftOut int
+}
+
+// timedMachine is a Machine whose time of creation can be believed. Its boot is zero if that is not known.
+type timedMachine struct {
+	created time.Time
+	boot    time.Duration
+}
+
+// historyReader holds the limits for what can be believed.
+type historyReader struct {
+	input.Clock
+	// longestRemoval is more than StallAfter if a pod may take long to terminate.
+	longestRemoval time.Duration
+	history
+}
+
+// readHistory measures the pools, which are in the order of a rollout, of a cluster that was created at some time.
+func readHistory(pools []*inventory.Pool, created time.Time, clock input.Clock, longestGrace time.Duration) history {
+	r := historyReader{Clock: clock, longestRemoval: clock.StallAfter + longestGrace}
+	r.byPool = map[string]samples{}
+	machines := make([][]timedMachine, len(pools))
+	for i, pool := range pools {
+		machines[i] = r.timedMachines(pool)
+	}
+	typical := typicalBoot(machines)
+	for i, pool := range pools {
+		// A Machine that is ready cannot have been replaced yet.
+		original := len(machines[i]) > 0 && !created.IsZero() && machines[i][0].created.Sub(created) < cmp.Or(typical, defaultBoot)
+		var s samples
+		switch {
+		case !original:
+			s = r.measure(machines[i], firstOfNextPool(machines[i+1:]), atOnce(pool), typical)
+		case pool.ControlPlane:
+			// The first workers also waited for the control plane, so their times say little.
+			s.boots = knownBoots(machines[i])
+		}
+		r.byPool[pool.Title()] = s
+		r.all.add(s)
+	}
+	return r.history
+}
+
+func (r *historyReader) timedMachines(pool *inventory.Pool) []timedMachine {
+	var machines []timedMachine
+	for _, m := range pool.Machines.Where((*inventory.Machine).Ready) {
+		if m.Created.IsZero() || m.Created.After(r.Now) {
+			r.leftOut++
+			continue
+		}
+		// The time of the condition also moves when a Node is unhealthy for a moment.
+		boot := m.ReadySince.Sub(m.Created)
+		if boot <= 0 || boot > r.StallAfter || m.ReadySince.After(r.Now) {
+			r.leftOut++
+			boot = 0
+		}
+		machines = append(machines, timedMachine{m.Created, boot})
+	}
+	slices.SortFunc(machines, func(a, b timedMachine) int { return cmp.Or(a.created.Compare(b.created), cmp.Compare(a.boot, b.boot)) })
+	return machines
+}
+
+// measure takes the samples of one pool. Each Machine made room for the one that was created `atOnce` places after it.
+func (r *historyReader) measure(machines []timedMachine, nextPool time.Time, atOnce int, typical time.Duration) samples {
+	s := samples{boots: knownBoots(machines)}
+	for i, m := range machines {
+		next, previous := nextPool, m.created
+		if i+atOnce < len(machines) {
+			next, previous = machines[i+atOnce].created, machines[i+atOnce-1].created
+		} else if i < len(machines)-1 || atOnce > 1 || nextPool.IsZero() {
+			continue
+		}
+		gap := next.Sub(m.created)
+		boot := cmp.Or(m.boot, typical, time.Duration(float64(gap)*bootShare))
+		// Cluster API seldom drains two Nodes at once, so this removal also waited for the one before it.
+		removal := min(gap-boot, next.Sub(previous))
+		switch {
+		case gap <= 0 || removal < 0: // they were created together
+		case removal > r.longestRemoval || boot > r.StallAfter:
+			r.leftOut++
+		case typical == 0:
+			s.add(samples{boots: []time.Duration{boot}, removals: []time.Duration{removal}})
+		default:
+			s.removals = append(s.removals, removal)
+		}
+	}
+	return s
+}
+
+// bootShare is the part of the gap between two Machines that counts as the boot, where no boot is known.
+const bootShare = float64(defaultBoot) / float64(defaultBoot+defaultRemoval)
+
+// atOnce is how many of a pool's Machines a rollout replaces at a time.
+func atOnce(pool *inventory.Pool) int {
+	strategy := change.StrategyOf(pool.Strategy, pool.Desired)
+	return strategy.MaxSurge + strategy.MaxUnavailable
+}
+
+func firstOfNextPool(pools [][]timedMachine) time.Time {
+	for _, machines := range pools {
+		if len(machines) > 0 {
+			return machines[0].created
+		}
+	}
+	return time.Time{}
+}
+
+func knownBoots(machines []timedMachine) []time.Duration {
+	var boots []time.Duration
+	for _, m := range machines {
+		if m.boot > 0 {
+			boots = append(boots, m.boot)
+		}
+	}
+	return boots
+}
+
+func typicalBoot(pools [][]timedMachine) time.Duration {
+	return median(knownBoots(slices.Concat(pools...)))
+}
+
+// mean and median are zero if there are no times.
+func mean(times []time.Duration) time.Duration {
+	var sum time.Duration
+	for _, t := range times {
+		sum += t
+	}
+	return sum / time.Duration(max(len(times), 1))
+}
+
+func median(times []time.Duration) time.Duration {
+	if len(times) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}

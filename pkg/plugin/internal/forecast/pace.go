@@ -1,0 +1,104 @@
+package forecast
+
+import (
+	"fmt"
+	"time"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+)
+
+// The times that are assumed without history. They were not measured on vSphere.
+const (
+	defaultBoot    = 5 * time.Minute
+	defaultRemoval = 2 * time.Minute
+	defaultStart   = 30 * time.Second
+)
+
+// source is where times come from, the most reliable first.
+type source int
+
+const (
+	ownHistory source = iota
+	otherClusters
+	defaults
+)
+
+// margins are the factors from the expected duration to the lower and upper ends of its range.
+var margins = map[source]struct{ low, high float64 }{ownHistory: {0.75, 1.3}, otherClusters: {0.6, 1.7}, defaults: {0.5, 2.5}}
+
+// pace is how long each pool takes to boot a Machine, and to remove one.
+type pace struct {
+	boot, removal             map[*change.Pool]time.Duration
+	bootSource, removalSource source
+	leftOut                   int
+}
+
+// paceOf goes by each pool's own history, then the cluster's, then the other clusters', and then the defaults.
+func paceOf(c *change.Change, own history, others func() samples) pace {
+	p := pace{leftOut: own.leftOut}
+	choose := func(of func(samples) []time.Duration, fallback time.Duration) (map[*change.Pool]time.Duration, source) {
+		from, cluster := ownHistory, of(own.all)
+		if len(cluster) == 0 {
+			from, cluster = otherClusters, of(others())
+		}
+		if len(cluster) == 0 {
+			from, cluster = defaults, []time.Duration{fallback}
+		}
+		times := map[*change.Pool]time.Duration{}
+		for _, pool := range c.Pools {
+			times[pool] = mean(cluster)
+			if measured := of(own.byPool[pool.Title()]); len(measured) > 0 {
+				times[pool] = mean(measured)
+			}
+		}
+		return times, from
+	}
+	p.boot, p.bootSource = choose(func(s samples) []time.Duration { return s.boots }, defaultBoot)
+	p.removal, p.removalSource = choose(func(s samples) []time.Duration { return s.removals }, defaultRemoval)
+	return p
+}
+
+// source is the less reliable of the two.
+func (p pace) source() source { return max(p.bootSource, p.removalSource) }
+
+// basis completes the words "going by".
+func (p pace) basis() string {
+	text := map[source]string{
+		ownHistory:    "its last upgrade",
+		otherClusters: "the history of other clusters",
+		defaults:      "defaults, as there is no history",
+	}[p.source()]
+	switch {
+	case p.bootSource == p.removalSource:
+	case p.removalSource == otherClusters:
+		text = "its own boot times, and other clusters' history for the drains"
+	case p.removalSource == defaults:
+		text = "measured boot times, and defaults for the drains"
+	}
+	if p.leftOut > 0 {
+		text += fmt.Sprintf(" (%s left out as missing, in the future or from a stalled rollout)", plain.Count(p.leftOut, "timestamp"))
+	}
+	return text
+}
+
+// startTimes are how long the present pods of each workload took to become ready.
+func startTimes(w *simulate.Workloads, clock input.Clock) map[api.Ref]time.Duration {
+	measured := map[api.Ref][]time.Duration{}
+	for _, pod := range w.Pods {
+		took := pod.Readiness().Since.Sub(pod.Created)
+		if pod.Healthy() && !pod.Created.IsZero() && took >= 0 && took <= clock.StallAfter {
+			workload := w.Controllers.WorkloadOf(pod)
+			// Timestamps are in whole seconds.
+			measured[workload] = append(measured[workload], max(took, time.Second))
+		}
+	}
+	times := map[api.Ref]time.Duration{}
+	for workload, all := range measured {
+		times[workload] = median(all)
+	}
+	return times
+}

@@ -1,0 +1,175 @@
+package impact
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+)
+
+// effect is minor if a report for people need only count it.
+type effect struct {
+	report.Effect
+	minor bool
+}
+
+func newEffect(t report.EffectType, certain bool, message, remedy string) *effect {
+	return &effect{Effect: report.Effect{Effect: t, Certain: certain, Message: message, Remedy: remedy}}
+}
+
+// ifCertain chooses between two wordings.
+func ifCertain(certain bool, will, may string) string {
+	if certain {
+		return will
+	}
+	return may
+}
+
+// DataLossRemedy is for data on a Node's own disk.
+const DataLossRemedy = "Move the data to a PersistentVolume that outlives the node, or back it up. " +
+	"If the application copies its data between replicas, check that a new replica catches up before the next node is drained."
+
+func (c *cluster) dataLoss(w *workload) *effect {
+	var e *effect
+	for _, pod := range w.moved {
+		if data := simulate.LocalData(pod.Pod, c.contents.Volumes); data != "" && (e == nil || !e.Certain) {
+			certain := c.change.WillDelete(pod.Machine)
+			e = newEffect(report.DataLoss, certain, ifCertain(certain, "loses", "may lose")+" its data in "+data, DataLossRemedy)
+		}
+	}
+	return e
+}
+
+func (c *cluster) notRecreated(w *workload) *effect {
+	if len(w.losses) == 0 {
+		return nil
+	}
+	isCertain := func(l simulate.Loss) bool { return l.Always && l.Doubt == simulate.NoDoubt }
+	loss := w.losses[max(slices.IndexFunc(w.losses, isCertain), 0)]
+	certain := isCertain(loss)
+	if loss.Cause == simulate.NoController {
+		return newEffect(report.NotRecreated, certain, ifCertain(certain, "is", "may be")+" deleted for good: it has no controller",
+			"Run it from a Deployment or a StatefulSet, or create it again after the upgrade.")
+	}
+	outcome := "cannot be scheduled"
+	switch cause := loss.Root().Cause; {
+	case cause.NotCreated():
+		outcome = "is not created"
+	case cause.HasNode():
+		outcome = "does not start"
+	}
+	e := newEffect(report.NotRecreated, certain, ifCertain(certain, "does", "may")+" not come back: a replacement "+outcome,
+		"The check rehearsal names the cause, and its remedy.")
+	supervisor, _ := c.view.Destinations()
+	e.Command = supervisor.Kubectl("vks", "preflight", c.view.Cluster().Name, "-n", c.view.Cluster().Namespace, "--check", "rehearsal")
+	return e
+}
+
+func (c *cluster) jobInterrupted(w *workload) *effect {
+	interrupted := lists.Filter(w.moved, func(pod simulate.MovedPod) bool { return pod.Controller().Is(api.Jobs) && !pod.Awaited })
+	if len(interrupted) == 0 {
+		return nil
+	}
+	// It is never certain, as the Job may finish before its Node is drained.
+	e := newEffect(report.JobInterrupted, false, "is interrupted if it is still running",
+		"Let it finish before the upgrade. To make drains wait for such pods, label them cluster.x-k8s.io/drain=wait-completed.")
+	switch job := input.Partial(c.view, inventory.Jobs)[w.Key()]; {
+	case job == nil:
+	case isRetried(job, len(interrupted)):
+		e.Message = "is interrupted, and starts again"
+		e.minor = c.view.Clock().Recent(interrupted[0].Created)
+	default:
+		e.Message = "is interrupted, and will not be retried"
+		e.Remedy = "Let it finish before the upgrade, or give it a podFailurePolicy that ignores the condition DisruptionTarget."
+	}
+	e.minor = e.minor || isSystemNamespace(w.Namespace)
+	return e
+}
+
+// isRetried reports whether a Job goes on after some of its pods are evicted.
+func isRetried(job *api.Job, evicted int) bool {
+	isDisruption := func(c batchv1.PodFailurePolicyOnPodConditionsPattern) bool { return c.Type == corev1.DisruptionTarget }
+	for _, rule := range ptr.Deref(job.Spec.PodFailurePolicy, batchv1.PodFailurePolicy{}).Rules {
+		if slices.ContainsFunc(rule.OnPodConditions, isDisruption) {
+			if rule.Action != batchv1.PodFailurePolicyActionCount {
+				return rule.Action == batchv1.PodFailurePolicyActionIgnore
+			}
+			break
+		}
+	}
+	if perIndex := job.Spec.BackoffLimitPerIndex; perIndex != nil {
+		return *perIndex > 0
+	}
+	const defaultBackoffLimit = 6
+	return int(job.Status.Failed)+evicted <= int(ptr.Deref(job.Spec.BackoffLimit, defaultBackoffLimit))
+}
+
+// SlowDrainRemedy is for a long termination grace period.
+const SlowDrainRemedy = "Check that the pods exit soon after SIGTERM. If they do not, allow for that in the window, " +
+	"or shorten terminationGracePeriodSeconds."
+
+// longGrace is the grace period above which it is an effect. Many charts set five minutes.
+const longGrace = 5 * time.Minute
+
+func (c *cluster) slowDrain(w *workload) *effect {
+	var longest time.Duration
+	var slow []*api.Pod
+	for _, pod := range w.moved {
+		if wait := DrainWait(c.change.DrainTimeout(pod.Machine), pod.Pod); pod.Evicted && wait > longGrace {
+			longest = max(longest, wait)
+			slow = append(slow, pod.Pod)
+		}
+	}
+	if len(slow) == 0 {
+		return nil
+	}
+	message := fmt.Sprintf("may hold %s for %s%s: its grace period",
+		plain.Count(len(nodesOf(slow)), "drain"), plain.About(longest), plain.Pick(len(nodesOf(slow)), "", " each"))
+	e := newEffect(report.SlowDrain, false, message, SlowDrainRemedy)
+	e.minor = longest <= c.view.Clock().StallAfter
+	return e
+}
+
+// DrainWait is the longest that a drain waits for an evicted pod to terminate. A timeout of zero is none.
+func DrainWait(timeout time.Duration, pod *api.Pod) time.Duration {
+	grace := pod.Spec.GracePeriod()
+	return min(grace, cmp.Or(timeout, grace))
+}
+
+func (c *cluster) unhealthy(w *workload) *effect {
+	if len(w.ready) >= w.replicas || w.Kind == api.Jobs.Name {
+		return nil
+	}
+	message := "is short of ready replicas already"
+	unready := lists.Filter(w.pods, func(pod *api.Pod) bool { return !pod.Healthy() })
+	if i := slices.IndexFunc(unready, func(pod *api.Pod) bool { return pod.Trouble() != "" }); i >= 0 {
+		message += fmt.Sprintf(": pod %s %s", unready[i].Name, unready[i].Trouble())
+	}
+	e := newEffect(report.Unhealthy, true, message, "Make it healthy first, so that what the upgrade does to it can be told apart.")
+	e.Command = c.inside.Kubectl("describe", strings.ToLower(w.Kind), w.Name, "-n", w.Namespace)
+	isStarting := len(unready) > 0 && !slices.ContainsFunc(unready, func(pod *api.Pod) bool { return IsBroken(pod, c.view.Clock()) })
+	e.minor = isStarting || (isSystemNamespace(w.Namespace) && AddonRole(w.Ref) == "")
+	return e
+}
+
+// IsBroken reports whether a pod is not ready, and is past the time in which it may just be starting.
+func IsBroken(pod *api.Pod, clock input.Clock) bool {
+	if pod.Healthy() || pod.Finished() || pod.Deleting() {
+		return false
+	}
+	// A pod that keeps crashing may have been ready a moment ago.
+	return !clock.Recent(pod.UnhealthySince()) || (pod.Trouble() != "" && !clock.Recent(pod.Created))
+}

@@ -1,0 +1,206 @@
+// Package impact says what each workload will notice of a rollout. It reads that from the simulation's runs.
+package impact
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/command"
+	"kubectl-vks/pkg/plugin/internal/forecast"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/rehearsal"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+)
+
+// Workloads are all of a cluster's, the most affected first. They are nil if the rollout could not be simulated.
+var Workloads = input.Define(input.Definition{
+	Name: "the effects on the workloads",
+	From: input.Needs{
+		change.Planned, forecast.Planned, rehearsal.Result, rehearsal.Workloads, inventory.BudgetedPods, inventory.Controllers,
+		inventory.CompletePods, inventory.DaemonSets, inventory.Jobs, inventory.Autoscalers, inventory.ServiceSelectors,
+	},
+}, func(v *input.View) []report.Workload {
+	result, timed := input.Partial(v, rehearsal.Result), input.Optional(v, forecast.Planned)
+	if !timed.HasWorkloads {
+		return nil
+	}
+	v.DependOn(inventory.Controllers)
+	v.DependOn(inventory.CompletePods)
+	c := &cluster{view: v, change: input.Partial(v, change.Planned), contents: input.Optional(v, rehearsal.Workloads), runs: timed.Runs}
+	_, c.inside = v.Destinations()
+	c.addWorkloads()
+	c.addResult(result)
+	c.addSettings()
+
+	all := []report.Workload{}
+	for _, w := range c.workloads {
+		all = append(all, c.describe(w))
+	}
+	slices.SortFunc(all, worstFirst)
+	return all
+})
+
+// cluster is what the effects are read from.
+type cluster struct {
+	view      *input.View
+	inside    command.Destination
+	change    *change.Change
+	contents  *simulate.Workloads
+	runs      []simulate.Schedule
+	workloads map[api.Ref]*workload
+}
+
+// workload is a controller of pods, or a pod that has none, with all that is known of it.
+type workload struct {
+	api.Ref
+	// object is nil unless it is a Deployment, a StatefulSet or a ReplicaSet.
+	object   *api.Workload
+	replicas int
+	// pods leaves out those that have finished or are terminating.
+	pods, ready []*api.Pod
+	// pdbs are those that keep some of its pods.
+	pdbs       []*api.PodDisruptionBudget
+	autoscaler *api.Autoscaler
+	// exposed is true if a Service makes it reachable from outside the cluster.
+	exposed bool
+
+	moved  []simulate.MovedPod
+	losses []simulate.Loss
+	// outages are by the index of the run.
+	outages map[int][]simulate.Outage
+}
+
+func (c *cluster) workload(ref api.Ref) *workload {
+	if c.workloads[ref] == nil {
+		c.workloads[ref] = &workload{Ref: ref, outages: map[int][]simulate.Outage{}}
+	}
+	return c.workloads[ref]
+}
+
+// workloadOf returns nil for a pod that belongs to none that is listed.
+func (c *cluster) workloadOf(pod *api.Pod) *workload {
+	return c.workloads[c.contents.Controllers.WorkloadOf(pod)]
+}
+
+func (c *cluster) addWorkloads() {
+	c.workloads = map[api.Ref]*workload{}
+	controllers := c.contents.Controllers
+	for _, pod := range c.contents.Pods {
+		isStatic := pod.OfNode() && !pod.Controller().Is(api.DaemonSets)
+		if pod.Finished() || pod.Deleting() || isStatic {
+			continue
+		}
+		w := c.workload(controllers.WorkloadOf(pod))
+		w.pods = append(w.pods, pod)
+		w.replicas++
+		if pod.Healthy() {
+			w.ready = append(w.ready, pod)
+		}
+	}
+	for ref, obj := range controllers {
+		// An old ReplicaSet is no workload, even if its Deployment is of a kind that is not read.
+		isTop := controllers.Of(&obj.Meta) == nil && (obj.Kind != api.ReplicaSets.Name || obj.Replicas() > 0)
+		if isTop {
+			w := c.workload(ref)
+			w.object, w.replicas = obj, int(obj.Replicas())
+		}
+	}
+	for _, set := range input.Optional(c.view, inventory.DaemonSets) {
+		w := c.workload(api.Ref{Kind: set.Kind, Namespace: set.Namespace, Name: set.Name})
+		w.replicas = max(w.replicas, int(set.Status.Desired))
+	}
+}
+
+func (c *cluster) addResult(result simulate.Result) {
+	for _, pod := range result.Moved {
+		if w := c.workloadOf(pod.Pod); w != nil {
+			w.moved = append(w.moved, pod)
+		}
+	}
+	losses := slices.Clone(result.Losses)
+	for _, stall := range result.Stalls {
+		for _, failure := range stall.Failures {
+			if failure.Cause != simulate.NotReadyAlready && failure.Cause != simulate.NotSelected {
+				losses = append(losses, simulate.Loss{Failure: failure, Always: stall.Doubt == simulate.NoDoubt})
+			}
+		}
+	}
+	for _, loss := range losses {
+		if w := c.workloadOf(loss.Pod); w != nil {
+			w.losses = append(w.losses, loss)
+		}
+	}
+	for i, run := range c.runs {
+		for _, outage := range run.Outages {
+			if w := c.workloads[outage.Workload]; w != nil {
+				w.outages[i] = append(w.outages[i], outage)
+			}
+		}
+	}
+}
+
+// addSettings adds the PodDisruptionBudgets, the autoscalers and the Services.
+func (c *cluster) addSettings() {
+	selected := input.Optional(c.view, inventory.BudgetedPods)
+	for _, pdb := range c.contents.PDBs {
+		for _, pod := range selected[pdb] {
+			if w := c.workloadOf(pod); w != nil && !slices.Contains(w.pdbs, pdb) {
+				w.pdbs = append(w.pdbs, pdb)
+			}
+		}
+	}
+	for _, autoscaler := range input.Optional(c.view, inventory.Autoscalers) {
+		if w := c.workloads[autoscaler.Target()]; w != nil {
+			w.autoscaler = autoscaler
+		}
+	}
+	c.markExposed(input.Optional(c.view, inventory.ServiceSelectors).Exposed())
+}
+
+func (c *cluster) describe(w *workload) report.Workload {
+	line := report.Workload{
+		Namespace: plain.Line(w.Namespace), Kind: plain.Line(w.Kind), Name: plain.Line(w.Name), Replicas: w.replicas, Ready: len(w.ready),
+		Effects: []report.Effect{},
+	}
+	minor := true
+	for _, find := range []func(*workload) *effect{c.dataLoss, c.notRecreated, c.outage, c.jobInterrupted, c.slowDrain, c.unhealthy} {
+		if e := find(w); e != nil {
+			e.Message, e.Remedy = plain.Line(e.Message), plain.Line(e.Remedy)
+			line.Effects = append(line.Effects, e.Effect)
+			minor = minor && e.minor
+		}
+	}
+	line.Minor = minor && len(line.Effects) > 0
+	if w.Kind != api.Jobs.Name {
+		for _, outage := range w.outages[0] {
+			line.Outages = append(line.Outages, report.Span{From: outage.From, To: outage.To})
+		}
+	}
+	return line
+}
+
+func worstFirst(a, b report.Workload) int {
+	rank := func(w report.Workload) int {
+		if !w.Notable() {
+			return 2 * len(report.EffectTypes)
+		}
+		return w.Effects[0].Rank()
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)),
+		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+}
+
+// nodesOf returns the distinct Nodes of some pods.
+func nodesOf(pods []*api.Pod) []string {
+	nodes := map[string]bool{}
+	for _, pod := range pods {
+		nodes[pod.Spec.NodeName] = true
+	}
+	return slices.Collect(maps.Keys(nodes))
+}

@@ -1,0 +1,159 @@
+package printers
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+var (
+	//go:embed impact.html
+	impactHTML string
+	//go:embed impact.css
+	impactCSS string
+
+	impactTemplate = sync.OnceValue(func() *template.Template {
+		functions := template.FuncMap{"ready": readyCell, "noun": func(t report.EffectType) string { return effectNouns[t] }}
+		return template.Must(parsePage().New("impact").Funcs(functions).Parse(impactHTML))
+	})
+)
+
+type impactPage struct {
+	Source, Closing string
+	CSS             template.CSS
+	Clusters        []impactSection
+	Unread          []findingRow
+	Notes           []string
+}
+
+type impactSection struct {
+	*report.ClusterImpact
+	Headline, Others string
+	Namespaces       [][]report.Workload
+	Chart            *chart
+}
+
+// chart is the picture of a rollout. Its positions are in percent of its length.
+type chart struct {
+	length time.Duration
+	Ticks  []tick
+	Pools  []chartGroup
+	// Outages has a row for each workload that is listed, and goes down in the expected rollout.
+	Outages []chartRow
+	// Dense is true if there are too many Nodes to name each.
+	Dense bool
+}
+
+type tick struct {
+	At    float64
+	Label string
+}
+
+type chartGroup struct {
+	Name string
+	Rows []chartRow
+}
+
+type chartRow struct {
+	Label string
+	Bars  []bar
+}
+
+type bar struct {
+	Class, Title string
+	Left, Width  float64
+}
+
+// HTML writes the report as one page, which has no script and fetches nothing.
+func (r impact) HTML(w io.Writer) error {
+	page := impactPage{
+		Source: sourceText(r.Header) + ". kubectl vks " + r.ToolVersion, Closing: r.closing(), CSS: template.CSS(pageCSS + impactCSS),
+		Unread: findingRows(r.Results, (*group).title), Notes: r.Notes,
+	}
+	for i := range r.Clusters {
+		c := &r.Clusters[i]
+		page.Clusters = append(page.Clusters, impactSection{
+			ClusterImpact: c, Headline: strings.Replace(headline(c), "->", "→", 1), Others: othersSentence(c, false),
+			Namespaces: namespacesOf(c, false), Chart: chartOf(c),
+		})
+	}
+	return impactTemplate().Execute(w, page)
+}
+
+func chartOf(c *report.ClusterImpact) *chart {
+	if len(c.Nodes) == 0 {
+		return nil
+	}
+	const mostNamed = 40
+	ch := &chart{length: c.Nodes[len(c.Nodes)-1].To, Dense: len(c.Nodes) > mostNamed}
+	ch.addTicks()
+	steps := slices.SortedStableFunc(slices.Values(c.Nodes), func(a, b report.NodeStep) int { return cmp.Compare(a.From, b.From) })
+	for _, pool := range lists.GroupBy(steps, func(s report.NodeStep) string { return s.Pool }) {
+		group := chartGroup{Name: plain.Capital(poolNamed(pool[0].Pool))}
+		for _, step := range pool {
+			group.Rows = append(group.Rows, ch.nodeRow(step))
+		}
+		ch.Pools = append(ch.Pools, group)
+	}
+	for _, w := range slices.Concat(namespacesOf(c, false)...) {
+		row := chartRow{Label: w.Namespace + "/" + w.Name}
+		for _, span := range w.Outages {
+			row.Bars = append(row.Bars, ch.bar("down", row.Label+" is down", span))
+		}
+		if row.Bars != nil {
+			ch.Outages = append(ch.Outages, row)
+		}
+	}
+	return ch
+}
+
+func (ch *chart) nodeRow(step report.NodeStep) chartRow {
+	if step.Node == "" {
+		return chartRow{Label: "new node", Bars: []bar{
+			ch.bar("new", "A new node serves", report.Span{From: step.To, To: ch.length}), ch.bar("boot", "A new node boots", step.Span),
+		}}
+	}
+	return chartRow{Label: step.Node, Bars: []bar{
+		ch.bar("old", step.Node+" serves", report.Span{To: step.From}), ch.bar("drain", step.Node+" is drained and deleted", step.Span),
+	}}
+}
+
+func (ch *chart) bar(class, what string, span report.Span) bar {
+	left := ch.position(span.From)
+	return bar{
+		Class: class, Title: fmt.Sprintf("%s from %s to %s", what, plain.About(span.From), plain.About(span.To)),
+		Left: left, Width: math.Round(100*(ch.position(span.To)-left)) / 100,
+	}
+}
+
+func (ch *chart) position(at time.Duration) float64 {
+	return math.Round(1e4*min(at.Seconds()/max(ch.length.Seconds(), 1), 1)) / 100
+}
+
+func (ch *chart) addTicks() {
+	const mostTicks = 8
+	step := 10 * time.Second
+	for _, minutes := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 240, 360} {
+		if ch.length > mostTicks*step {
+			step = minutes * time.Minute
+		}
+	}
+	for ch.length > mostTicks*step {
+		step *= 2
+	}
+	// A label at the very end would be cut off.
+	for at := time.Duration(0); at < ch.length-step/3; at += step {
+		ch.Ticks = append(ch.Ticks, tick{At: ch.position(at), Label: plain.About(at)})
+	}
+}

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Impact is the result of kubectl vks impact. It lists every workload, so it is also a record of the state before the upgrade.
+type Impact struct {
+	Header
+	// Verdict is Incomplete if something could not be read, and never Blocked.
+	Verdict Verdict `json:"verdict"`
+	Remarks
+	// WorkloadNamespaces are those of --workload-namespace. If there are any, the report has no other workloads.
+	WorkloadNamespaces []string        `json:"workloadNamespaces,omitempty"`
+	Clusters           []ClusterImpact `json:"clusters"`
+	// Results say what could not be read.
+	Results []Result `json:"unread,omitempty"`
+}
+
+// Conclude sorts the results, and sets the verdict.
+func (r *Impact) Conclude() { r.Verdict = VerdictOf(SortResults(r.Results)) }
+
+// ClusterImpact is what a change does to one cluster.
+type ClusterImpact struct {
+	SupervisorRef
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Release   string `json:"release"`
+	Target    string `json:"target,omitempty"`
+	// Forecast is nil if the Machines could not be read.
+	Forecast *Forecast `json:"forecast,omitzero"`
+	// WorkloadsRead is false if Workloads is empty because they are not known.
+	WorkloadsRead bool `json:"workloadsRead"`
+	// Workloads has the most affected first.
+	Workloads []Workload `json:"workloads"`
+	// Assumptions are what the forecast and the effects rest on.
+	Assumptions []Assumption `json:"assumptions,omitempty"`
+	// Nodes are the steps of the expected rollout.
+	Nodes []NodeStep `json:"-"`
+}
+
+// Subject names the cluster, as its results do.
+func (c *ClusterImpact) Subject() string { return c.Qualify(c.Namespace + "/" + c.Name) }
+
+// Forecast is how long a rollout takes, if it does not stall.
+type Forecast struct {
+	Seconds     int64 `json:"seconds"`
+	LowSeconds  int64 `json:"lowSeconds"`
+	HighSeconds int64 `json:"highSeconds"`
+	// Basis says where the times come from, and what was left out.
+	Basis        string `json:"basis"`
+	NodesCreated int    `json:"nodesCreated"`
+	NodesDeleted int    `json:"nodesDeleted"`
+}
+
+// Span is a part of a rollout. Its times count from the start.
+type Span struct{ From, To time.Duration }
+
+// NodeStep is the boot of a new Node, which has no name yet, or the drain and deletion of an old one.
+type NodeStep struct {
+	Pool, Node string
+	Span
+}
+
+// Workload is a controller of pods, or a pod that has none.
+type Workload struct {
+	Namespace string `json:"namespace"`
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	Replicas  int    `json:"replicas"`
+	Ready     int    `json:"ready"`
+	// Effects has the worst first.
+	Effects []Effect `json:"effects"`
+	// Minor is true if it has effects, and a report for people only counts them.
+	Minor bool `json:"minor,omitzero"`
+	// Outages are those of the expected rollout.
+	Outages []Span `json:"-"`
+}
+
+// Title is the workload as kubectl names it, such as deployment/web.
+func (w *Workload) Title() string { return strings.ToLower(w.Kind) + "/" + w.Name }
+
+// Notable reports whether a report for people lists the workload.
+func (w *Workload) Notable() bool { return len(w.Effects) > 0 && !w.Minor }
+
+// Effect is one thing that a workload's owners will notice.
+type Effect struct {
+	Effect EffectType `json:"effect"`
+	// Certain is false if it depends on timing, on the scheduler's choices or on the application.
+	Certain bool `json:"certain"`
+	// Message is a clause whose subject is the workload, such as "goes down for about 20s: one replica".
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+	Command string `json:"command,omitempty"`
+}
+
+// EffectType is a stable word for scripts.
+type EffectType string
+
+// The types of effect.
+const (
+	DataLoss       EffectType = "DataLoss"
+	NotRecreated   EffectType = "NotRecreated"
+	Outage         EffectType = "Outage"
+	JobInterrupted EffectType = "JobInterrupted"
+	SlowDrain      EffectType = "SlowDrain"
+	Unhealthy      EffectType = "Unhealthy"
+)
+
+// EffectTypes lists them all, worst first.
+var EffectTypes = []EffectType{DataLoss, NotRecreated, Outage, JobInterrupted, SlowDrain, Unhealthy}
+
+// Rank is 0 for the worst effect. One that is certain comes before one of its type that is not.
+func (e Effect) Rank() int {
+	return 2*slices.Index(EffectTypes, e.Effect) + falseFirst(!e.Certain, false)
+}
+
+// EffectCounts counts the notable workloads by their worst effect.
+type EffectCounts map[EffectType]int
+
+// CountEffects sums up some workloads.
+func CountEffects(workloads []Workload) EffectCounts {
+	counts := EffectCounts{}
+	for i := range workloads {
+		if w := &workloads[i]; w.Notable() {
+			counts[w.Effects[0].Effect]++
+		}
+	}
+	return counts
+}

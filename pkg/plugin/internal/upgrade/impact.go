@@ -1,0 +1,218 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/forecast"
+	"kubectl-vks/pkg/plugin/internal/impact"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/rehearsal"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/simulate"
+)
+
+// ImpactOptions are the options of impact, other than its scope.
+type ImpactOptions struct {
+	// To is --to, or zero.
+	To release.Version
+	// Namespaces is --workload-namespace.
+	Namespaces []string
+}
+
+// ImpactNeeds are the inputs of the command impact.
+var ImpactNeeds = slices.Concat(inventory.TargetNeeds, input.Needs{
+	change.Planned, forecast.Planned, impact.Workloads, rehearsal.Result, rehearsal.Refusals, rehearsal.UnaskedHooks, inventory.Namespaces,
+})
+
+// impactInput is run as a check, so that what the report could not read is explained as it is everywhere else.
+var impactInput = &check.Check{
+	ID: "impact", AppliesTo: check.AnyCluster, Reads: ImpactNeeds,
+	Run: func(p *check.Pass) []check.Finding {
+		p.View.DependOn(forecast.Planned)
+		p.View.DependOn(impact.Workloads)
+		if check.Get(p, rehearsal.Result).Unfinished {
+			return []check.Finding{{
+				Status: check.Unknown, Reason: "NotRehearsed", Remedy: "Find out why pods are Pending, or add nodes, and run this again.",
+				Message: "So many pods wait for a node that the rollout could not be simulated to its end.",
+			}}
+		}
+		return nil
+	},
+}
+
+// Impact tells how long the change of each cluster in scope takes, and what its workloads notice.
+func Impact(ctx context.Context, sites []collect.Site, r collect.Request, o ImpactOptions, toolVersion string) (*report.Impact, error) {
+	r.Needs = ImpactNeeds
+	answers, err := readClusters(ctx, sites, r)
+	if err != nil {
+		return nil, err
+	}
+	all := &report.Impact{WorkloadNamespaces: o.Namespaces}
+	all.Header, all.Results = begin("ImpactReport", answers, toolVersion)
+	options := &check.Options{Catalogue: check.Set{impactInput}, To: o.To}
+	var known []string
+	for _, answer := range answers.Read {
+		inv, runner := answer.Index, check.NewRunner(answer.Index)
+		for _, cluster := range inv.InScope() {
+			results := runner.Run(cluster, options)
+			all.Results = append(all.Results, lists.Filter(results, func(r report.Result) bool { return r.Status.IsFinding() })...)
+			line := describeImpact(inv, cluster)
+			known = append(known, namespacesOf(inv.View(cluster, ImpactNeeds), line)...)
+			line.Workloads = o.selectWorkloads(line.Workloads)
+			all.Clusters = append(all.Clusters, line)
+			inv.Forget(cluster)
+		}
+		all.Results = append(all.Results, check.ScopeResults(inv)...)
+		all.Remark(check.SupervisorOf(inv), runner.LeftOut(options.Catalogue), inv.Notes)
+	}
+	all.Conclude()
+	return all, cmp.Or(ctx.Err(), o.checkNamespaces(all, known))
+}
+
+func describeImpact(inv *input.Index, cluster types.NamespacedName) report.ClusterImpact {
+	v := inv.View(cluster, ImpactNeeds)
+	const targeted = true
+	line := describeCluster(v, targeted)
+	c := report.ClusterImpact{
+		SupervisorRef: check.SupervisorOf(inv), Namespace: line.Namespace, Name: line.Name, Release: line.Release,
+		Forecast: describeForecast(v), Workloads: input.Optional(v, impact.Workloads), Assumptions: forecastAssumptions(v),
+	}
+	if !input.Optional(v, change.Planned).KeepsVersion {
+		c.Target = line.Target
+	}
+	c.WorkloadsRead = c.Workloads != nil || v.IsNew()
+	if c.Forecast != nil {
+		for _, step := range input.Optional(v, forecast.Planned).Runs[0].Steps {
+			span := report.Span{From: step.From, To: step.To}
+			c.Nodes = append(c.Nodes, report.NodeStep{Pool: plain.Line(step.Pool.Title()), Node: plain.Line(step.Node), Span: span})
+		}
+	}
+	return c
+}
+
+// describeForecast returns nil if something on the Supervisor that the forecast needs could not be read.
+func describeForecast(v *input.View) *report.Forecast {
+	f, gaps := input.TryRead(v, forecast.Planned)
+	if gaps.First(input.Unknown) != nil {
+		return nil
+	}
+	seconds := func(d time.Duration) int64 { return int64(d.Round(time.Second).Seconds()) }
+	described := &report.Forecast{Seconds: seconds(f.Expected), LowSeconds: seconds(f.Low), HighSeconds: seconds(f.High), Basis: f.Basis}
+	for _, step := range f.Runs[0].Steps {
+		if step.Node == "" {
+			described.NodesCreated++
+		} else {
+			described.NodesDeleted++
+		}
+	}
+	return described
+}
+
+// forecastAssumptions name what may make the rollout take longer than any forecast, or keep more pods down.
+func forecastAssumptions(v *input.View) []report.Assumption {
+	var all []report.Assumption
+	assume := func(reason, message string) {
+		all = append(all, report.Assumption{Reason: reason, Message: plain.Line(message)})
+	}
+	result, planned := input.Optional(v, rehearsal.Result), input.Optional(v, change.Planned)
+	var holders []string
+	for _, refusal := range input.Optional(v, rehearsal.Refusals) {
+		holders = append(holders, refusal.PDB.Ref().String())
+	}
+	for _, stall := range result.Stalls {
+		if stall.Hook != nil {
+			holders = append(holders, "webhook "+stall.Hook.Webhook)
+		} else if stall.Doubt != simulate.DrainTimeout {
+			holders = append(holders, stall.PDB.Ref().String())
+		}
+	}
+	if len(holders) > 0 {
+		assume("DrainDoesNotStall", fmt.Sprintf("%s may stall a drain. "+
+			"The forecast assumes that this is resolved: see kubectl vks preflight.",
+			plain.Capital(plain.List(plain.Sorted(holders)))))
+	}
+	if awaited := lists.Filter(result.Moved, func(pod simulate.MovedPod) bool { return pod.Awaited }); len(awaited) > 0 {
+		assume("AwaitedPodsFinish", fmt.Sprintf("A drain waits for %s to finish, "+
+			"and the forecast has no time for that. Check when that is.",
+			plain.Named("pod", api.Names(awaited))))
+	}
+	for _, pool := range planned.Pools {
+		if pool.Strategy.OnDelete && len(pool.Replace) > 0 {
+			assume("MachinesAreDeleted", fmt.Sprintf("Pool %s has the strategy OnDelete. "+
+				"The forecast assumes that you delete each of its Machines as soon as the last is replaced.", pool.Name))
+		}
+	}
+	if len(planned.MachinePools) > 0 {
+		assume("MachinePoolsNotModelled", "The rollout of "+plain.Named("MachinePool", planned.MachinePools)+" is not part of this report.")
+	}
+	if unasked := input.Optional(v, rehearsal.UnaskedHooks); len(unasked.Creations) > 0 {
+		assume("AdmissionNotAsked", "Admission webhooks and policies are assumed to admit the replacement pods. "+
+			"To verify that, run kubectl vks preflight --server-check.")
+	}
+	return all
+}
+
+// selectWorkloads applies --workload-namespace. Whoever names a namespace wants to see all its effects.
+func (o ImpactOptions) selectWorkloads(all []report.Workload) []report.Workload {
+	if len(o.Namespaces) == 0 {
+		return all
+	}
+	var selected []report.Workload
+	for _, w := range all {
+		if slices.Contains(o.Namespaces, w.Namespace) {
+			w.Minor = false
+			selected = append(selected, w)
+		}
+	}
+	return selected
+}
+
+func namespacesOf(v *input.View, c report.ClusterImpact) []string {
+	var names []string
+	for name := range input.Optional(v, inventory.Namespaces) {
+		names = append(names, name)
+	}
+	for i := range c.Workloads {
+		names = append(names, c.Workloads[i].Namespace)
+	}
+	return plain.Sorted(names)
+}
+
+// checkNamespaces refuses a mistyped namespace, which would otherwise look like one that notices nothing.
+func (o ImpactOptions) checkNamespaces(r *report.Impact, known []string) error {
+	if r.Verdict != report.Ready || slices.ContainsFunc(r.Clusters, func(c report.ClusterImpact) bool { return !c.WorkloadsRead }) {
+		return nil
+	}
+	for _, name := range o.Namespaces {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("--workload-namespace: no cluster has a namespace %q.%s Leave out the flag to see them all",
+				name, plain.Suggest(name, known))
+		}
+	}
+	return nil
+}
+
+// summarizeImpact adds the forecast and the counts of effects to a cluster's line in the report of preflight.
+func summarizeImpact(v *input.View, line *report.Cluster) {
+	if input.Optional(v, change.Planned).IsEmpty() || line.NoUpgrade {
+		return
+	}
+	line.Forecast = describeForecast(v)
+	if workloads, gaps := input.TryRead(v, impact.Workloads); workloads != nil && gaps.First(input.Unknown) == nil {
+		line.Effects = report.CountEffects(workloads)
+	}
+}
