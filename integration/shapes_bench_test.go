@@ -86,3 +86,21 @@ func writeList(b *testing.B, clusters int) string {
 	}
 	return file
 }
+
+// BenchmarkImpact compares impact with preflight, on a made-up dump of 200 Nodes and 6,000 pods.
+func BenchmarkImpact(b *testing.B) {
+	s := madeup.Crowded(200, time.Now())
+	for i := range 500 {
+		on := []string{fmt.Sprint("np-", i%197), fmt.Sprint("np-", 7*i%197)}
+		s.Cluster("shop").AddApp(madeup.App{Namespace: fmt.Sprint("team-", i%20), Name: fmt.Sprint("pair-", i), On: on})
+	}
+	dir := filepath.Join(b.TempDir(), "dump")
+	if err := s.WriteDump(dir); err != nil {
+		b.Fatal(err)
+	}
+	vks, measure, args := installed(b), meter{b: b}, " shop --assume-complete -f "+dir
+	costs := compare(measure.command(vks, 0, "preflight"+args), measure.command(vks, 0, "impact"+args))
+	table := newFigures(b)
+	table.row("preflight", costs[0], "")
+	table.row("impact", costs[1], "%.2f of preflight", costs[1].seconds/costs[0].seconds)
+}

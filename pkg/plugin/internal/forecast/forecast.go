@@ -4,6 +4,7 @@ package forecast
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/rehearsal"
 	"kubectl-vks/pkg/plugin/internal/simulate"
 )
@@ -21,10 +23,20 @@ type Forecast struct {
 	Expected, Low, High time.Duration
 	// Basis completes the words "going by".
 	Basis string
+	// LeftOut counts the timestamps of its Machines that were not believed.
+	LeftOut int
 	// Runs start with the expected one. The others have slower pods, or make other choices.
 	Runs []simulate.Schedule
 	// HasWorkloads is false if the pods, and so their PodDisruptionBudgets and grace periods, are not part of it.
 	HasWorkloads bool
+}
+
+// FullBasis is Basis, with what was left out of the history.
+func (f Forecast) FullBasis() string {
+	if f.LeftOut == 0 {
+		return f.Basis
+	}
+	return fmt.Sprintf("%s (%s left out as missing, in the future or from a stalled rollout)", f.Basis, plain.Count(f.LeftOut, "timestamp"))
 }
 
 var historyNeeds = input.Needs{inventory.Cluster, inventory.Pools}
@@ -90,7 +102,7 @@ func longStop(pod *api.Pod) time.Duration {
 }
 
 func compute(c *change.Change, w *simulate.Workloads, p pace, clock input.Clock) Forecast {
-	f := Forecast{Basis: p.basis(), HasWorkloads: w != nil}
+	f := Forecast{Basis: p.basis(), LeftOut: p.leftOut, HasWorkloads: w != nil}
 	timer := simulate.NewTimer(c, w)
 	expected := simulate.Durations{Boot: p.boot, Deletion: p.removal, DrainRetry: quickRetry}
 	if w != nil {

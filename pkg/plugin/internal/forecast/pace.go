@@ -1,13 +1,11 @@
 package forecast
 
 import (
-	"fmt"
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/input"
-	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/simulate"
 )
 
@@ -78,9 +76,6 @@ func (p pace) basis() string {
 		text = "its own boot times, and other clusters' history for the drains"
 	case p.removalSource == defaults:
 		text = "measured boot times, and defaults for the drains"
-	}
-	if p.leftOut > 0 {
-		text += fmt.Sprintf(" (%s left out as missing, in the future or from a stalled rollout)", plain.Count(p.leftOut, "timestamp"))
 	}
 	return text
 }

@@ -3,7 +3,9 @@ package inventory
 import (
 	"cmp"
 	"maps"
+	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -102,6 +104,13 @@ func (x WorkloadIndex) WorkloadOf(pod *api.Pod) api.Ref {
 	switch top := x.TopOf(pod); {
 	case top != nil:
 		return api.Ref{Kind: top.Kind, Namespace: top.Namespace, Name: top.Name}
+	case pod.Controller().Is(api.ReplicaSets):
+		// A dump may lack the ReplicaSet, whose name is its Deployment's with a hash.
+		name := strings.TrimSuffix(pod.Controller().Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+		if deployment := (api.Ref{Kind: api.Deployments.Name, Namespace: pod.Namespace, Name: name}); x[deployment] != nil {
+			return deployment
+		}
+		return pod.ControllerRef()
 	case pod.Controller().Kind != "":
 		return pod.ControllerRef()
 	}

@@ -18,11 +18,9 @@ import (
 )
 
 // forecastClause is a clause such as "replaces 6 nodes in about 55m (45m to 80m), going by its last upgrade".
-func forecastClause(f *report.Forecast) string {
+func forecastClause(f *report.Forecast, basis string) string {
 	var work string
 	switch {
-	case f == nil:
-		return "takes an unknown time"
 	case f.NodesCreated+f.NodesDeleted == 0:
 		return "replaces no node"
 	case f.NodesCreated == f.NodesDeleted:
@@ -35,7 +33,7 @@ func forecastClause(f *report.Forecast) string {
 		work = fmt.Sprintf("adds %s and removes %d", plain.Count(f.NodesCreated, "node"), f.NodesDeleted)
 	}
 	about := func(seconds int64) string { return plain.About(time.Duration(seconds) * time.Second) }
-	return fmt.Sprintf("%s in about %s (%s to %s), going by %s", work, about(f.Seconds), about(f.LowSeconds), about(f.HighSeconds), f.Basis)
+	return fmt.Sprintf("%s in about %s (%s to %s), going by %s", work, about(f.Seconds), about(f.LowSeconds), about(f.HighSeconds), basis)
 }
 
 var effectNouns = map[report.EffectType]string{
@@ -47,7 +45,7 @@ var effectNouns = map[report.EffectType]string{
 func impactSentences(c *report.Cluster) []string {
 	var sentences []string
 	if c.Forecast != nil {
-		sentences = append(sentences, "It "+forecastClause(c.Forecast)+".")
+		sentences = append(sentences, "It "+forecastClause(c.Forecast, c.Forecast.ShortBasis)+".")
 	}
 	if c.Effects == nil {
 		return sentences
@@ -72,7 +70,10 @@ func headline(c *report.ClusterImpact) string {
 	if c.Target != "" {
 		what = cmp.Or(release.VersionOf(c.Release).Short(), "unknown") + " -> " + release.VersionOf(c.Target).Short()
 	}
-	return fmt.Sprintf("%s: %s %s.", c.Subject(), what, forecastClause(c.Forecast))
+	if c.Forecast == nil {
+		return fmt.Sprintf("%s: %s takes an unknown time.", c.Subject(), what)
+	}
+	return fmt.Sprintf("%s: %s %s.", c.Subject(), what, forecastClause(c.Forecast, c.Forecast.Basis))
 }
 
 // namespacesOf groups the workloads that are listed. The namespace with the worst effect comes first.
@@ -84,7 +85,7 @@ func namespacesOf(c *report.ClusterImpact, all bool) [][]report.Workload {
 // othersSentence counts the workloads that are not listed.
 func othersSentence(c *report.ClusterImpact, all bool) string {
 	if !c.WorkloadsRead {
-		return "Its workloads were not read, so it is not known what they will notice."
+		return "Its workloads were not read in full, so it is not known what they will notice."
 	}
 	minor, unaffected := 0, 0
 	for i := range c.Workloads {

@@ -44,13 +44,21 @@ func (p preflight) Markdown(w io.Writer) error {
 	return err
 }
 
+// impactMarkdown says once what several clusters have in common.
 func (p preflight) impactMarkdown(b *bytes.Buffer) {
-	heading := "\n## Duration and impact\n\n"
+	var summaries distinct
+	subjects := map[string][]string{}
 	for i := range p.Clusters {
-		if sentences := impactSentences(&p.Clusters[i]); len(sentences) > 0 {
-			fmt.Fprintf(b, "%s- **%s**: %s\n", heading, escape(p.Clusters[i].Subject()), escape(strings.Join(sentences, " ")))
-			heading = ""
+		if summary := strings.Join(impactSentences(&p.Clusters[i]), " "); summary != "" {
+			summaries.add(summary)
+			subjects[summary] = append(subjects[summary], p.Clusters[i].Subject())
 		}
+	}
+	for i, summary := range summaries.items {
+		if i == 0 {
+			b.WriteString("\n## Duration and impact\n\n")
+		}
+		fmt.Fprintf(b, "- **%s**: %s\n", escape(strings.Join(subjects[summary], ", ")), escape(summary))
 	}
 }
 

@@ -49,8 +49,9 @@ type Forecast struct {
 	Seconds     int64 `json:"seconds"`
 	LowSeconds  int64 `json:"lowSeconds"`
 	HighSeconds int64 `json:"highSeconds"`
-	// Basis says where the times come from, and what was left out.
+	// Basis says where the times come from, and what was left out. ShortBasis says only the first.
 	Basis        string `json:"basis"`
+	ShortBasis   string `json:"-"`
 	NodesCreated int    `json:"nodesCreated"`
 	NodesDeleted int    `json:"nodesDeleted"`
 }

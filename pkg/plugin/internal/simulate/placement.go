@@ -21,6 +21,9 @@ func (r *run) schedule(p *pod) {
 		r.fail(p, PodUnschedulable)
 		return
 	}
+	if r.givesUpOn(p) {
+		return
+	}
 	schedulable := r.snapshot.Schedulable()
 	if r.bindToBest(p, schedulable) {
 		return
@@ -36,8 +39,16 @@ func (r *run) schedule(p *pod) {
 	r.orderMatters = true
 }
 
+// givesUpOn reports whether a run that has become costly leaves a pod pending. Its budget has stalled a drain already,
+// so nothing more can be learned from it, and trying it on every Node after every step would take quadratic time.
+func (r *run) givesUpOn(p *pod) bool {
+	const costly = 30_000
+	return r.work > costly && p.budget != nil && r.ignored[p.budget] && r.clock == nil
+}
+
 // retryPending reports whether it scheduled any pod. Of the Nodes, only one that was just added has more room than before.
 func (r *run) retryPending(added *node) bool {
+	r.pending = slices.DeleteFunc(r.pending, r.givesUpOn)
 	before := len(r.pending)
 	r.pending = slices.DeleteFunc(r.pending, func(p *pod) bool {
 		r.work++

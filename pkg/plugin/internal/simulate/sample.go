@@ -19,6 +19,7 @@ var (
 const (
 	// runsForCertainty is how many runs must all stall before a stall that is not proved counts as certain.
 	runsForCertainty = 64
+	workForRisks     = 50_000
 	maxWorkPerRun    = 150_000_000
 )
 
@@ -47,19 +48,25 @@ type occurrences[T any] struct {
 
 // samples has one for each outlook, the optimistic one first.
 func (m *model) samples() []*sample {
-	var samples []*sample
-	for _, o := range m.outlooks {
-		samples = append(samples, m.sample(o))
+	best := m.sample(m.outlooks[0], effortIfAllStall.work)
+	// Unless they have a stall to confirm, the others can only add risks, which a few runs of a large cluster show.
+	mostWork := effortIfAllStall.work
+	if len(best.stalls) == 0 {
+		mostWork = workForRisks
+	}
+	samples := []*sample{best}
+	for _, o := range m.outlooks[1:] {
+		samples = append(samples, m.sample(o, mostWork))
 	}
 	return samples
 }
 
-func (m *model) sample(o *outlook) *sample {
+func (m *model) sample(o *outlook, mostWork int) *sample {
 	s := &sample{outlook: o, stalls: map[*guard]*occurrences[Stall]{}, losses: map[*pod]*occurrences[Failure]{}}
 	troubled := make([]bool, len(m.pods))
 	limit := effortIfNoPodWaits
 	orderMatters := false
-	for s.runs < limit.runs && s.work < limit.work {
+	for s.runs < limit.runs && s.work < min(limit.work, mostWork) {
 		r := m.newRun(o, s.runs, troubled)
 		if s.runs == 0 {
 			r.timeline = []Event{}
@@ -108,6 +115,10 @@ func (s *sample) add(r *run) {
 	}
 
 	for _, p := range r.losses() {
+		// The stall is reported in its place.
+		if slices.ContainsFunc(p.countedBy, func(g *guard) bool { return r.ignored[g] }) {
+			continue
+		}
 		if s.losses[p] == nil {
 			s.losses[p] = &occurrences[Failure]{example: r.explain(p)}
 		}

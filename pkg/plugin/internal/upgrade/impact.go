@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -111,7 +112,9 @@ func describeForecast(v *input.View) *report.Forecast {
 		return nil
 	}
 	seconds := func(d time.Duration) int64 { return int64(d.Round(time.Second).Seconds()) }
-	described := &report.Forecast{Seconds: seconds(f.Expected), LowSeconds: seconds(f.Low), HighSeconds: seconds(f.High), Basis: f.Basis}
+	described := &report.Forecast{
+		Seconds: seconds(f.Expected), LowSeconds: seconds(f.Low), HighSeconds: seconds(f.High), Basis: f.FullBasis(), ShortBasis: f.Basis,
+	}
 	for _, step := range f.Runs[0].Steps {
 		if step.Node == "" {
 			described.NodesCreated++
@@ -129,22 +132,22 @@ func forecastAssumptions(v *input.View) []report.Assumption {
 		all = append(all, report.Assumption{Reason: reason, Message: plain.Line(message)})
 	}
 	result, planned := input.Optional(v, rehearsal.Result), input.Optional(v, change.Planned)
-	var holders []string
+	holders := map[string][]string{}
 	for _, refusal := range input.Optional(v, rehearsal.Refusals) {
-		holders = append(holders, refusal.PDB.Ref().String())
+		holders[refusal.PDB.Kind] = append(holders[refusal.PDB.Kind], refusal.PDB.Key())
 	}
 	for _, stall := range result.Stalls {
 		if stall.Hook != nil {
-			holders = append(holders, "webhook "+stall.Hook.Webhook)
+			holders["Webhook"] = append(holders["Webhook"], stall.Hook.Webhook)
 		} else if stall.Doubt != simulate.DrainTimeout {
-			holders = append(holders, stall.PDB.Ref().String())
+			holders[stall.PDB.Kind] = append(holders[stall.PDB.Kind], stall.PDB.Key())
 		}
 	}
-	if len(holders) > 0 {
-		assume("DrainDoesNotStall", fmt.Sprintf("%s may stall a drain. "+
-			"The forecast assumes that this is resolved: see kubectl vks preflight.",
-			plain.Capital(plain.List(plain.Sorted(holders)))))
+	for _, kind := range slices.Sorted(maps.Keys(holders)) {
+		assume("DrainDoesNotStall", plain.Named(kind, plain.Sorted(holders[kind]))+
+			" may stall a drain. The forecast assumes that this is resolved: see kubectl vks preflight.")
 	}
+''','	"fmt"\n','	"fmt"\n	"maps"\n')
 	if awaited := lists.Filter(result.Moved, func(pod simulate.MovedPod) bool { return pod.Awaited }); len(awaited) > 0 {
 		assume("AwaitedPodsFinish", fmt.Sprintf("A drain waits for %s to finish, "+
 			"and the forecast has no time for that. Check when that is.",

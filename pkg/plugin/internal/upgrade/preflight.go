@@ -1,4 +1,4 @@
-// Package upgrade implements the commands that only read: preflight, status, path, plan, wait and snapshot.
+// Package upgrade implements the commands that only read: preflight, impact, status, path, plan, wait and snapshot.
 package upgrade
 
 import (

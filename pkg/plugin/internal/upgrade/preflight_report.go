@@ -26,8 +26,8 @@ func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
 		r.Results = slices.Grow(r.Results, (len(clusters)+1)*len(inScope))
 	}
 	targeted := slices.ContainsFunc(chosen, func(c *check.Check) bool { return c.Target != check.IgnoresTarget })
-	// The summary is a view of the rehearsal, and the text of a fleet's report has no room for it.
-	summarizes := slices.ContainsFunc(chosen, readsRehearsal) && (!o.CountPasses || len(clusters) < report.FleetSize)
+	// Whoever names checks has not asked for the summary, and the text of a fleet's report has no room for it.
+	summarizes := len(o.Only) == 0 && slices.ContainsFunc(chosen, readsRehearsal) && (!o.CountPasses || len(clusters) < report.FleetSize)
 	for _, cluster := range clusters {
 		results := runner.Run(cluster, o)
 		line := describeCluster(inv.View(cluster, inventory.TargetNeeds), targeted)

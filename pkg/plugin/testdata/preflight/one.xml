@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="kubectl vks preflight" tests="51" failures="2" errors="0" skipped="11">
-  <testsuite name="team-a/shop" tests="51" failures="2" errors="0" skipped="11" timestamp="2026-03-10T14:40:00">
+<testsuites name="kubectl vks preflight" tests="55" failures="2" errors="0" skipped="12">
+  <testsuite name="team-a/shop" tests="55" failures="2" errors="0" skipped="12" timestamp="2026-03-10T14:40:00">
     <testcase name="pinniped-drain" classname="team-a/shop">
       <failure message="Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction." type="DrainStuck">BLOCKER: Machine shop-cp-1 has been draining for 47m, and Pinniped puts agents pinniped-concierge/pinniped-concierge-kube-cert-agent-7c9d and vmware-system-tmc/cluster-auth-pinniped-kube-cert-agent-5f6b back on its node after each eviction.&#xA;Add a drain rule that skips the agents.&#xA;kubectl vks drainrule pinniped shop -n team-a --context sv1&#xA;</failure>
     </testcase>
@@ -14,6 +14,7 @@
       <failure message="The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips." type="UpgradeUnderWay">BLOCKER (transient): The upgrade to v1.33.1 is under way: 3 of 4 Machines are on v1.32.3+vmware.1-fips.&#xA;Start no other upgrade. This command waits until the rollout ends, or says what holds it.&#xA;kubectl vks wait shop --for v1.33.1+vmware.1-fips-vkr.2 -n team-a --context sv1&#xA;</failure>
     </testcase>
     <testcase name="addon-health" classname="team-a/shop"></testcase>
+    <testcase name="addon-pods" classname="team-a/shop"></testcase>
     <testcase name="addon-release" classname="team-a/shop">
       <skipped message="The cluster has no add-on from the add-on framework."></skipped>
     </testcase>
@@ -30,6 +31,7 @@
     <testcase name="control-plane-status" classname="team-a/shop"></testcase>
     <testcase name="disruption-budget" classname="team-a/shop"></testcase>
     <testcase name="drain-rule" classname="team-a/shop"></testcase>
+    <testcase name="local-data" classname="team-a/shop"></testcase>
     <testcase name="machine-count" classname="team-a/shop"></testcase>
     <testcase name="machine-hook" classname="team-a/shop"></testcase>
     <testcase name="managed-fields" classname="team-a/shop"></testcase>
@@ -47,6 +49,7 @@
     <testcase name="removed-api" classname="team-a/shop"></testcase>
     <testcase name="rollout-paused" classname="team-a/shop"></testcase>
     <testcase name="running-release" classname="team-a/shop"></testcase>
+    <testcase name="slow-drain" classname="team-a/shop"></testcase>
     <testcase name="storage-quota" classname="team-a/shop"></testcase>
     <testcase name="system-checks" classname="team-a/shop">
       <skipped message="The cluster has no SystemChecksSucceeded condition, which came with VKS 3.5."></skipped>
@@ -78,6 +81,9 @@
     </testcase>
     <testcase name="vm-class" classname="team-a/shop"></testcase>
     <testcase name="volume-detach" classname="team-a/shop"></testcase>
+    <testcase name="window" classname="team-a/shop">
+      <skipped message="Runs only with --window."></skipped>
+    </testcase>
     <system-out>Verdict: blocked. The rollout has stalled in team-a/shop.</system-out>
   </testsuite>
 </testsuites>
