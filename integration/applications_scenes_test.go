@@ -86,16 +86,16 @@ var admissionScenes = []applicationScene{
 	},
 	{
 		name: "denying-webhook", predicted: blocker, cause: []string{"dry run", "not signed"}, evidence: "not signed", needsDryRun: true,
-		stalls: func(s site) { s.guardByWebhook("Validating", "pods", deny("the image is not signed")) },
-		alike:  func(s site) { s.guardByWebhook("Validating", "pods", allow("")) },
+		stalls: func(s site) { s.guardByWebhook("Validating", deny("the image is not signed")) },
+		alike:  func(s site) { s.guardByWebhook("Validating", allow("")) },
 	},
 	{
 		name: "mutating-webhook", predicted: blocker, cause: []string{"example.com/disk"}, evidence: unmatched, needsDryRun: true,
 		stalls: func(s site) {
-			s.guardByWebhook("Mutating", "pods", allow(`[{"op": "add", "path": "/spec/nodeSelector", "value": {"example.com/disk": "nvme"}}]`))
+			s.guardByWebhook("Mutating", allow(`[{"op": "add", "path": "/spec/nodeSelector", "value": {"example.com/disk": "nvme"}}]`))
 		},
 		alike: func(s site) {
-			s.guardByWebhook("Mutating", "pods", allow(`[{"op": "add", "path": "/spec/nodeSelector", "value": {"kubernetes.io/os": "linux"}}]`))
+			s.guardByWebhook("Mutating", allow(`[{"op": "add", "path": "/spec/nodeSelector", "value": {"kubernetes.io/os": "linux"}}]`))
 		},
 	},
 	{

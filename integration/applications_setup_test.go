@@ -155,10 +155,10 @@ func (s site) serveWebhook(review reviewer) (port int, ca string) {
 	return server.Listener.Addr().(*net.TCPAddr).Port, base64.StdEncoding.EncodeToString(certificate)
 }
 
-func (s site) guardByWebhook(kind, target string, review reviewer) {
+func (s site) guardByWebhook(kind string, review reviewer) {
 	s.pair("")
 	port, ca := s.serveWebhook(review)
-	s.addWebhook(kind, target, fmt.Sprintf(`clientConfig: {url: "https://127.0.0.1:%d", caBundle: %s}`, port, ca))
+	s.addWebhook(kind, "pods", fmt.Sprintf(`clientConfig: {url: "https://127.0.0.1:%d", caBundle: %s}`, port, ca))
 }
 
 // guardByOwnPods adds a webhook that covers its own pods, and answers only while one of them is ready.

@@ -98,7 +98,8 @@ func (s impactScene) deploy(t *testing.T, c *rollout.Cluster) {
 // upgradeAsPredicted upgrades a cluster, and compares the outages with those that impact predicted.
 func upgradeAsPredicted(t *testing.T, c *rollout.Cluster, version string) (impactReport, time.Duration) {
 	t.Helper()
-	c.Workload.Settle(t)
+	together := c.Workload.Settle(t).Selected(rollout.AppNamespace, rollout.App{Name: "together"}.Selector())
+	areOnOneNode := together[0].Spec.NodeName == together[1].Spec.NodeName
 	predicted := impactOf(t, c)
 	outages := c.Workload.WatchOutages(t)
 	c.Upgrade(t, version)
@@ -120,8 +121,8 @@ func upgradeAsPredicted(t *testing.T, c *rollout.Cluster, version string) (impac
 			t.Errorf("%s was certain to go down, and stayed up", app)
 		}
 	}
-	if !slices.Contains(certain, "single") || !slices.Contains(certain, "together") || slices.Contains(possible, "guarded") {
-		t.Errorf("single and together must be certain to go down, and guarded must stay up")
+	if !slices.Contains(certain, "single") || slices.Contains(certain, "together") != areOnOneNode || slices.Contains(possible, "guarded") {
+		t.Error("single must be certain to go down, and together if its pods share a node. The app guarded must stay up")
 	}
 	return predicted, outcome.Took
 }

@@ -96,7 +96,9 @@ func (r random) node(i int) *corev1.Node {
 	return node
 }
 
-func (r random) quantity(choices ...string) resource.Quantity { return resource.MustParse(oneOf(r, choices...)) }
+func (r random) quantity(choices ...string) resource.Quantity {
+	return resource.MustParse(oneOf(r, choices...))
+}
 
 func (r random) pod(i int) *corev1.Pod {
 	name := fmt.Sprint("pod-", i)

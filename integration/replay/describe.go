@@ -21,7 +21,8 @@ func (e *Environment) Describe(t testing.TB, c *Cluster) (kubeconfig string, arg
 	}
 	e.described = supervisorObjects(t, c.Spec)
 	e.supervisor.Load(t, e.described...)
-	kubeconfig = testbed.Kubeconfig(t, e.supervisor.Admin.Context("supervisor", Namespace), e.workload.Admin.Context(rollout.ClusterName, ""))
+	kubeconfig = testbed.Kubeconfig(t,
+		e.supervisor.Admin.Context("supervisor", Namespace), e.workload.Admin.Context(rollout.ClusterName, ""))
 	if c.Proposed == nil {
 		return kubeconfig, nil
 	}

@@ -121,7 +121,8 @@ func (e *Environment) deny(t testing.TB, apps []string) {
 	e.workload.Patch(t, testbed.Object("v1", "Namespace", "", rollout.AppNamespace), "metadata: {annotations: {denied: "+list+"}}")
 	testbed.Eventually(t, "the policy to deny "+list, func() error {
 		pod := rollout.App{Name: probe}.NewPod(probe)
-		if err := e.workload.Client.Create(t.Context(), pod, client.DryRunAll); err == nil || !strings.Contains(err.Error(), "failed expression") {
+		err := e.workload.Client.Create(t.Context(), pod, client.DryRunAll)
+		if err == nil || !strings.Contains(err.Error(), "failed expression") {
 			return errors.Join(errors.New("the pod was not refused"), err)
 		}
 		return nil

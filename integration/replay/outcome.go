@@ -23,8 +23,9 @@ const (
 	BudgetAllowsNone Reason = "BudgetAllowsNone"
 	// PodUnschedulable means that a PDB waits for a pod that fits on no node.
 	PodUnschedulable Reason = "PodUnschedulable"
-	// PodNotStarted and PodNotCreated mean that it waits for one that lacks a ConfigMap or a Secret, or that admission refuses.
+	// PodNotStarted means that it waits for one that lacks a ConfigMap or a Secret.
 	PodNotStarted Reason = "PodNotStarted"
+	// PodNotCreated means that it waits for one that admission refuses.
 	PodNotCreated Reason = "PodNotCreated"
 )
 
@@ -90,13 +91,14 @@ func stalled(c *rollout.Contents, draining, steps []string) Outcome {
 			continue
 		}
 		o.PDBs = append(o.PDBs, pdb.Name)
-		if pdb.Status.DesiredHealthy >= pdb.Status.ExpectedPods {
+		switch {
+		case pdb.Status.DesiredHealthy >= pdb.Status.ExpectedPods:
 			o.Reason = BudgetAllowsNone
-		} else if o.noteUnschedulable(pods) {
+		case o.noteUnschedulable(pods):
 			o.Reason = PodUnschedulable
-		} else if slices.ContainsFunc(pods, rollout.WaitsForConfig) {
+		case slices.ContainsFunc(pods, rollout.WaitsForConfig):
 			o.Reason = PodNotStarted
-		} else if len(pods) <= int(pdb.Status.DesiredHealthy) {
+		case len(pods) <= int(pdb.Status.DesiredHealthy):
 			o.Reason = PodNotCreated
 		}
 	}

@@ -177,7 +177,8 @@ func (w *Workload) ChangeTemplate(t testing.TB, a App, strategy, spec string) {
 	set := w.Patch(t, testbed.Object("apps/v1", "StatefulSet", a.namespace(), a.Name),
 		fmt.Sprintf("spec: {updateStrategy: {%s}, template: {spec: {%s}}}", strategy, spec))
 	testbed.Eventually(t, "the new revision of "+a.Name, func() error {
-		if observed, _, _ := unstructured.NestedInt64(w.Get(t, set).Object, "status", "observedGeneration"); observed < set.GetGeneration() {
+		observed, _, _ := unstructured.NestedInt64(w.Get(t, set).Object, "status", "observedGeneration")
+		if observed < set.GetGeneration() {
 			return errors.New("the controller has not seen it")
 		}
 		return nil

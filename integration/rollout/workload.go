@@ -19,7 +19,8 @@ import (
 var controllers = []string{
 	"deployment", "replicaset", "statefulset", "daemonset", "disruption", "garbagecollector", "podgc",
 	"serviceaccount", "persistentvolume-binder", "nodeipam", "nodelifecycle",
-	"resourcequota", "job", "horizontalpodautoscaling", "persistentvolume-protection-controller", "persistentvolumeclaim-protection-controller",
+	"resourcequota", "job", "horizontalpodautoscaling",
+	"persistentvolume-protection-controller", "persistentvolumeclaim-protection-controller",
 }
 
 // Workload is a workload cluster: an API server with the stock admission plugins, the real scheduler and

@@ -74,7 +74,8 @@ func TestForecast(t *testing.T) {
 			created("Machine/shop-np-*", "50h")(s, nil)
 			healthySince("Machine/shop-np-*", "49h48m")(s, nil)
 		}}, 40, "measured boot times, and defaults"},
-		{"no surge", []edit{history, strategy(0, 1)}, 50, "its last upgrade"},
+		// The gap after the control plane then held a worker's removal, and none of its own.
+		{"no surge", []edit{history, strategy(0, 1)}, 46, "its last upgrade"},
 		{"without workloads", []edit{history, func(_ *madeup.Supervisor, c *madeup.Cluster) { c.Inside = nil }}, 50, "without the pods'"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

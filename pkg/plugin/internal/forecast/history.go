@@ -55,19 +55,31 @@ func readHistory(pools []*inventory.Pool, created time.Time, clock input.Clock, 
 		machines[i] = r.timedMachines(pool)
 	}
 	typical := typicalBoot(machines)
-	for i, pool := range pools {
-		// A Machine that is ready cannot have been replaced yet.
-		original := len(machines[i]) > 0 && !created.IsZero() && machines[i][0].created.Sub(created) < cmp.Or(typical, defaultBoot)
+	var nextPool time.Time
+	for i, pool := range slices.Backward(pools) {
+		if len(machines[i]) == 0 {
+			continue
+		}
+		strategy := change.StrategyOf(pool.Strategy, pool.Desired)
+		first := machines[i][0].created
+		// No Machine can have been replaced before the first ones had booted.
+		original := !created.IsZero() && first.Sub(created) < cmp.Or(typical, defaultBoot)
 		var s samples
 		switch {
 		case !original:
-			s = r.measure(machines[i], firstOfNextPool(machines[i+1:]), atOnce(pool), typical)
+			s = r.measure(machines[i], nextPool, strategy.MaxSurge+strategy.MaxUnavailable, typical)
 		case pool.ControlPlane:
 			// The first workers also waited for the control plane, so their times say little.
 			s.boots = knownBoots(machines[i])
 		}
 		r.byPool[pool.Title()] = s
 		r.all.add(s)
+
+		// A pool without a surge began with a removal.
+		nextPool = first
+		if strategy.MaxSurge == 0 {
+			nextPool = first.Add(-mean(s.removals))
+		}
 	}
 	return r.history
 }
@@ -91,20 +103,20 @@ func (r *historyReader) timedMachines(pool *inventory.Pool) []timedMachine {
 	return machines
 }
 
-// measure takes the samples of one pool. Each Machine made room for the one that was created `atOnce` places after it.
+// measure takes the samples of one pool. Each Machine made room for the one that was created `atOnce` places after it,
+// and the last one for the start of the next pool.
 func (r *historyReader) measure(machines []timedMachine, nextPool time.Time, atOnce int, typical time.Duration) samples {
 	s := samples{boots: knownBoots(machines)}
 	for i, m := range machines {
-		next, previous := nextPool, m.created
+		next := nextPool
 		if i+atOnce < len(machines) {
-			next, previous = machines[i+atOnce].created, machines[i+atOnce-1].created
+			next = machines[i+atOnce].created
 		} else if i < len(machines)-1 || atOnce > 1 || nextPool.IsZero() {
 			continue
 		}
 		gap := next.Sub(m.created)
 		boot := cmp.Or(m.boot, typical, time.Duration(float64(gap)*bootShare))
-		// Cluster API seldom drains two Nodes at once, so this removal also waited for the one before it.
-		removal := min(gap-boot, next.Sub(previous))
+		removal := gap - boot
 		switch {
 		case gap <= 0 || removal < 0: // they were created together
 		case removal > r.longestRemoval || boot > r.StallAfter:
@@ -120,21 +132,6 @@ func (r *historyReader) measure(machines []timedMachine, nextPool time.Time, atO
 
 // bootShare is the part of the gap between two Machines that counts as the boot, where no boot is known.
 const bootShare = float64(defaultBoot) / float64(defaultBoot+defaultRemoval)
-
-// atOnce is how many of a pool's Machines a rollout replaces at a time.
-func atOnce(pool *inventory.Pool) int {
-	strategy := change.StrategyOf(pool.Strategy, pool.Desired)
-	return strategy.MaxSurge + strategy.MaxUnavailable
-}
-
-func firstOfNextPool(pools [][]timedMachine) time.Time {
-	for _, machines := range pools {
-		if len(machines) > 0 {
-			return machines[0].created
-		}
-	}
-	return time.Time{}
-}
 
 func knownBoots(machines []timedMachine) []time.Duration {
 	var boots []time.Duration

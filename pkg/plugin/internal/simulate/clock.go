@@ -50,18 +50,21 @@ func (c *clock) after(delay time.Duration, ring func()) *alarm {
 	return a
 }
 
-// tick goes on to the next alarm, and returns false if there is none.
-func (c *clock) tick() bool {
+// tick goes on to the time of the next alarm, and rings all that are due then. It returns false if there is none.
+func (c *clock) tick() (rang bool) {
 	for len(c.agenda) > 0 {
 		next := c.agenda[len(c.agenda)-1]
+		if rang && next.at > c.now {
+			break
+		}
 		c.agenda = c.agenda[:len(c.agenda)-1]
 		if next.ring != nil {
 			c.now = next.at
 			next.ring()
-			return true
+			rang = true
 		}
 	}
-	return false
+	return rang
 }
 
 // countReady notes when a workload loses its last ready pod, and when it has one again.

@@ -147,7 +147,6 @@ func forecastAssumptions(v *input.View) []report.Assumption {
 		assume("DrainDoesNotStall", plain.Named(kind, plain.Sorted(holders[kind]))+
 			" may stall a drain. The forecast assumes that this is resolved: see kubectl vks preflight.")
 	}
-''','	"fmt"\n','	"fmt"\n	"maps"\n')
 	if awaited := lists.Filter(result.Moved, func(pod simulate.MovedPod) bool { return pod.Awaited }); len(awaited) > 0 {
 		assume("AwaitedPodsFinish", fmt.Sprintf("A drain waits for %s to finish, "+
 			"and the forecast has no time for that. Check when that is.",
