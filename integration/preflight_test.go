@@ -47,7 +47,7 @@ func TestPreflightOnEachGeneration(t *testing.T) {
 				}
 				for _, c := range r.Clusters {
 					// What blocks ledger is inside it, and only docs has a context.
-					want, special := map[string]string{"docs": "ready", "ledger": "incomplete"}[c.Name]
+					want, special := map[string]string{"docs": "ready", "ledger": "incomplete", "store": "incomplete"}[c.Name]
 					if !special {
 						want = "blocked"
 					}

@@ -45,7 +45,7 @@ func TestCompletionWithoutAServer(t *testing.T) {
 
 		"preflight -f EXAMPLE -n ":             "team-a team-b :4",
 		"preflight -f EXAMPLE -n team-a shop ": "billing docs ledger :4",
-		"preflight -f EXAMPLE s":               "search shop :4",
+		"preflight -f EXAMPLE s":               "search shop store :4",
 		"path -f EXAMPLE --to v1.33.1+":        "v1.33.1+vmware.1-fips-vkr.2 :4",
 		"path -f EXAMPLE --to 1.33.1+":         "1.33.1+vmware.1-fips-vkr.2 :4",
 		"preflight -f ODD ":                    "shop :4",

@@ -45,11 +45,11 @@ func historyOf(v *input.View, longestGrace time.Duration) history {
 	return readHistory(input.Optional(v, inventory.Pools), input.Optional(v, inventory.Cluster).Created, v.Clock(), longestGrace)
 }
 
-// everyCluster has the samples of all the clusters that were read.
+// everyCluster has the samples of all the clusters in scope.
 var everyCluster = input.Define(input.Definition{
 	Name: "the history of all clusters", From: historyNeeds, Shared: true, Optional: true,
 }, func(v *input.View) (all samples) {
-	for _, cluster := range v.EachCluster() {
+	for _, cluster := range v.EachInScope() {
 		all.add(historyOf(cluster, 0).all)
 	}
 	// Each cluster without history would otherwise take the same means again.

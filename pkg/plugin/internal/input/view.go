@@ -43,9 +43,14 @@ func (v *View) Manifest() *manifest.Manifest { return v.subject.manifest }
 func (v *View) IsNew() bool { return v.subject.isNew }
 
 // EachCluster returns a View of every cluster that was read, with the same declared inputs.
-func (v *View) EachCluster() []*View {
+func (v *View) EachCluster() []*View { return v.each(v.index.Clusters()) }
+
+// EachInScope is EachCluster for only the clusters that are to be judged, which are the same live and from files.
+func (v *View) EachInScope() []*View { return v.each(v.index.InScope()) }
+
+func (v *View) each(clusters []types.NamespacedName) []*View {
 	var views []*View
-	for _, name := range v.index.Clusters() {
+	for _, name := range clusters {
 		views = append(views, v.index.View(name, v.needs))
 	}
 	return views
