@@ -122,7 +122,8 @@ func upgradeAsPredicted(t *testing.T, c *rollout.Cluster, version string) (impac
 		}
 	}
 	if !slices.Contains(certain, "single") || slices.Contains(certain, "together") != areOnOneNode || slices.Contains(possible, "guarded") {
-		t.Error("single must be certain to go down, and together if its pods share a node. The app guarded must stay up")
+		t.Errorf("single must be certain to go down, and together if its pods share a node (%t). The app guarded must stay up:\n%+v",
+			areOnOneNode, predicted)
 	}
 	return predicted, outcome.Took
 }

@@ -35,17 +35,18 @@ func (c *Cluster) RunFragileApps() {
 	c.Supervisor.Edit(c.Ref("Cluster", ""), `[{op: replace, path: /spec/topology/workers/machineDeployments/0/replicas, value: 3}]`)
 	c.UpgradedEvery(9*time.Minute, 6*time.Minute, "cp-1", "np-1", "np-2", "np-3")
 
-	const parallel = "podManagementPolicy: Parallel"
+	const parallel, hostPath = "podManagementPolicy: Parallel", "volumes: [{name: data, hostPath: {path: /data}}]"
+	createdBeforeReady := c.Supervisor.Ago("100h0m20s")
 	for _, app := range []App{
 		{Namespace: "ingress", Name: "nginx", On: []string{"np-1"}},
 		{Namespace: "payments", Name: "checkout", On: []string{"np-2", "np-2", "np-2"}},
 		{Namespace: "payments", Name: "api", On: []string{"np-1", "np-2", "np-3"}, MinAvailable: 2},
 		{Namespace: "payments", Name: "worker", On: []string{"np-1", "np-3"}, Spec: "terminationGracePeriodSeconds: 3600"},
 		{Namespace: "payments", Name: "billing-operator", On: []string{"np-3"}, Spec: "volumes: [{name: cache, emptyDir: {}}]"},
-		{Namespace: "data", Name: "minio", On: []string{"np-3"}, StatefulSet: parallel, Spec: "volumes: [{name: data, hostPath: {path: /data}}]"},
+		{Namespace: "data", Name: "minio", On: []string{"np-3"}, StatefulSet: parallel, Spec: hostPath},
 	} {
 		c.AddApp(app)
-		c.Inside.Patch(fmt.Sprintf("Pod/%s/%s-*", app.Namespace, app.Name), `metadata: {creationTimestamp: %q}`, c.Supervisor.Ago("100h0m20s"))
+		c.Inside.Patch(fmt.Sprintf("Pod/%s/%s-*", app.Namespace, app.Name), `metadata: {creationTimestamp: %q}`, createdBeforeReady)
 	}
 	c.AddJob("data", "month-end", "np-1", "backoffLimit: 0")
 }
