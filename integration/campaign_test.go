@@ -105,6 +105,6 @@ func TestCampaign(t *testing.T) {
 				vks(t, 0, strings.TrimPrefix(result.Command, "kubectl vks ")+" --yes --backup-dir "+t.TempDir())
 			}
 		}
-		judge(t, 0, "preflight -A --no-workload --contexts east,west", "east ready", "west blocked")
+		judge(t, 0, "preflight -A --no-workload --contexts east,west", "east ready", "west ready")
 	})
 }

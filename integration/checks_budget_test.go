@@ -35,12 +35,14 @@ func TestChecksAgreeWithTheWorkloadServer(t *testing.T) {
 
 // pdbCases puts every mix of pods under every kind of budget, each pair with a label of its own.
 func pdbCases() *madeup.Objects {
+	// A pod that is still starting counts as the ready one that it will be, so these have been unready for long.
+	const unready = `conditions: [{type: Ready, status: "False", lastTransitionTime: "2020-01-01T00:00:00Z"}]`
 	states := map[string]string{
 		"ready":       `{phase: Running, conditions: [{type: Ready, status: "True"}]}`,
 		"terminating": `{phase: Running, conditions: [{type: Ready, status: "True"}]}`,
-		"unready":     `{phase: Running, conditions: [{type: Ready, status: "False"}]}`,
-		"lost":        `{phase: Unknown}`,
-		"pending":     `{phase: Pending}`,
+		"unready":     "{phase: Running, " + unready + "}",
+		"lost":        "{phase: Unknown, " + unready + "}",
+		"pending":     "{phase: Pending, " + unready + "}",
 		"succeeded":   `{phase: Succeeded}`,
 		"failed":      `{phase: Failed}`,
 	}

@@ -179,7 +179,7 @@ func Troubled(generation Generation, now time.Time) *Supervisor {
 	s.AddCluster("team-a", "shop", "v1.32.3").StallOnAgents("v1.33.1")
 	s.AddCluster("team-a", "ledger", "v1.32.3").SelectByHandLabel()
 	s.AddCluster("team-a", "billing", "v1.32.3").ShareFields("manager", V1beta1)
-	s.AddCluster("team-b", "store", "v1.32.3").RunFragileApps()
+	s.AddCluster("team-b", "store", "v1.32.3", Sized(1, 3)).RunFragileApps()
 	s.AddCluster("team-b", "search", "v1.28.15").Pause("v1.29.4", "3h")
 	s.AddCluster("team-b", "reports", "v1.29.5", AsTKC).SkipMinor("v1.31.7")
 	return s

@@ -28,11 +28,8 @@ metadata: {name: %s, namespace: %s}
 spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: registry.example.com/app}]}}, %s}`, name, namespace, spec)
 }
 
-// RunFragileApps gives a cluster, whose upgrade will finish, a history and a workload for each thing that its owners would notice.
+// RunFragileApps gives a cluster of three workers a history and a workload for each thing that its owners would notice.
 func (c *Cluster) RunFragileApps() {
-	c.AddMachine("np-3", c.Release.Version, "100h")
-	c.Supervisor.Patch(c.Ref("MachineDeployment", "*"), `{spec: {replicas: 3}, status: {replicas: 3}}`)
-	c.Supervisor.Edit(c.Ref("Cluster", ""), `[{op: replace, path: /spec/topology/workers/machineDeployments/0/replicas, value: 3}]`)
 	c.UpgradedEvery(9*time.Minute, 6*time.Minute, "cp-1", "np-1", "np-2", "np-3")
 
 	const parallel, hostPath = "podManagementPolicy: Parallel", "volumes: [{name: data, hostPath: {path: /data}}]"
