@@ -82,8 +82,9 @@ func (c Cluster) problems() []*problem {
 	if c.Result == nil {
 		return problems
 	}
+	// What depends on the zone of a new Node is solved by setting the pool's failureDomain, which needs no trial.
 	for _, stall := range c.Result.Stalls {
-		if failure, found := stall.Cause(); found && stall.PDB != nil {
+		if failure, found := stall.Cause(); found && stall.PDB != nil && stall.Doubt != simulate.UnknownZone {
 			problems = append(problems, &problem{
 				subject: stall.PDB.Ref(), workloads: []api.Ref{failure.Workload.Ref()}, candidates: c.forFailure(failure.Root()),
 			})
@@ -91,7 +92,7 @@ func (c Cluster) problems() []*problem {
 	}
 	seen := map[api.Ref]bool{}
 	for _, loss := range c.Result.Losses {
-		if workload := loss.Workload.Ref(); !seen[workload] {
+		if workload := loss.Workload.Ref(); !seen[workload] && loss.Doubt != simulate.UnknownZone {
 			seen[workload] = true
 			problems = append(problems, &problem{subject: workload, workloads: []api.Ref{workload}, candidates: c.forFailure(loss.Root())})
 		}

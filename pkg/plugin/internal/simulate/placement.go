@@ -36,6 +36,7 @@ func (r *run) schedule(p *pod) {
 	}
 	r.record(PodUnschedulable, nil, p)
 	r.pending = append(r.pending, p)
+	r.triedAt[p] = r.snapshot.Revision()
 	r.orderMatters = true
 }
 
@@ -52,7 +53,8 @@ func (r *run) retryPending(added *node) bool {
 	before := len(r.pending)
 	r.pending = slices.DeleteFunc(r.pending, func(p *pod) bool {
 		r.work++
-		if p.DependsOnOtherPods() {
+		if r.snapshot.TermsChanged(p.Pod, r.triedAt[p]) {
+			r.triedAt[p] = r.snapshot.Revision()
 			return r.bindToBest(p, r.snapshot.Schedulable())
 		}
 		return added != nil && r.bindToBest(p, []*scheduling.Node{added.Node})

@@ -22,7 +22,9 @@ type run struct {
 	healthy []int
 	// waiting pods have not been created, and pending ones have no Node. Both may get further when something changes.
 	waiting, pending []*pod
-	quotas           admission.Usage
+	// triedAt is when each pending pod was last tried on every Node.
+	triedAt map[*pod]scheduling.Revision
+	quotas  admission.Usage
 	// webhooksDown are the guards whose webhooks have no ready pod.
 	webhooksDown []*guard
 
@@ -68,6 +70,7 @@ func (m *model) newRun(o *outlook, seed int, troubled []bool) *run {
 		states:   make([]podState, len(m.pods)),
 		replaced: make([]bool, len(m.pods)),
 		healthy:  make([]int, len(m.guards)),
+		triedAt:  map[*pod]scheduling.Revision{},
 		quotas:   admission.Usage{},
 		stalls:   map[*guard]Stall{},
 		ignored:  map[*guard]bool{},

@@ -13,6 +13,8 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/checks/draining"
+	"kubectl-vks/pkg/plugin/internal/checks/target"
 	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/forecast"
 	"kubectl-vks/pkg/plugin/internal/impact"
@@ -45,14 +47,27 @@ var impactInput = &check.Check{
 	Run: func(p *check.Pass) []check.Finding {
 		p.View.DependOn(forecast.Planned)
 		p.View.DependOn(impact.Workloads)
+		findings := impossibleTarget(p)
 		if check.Get(p, rehearsal.Result).Unfinished {
-			return []check.Finding{{
-				Status: check.Unknown, Reason: "NotRehearsed", Remedy: "Find out why pods are Pending, or add nodes, and run this again.",
-				Message: "So many pods wait for a node that the rollout could not be simulated to its end.",
-			}}
+			findings = append(findings, draining.NotFinished(p))
 		}
-		return nil
+		return findings
 	},
+}
+
+// impossibleTarget says so if the report would describe an upgrade that cannot happen, as after a typing error in --to.
+func impossibleTarget(p *check.Pass) []check.Finding {
+	if input.Optional(p.View, change.Planned).KeepsVersion {
+		return nil
+	}
+	if _, known := p.Target(); !known || p.View.IsNew() {
+		return nil
+	}
+	refusals := lists.Filter(target.TargetRelease.Run(p), func(f check.Finding) bool { return f.Status == check.Blocker })
+	for i := range refusals {
+		refusals[i].Status = check.Unknown
+	}
+	return refusals
 }
 
 // Impact tells how long the change of each cluster in scope takes, and what its workloads notice.

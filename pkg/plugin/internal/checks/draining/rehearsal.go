@@ -86,14 +86,19 @@ func notSimulated(p *check.Pass, result simulate.Result) []check.Finding {
 		})
 	}
 	if result.Unfinished {
-		findings = append(findings, check.Finding{
-			Status: check.Unknown, Reason: "NotRehearsed",
-			Message: "So many pods wait for a node that the rollout could not be simulated to its end.",
-			Remedy:  "Find out why pods are Pending, or add nodes, and run this again.",
-			Command: p.Inside.Kubectl("get", "pods", "-A", "--field-selector", "status.phase=Pending"),
-		})
+		findings = append(findings, NotFinished(p))
 	}
 	return findings
+}
+
+// NotFinished is the finding for a simulation that was given up.
+func NotFinished(p *check.Pass) check.Finding {
+	return check.Finding{
+		Status: check.Unknown, Reason: "NotRehearsed",
+		Message: "So many pods wait for a node that the rollout could not be simulated to its end.",
+		Remedy:  "Find out why pods are Pending, or add nodes, and run this again.",
+		Command: p.Inside.Kubectl("get", "pods", "-A", "--field-selector", "status.phase=Pending"),
+	}
 }
 
 // isRefusedAlready is true of a stall that needs no rollout: the PodDisruptionBudget is short of healthy pods as it stands.

@@ -30,6 +30,8 @@ type Cluster struct {
 	nodeLabels   map[string]bool
 	requested    map[corev1.ResourceName]bool
 	termsMatched bool
+	// lowestPriority is that of any pod, or zero if all are higher.
+	lowestPriority int32
 }
 
 // NewCluster returns an empty Cluster. The labels of its Namespaces are needed only if
@@ -95,6 +97,7 @@ func (c *Cluster) AddPod(obj *api.Pod, volumes ...*api.PersistentVolume) *Pod {
 			p.csiVolumes = append(p.csiVolumes, volume)
 		}
 	}
+	c.lowestPriority = min(c.lowestPriority, obj.Spec.Priority)
 	c.pods = append(c.pods, p)
 	return p
 }
@@ -125,11 +128,6 @@ func (p *Pod) MatchesNode(n *Node) bool { return p.nodeAffinity.accepts(n) }
 
 // IsEligible reports whether a Node meets those, and has no taint that the pod does not tolerate.
 func (p *Pod) IsEligible(n *Node) bool { return p.MatchesNode(n) && p.tolerations.accepts(n) }
-
-// DependsOnOtherPods reports whether moving another pod can let this one onto a Node that has not gained room.
-func (p *Pod) DependsOnOtherPods() bool {
-	return len(p.selectedBy)+len(p.affinity)+len(p.antiAffinity)+len(p.spread) > 0
-}
 
 // Terms returns the IDs of the affinity terms and spread constraints that the pod has, or that select it.
 // It may be called only once a Snapshot has been taken.

@@ -166,7 +166,7 @@ func (s *Snapshot) nodeVolumeLimits(p *Pod, n *Node) *Reason {
 
 // FitsByPreemption reports whether a pod would pass the filters on a Node, if its pods of lower priority were gone.
 func (s *Snapshot) FitsByPreemption(p *Pod, n *Node) bool {
-	if p.Spec.PreemptionPolicy == string(corev1.PreemptNever) {
+	if p.Spec.PreemptionPolicy == string(corev1.PreemptNever) || p.Spec.Priority <= s.cluster.lowestPriority {
 		return false
 	}
 	victims := slices.DeleteFunc(slices.Clone(s.PodsOn(n)), func(other *Pod) bool { return other.Spec.Priority >= p.Spec.Priority })

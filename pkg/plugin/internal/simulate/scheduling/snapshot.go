@@ -19,7 +19,15 @@ type Snapshot struct {
 	selected, excluding []domainCounts
 	// nodesIn counts the Nodes of each topology.
 	nodesIn []domainCounts
+
+	// revision counts the changes. termRevisions has the last one of each term's counts, and domainRevisions
+	// the last in which a topology gained or lost a domain.
+	revision                       Revision
+	termRevisions, domainRevisions []Revision
 }
+
+// Revision is a point in the history of a Snapshot.
+type Revision int
 
 type nodeState struct {
 	pods      []*Pod
@@ -62,7 +70,21 @@ func (c *Cluster) NewSnapshot() *Snapshot {
 		selected:  make([]domainCounts, len(c.terms)),
 		excluding: make([]domainCounts, len(c.terms)),
 		nodesIn:   make([]domainCounts, len(c.topologies)),
+
+		termRevisions:   make([]Revision, len(c.terms)),
+		domainRevisions: make([]Revision, len(c.topologies)),
 	}
+}
+
+// Revision returns the present one.
+func (s *Snapshot) Revision() Revision { return s.revision }
+
+// TermsChanged reports whether a pod's affinity terms or spread constraints may give other answers than at an earlier revision.
+func (s *Snapshot) TermsChanged(p *Pod, since Revision) bool {
+	changed := func(t *term) bool { return s.termRevisions[t.id] > since }
+	spreadChanged := func(c spreadConstraint) bool { return changed(c.term) || s.domainRevisions[c.topology.id] > since }
+	return slices.ContainsFunc(p.affinity, changed) || slices.ContainsFunc(p.antiAffinity, changed) ||
+		slices.ContainsFunc(p.selectedBy, changed) || slices.ContainsFunc(p.spread, spreadChanged)
 }
 
 // Schedulable returns the Nodes that are not cordoned, the oldest first. The slice is the Snapshot's own.
@@ -144,8 +166,15 @@ func (s *Snapshot) countWithPods(n *Node, delta int) {
 
 func (s *Snapshot) countNode(n *Node, delta int) {
 	for _, t := range s.cluster.topologies {
-		if domain, ok := s.domainOf(t, n); ok {
-			s.nodesIn[t.id].add(domain, delta)
+		domain, ok := s.domainOf(t, n)
+		if !ok {
+			continue
+		}
+		domains := len(s.nodesIn[t.id])
+		s.nodesIn[t.id].add(domain, delta)
+		if len(s.nodesIn[t.id]) != domains {
+			s.revision++
+			s.domainRevisions[t.id] = s.revision
 		}
 	}
 }
@@ -165,6 +194,8 @@ func (s *Snapshot) countTerms(terms []*term, counts []domainCounts, n *Node, del
 	for _, t := range terms {
 		if domain, ok := s.domainOf(t.topology, n); ok {
 			counts[t.id].add(domain, delta)
+			s.revision++
+			s.termRevisions[t.id] = s.revision
 		}
 	}
 }
