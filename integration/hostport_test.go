@@ -190,3 +190,43 @@ func TestHostPortOtherHolder(t *testing.T) {
 	runInShell(t, h.kubeconfig, unasked.Command+" --yes").Expect(t, 0)
 	h.expectBack(t)
 }
+
+// The test sets the status of the service's PackageInstall, as kapp-controller would.
+func TestServiceUpgradeIsFollowed(t *testing.T) {
+	t.Parallel()
+	h := startHostPortConflict(t, "velero")
+	service := testbed.Object("packaging.carvel.dev/v1alpha1", "PackageInstall", "vmware-system-supervisor-services", "svc-tkg.vsphere.vmware.com")
+	h.supervisor.Load(t, service)
+	report := func(version, condition string) {
+		h.supervisor.PatchStatus(t, service, fmt.Sprintf(`status: {version: %s, conditions: [{type: %s, status: "True"}]}`, version, condition))
+	}
+	run := testbed.Command{Kubeconfig: h.kubeconfig, Env: []string{"COLUMNS=2000"}}
+	wait := []string{"wait", "--supervisor", "--for", "3.5", "--interval", "200ms"}
+
+	report("3.4.1-embedded+v1.33", "ReconcileSucceeded")
+	mustContain(t, run.Run(t, "status", "--supervisor").Expect(t, 0).Stdout, "idle, on v3.4.1")
+	mustContain(t, run.Run(t, "wait", "--supervisor", "--for", "3.3").Expect(t, 1).Stderr, "is past v3.3")
+	first := run.Start(t, wait...)
+	first.WaitForOutput(t, "the upgrade to VKS v3.5 to start")
+
+	report("3.5.0-embedded+v1.34", "Reconciling")
+	h.stall(t)
+	const fix = "kubectl vks hostport release"
+	stalled := run.Run(t, "status", "--supervisor").Expect(t, 3).Stdout
+	t.Log(stalled)
+	mustContain(t, stalled, "PackageInstall", h.controller.Name, "didn't have free ports", "velero/backup-driver", fix)
+	mustContain(t, first.Wait(t).Expect(t, 3).Stdout, fix)
+
+	// The holder's pod lingers, so that the wait sees the fix at work.
+	unblock := h.keepHolderPods(t)
+	fixing := testbed.Start(t, h.kubeconfig, "hostport", "release", "--yes")
+	fixing.WaitForOutput(t, "Waiting for svc-tkg")
+	second := run.Start(t, append(wait, "--interval", "5s")...)
+	second.WaitForOutput(t, "0 of 1 Deployment rolled out")
+	unblock()
+	fixing.Wait(t).Expect(t, 0)
+	second.WaitForOutput(t, "1 of 1 Deployment rolled out; waiting for the VKS service to reconcile")
+	report("3.5.0-embedded+v1.34", "ReconcileSucceeded")
+	mustContain(t, second.Wait(t).Expect(t, 0).Stdout, "The VKS service runs v3.5.0")
+	h.expectBack(t)
+}

@@ -89,11 +89,7 @@ func writeList(b *testing.B, clusters int) string {
 
 // BenchmarkImpact compares impact with preflight, on a made-up dump of 200 Nodes and 6,000 pods.
 func BenchmarkImpact(b *testing.B) {
-	s := madeup.Crowded(200, time.Now())
-	for i := range 500 {
-		on := []string{fmt.Sprint("np-", i%197), fmt.Sprint("np-", 7*i%197)}
-		s.Cluster("shop").AddApp(madeup.App{Namespace: fmt.Sprint("team-", i%20), Name: fmt.Sprint("pair-", i), On: on})
-	}
+	s := largeCluster(time.Now())
 	dir := filepath.Join(b.TempDir(), "dump")
 	if err := s.WriteDump(dir); err != nil {
 		b.Fatal(err)

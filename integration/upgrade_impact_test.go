@@ -99,7 +99,7 @@ func (s impactScene) deploy(t *testing.T, c *rollout.Cluster) {
 func upgradeAsPredicted(t *testing.T, c *rollout.Cluster, version string) (impactReport, time.Duration) {
 	t.Helper()
 	together := c.Workload.Settle(t).Selected(rollout.AppNamespace, rollout.App{Name: "together"}.Selector())
-	areOnOneNode := together[0].Spec.NodeName == together[1].Spec.NodeName
+	areOnOneNode := together[0].Spec.NodeName != "" && together[0].Spec.NodeName == together[1].Spec.NodeName
 	predicted := impactOf(t, c)
 	outages := c.Workload.WatchOutages(t)
 	c.Upgrade(t, version)

@@ -41,6 +41,7 @@ type upgradeTest struct {
 func TestUpgrades(t *testing.T) {
 	// Not parallel: beside the other tests, its controllers starve on two cores.
 	tests := []upgradeTest{
+		{"runbook-with-a-broken-application", testRunbookWithBrokenApplication},
 		{"impact", impactScenes[0].run},
 		{"proposals", testProposals},
 		{"applications-that-stall", testStallingApplications},

@@ -153,7 +153,13 @@ metadata:
 spec:
   hostNetwork: true
   containers: [{name: manager, image: registry.example.com/bootstrap:2, ports: [{containerPort: 8085, hostPort: 8085}]}]
-status: {phase: Pending}`)
+status:
+  phase: Pending
+  conditions:
+  - type: PodScheduled
+    status: "False"
+    reason: Unschedulable
+    message: "0/4 nodes are available: 3 node(s) didn't have free ports for the requested pod ports."`)
 	s.Patch("Deployment/capi-kubeadm-bootstrap-controller-manager", `status: {replicas: 3, updatedReplicas: 1}`)
 }
 

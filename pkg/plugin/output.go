@@ -71,15 +71,18 @@ func (o *outputFlag) print(w io.Writer, doc printers.Document) error {
 	case o.format == formatYAML:
 		return printers.YAML(w, doc)
 	}
+	write := map[string]func(io.Writer) error{}
+	if d, ok := doc.(printers.Attachable); ok {
+		write[formatMarkdown] = d.Markdown
+	}
 	if d, ok := doc.(printers.Shareable); ok {
-		write := map[string]func(io.Writer) error{formatMarkdown: d.Markdown, formatHTML: d.HTML, formatCSV: d.CSV}
-		if p, ok := doc.(printers.Monitorable); ok {
-			write[formatJUnit] = p.JUnit
-			write[formatPrometheus] = p.Prometheus
-		}
-		if write[o.format] != nil {
-			return write[o.format](w)
-		}
+		write[formatHTML], write[formatCSV] = d.HTML, d.CSV
+	}
+	if d, ok := doc.(printers.Monitorable); ok {
+		write[formatJUnit], write[formatPrometheus] = d.JUnit, d.Prometheus
+	}
+	if write[o.format] != nil {
+		return write[o.format](w)
 	}
 	page := newPage(w, o.format == formatWide)
 	doc.Text(page)

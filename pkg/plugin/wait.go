@@ -19,29 +19,51 @@ import (
 func (a *app) waitCommand() *cobra.Command {
 	var scope sourceFlags
 	var checking checkFlags
-	o := upgrade.WaitOptions{Status: a.status}
+	var baseline string
+	o := upgrade.WaitOptions{Status: a.status, ToolVersion: toolVersion()}
 	cmd := &cobra.Command{
-		Use:   "wait CLUSTER --for VERSION",
+		Use:   "wait CLUSTER|--supervisor --for VERSION",
 		Short: "Wait until an upgrade has really finished",
 		Long: templates.LongDesc(`
 			The gate between two hops. It exits 0 only when the version is the cluster's desired release,
 			every Machine runs it, none is being replaced, and the add-ons have followed.
 
-			It exits 3 at the timeout, or as soon as there is a blocker that waiting cannot clear.
+			With --baseline, each workload, Service and claim that was healthy before the upgrade must also be healthy again.
+			With --supervisor it waits for the upgrade of the VKS service.
+
+			It exits 3 at the timeout, as soon as there is a blocker that waiting cannot clear, or if the upgrade has broken something.
+			It exits 4 if it cannot read what it has to verify.
 			On a terminal it draws what "status" shows. It retries after API errors, and picks up new credentials from the kubeconfig.`),
 		Example: templates.Examples(`
 			# Wait for the change to arrive from git, and to finish
 			kubectl vks wait shop -n team-a --for v1.33.1+vmware.1-fips-vkr.2
 
 			# Wait for any release of 1.33, for four hours at most
-			kubectl vks wait shop -n team-a --for 1.33 --timeout 4h`),
-		Args: argCount(1, 1, "the name of one cluster"),
+			kubectl vks wait shop -n team-a --for 1.33 --timeout 4h
+
+			# Also verify the applications, against what "impact -o json" recorded before the upgrade
+			kubectl vks wait shop -n team-a --for 1.33 --baseline before.json
+
+			# Wait for the upgrade of the VKS service
+			kubectl vks wait --supervisor --for 3.5`),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if scope.request.Supervisor {
+				return argCount(0, 0, "no cluster with --supervisor")(cmd, args)
+			}
+			return argCount(1, 1, "the name of one cluster")(cmd, args)
+		},
 		RunE: a.runReadOnly(&outputFlag{}, func(cmd *cobra.Command, args []string) (printers.Document, report.Verdict, error) {
 			switch {
 			case o.Version.IsZero():
 				return nil, "", usageError(cmd, "wait needs --for VERSION")
 			case o.Timeout <= 0 || o.Interval <= 0:
 				return nil, "", errors.New("--timeout and --interval must be above zero, such as 90m and 5s")
+			case o.Settle < 0:
+				return nil, "", errors.New("--settle must not be below zero. Write it like 5m")
+			case cmd.Flags().Changed("settle") && !cmd.Flags().Changed("baseline"):
+				return nil, "", usageError(cmd, "--settle is the time that the workloads of --baseline get to recover. Add --baseline")
+			case cmd.Flags().Changed("baseline") && (scope.request.NoWorkload || scope.request.Supervisor):
+				return nil, "", usageError(cmd, "--baseline verifies a cluster's workloads. Leave out --no-workload and --supervisor")
 			}
 			if err := scope.complete(a, cmd, args); err != nil {
 				return nil, "", err
@@ -50,6 +72,11 @@ func (a *app) waitCommand() *cobra.Command {
 			o.CheckOptions, err = checking.load(cmd)
 			if err != nil {
 				return nil, "", err
+			}
+			if cmd.Flags().Changed("baseline") {
+				if o.Baseline, err = report.LoadImpact(baseline); err != nil {
+					return nil, "", err
+				}
 			}
 			// Some terminals wrap a line that fills their width, and the view could not be drawn over it.
 			o.Screen = newPage(a.ErrOut, false).Screen
@@ -63,12 +90,17 @@ func (a *app) waitCommand() *cobra.Command {
 	}
 	scope.addWorkload(cmd)
 	scope.addStallAfter(cmd)
+	cmd.Flags().BoolVar(&scope.request.Supervisor, "supervisor", false, "Wait for the VKS service, in place of a cluster.")
 	checking.addWaivers(cmd)
 	checking.addVendorData(cmd)
 	cmd.Flags().Var(versionFlag{&o.Version}, "for",
 		"The version to wait for, in any spelling. A prefix is satisfied by any of its releases.")
 	cmd.Flags().DurationVar(&o.Timeout, "timeout", 2*time.Hour, "How long to wait.")
 	cmd.Flags().DurationVar(&o.Interval, "interval", 5*time.Second, "How often to look.")
+	cmd.Flags().StringVar(&baseline, "baseline", "",
+		"The report of impact -o json from before the upgrade. What was healthy then must be healthy again at the end.")
+	cmd.Flags().DurationVar(&o.Settle, "settle", 5*time.Minute,
+		"With --baseline, how long the workloads may take to recover once the last Machine is replaced.")
 	return cmd
 }
 
@@ -80,5 +112,5 @@ func (a *app) redial(ctx context.Context) (collect.Reader, error) {
 	}
 	*a.config.Context = sv.Destination.Context
 	*a.config.Namespace = sv.Namespace
-	return live.Reader{Supervisor: sv}, nil
+	return live.NewReader(sv, nil), nil
 }

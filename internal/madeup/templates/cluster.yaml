@@ -127,7 +127,7 @@ kind: MachineSet
 metadata:
   name: {{.Name}}-np
   namespace: {{.Namespace}}
-  labels: {cluster.x-k8s.io/cluster-name: {{.Name}}}
+  labels: {cluster.x-k8s.io/cluster-name: {{.Name}}, cluster.x-k8s.io/deployment-name: {{.Name}}-np}
 spec:
   clusterName: {{.Name}}
   replicas: {{.Workers}}

@@ -4,6 +4,7 @@ apiVersion: v1
 kind: Node
 metadata: {name: supervisor-{{.}}, labels: {node-role.kubernetes.io/control-plane: ""}}
 spec: {taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}]}
 {{- end}}
 ---
 apiVersion: v1
@@ -37,7 +38,7 @@ spec:
   nodeName: supervisor-{{.}}
   hostNetwork: true
   containers: [{name: manager, image: registry.example.com/bootstrap, ports: [{containerPort: 8085, hostPort: 8085}]}]
-status: {phase: Running}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
 {{- end}}
 {{- if not .Legacy}}
 ---

@@ -18,6 +18,7 @@ type DaemonSet struct {
 	Status struct {
 		Desired int32 `json:"desiredNumberScheduled,omitzero"`
 		Ready   int32 `json:"numberReady,omitzero"`
+		Updated int32 `json:"updatedNumberScheduled,omitzero"`
 	} `json:"status,omitzero"`
 }
 

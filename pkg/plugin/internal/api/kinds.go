@@ -40,7 +40,7 @@ var (
 	})
 	MachineSets = declare[MachineSet](Kind{
 		Name: "MachineSet", Group: capiGroup, Resource: "machinesets", Versions: capiVersions,
-		PerCluster: true, Labelled: true, Essential: true,
+		Revision: 2, PerCluster: true, Labelled: true, Essential: true,
 	})
 	HealthChecks = declare[MachineHealthCheck](Kind{
 		Name: "MachineHealthCheck", Group: capiGroup, Resource: "machinehealthchecks", Versions: capiVersions, PerCluster: true,
@@ -77,7 +77,7 @@ var (
 	})
 	PackageInstalls = declare[PackageInstall](Kind{
 		Name: "PackageInstall", Group: "packaging.carvel.dev", Resource: "packageinstalls", Versions: v1alpha1,
-		PerCluster: true, SinceVSphere8: true,
+		Revision: 2, PerCluster: true, SinceVSphere8: true,
 	})
 	Packages = declare[Package](Kind{
 		Name: "Package", Group: "data.packaging.carvel.dev", Resource: "packages", Versions: v1alpha1, SinceVSphere8: true,
@@ -187,8 +187,8 @@ var (
 		Name: "RuntimeClass", Group: "node.k8s.io", Resource: "runtimeclasses", Versions: v1OrBeta,
 		ClusterScoped: true, MetadataOnly: true, Essential: true,
 	})
-	Claims = declare[Header](Kind{
-		Name: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Versions: v1, MetadataOnly: true, Essential: true,
+	Claims = declare[Claim](Kind{
+		Name: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Versions: v1, Revision: 2, Essential: true,
 	})
 	PersistentVolumes = declare[PersistentVolume](Kind{
 		Name: "PersistentVolume", Resource: "persistentvolumes", Versions: v1, Revision: 2, ClusterScoped: true, Essential: true,

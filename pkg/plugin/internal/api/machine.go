@@ -68,8 +68,11 @@ type Rollout struct {
 
 var rolloutConditionsRead = ofType(
 	clusterv1.RollingOutCondition, "MachinesSpecUpToDate", clusterv1.ScalingUpCondition, "Resized", clusterv1.PausedCondition,
-	"CertificatesAvailable", "EtcdClusterHealthy", "ControlPlaneComponentsHealthy",
+	"CertificatesAvailable", "EtcdClusterHealthy", "ControlPlaneComponentsHealthy", MachinesCreatedCondition,
 )
+
+// MachinesCreatedCondition is false on a KubeadmControlPlane or a MachineSet that fails to create a Machine.
+const MachinesCreatedCondition = "MachinesCreated"
 
 // Strategy is how a pool's Machines are replaced.
 type Strategy struct {
@@ -124,8 +127,15 @@ func (d *MachineDeployment) trim() {
 type MachineSet struct {
 	Header
 	Status struct {
+		TwoGenerations
 		Replicas int32 `json:"replicas,omitzero"`
 	} `json:"status,omitzero"`
+}
+
+func (s *MachineSet) trim() {
+	s.Status.merge(func(c Condition) bool {
+		return (c.Type == MachinesCreatedCondition && c.Status == False) || (c.Type == clusterv1.ScalingUpCondition && c.Status == True)
+	})
 }
 
 // MachineHealthCheck is Cluster API's MachineHealthCheck.

@@ -64,7 +64,9 @@ func IsExtendedResource(name corev1.ResourceName) bool {
 func (n *Node) trim() {
 	n.Metadata.Annotations = keptAnnotations(n.Metadata.Annotations)
 	n.Meta = n.Metadata.Meta
-	n.Status.Conditions = slices.DeleteFunc(n.Status.Conditions, func(c Condition) bool { return c.Type != string(corev1.NodeReady) })
+	n.Status.Conditions = slices.DeleteFunc(n.Status.Conditions, func(c Condition) bool {
+		return c.Type != string(corev1.NodeReady) && !isPressure(c)
+	})
 	keepClaims(n.Metadata.ManagedFields, (*nodeClaims).trim)
 	n.Metadata.ManagedFields = slices.DeleteFunc(n.Metadata.ManagedFields, func(e FieldsEntry) bool { return string(e.Fields) == "{}" })
 }
@@ -83,6 +85,19 @@ func (n *Node) Core() *corev1.Node {
 
 // Readiness returns the node's Ready condition.
 func (n *Node) Readiness() Condition { return n.Status.Conditions.Get(string(corev1.NodeReady)) }
+
+// Pressures returns the conditions that say that the Node is short of disk space, memory or process IDs.
+func (n *Node) Pressures() Conditions { return keep(slices.Clone(n.Status.Conditions), isPressure) }
+
+func isPressure(c Condition) bool {
+	pressures := []corev1.NodeConditionType{corev1.NodeDiskPressure, corev1.NodeMemoryPressure, corev1.NodePIDPressure}
+	return c.Status == True && slices.Contains(pressures, corev1.NodeConditionType(c.Type))
+}
+
+// IsControlPlane reports whether the Node has that role, under its present or its former label.
+func (n *Node) IsControlPlane() bool {
+	return n.HasLabel("node-role.kubernetes.io/control-plane") || n.HasLabel("node-role.kubernetes.io/master")
+}
 
 // NodeManagers are the field managers of the parts of a Node that may have been set by hand.
 type NodeManagers struct {

@@ -2,8 +2,8 @@ package api
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +21,7 @@ type Pod struct {
 	} `json:"status,omitzero"`
 }
 
-// ContainerStatus is kept only for a container that is waiting.
+// ContainerStatus is kept only for a container that is waiting, or has failed.
 type ContainerStatus struct {
 	Name  string `json:"name"`
 	State struct {
@@ -29,7 +29,41 @@ type ContainerStatus struct {
 			Reason  string  `json:"reason,omitempty"`
 			Message Message `json:"message,omitempty"`
 		} `json:"waiting,omitzero"`
+		Terminated Termination `json:"terminated,omitzero"`
 	} `json:"state"`
+	LastState struct {
+		Terminated Termination `json:"terminated,omitzero"`
+	} `json:"lastState,omitzero"`
+}
+
+// Termination is how a container ended. It leaves out the message, which is the application's own output.
+type Termination struct {
+	ExitCode int32  `json:"exitCode,omitzero"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+func (t Termination) failed() bool { return t.ExitCode != 0 }
+
+func (t Termination) String() string {
+	if t.Reason == "" || t.Reason == "Error" {
+		return fmt.Sprint("exit code ", t.ExitCode)
+	}
+	return fmt.Sprintf("exit code %d (%s)", t.ExitCode, t.Reason)
+}
+
+func (c *ContainerStatus) trouble() string {
+	waiting := c.State.Waiting
+	switch {
+	case c.State.Terminated.failed():
+		return fmt.Sprintf("has crashed: container %s ended with %s", c.Name, c.State.Terminated)
+	case waiting == nil || waiting.Reason == "PodInitializing":
+		return ""
+	case c.LastState.Terminated.failed() && waiting.Reason == "CrashLoopBackOff":
+		return fmt.Sprintf("waits in CrashLoopBackOff: container %s ended with %s", c.Name, c.LastState.Terminated)
+	case waiting.Message == "":
+		return "waits in " + waiting.Reason
+	}
+	return "waits in " + waiting.Reason + ": " + waiting.Message.Quoted()
 }
 
 func (p *Pod) trim() {
@@ -43,14 +77,22 @@ func (p *Pod) trim() {
 	if scheduled.Status == False {
 		p.Status.Conditions = append(p.Status.Conditions, scheduled)
 	}
-	waiting := func(c ContainerStatus) bool { return c.State.Waiting != nil }
-	p.Status.Containers = keep(p.Status.Containers, waiting)
-	p.Status.InitContainers = keep(p.Status.InitContainers, waiting)
+	inTrouble := func(c ContainerStatus) bool {
+		return c.State.Waiting != nil || (c.State.Terminated.failed() && !p.Deleting())
+	}
+	p.Status.Containers = keep(p.Status.Containers, inTrouble)
+	p.Status.InitContainers = keep(p.Status.InitContainers, inTrouble)
 }
 
 // Finished reports whether the pod has succeeded or failed.
 func (p *Pod) Finished() bool {
 	return p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed
+}
+
+// RunsToCompletion reports whether the pod is meant to end.
+func (p *Pod) RunsToCompletion() bool {
+	policy := corev1.RestartPolicy(p.Spec.RestartPolicy)
+	return policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure
 }
 
 // Readiness returns the pod's Ready condition.
@@ -76,8 +118,8 @@ func (p *Pod) Trouble() string {
 		return "is not scheduled: " + scheduled.Why()
 	}
 	for _, c := range slices.Concat(p.Status.InitContainers, p.Status.Containers) {
-		if w := c.State.Waiting; w != nil && w.Reason != "PodInitializing" {
-			return strings.TrimSuffix("waits in "+w.Reason+": "+w.Message.Quoted(), `: ""`)
+		if trouble := c.trouble(); trouble != "" {
+			return trouble
 		}
 	}
 	return ""

@@ -8,6 +8,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// Claim is a PersistentVolumeClaim.
+type Claim struct {
+	Header
+	Status struct {
+		Phase corev1.PersistentVolumeClaimPhase `json:"phase,omitempty"`
+	} `json:"status,omitzero"`
+}
+
 // PersistentVolume has a volume's claim, its CSI identity and its node affinity.
 type PersistentVolume struct {
 	Header

@@ -76,11 +76,15 @@ type PackageInstall struct {
 		Paused     bool `json:"paused,omitzero"`
 		Canceled   bool `json:"canceled,omitzero"`
 		PackageRef struct {
-			RefName string `json:"refName,omitempty"`
+			RefName   string `json:"refName,omitempty"`
+			Selection struct {
+				Constraints string `json:"constraints,omitempty"`
+			} `json:"versionSelection,omitzero"`
 		} `json:"packageRef,omitzero"`
 	} `json:"spec,omitzero"`
 	Status struct {
 		Conditioned
+		ObservedGeneration   int64   `json:"observedGeneration,omitzero"`
 		Version              string  `json:"version,omitempty"`
 		LastAttemptedVersion string  `json:"lastAttemptedVersion,omitempty"`
 		UsefulErrorMessage   Message `json:"usefulErrorMessage,omitempty"`

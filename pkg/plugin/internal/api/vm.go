@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // InfraMachine is a VSphereMachine, or a WCPMachine.
@@ -44,36 +43,3 @@ func (vm *VirtualMachine) Address() string {
 func (vm *VirtualMachine) PoweredOn() bool {
 	return strings.EqualFold(vm.Status.PowerState, "PoweredOn")
 }
-
-// Event is Kubernetes' Event.
-type Event struct {
-	Header
-	About struct {
-		Kind string `json:"kind,omitempty"`
-		Name string `json:"name,omitempty"`
-	} `json:"involvedObject,omitzero"`
-	Type    string    `json:"type,omitempty"`
-	Reason  string    `json:"reason,omitempty"`
-	Message Message   `json:"message,omitempty"`
-	Count   int32     `json:"count,omitzero"`
-	Last    time.Time `json:"lastTimestamp,omitzero"`
-	// The newer API writes these instead.
-	Time   time.Time `json:"eventTime,omitzero"`
-	Series struct {
-		Count int32     `json:"count,omitzero"`
-		Last  time.Time `json:"lastObservedTime,omitzero"`
-	} `json:"series,omitzero"`
-}
-
-// A namespace also has the Events of whatever else its users run.
-func (e *Event) trim() {
-	if e.About.Kind != "VirtualMachine" && e.About.Kind != "Machine" {
-		*e = Event{Header: e.Header}
-	}
-}
-
-// LastSeen is when it last happened.
-func (e *Event) LastSeen() time.Time { return cmp.Or(e.Series.Last, e.Last, e.Time, e.Created) }
-
-// Times is how often it has happened.
-func (e *Event) Times() int { return int(max(e.Count, e.Series.Count, 1)) }

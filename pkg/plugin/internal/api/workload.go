@@ -22,6 +22,7 @@ type Workload struct {
 		ObservedGeneration int64 `json:"observedGeneration,omitzero"`
 		Replicas           int32 `json:"replicas,omitzero"`
 		UpdatedReplicas    int32 `json:"updatedReplicas,omitzero"`
+		ReadyReplicas      int32 `json:"readyReplicas,omitzero"`
 		AvailableReplicas  int32 `json:"availableReplicas,omitzero"`
 		StatefulSetStatus
 	} `json:"status,omitzero"`

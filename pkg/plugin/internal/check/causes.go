@@ -53,8 +53,8 @@ func linkCauses(p *Pass, all []outcome) {
 	for _, problem := range problems {
 		r := results[problem]
 		r.Role = problem.Role
-		if r.Role == report.RootCause {
-			r.Chain = plainChain(problem.Chain)
+		if r.Role == report.RootCause || problem.Awaited {
+			r.Chain = PlainChain(problem.Chain)
 		}
 		if problem.Waived {
 			continue
@@ -79,7 +79,8 @@ func pointTo(r, cause *report.Result) {
 	r.Command = cause.Command
 }
 
-func plainChain(chain []report.Step) []report.Step {
+// PlainChain makes the text of some steps safe to show.
+func PlainChain(chain []report.Step) []report.Step {
 	safe := make([]report.Step, len(chain))
 	for i, step := range chain {
 		safe[i] = report.Step{Object: plainRef(step.Object), Label: plain.Line(step.Label), Message: plain.Line(step.Message)}

@@ -50,12 +50,12 @@ func (p *Pass) HoldsStalledRollout(f Finding) bool {
 	return p.tree().StalledOn(cmp.Or(f.Stage, p.stage), f.Objects)
 }
 
-var treeNeeds = Needs(diagnose.CurrentTree)
+var treeNeeds = Needs(diagnose.CurrentTree, diagnose.CurrentService)
 
 // tree is built from whatever was read. Its gaps are no other check's, because the check progress reports them.
 func (p *Pass) tree() diagnose.Tree {
 	if p.Cluster.Name == "" {
-		return diagnose.Tree{}
+		return input.Optional(p.index.View(p.Cluster, treeNeeds), diagnose.CurrentService).Tree
 	}
 	return input.Optional(p.index.View(p.Cluster, treeNeeds), diagnose.CurrentTree)
 }

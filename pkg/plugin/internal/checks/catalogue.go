@@ -58,6 +58,7 @@ func Builtin() check.Set {
 		supervisor.ServiceTarget,
 		applications.SlowDrain,
 		nodes.StorageQuota,
+		supervisor.NodeHealth,
 		target.SystemChecks,
 		target.SystemChecksNext,
 		target.TargetRelease,

@@ -37,10 +37,12 @@ type Request struct {
 	Checks     []string
 	NoWorkload bool
 	Workload   connect.WorkloadOptions
-	// DryRuns keeps the connections to the workload clusters, for --server-check.
-	DryRuns bool
-	// OnlyWhereStuck skips the workload clusters that have no draining or stuck Machine.
-	OnlyWhereStuck bool
+	// WorkloadNeeds, if it is not nil, is all that is read in the workload clusters. It may be empty.
+	WorkloadNeeds input.Needs
+	// KeepClients keeps the connections to the workload clusters, for further requests.
+	KeepClients bool
+	// OnlyToDiagnose skips the workload clusters that cannot explain what a rollout waits for.
+	OnlyToDiagnose bool
 	// StallAfter is zero for the default.
 	StallAfter time.Duration
 

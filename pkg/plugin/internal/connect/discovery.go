@@ -164,3 +164,27 @@ func (c *Client) checkReadiness(ctx context.Context) readiness {
 	}
 	return unhealthy
 }
+
+// GetAnyKind returns an object of a kind that the tool does not declare, as JSON. It asks the server where that kind is.
+func (c *Client) GetAnyKind(ctx context.Context, obj api.Ref) ([]byte, error) {
+	var list *metav1.APIResourceList
+	err := c.withDiscovery(ctx, func(d *discovery.DiscoveryClient) (err error) {
+		list, err = d.ServerResourcesForGroupVersion(obj.APIVersion)
+		return err
+	})
+	if err != nil {
+		// It must not be taken for the answer that the object does not exist.
+		return nil, fmt.Errorf("looking up the API %s: %s", obj.APIVersion, Describe(err))
+	}
+	for _, r := range list.APIResources {
+		if r.Kind != obj.Kind || strings.Contains(r.Name, "/") {
+			continue
+		}
+		if !r.Namespaced {
+			obj.Namespace = ""
+		}
+		kind := &api.Kind{Group: schema.FromAPIVersionAndKind(obj.APIVersion, obj.Kind).Group, Resource: r.Name}
+		return c.Get(ctx, kind, obj.APIVersion, obj.Namespace, obj.Name)
+	}
+	return nil, fmt.Errorf("the API %s has no kind %s", obj.APIVersion, obj.Kind)
+}

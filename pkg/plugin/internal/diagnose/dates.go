@@ -99,7 +99,7 @@ func (p *Progress) dateCurrentPool(v *input.View) {
 		}
 		deadlines = append(deadlines, gracePeriodEnd(v, m), m.TimesOut())
 	}
-	p.waitEnds = deadlines.last()
+	p.WaitEnds = deadlines.last()
 
 	events, newest := input.Partial(v, inventory.Events), creations.last()
 	markedUnhealthy := slices.ContainsFunc(events.Objects, func(e *api.Event) bool {
@@ -153,16 +153,24 @@ func (p *Pool) selectedBy(check *api.MachineHealthCheck) bool {
 
 // gracePeriodEnd is when the last grace period ends among the pods that a Machine's drain has evicted, or zero.
 func gracePeriodEnd(v *input.View, m *inventory.Machine) time.Time {
+	if pod := slowestToTerminate(v, m); pod != nil {
+		return pod.Deleted
+	}
+	return time.Time{}
+}
+
+func slowestToTerminate(v *input.View, m *inventory.Machine) *api.Pod {
 	drain, draining := m.Drain()
 	if !draining {
-		return time.Time{}
+		return nil
 	}
-	var ends times
+	var slowest *api.Pod
 	for _, pod := range input.Partial(v, inventory.PodDiagnostics).Objects {
 		// A pod that is newer than the drain belongs to a controller that keeps putting it back.
-		if pod.Spec.NodeName == m.Node && pod.Created.Before(drain.Since) && len(pod.Finalizers) == 0 {
-			ends = append(ends, pod.Deleted)
+		isLeaving := pod.Spec.NodeName == m.Node && pod.Deleting() && pod.Created.Before(drain.Since) && len(pod.Finalizers) == 0
+		if isLeaving && (slowest == nil || pod.Deleted.After(slowest.Deleted)) {
+			slowest = pod
 		}
 	}
-	return ends.last()
+	return slowest
 }

@@ -6,6 +6,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
@@ -61,7 +62,7 @@ func (d *describer) notRead(last api.Ref, what string, gap *input.Gap) {
 	}
 	d.say(text + ", so the diagnosis stops here.")
 	n := d.last.add(observed, last)
-	n.Source, n.State = "Not read", text
+	n.Source, n.State = report.NotRead, text
 }
 
 func (d *describer) snapshotCommand() string {

@@ -29,6 +29,8 @@ type Problem struct {
 	Redundant bool
 	// Role is zero if no rollout is under way.
 	Role report.Role
+	// Awaited marks the deepest transient problem that the rollout waits for, if it has no root cause. It gets the whole Chain too.
+	Awaited bool
 }
 
 // origins returns the problems that must be solved to solve this one.
@@ -71,6 +73,8 @@ func (t Tree) Explain(problems []*Problem) {
 	if root != nil {
 		root.Role = report.RootCause
 		root.Chain = e.chainTo(root)
+	} else {
+		e.markAwaited()
 	}
 	e.log(root)
 }
@@ -79,6 +83,21 @@ type explainer struct {
 	tree     Tree
 	problems []*Problem
 	linked   map[*Problem]bool
+}
+
+func (e *explainer) markAwaited() {
+	var awaited *Problem
+	var longest []report.Step
+	for _, p := range e.attached(e.tree.Root.Children...) {
+		for _, origin := range p.origins() {
+			if chain := e.chainTo(origin); origin.Transient && len(chain) > len(longest) {
+				awaited, longest = origin, chain
+			}
+		}
+	}
+	if awaited != nil {
+		awaited.Awaited, awaited.Chain = true, longest
+	}
 }
 
 // attached returns the problems on some nodes and below them, children before their parents.

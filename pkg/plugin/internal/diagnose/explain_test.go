@@ -101,7 +101,7 @@ func TestExplain(t *testing.T) {
 			drainOf(podA), []Problem{stuck, transient(blocksA)}, []string{"stuck: root cause", "pdb: ahead"}, "old old",
 		},
 		"transient problems make no stall": {
-			drainOf(podA), []Problem{underWay, transient(stuck), transient(blocksA)}, []string{"rollout: ahead", "stuck: holding = pdb", "pdb: holding"}, "",
+			drainOf(podA), []Problem{underWay, transient(stuck), transient(blocksA)}, []string{"rollout: ahead", "stuck: holding = pdb", "pdb: holding"}, "old a web",
 		},
 		"a prerequisite comes before a deeper branch": {
 			drainOf(podA), []Problem{blocksA, problem("probe", Connection, ref("Cluster", "shop"))}, []string{"pdb: holding", "probe: root cause"}, "shop",

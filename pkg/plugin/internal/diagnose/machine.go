@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -22,12 +24,12 @@ const (
 
 var machineNeeds = input.Needs{
 	inventory.Machines, inventory.InfraMachines, inventory.VirtualMachines, inventory.Events,
-	inventory.NodeDiagnostics, inventory.PodDiagnostics, inventory.WebhookDiagnostics,
+	inventory.NodeDiagnostics, inventory.PodDiagnostics, inventory.PodEventDiagnostics, inventory.WebhookDiagnostics,
 }
 
 // Machines has a node for each Machine that is not ready. They are the Machines' nodes in the Tree.
 var Machines = input.Define(input.Definition{
-	Name: "Machines, with the VM, Events, Node and Pods of a stuck one", From: machineNeeds,
+	Name: "Machines, with the VM, Events, Node and Pods of one that is not ready", From: machineNeeds,
 }, describeMachines)
 
 func describeMachines(v *input.View) []*Node {
@@ -104,11 +106,13 @@ func (d *describer) provisioning(m *inventory.Machine) {
 	})
 	switch vm := m.Conditions.Get(clusterv1.InfrastructureReadyCondition); {
 	case bootstrap >= 0:
-		why := m.Conditions[bootstrap].Why()
+		c := m.Conditions[bootstrap]
+		why := c.Why()
 		d.Reason = "WaitingForBootstrap"
 		d.say("Its bootstrap data is not ready: " + why + ".")
 		d.follow(m.Ref(), "has no bootstrap data: "+why)
 		d.Remedy = "Look at the Machine's KubeadmConfig, and at the control plane's health."
+		d.advise(m.Ref(), []string{c.Reason + " " + string(c.Message)})
 	case vm.Status != "" || m.Phase == string(clusterv1.MachinePhaseProvisioning):
 		d.Reason = "WaitingForVM"
 		d.say("Its VM is not ready: " + vm.Why() + ".")
@@ -118,7 +122,6 @@ func (d *describer) provisioning(m *inventory.Machine) {
 		d.virtualMachine(m, lookAtVM)
 	default:
 		d.Reason = "WaitingForNode"
-		d.say("Its node has not joined the cluster.")
 		d.boot(m)
 	}
 }
@@ -175,13 +178,13 @@ func (d *describer) drain(m *inventory.Machine) {
 	if m.Node != "" {
 		d.Command = d.workload.Kubectl("get", "pods", "-A", "--field-selector", "spec.nodeName="+m.Node)
 	}
-	blocking := drain.BlockingPods(string(condition.Message))
+	blocking := d.blockingPods(m, condition)
 	var names []string
 	for i, pod := range blocking {
 		names = append(names, pod.String())
 		d.Objects = append(d.Objects, pod.Ref())
 		n := d.top.add(observed, pod.Ref())
-		n.State = "holds the drain: " + plain.Quote(pod.Cause)
+		n.State = "holds the drain: " + pod.Cause
 		n.MustBeExplained = true
 		n.add(Drain, pod.Ref())
 		n.add(Rescheduling, pod.Ref())
@@ -193,10 +196,28 @@ func (d *describer) drain(m *inventory.Machine) {
 		d.say("Its drain has not ended: " + condition.Why() + ".")
 		d.follow(m.Ref(), "its drain has not ended: "+condition.Why())
 	} else {
-		d.say(fmt.Sprintf("Its drain waits for %s: %s.", plain.Named("pod", names), plain.Quote(blocking[0].Cause)))
+		d.say(fmt.Sprintf("Its drain waits for %s: %s.", plain.Named("pod", names), blocking[0].Cause))
 	}
 	// The condition names only a few of the pods, so a finding may name the Machine instead.
 	d.top.add(Drain, m.Ref())
 	d.top.add(Rescheduling, m.Ref())
 	d.notRead(m.Ref(), "The node's pods", input.Partial(d.view, inventory.PodDiagnostics).Gap)
+}
+
+// blockingPods are those that a drain's condition names, each with a cause that is ready to be shown.
+// If the drain only waits for pods to terminate, the one that may take the longest comes first.
+func (d *describer) blockingPods(m *inventory.Machine, condition api.Condition) []drain.BlockingPod {
+	blocking := drain.BlockingPods(string(condition.Message))
+	anyRefused := slices.ContainsFunc(blocking, func(pod drain.BlockingPod) bool { return !pod.Evicted() })
+	for i := range blocking {
+		blocking[i].Cause = plain.Quote(blocking[i].Cause)
+	}
+	slowest := slowestToTerminate(d.view, m)
+	if anyRefused || slowest == nil || slowest.Deleted.Sub(d.Now) < time.Minute {
+		return blocking
+	}
+	first := drain.BlockingPod{NamespacedName: types.NamespacedName{Namespace: slowest.Namespace, Name: slowest.Name}}
+	first.Cause = "it is terminating, and its grace period allows it " + plain.Age(slowest.Deleted.Sub(d.Now)) + " more"
+	others := slices.DeleteFunc(blocking, func(pod drain.BlockingPod) bool { return pod.NamespacedName == first.NamespacedName })
+	return slices.Insert(others, 0, first)
 }

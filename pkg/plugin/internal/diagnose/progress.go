@@ -24,9 +24,9 @@ type Progress struct {
 	// Pools starts with the control plane. Current is the first that has not finished, or nil.
 	Pools   []*Pool
 	Current *Pool
+	// WaitEnds is when a pod's grace period or a timeout ends the present wait. It may be zero.
+	WaitEnds time.Time
 
-	// waitEnds is when a pod's grace period or a timeout ends the present wait. It may be zero.
-	waitEnds time.Time
 	// remediating is true if a MachineHealthCheck is replacing the current pool's new Machines.
 	remediating bool
 }
@@ -77,7 +77,7 @@ func (p *Pool) endless(limit time.Duration) bool {
 
 // timeWithoutProgress does not count a grace period or a timeout that is still running.
 func (p Progress) timeWithoutProgress(clock input.Clock) time.Duration {
-	return clock.Age(times{p.LastProgress, p.waitEnds}.last())
+	return clock.Age(times{p.LastProgress, p.WaitEnds}.last())
 }
 
 // CurrentProgress is the cluster's Progress.

@@ -1,9 +1,11 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -117,18 +119,73 @@ func (b *builder) noProgress() *Node {
 	state := "no progress for " + plain.Age(d.Age(b.LastProgress))
 	d.say(fmt.Sprintf("The rollout has made %s, and waits for %s.", state, awaited))
 	d.follow(b.owner(pool), state)
+	d.Remedy = "Read the log of " + controller + ", which should act next. This command shows its namespace on the Supervisor."
+	d.Command = d.supervisor.Kubectl("get", "deployments", "-A", "--field-selector", "metadata.name="+controller)
+	b.explainPause(d, pool)
+	// The node is above everything else, most of which is not overdue.
+	return d.top
+}
+
+// explainPause quotes whatever says why no Machine is being created or deleted. The pool may be nil.
+func (b *builder) explainPause(d *describer, pool *Pool) {
 	quote := func(obj api.Ref, c api.Condition) {
 		d.say(fmt.Sprintf("%s %s has %s: %s.", obj.Kind, obj.Name, c.Type, c.Why()))
 		d.follow(obj, c.Why())
 		d.last.Source = c.Type
 	}
-	if pool != nil && ScalingUp(pool.Pool).Message != "" {
+	switch {
+	case pool != nil && b.followFailedCreation(d, pool):
+	case pool != nil && ScalingUp(pool.Pool).Message != "":
 		quote(b.owner(pool), ScalingUp(pool.Pool))
-	} else if b.topology.Status == api.False {
+	case b.topology.Status == api.False:
 		quote(b.cluster.Ref(), b.topology)
 	}
-	d.Remedy = "Read the log of " + controller + ", which should act next. This command shows its namespace on the Supervisor."
-	d.Command = d.supervisor.Kubectl("get", "deployments", "-A", "--field-selector", "metadata.name="+controller)
-	// The node is above everything else, most of which is not overdue.
-	return d.top
+}
+
+// creator is a KubeadmControlPlane or a MachineSet.
+type creator struct {
+	*api.Header
+	conditions api.Conditions
+}
+
+func (b *builder) creatorsOf(pool *Pool) []creator {
+	if pool.Owner == nil {
+		return nil
+	}
+	if pool.ControlPlane {
+		return []creator{{pool.Owner, pool.Status.Conditions}}
+	}
+	var sets []creator
+	for _, set := range input.Partial(b.view, inventory.MachineSetDiagnostics).Objects {
+		if cmp.Or(set.OwnerName(api.MachineDeployments.Name), set.Labels[clusterv1.MachineDeploymentNameLabel]) == pool.Owner.Name {
+			sets = append(sets, creator{set.Head(), set.Status.Conditions})
+		}
+	}
+	// Only the newest creates Machines, but one that was used before can become that again.
+	slices.SortStableFunc(sets, func(a, b creator) int { return b.Created.Compare(a.Created) })
+	return sets
+}
+
+// followFailedCreation follows a pool to the refusal of its next Machine. It returns false if nothing shows one.
+func (b *builder) followFailedCreation(d *describer, pool *Pool) bool {
+	for _, c := range b.creatorsOf(pool) {
+		var evidence []string
+		created, scaling := c.conditions.Get(api.MachinesCreatedCondition), c.conditions.Get(clusterv1.ScalingUpCondition)
+		if created.Status == api.False {
+			evidence = append(evidence, d.quote(c.Ref(), created.Type, created.Reason, created.Message))
+		} else if strings.Contains(string(scaling.Message), "is blocked because") {
+			evidence = append(evidence, d.quote(c.Ref(), scaling.Type, "", scaling.Message))
+		}
+		if e := d.lastWarning(c.Header); e != nil && e.LastSeen().After(b.LastProgress) {
+			evidence = append(evidence, d.quoteEvent(c.Ref(), e))
+		}
+		if len(evidence) == 0 {
+			continue
+		}
+		d.Remedy = "Resolve what that message names. The controller then creates the next Machine by itself."
+		d.Command = d.supervisor.On("describe", c.Ref())
+		d.advise(b.cluster.Ref(), evidence)
+		return true
+	}
+	return false
 }

@@ -9,6 +9,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/report"
 )
 
 // Tree is what a cluster's rollout is waiting for: the Cluster, its add-ons, then each pool, its Machines, and their VMs, Nodes and pods.
@@ -18,12 +19,16 @@ type Tree struct {
 	Root *Node
 	// Others are the parts that nothing is waiting for now. One finding there can still explain another.
 	Others []*Node
+	// WaitingFor leads from the present step down to the object that says why it has not ended, however short the wait.
+	WaitingFor []report.Step
 }
 
 // CurrentTree is the cluster's Tree.
 var CurrentTree = input.Define(input.Definition{
 	Name: "what the rollout waits for",
-	From: append(input.Needs{CurrentProgress, Machines, inventory.Cluster, inventory.HealthCheckDiagnostics}, machineNeeds...),
+	From: append(input.Needs{
+		CurrentProgress, Machines, inventory.Cluster, inventory.HealthCheckDiagnostics, inventory.MachineSetDiagnostics,
+	}, machineNeeds...),
 }, buildTree)
 
 // Stuck returns the nodes at which the rollout has waited for too long.
@@ -83,6 +88,7 @@ func buildTree(v *input.View) Tree {
 	}
 	if b.Active {
 		b.Root = &Node{Stage: Rollout, Children: []*Node{cluster}}
+		b.WaitingFor = b.presentStep().Chain()
 	} else {
 		b.Others = append(b.Others, cluster)
 	}
@@ -91,6 +97,30 @@ func buildTree(v *input.View) Tree {
 		b.Others = append(b.Others, etcd)
 	}
 	return b.Tree
+}
+
+// presentStep returns the node of the first thing that the rollout waits for.
+func (b *builder) presentStep() *Node {
+	for _, pool := range b.Pools {
+		if m := pool.WaitingFor(); m != nil && b.machines[m.Ref()] != nil {
+			return b.machines[m.Ref()]
+		}
+	}
+	hook := b.blockingHook()
+	switch {
+	case b.WaitsForAddons && (b.Current == nil || b.cluster.IsPaused() || b.cluster.AddonsReconciled().NotTrue()):
+		return &Node{Object: b.cluster.Ref(), State: "waits for its add-ons to move to the new release"}
+	case b.cluster.IsPaused():
+		return &Node{Object: b.cluster.Ref(), State: "is paused"}
+	case hook != "":
+		return b.heldByHook(hook)
+	case b.Current == nil:
+		return &Node{Object: b.cluster.Ref(), State: "waits for Cluster API to report the end of the rollout"}
+	}
+	d := describe(b.view, observed, b.owner(b.Current))
+	d.top.State = "has yet to create or delete its next Machine"
+	b.explainPause(d, b.Current)
+	return d.top
 }
 
 func (b *builder) findStall() {

@@ -4,57 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/command"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
-	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
-
-// vmAdvice is the next step for a VM whose conditions or Events match a pattern.
-type vmAdvice struct {
-	pattern *regexp.Regexp
-	remedy  string
-	// suspects are the stages whose findings would explain it.
-	suspects []Stage
-}
-
-func advice(pattern, remedy string, suspects ...Stage) vmAdvice {
-	return vmAdvice{regexp.MustCompile("(?i)" + pattern), remedy, suspects}
-}
-
-// allAdvice has the more specific first: a webhook enforces a quota, and a power-on fails for lack of memory.
-var allAdvice = sync.OnceValue(func() []vmAdvice {
-	return []vmAdvice{
-		advice(`storage quota|storagepolicyquota`, "Raise the vSphere Namespace's storage limit, or free some storage.", Storage),
-		advice(`exceeded quota`, "Raise that quota in the vSphere Namespace."),
-		advice(`ReconcilePaused`, "Find out who paused the VM, and have them unpause it."),
-		advice(`ClassReady|virtualmachineclass`,
-			"Add the VM class to the vSphere Namespace again, or change to one that is there.", VMClass),
-		advice(`Image(Cache)?Ready|virtualmachineimage|library`, "Check that the content library is synced, and holds the image."),
-		advice(`failed calling webhook`, "Check that the Supervisor's pods behind that webhook are running."),
-		advice(`admission webhook`, "Change what the webhook refuses, in the Cluster or in the vSphere Namespace."),
-		advice(`NetworkReady|AllocIP|subnet|ip ?pool|network ?interface`,
-			"Check that the workload network has a free address, and that its NSX or vSphere networking is up."),
-		advice(`StorageReady|datastore|disk space|VolumeAttachment|persistentvolumeclaim`,
-			"Check that the storage policy has a datastore with free space, and that the VM's volumes are bound."),
-		advice(`sufficient|resource pool|reservation|admission control`,
-			"Raise the vSphere Namespace's CPU or memory limit, free capacity on the hosts, or use a best-effort VM class."),
-		advice(`Placement|ZoneMismatch|compatible host`, "Check that the zone has a host that fits the VM class and the storage policy."),
-		advice(`ToolsNotRunning|NetworkAddress|GuestCustomization|GuestBootstrap`,
-			"Open the VM's console. Check that it has booted, and that its network gives it an address."),
-		advice(`power(ing| )?on|PowerState`, "Find the VM's power-on task in vCenter, which says why it fails."),
-	}
-})
 
 // virtualMachine follows a Machine to its VSphereMachine, its VM and the VM's last warning Event.
 func (d *describer) virtualMachine(m *inventory.Machine, defaultRemedy string) {
@@ -72,12 +32,12 @@ func (d *describer) virtualMachine(m *inventory.Machine, defaultRemedy string) {
 		d.follow(ref, vmState(vm))
 		d.Objects = append(d.Objects, ref)
 		d.Command = d.supervisor.On("describe", ref)
-		if c, found := mostSpecific(vm.Status.Conditions); found {
+		if c, found := gatingCondition(vm); found {
 			evidence = append(evidence, d.quote(ref, c.Type, c.Reason, c.Message))
 		}
-		if e := d.lastWarning(vm); e != nil {
-			source := fmt.Sprintf("Event %s (%s)", e.Reason, plain.Count(e.Times(), "time"))
-			evidence = append(evidence, d.quote(ref, source, "", e.Message))
+		// A running VM has recovered from an old warning.
+		if e := d.lastWarning(vm.Head()); e != nil && (!vm.PoweredOn() || d.Recent(e.LastSeen())) {
+			evidence = append(evidence, d.quoteEvent(ref, e))
 		}
 		d.notRead(ref, "The VM's Events", input.Partial(d.view, inventory.Events).Gap)
 	} else {
@@ -85,7 +45,7 @@ func (d *describer) virtualMachine(m *inventory.Machine, defaultRemedy string) {
 	}
 	d.Remedy = defaultRemedy
 	if !m.Deleting() {
-		d.advise(m, evidence)
+		d.advise(m.Ref(), evidence)
 	}
 }
 
@@ -104,20 +64,8 @@ func (d *describer) quote(obj api.Ref, source, reason string, message api.Messag
 	return source + " " + reason + " " + string(message)
 }
 
-// advise picks the remedy for the deepest evidence that it recognizes.
-func (d *describer) advise(m *inventory.Machine, evidence []string) {
-	// Names must not match a pattern: a cluster may be called subnet-test.
-	withoutNames := strings.NewReplacer(m.Name, "", m.Namespace+"/", "")
-	for _, text := range slices.Backward(evidence) {
-		text = withoutNames.Replace(text)
-		for _, a := range allAdvice() {
-			if a.pattern.MatchString(text) {
-				d.Remedy = a.remedy
-				d.suspect(a.suspects...)
-				return
-			}
-		}
-	}
+func (d *describer) quoteEvent(obj api.Ref, e *api.Event) string {
+	return d.quote(obj, fmt.Sprintf("Event %s (%s)", e.Reason, plain.Count(e.Times(), "time")), "", e.Message)
 }
 
 type objectCondition struct {
@@ -131,8 +79,12 @@ func (d *describer) infraCondition(m *inventory.Machine) (objectCondition, bool)
 	if infra == nil {
 		return objectCondition{}, false
 	}
-	c, found := mostSpecific(infra.Status.Conditions)
-	return objectCondition{infra.Ref(), c}, found
+	conditions := infra.Status.Conditions
+	if len(conditions) == 0 {
+		return objectCondition{}, false
+	}
+	isSpecific := func(c api.Condition) bool { return c.Type != clusterv1.ReadyCondition }
+	return objectCondition{infra.Ref(), conditions[max(slices.IndexFunc(conditions, isSpecific), 0)]}, true
 }
 
 func (d *describer) vmOf(m *inventory.Machine) *api.VirtualMachine {
@@ -155,34 +107,44 @@ func vmState(vm *api.VirtualMachine) string {
 	return power + ", " + cmp.Or(vm.Address(), "no address")
 }
 
-// generalConditions summarize others, or only follow from them. The most general is last.
-var generalConditions = []string{"VirtualMachineTools", "VirtualMachinePowerStateSynced", "VirtualMachineCreated", "Ready"}
-
-func mostSpecific(conditions api.Conditions) (api.Condition, bool) {
-	if len(conditions) == 0 {
-		return api.Condition{}, false
+// These conditions hold up a VM's creation and power-on, in this order. Any other, such as a class that was edited, holds up nothing.
+var (
+	startConditions = []string{
+		"VirtualMachineReconcileReady", "VirtualMachinePrereqReady", "VirtualMachineClassReady", "VirtualMachineImageReady",
+		"VirtualMachineBootstrapReady", "VirtualMachineStorageReady", "VirtualMachineConditionVMSetResourcePolicyReady",
+		"VirtualMachineNetworkReady", "VirtualMachineConditionPlacementReady", "VirtualMachineConditionImageCacheReady",
+		"VirtualMachineCreated", "VirtualMachinePowerStateSynced",
 	}
-	return slices.MinFunc(conditions, func(a, b api.Condition) int {
-		return slices.Index(generalConditions, a.Type) - slices.Index(generalConditions, b.Type)
-	}), true
+	// guestConditions are false for any VM that is off.
+	guestConditions = []string{"GuestCustomization", "GuestBootstrap", "VirtualMachineTools"}
+)
+
+func gatingCondition(vm *api.VirtualMachine) (api.Condition, bool) {
+	gates := startConditions
+	if vm.PoweredOn() {
+		gates = slices.Concat(startConditions, guestConditions)
+	}
+	for _, gate := range gates {
+		if c := vm.Status.Conditions.Get(gate); c.Status == api.False {
+			return c, true
+		}
+	}
+	summary := vm.Status.Conditions.Get(clusterv1.ReadyCondition)
+	return summary, summary.Status == api.False
 }
 
-func (d *describer) lastWarning(vm *api.VirtualMachine) *api.Event {
-	events := lists.Filter(input.Partial(d.view, inventory.Events).Objects, func(e *api.Event) bool {
-		aboutVM := e.About.Kind == vm.Kind && e.About.Name == vm.Name && !e.LastSeen().Before(vm.Created)
-		// A running VM has recovered from an old warning.
-		return aboutVM && e.Type == corev1.EventTypeWarning && (!vm.PoweredOn() || d.Recent(e.LastSeen()))
-	})
-	if len(events) == 0 {
-		return nil
-	}
-	return slices.MaxFunc(events, func(a, b *api.Event) int { return a.LastSeen().Compare(b.LastSeen()) })
+func (d *describer) lastWarning(obj *api.Header) *api.Event {
+	return api.LastWarning(input.Partial(d.view, inventory.Events).Objects, obj)
 }
 
 const bootLog = "/var/log/cloud-init-output.log"
 
 // boot says how to reach the VM of a Machine whose node has not joined.
 func (d *describer) boot(m *inventory.Machine) {
+	if d.unmatchedNode(m) {
+		return
+	}
+	d.say("Its node has not joined the cluster.")
 	d.Remedy = "Read " + bootLog + " on the Machine's VM."
 	if vm := d.vmOf(m); vm == nil {
 		d.follow(m.Ref(), "its node has not joined")

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/health"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
@@ -160,16 +161,7 @@ func (c *cluster) unhealthy(w *workload) *effect {
 	}
 	e := newEffect(report.Unhealthy, true, message, "Make it healthy first, so that what the upgrade does to it can be told apart.")
 	e.Command = c.inside.Kubectl("describe", strings.ToLower(w.Kind), w.Name, "-n", w.Namespace)
-	isStarting := len(unready) > 0 && !slices.ContainsFunc(unready, func(pod *api.Pod) bool { return IsBroken(pod, c.view.Clock()) })
+	isStarting := len(unready) > 0 && !slices.ContainsFunc(unready, func(pod *api.Pod) bool { return health.IsBroken(pod, c.view.Clock()) })
 	e.minor = isStarting || (isSystemNamespace(w.Namespace) && AddonRole(w.Ref) == "")
 	return e
-}
-
-// IsBroken reports whether a pod is not ready, and is past the time in which it may just be starting.
-func IsBroken(pod *api.Pod, clock input.Clock) bool {
-	if pod.Healthy() || pod.Finished() || pod.Deleting() {
-		return false
-	}
-	// A pod that keeps crashing may have been ready a moment ago.
-	return !clock.Recent(pod.UnhealthySince()) || (pod.Trouble() != "" && !clock.Recent(pod.Created))
 }

@@ -168,6 +168,12 @@ func (c *cluster) describe(w *workload) report.Workload {
 		Namespace: plain.Line(w.Namespace), Kind: plain.Line(w.Kind), Name: plain.Line(w.Name), Replicas: w.replicas, Ready: len(w.ready),
 		Effects: []report.Effect{},
 	}
+	if w.object == nil && len(w.pods) > 0 && !w.pods[0].OfNode() {
+		line.APIVersion = plain.Line(w.pods[0].Controller().APIVersion)
+		line.RunsToCompletion = w.pods[0].RunsToCompletion()
+	} else if w.Kind == api.ReplicaSets.Name {
+		line.APIVersion = api.ReplicaSets.APIVersion("v1")
+	}
 	minor := true
 	for _, find := range []func(*workload) *effect{c.dataLoss, c.notRecreated, c.outage, c.jobInterrupted, c.slowDrain, c.unhealthy} {
 		if e := find(w); e != nil {

@@ -35,6 +35,8 @@ type Resource struct {
 	Location Location
 	// Namespace, if set, finds the one namespace in which to list. A Resource at ClassNamespace must have it.
 	Namespace func(*View) string
+	// FieldSelector, if set, saves listing objects that no reader of this kind at this location needs.
+	FieldSelector string
 }
 
 // In returns the resource in one namespace.

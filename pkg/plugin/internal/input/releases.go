@@ -41,6 +41,7 @@ type Fields string
 // The groups of fields.
 const (
 	BootstrapPause      Fields = "bootstrapPause"
+	ClaimPhases         Fields = "claimPhases"
 	ClassSelectors      Fields = "classSelectors"
 	ClusterDetails      Fields = "clusterDetails"
 	ClusterLeaves       Fields = "clusterLeaves"
@@ -49,6 +50,7 @@ const (
 	Devices             Fields = "devices"
 	MachineDetails      Fields = "machineDetails"
 	NodeDetails         Fields = "nodeDetails"
+	NodePressure        Fields = "nodePressure"
 	PodScheduling       Fields = "podScheduling"
 	PodVolumesAndProbes Fields = "podVolumesAndProbes"
 	PodTemplates        Fields = "podTemplates"

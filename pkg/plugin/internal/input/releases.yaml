@@ -266,9 +266,11 @@
 
 - name: workload-impact
   fields:
+    claimPhases: {PersistentVolumeClaim: 2}
     clusterLeaves: {Cluster: 3, TanzuKubernetesCluster: 3}
     deletionOrder: {Machine: 3, MachineDeployment: 3}
     devices: {Node: 3, VirtualMachineClass: 3}
+    nodePressure: {Node: 3}
     podTemplates: {ReplicaSet: 3, StatefulSet: 3}
     podVolumesAndProbes: {PersistentVolume: 2, Pod: 3}
     serviceSelectors: {Service: 2}

@@ -1,34 +1,52 @@
 package inventory
 
 import (
-	"cmp"
 	"slices"
 
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/input"
 )
 
-// HasStuckMachine is true if a Machine is not ready, and either it has been provisioning or deleting
-// for longer than --stall-after, or the rollout has made no progress in that time.
-var HasStuckMachine = input.Define(input.Definition{
-	Name: "Machines", From: input.Needs{Machines, Cluster},
-	// It only decides what else to read. The checks get these gaps from Machines and Cluster themselves.
-	Ignores: input.AllGaps,
-}, func(v *input.View) bool {
-	machines := input.Partial(v, Machines)
-	clock := v.Clock()
-	progressed := clock.Recent(input.Partial(v, Cluster).Conditions.Get(clusterv1.RollingOutCondition).Since) ||
-		slices.ContainsFunc(machines, func(m *Machine) bool { return m.Ready() && clock.Recent(m.ReadySince) })
-	return slices.ContainsFunc(machines, func(m *Machine) bool {
-		return !m.Ready() && (!progressed || !clock.Recent(cmp.Or(m.Deleted, m.Created)))
+// condition declares an input that only decides what else to read. The checks get its gaps from its sources themselves.
+func condition(name string, from input.Needs, holds func(*input.View) bool) input.Input[bool] {
+	return input.Define(input.Definition{Name: name, From: from, Ignores: input.AllGaps}, holds)
+}
+
+var (
+	hasUnreadyMachine = condition("Machines", input.Needs{Machines}, func(v *input.View) bool {
+		return slices.ContainsFunc(input.Partial(v, Machines), func(m *Machine) bool { return !m.Ready() })
 	})
-})
+	hasUnfinishedMachine = condition("Machines", input.Needs{Machines, Spec}, func(v *input.View) bool {
+		desired := input.Partial(v, Spec).Version
+		isUnfinished := func(m *Machine) bool { return !m.Ready() || m.OutOfDate() || m.Lags(desired) }
+		return slices.ContainsFunc(input.Partial(v, Machines), isUnfinished)
+	})
+	hasFailedAddon = condition("the add-ons", input.Needs{Addons, PackageInstalls, ClusterAddons}, func(v *input.View) bool {
+		failed := func(install *api.PackageInstall) bool {
+			_, failed := install.Failure()
+			return failed
+		}
+		troubled := func(addon *api.ClusterAddon) bool {
+			_, troubled := addon.Trouble()
+			return troubled
+		}
+		addons := input.Partial(v, Addons)
+		return len(addons.InState("ReconcileFailed")) > 0 ||
+			slices.ContainsFunc(input.Partial(v, PackageInstalls), failed) || slices.ContainsFunc(input.Partial(v, ClusterAddons), troubled)
+	})
+)
+
+// WaitsForWorkloadCluster reports whether a Machine or an add-on is not ready, for which the reason may be in the workload cluster.
+func WaitsForWorkloadCluster(index *input.Index, cluster types.NamespacedName) bool {
+	v := index.View(cluster, input.Needs{hasUnreadyMachine, hasFailedAddon})
+	return input.Partial(v, hasUnreadyMachine) || input.Partial(v, hasFailedAddon)
+}
 
 // Diagnostics are objects that explain a stall, but do not decide whether there is one. Failing to read them
 // therefore does not make a check unknown: the gap is kept here, so that the finding can say how far it got.
-// They are read only for a cluster that has a stuck Machine.
+// They are read only for a cluster that has something for them to explain.
 type Diagnostics[T api.Object] struct {
 	Objects []T
 	Gap     *input.Gap
@@ -49,29 +67,44 @@ func (d Diagnostics[T]) Require(v *input.View) {
 	}
 }
 
-func diagnostics[T api.Object](name string, location input.Location, kinds ...*api.Kind) input.Input[Diagnostics[T]] {
-	d := input.Definition{Name: name, Resources: input.At(location, kinds...), From: input.Needs{HasStuckMachine}, Optional: true}
-	d.When = func(v *input.View) bool { return input.Partial(v, HasStuckMachine) }
+func diagnostics[T api.Object](name string, when input.Input[bool], resources ...input.Resource) input.Input[Diagnostics[T]] {
+	d := input.Definition{Name: name, Resources: resources, From: input.Needs{when}, Optional: true}
+	d.When = func(v *input.View) bool { return input.Partial(v, when) }
 	return input.Define(d, func(v *input.View) Diagnostics[T] {
 		objects, gaps := input.TryList[T](v, d.Resources...)
 		return Diagnostics[T]{Objects: objects, Gap: first(gaps)}
 	})
 }
 
+func onSupervisor(kinds ...*api.Kind) []input.Resource {
+	return input.At(input.ClusterNamespace, kinds...)
+}
+
+func inWorkload(kinds ...*api.Kind) []input.Resource {
+	return input.At(input.WorkloadCluster, kinds...)
+}
+
 // The diagnostics on the Supervisor.
 var (
-	InfraMachines = diagnostics[*api.InfraMachine]("a stuck Machine's VSphereMachine", input.ClusterNamespace,
-		api.VSphereMachines, api.WCPMachines)
-	VirtualMachines = diagnostics[*api.VirtualMachine]("a stuck Machine's VirtualMachine", input.ClusterNamespace,
-		api.VirtualMachines)
-	Events                 = diagnostics[*api.Event]("a stuck Machine's Events", input.ClusterNamespace, api.Events)
-	HealthCheckDiagnostics = diagnostics[*api.MachineHealthCheck]("MachineHealthChecks", input.ClusterNamespace, api.HealthChecks)
+	InfraMachines = diagnostics[*api.InfraMachine]("an unready Machine's VSphereMachine", hasUnreadyMachine,
+		onSupervisor(api.VSphereMachines, api.WCPMachines)...)
+	VirtualMachines = diagnostics[*api.VirtualMachine]("an unready Machine's VirtualMachine", hasUnreadyMachine,
+		onSupervisor(api.VirtualMachines)...)
+	HealthCheckDiagnostics = diagnostics[*api.MachineHealthCheck]("MachineHealthChecks", hasUnreadyMachine,
+		onSupervisor(api.HealthChecks)...)
+	Events                = diagnostics[*api.Event]("a rollout's Events", hasUnfinishedMachine, onSupervisor(api.Events)...)
+	MachineSetDiagnostics = diagnostics[*api.MachineSet]("MachineSets", hasUnfinishedMachine, onSupervisor(api.MachineSets)...)
 )
 
-// The diagnostics in the workload cluster.
+// The diagnostics of a Machine in the workload cluster.
 var (
-	NodeDiagnostics    = diagnostics[*api.Node]("a stuck Machine's Node", input.WorkloadCluster, api.Nodes)
-	WebhookDiagnostics = diagnostics[*api.WebhookConfiguration]("admission webhooks", input.WorkloadCluster,
-		api.MutatingWebhooks, api.ValidatingWebhooks)
-	PodDiagnostics = diagnostics[*api.Pod]("a stuck Machine's Pods", input.WorkloadCluster, api.Pods)
+	NodeDiagnostics     = diagnostics[*api.Node]("an unready Machine's Node", hasUnreadyMachine, inWorkload(api.Nodes)...)
+	PodDiagnostics      = diagnostics[*api.Pod]("an unready Machine's Pods", hasUnreadyMachine, inWorkload(api.Pods)...)
+	PodEventDiagnostics = diagnostics[*api.Event]("the Events of Pods", hasUnreadyMachine, warningResource)
+	WebhookDiagnostics  = diagnostics[*api.WebhookConfiguration]("admission webhooks", hasUnreadyMachine,
+		inWorkload(api.MutatingWebhooks, api.ValidatingWebhooks)...)
 )
+
+// AddonDiagnostics are the workloads that a failed add-on may be waiting for, with their pods and Events.
+var AddonDiagnostics = diagnostics[api.Object]("a failed add-on's workloads", hasFailedAddon,
+	append(inWorkload(api.Deployments, api.StatefulSets, api.DaemonSets, api.Pods), warningResource)...)

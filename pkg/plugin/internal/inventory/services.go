@@ -1,6 +1,9 @@
 package inventory
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/utils/ptr"
@@ -43,6 +46,17 @@ var ServiceSelectors = Services.WithFields(input.ServiceSelectors)
 
 // Get returns a Service, or nil.
 func (x ServiceIndex) Get(namespace, name string) *api.Service { return x.byKey[namespace+"/"+name] }
+
+// Serving returns the Services that have a ready endpoint, in order.
+func (x ServiceIndex) Serving() []*api.Service {
+	var serving []*api.Service
+	for _, key := range slices.Sorted(maps.Keys(x.ready)) {
+		if service := x.byKey[key]; service != nil {
+			serving = append(serving, service)
+		}
+	}
+	return serving
+}
 
 // Exposed returns the Services that can be reached from outside the cluster.
 func (x ServiceIndex) Exposed() []*api.Service {

@@ -24,6 +24,9 @@ var (
 	SupervisorPackageInstalls = everywhere[*api.PackageInstall]("the Supervisor's PackageInstalls", api.PackageInstalls)
 )
 
+// SupervisorNodeHealth is SupervisorNodes, with the conditions that older snapshots lack.
+var SupervisorNodeHealth = SupervisorNodes.WithFields(input.NodePressure)
+
 var serviceResource = input.Resource{Kind: api.PackageInstalls, Location: input.ServicesNamespace}
 
 // Service is the PackageInstall of the VKS service, or nil if VKS is not a Supervisor Service.
@@ -41,9 +44,13 @@ var ServiceVersion = input.Define(input.Definition{
 	if service == nil {
 		return release.Version{}
 	}
-	// The suffix, as in 3.6.3-embedded+v1.35, is ignored when versions are compared.
-	return release.VersionOf(release.VersionOf(service.Status.Version).Short())
+	return ServiceVersionOf(service.Status.Version)
 })
+
+// ServiceVersionOf leaves out the suffix, as in 3.6.3-embedded+v1.35, which does not count when versions of VKS are compared.
+func ServiceVersionOf(text string) release.Version {
+	return release.VersionOf(release.VersionOf(text).Short())
+}
 
 var packageResource = input.Resource{Kind: api.Packages, Location: input.ServicesNamespace}
 
@@ -67,8 +74,7 @@ var SupervisorVersion = input.Define(input.Definition{
 }, func(v *input.View) (oldest release.Version) {
 	for _, node := range input.List[*api.Node](v, supervisorNodeResource) {
 		own := release.VersionOf(node.Status.Info.KubeletVersion)
-		controlPlane := node.HasLabel("node-role.kubernetes.io/control-plane") || node.HasLabel("node-role.kubernetes.io/master")
-		if controlPlane && !own.IsZero() && (oldest.IsZero() || own.Compare(oldest) < 0) {
+		if node.IsControlPlane() && !own.IsZero() && (oldest.IsZero() || own.Compare(oldest) < 0) {
 			oldest = own
 		}
 	}

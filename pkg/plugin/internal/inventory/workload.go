@@ -52,7 +52,6 @@ var (
 	ServiceAccounts   = byKey[*api.Header]("ServiceAccounts", api.ServiceAccounts)
 	PriorityClasses   = byKey[*api.Header]("PriorityClasses", api.PriorityClasses)
 	RuntimeClasses    = byKey[*api.Header]("RuntimeClasses", api.RuntimeClasses)
-	Claims            = byKey[*api.Header]("PersistentVolumeClaims", api.Claims)
 	PersistentVolumes = byKey[*api.PersistentVolume]("PersistentVolumes", api.PersistentVolumes)
 	CSINodes          = byKey[*api.CSINode]("CSINodes", api.CSINodes)
 	DaemonSets        = byKey[*api.DaemonSet]("DaemonSets", api.DaemonSets)
@@ -64,6 +63,27 @@ var (
 	PolicyBindings    = inside[*api.PolicyBinding]("admission policies", api.ValidatingPolicyBindings, api.MutatingPolicyBindings)
 	VolumeAttachments = inside[*api.VolumeAttachment]("VolumeAttachments", api.VolumeAttachments)
 )
+
+var claimResource = input.Resource{Kind: api.Claims, Location: input.WorkloadCluster}
+
+// Claims are the PersistentVolumeClaims' headers, by namespace/name.
+var Claims = input.Define(input.Definition{
+	Name: "PersistentVolumeClaims", Resources: []input.Resource{claimResource},
+}, func(v *input.View) map[string]*api.Header {
+	claims := map[string]*api.Header{}
+	for _, claim := range input.List[api.Object](v, claimResource) {
+		claims[claim.Head().Key()] = claim.Head()
+	}
+	return claims
+})
+
+// ClaimPhases are the same claims, with the phases that older snapshots lack.
+var ClaimPhases = byKey[*api.Claim]("PersistentVolumeClaims", api.Claims, input.ClaimPhases)
+
+var warningResource = input.Resource{Kind: api.Events, Location: input.WorkloadCluster, FieldSelector: "type=" + corev1.EventTypeWarning}
+
+// Warnings are the workload cluster's Events of that type.
+var Warnings = input.Objects[*api.Event](input.Definition{Name: "Events", Resources: []input.Resource{warningResource}, Optional: true})
 
 var controllerResources = input.At(input.WorkloadCluster, api.Deployments, api.ReplicaSets, api.StatefulSets)
 

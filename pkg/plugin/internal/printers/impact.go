@@ -160,7 +160,7 @@ func adviceFor(workloads []report.Workload, name func(*report.Workload) string) 
 func (r impact) closing() string {
 	incomplete := ""
 	if r.Verdict != report.Ready {
-		incomplete = "Incomplete: not everything could be read."
+		incomplete = "Incomplete: not everything could be read or simulated."
 	}
 	return joinSentences(incomplete, partialSentence(r.LeftOut))
 }

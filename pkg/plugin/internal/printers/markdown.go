@@ -26,7 +26,7 @@ func (p preflight) Markdown(w io.Writer) error {
 	b.WriteString("\n## Clusters\n")
 	var rows [][]string
 	for _, s := range p.Subjects {
-		upgrade := strings.Replace(upgradeText(s.Cluster, true), "->", "to", 1)
+		upgrade := strings.Replace(subjectUpgradeText(s, true), "->", "to", 1)
 		rows = append(rows, []string{s.Name, string(s.Verdict), upgrade, findingsCell(s)})
 	}
 	tableMarkdown(&b, []string{"Cluster", "Verdict", "Upgrade", "Findings"}, rows)

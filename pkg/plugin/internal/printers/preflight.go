@@ -25,7 +25,7 @@ func (p preflight) Text(page *Page) {
 		rows = append(rows, []Cell{
 			{Text: s.Name},
 			{string(s.Verdict), verdictStyles[s.Verdict]},
-			{Text: upgradeText(s.Cluster, page.Wide)},
+			{Text: subjectUpgradeText(s, page.Wide)},
 			{Text: findingsCell(s)},
 		})
 	}
@@ -123,11 +123,23 @@ func verdictCounts(clusters []report.Cluster) string {
 		plain.Count(len(clusters), "cluster"), count[report.Blocked], count[report.Incomplete], count[report.Ready])
 }
 
-// upgradeText shows the release and the target. The cluster is nil for a Supervisor.
-func upgradeText(c *report.Cluster, full bool) string {
-	if c == nil {
-		return "VKS service"
+func subjectUpgradeText(s report.Subject, full bool) string {
+	if s.Cluster == nil {
+		return serviceText(s.Service)
 	}
+	return upgradeText(s.Cluster, full)
+}
+
+func serviceText(s report.ServiceVersions) string {
+	text := "VKS " + cmp.Or(s.Version, "service")
+	if s.Target != "" {
+		text += " -> " + s.Target
+	}
+	return text
+}
+
+// upgradeText shows the release and the target.
+func upgradeText(c *report.Cluster, full bool) string {
 	from, to := c.Release, c.Target
 	if !full {
 		from, to = release.VersionOf(from).Short(), release.VersionOf(to).Short()
@@ -174,10 +186,12 @@ func (p preflight) sinceBaseline() string {
 			added++
 		}
 	}
-	return fmt.Sprintf("Since %s: %d new, %d resolved.", p.Baseline.UTC().Format("2006-01-02 15:04 UTC"), added, len(p.Resolved))
+	return fmt.Sprintf("Since %s: %d new, %d resolved.", p.Baseline.UTC().Format(timeLayout), added, len(p.Resolved))
 }
 
 func resolvedText(r *report.Result) string { return r.Check + " on " + r.Subject() + ": " + r.Message }
+
+const timeLayout = "2006-01-02 15:04 UTC"
 
 func sourceText(h report.Header) string {
 	source := "Files"
@@ -190,5 +204,5 @@ func sourceText(h report.Header) string {
 	} else if name := cmp.Or(h.Supervisor, strings.Join(names, "")); name != "" {
 		source = "Supervisor " + name
 	}
-	return source + ", as of " + h.GeneratedAt.Format("2006-01-02 15:04 UTC")
+	return source + ", as of " + h.GeneratedAt.Format(timeLayout)
 }

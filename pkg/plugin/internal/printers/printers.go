@@ -20,9 +20,14 @@ type Document interface {
 	Text(*Page)
 }
 
-// Shareable is a Document with formats for people who do not run the tool.
-type Shareable interface {
+// Attachable is a Document that can be pasted into a ticket.
+type Attachable interface {
 	Markdown(io.Writer) error
+}
+
+// Shareable is an Attachable with more formats for people who do not run the tool.
+type Shareable interface {
+	Attachable
 	HTML(io.Writer) error
 	CSV(io.Writer) error
 }
@@ -57,7 +62,7 @@ func Plan(r *report.Plan) Document { return plan{r} }
 // Path returns the Document of kubectl vks path.
 func Path(r *report.Path) Document { return path{r} }
 
-// Status returns the Document of kubectl vks status.
+// Status returns the Document of kubectl vks status, which is Attachable.
 func Status(r *report.Rollouts) Document { return rollouts{r} }
 
 // Wait returns the Document of kubectl vks wait.

@@ -7,12 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 )
 
-// Text shows one cluster in full. Of many it shows a line each, and then those that need attention.
+// Text shows one cluster in full. Of many it shows a line each, and then those that are not idle.
 func (all rollouts) Text(page *Page) {
 	if len(all.Clusters) > 1 {
 		var rows [][]Cell
@@ -28,11 +30,16 @@ func (all rollouts) Text(page *Page) {
 		page.Table([]string{"CLUSTER", "STATE", "MACHINES", "VERSION"}, rows)
 	}
 	for _, r := range all.Clusters {
-		if len(all.Clusters) == 1 || r.Message != "" || len(r.Others) > 0 || (page.Wide && r.State != report.Idle) {
+		if len(all.Clusters) == 1 || r.State != report.Idle || len(r.Others) > 0 {
 			page.BlankLine()
-			RolloutProgress(page, &r)
-			printCause(page, &r)
+			RolloutView(page, &r)
+			printAdvice(page, &r.Diagnosis)
 		}
+	}
+	for _, s := range all.Services {
+		page.BlankLine()
+		ServiceView(page, &s)
+		printAdvice(page, &s.Diagnosis)
 	}
 	printFindings(page, all.Results)
 	printNotes(page, slices.Concat(all.Notes, all.LeftOut))
@@ -63,8 +70,37 @@ func rolloutHeadline(r *report.Rollout) string {
 	return text
 }
 
-// RolloutProgress lays out the state, and a gauge for each pool.
-func RolloutProgress(page *Page, r *report.Rollout) {
+// TimeLeft is a sentence with the forecast for a rollout, or is empty.
+func TimeLeft(r *report.Rollout) string {
+	if ptr.Deref(r.RemainingSeconds, 0) == 0 {
+		return ""
+	}
+	left := "About " + plain.About(time.Duration(*r.RemainingSeconds)*time.Second) + " left"
+	if r.State == report.Stalled {
+		return left + ", once the cause is resolved."
+	}
+	return left + "."
+}
+
+func poolTitle(pool report.PoolProgress) string {
+	if pool.ControlPlane {
+		return "control plane"
+	}
+	return "pool " + pool.Name
+}
+
+func poolActivity(pool report.PoolProgress) string {
+	switch {
+	case len(pool.Deleting) > 0:
+		return "removing the old " + plain.Named("Node", pool.Deleting)
+	case pool.WaitingFor != "":
+		return "waiting for Machine " + pool.WaitingFor
+	}
+	return ""
+}
+
+// RolloutView lays out the state, a gauge for each pool, the time left, and what the rollout waits for.
+func RolloutView(page *Page, r *report.Rollout) {
 	page.Heading(cmp.Or(stateStyles[r.State], Bold), r.Subject()+": "+rolloutHeadline(r))
 	page.BlankLine()
 	const most = 10
@@ -84,30 +120,65 @@ func RolloutProgress(page *Page, r *report.Rollout) {
 		size := max(min(pool.Wanted, most), 0)
 		full := size * pool.UpToDate / max(pool.Wanted, 1)
 		gauge := plain.Pad(strings.Repeat("#", full)+strings.Repeat(".", size-full), cells)
-		row := [2]string{"pool " + pool.Name, fmt.Sprintf("%s  %d/%d", gauge, pool.UpToDate, pool.Wanted)}
-		if pool.ControlPlane {
-			row[0] = "control plane"
-		}
-		if pool.WaitingFor != "" {
-			row[1] += "   waiting for Machine " + pool.WaitingFor
-		}
-		rows = append(rows, row)
+		text := fmt.Sprintf("%s  %d/%d   %s", gauge, pool.UpToDate, pool.Wanted, poolActivity(pool))
+		rows = append(rows, [2]string{poolTitle(pool), text})
 	}
 	page.Columns(2, rows)
+	if left := TimeLeft(r); left != "" {
+		page.BlankLine()
+		page.Text(2, left)
+	}
+	printChain(page, r.Chain(), r.Namespace)
 }
 
-// printCause lays out the chain, each object under the one that led to it, and the next step.
-func printCause(page *Page, r *report.Rollout) {
+func serviceHeadline(s *report.ServiceRollout) string {
+	text := "The VKS service of " + withArticle(s.Subject()) + ": " + string(s.State)
+	switch {
+	case s.Target != "" && s.Version != "":
+		text += ", upgrading " + s.Version + " -> " + s.Target
+	case s.Version != "" && (s.State == report.Progressing || s.State == report.Stalled):
+		text += ", deploying " + s.Version
+	case s.Version != "":
+		text += ", on " + s.Version
+	}
+	return text
+}
+
+func deploymentsSentence(s *report.ServiceRollout) string {
+	return fmt.Sprintf("%d of %s rolled out.", s.RolledOut, plain.Count(s.Deployments, "Deployment"))
+}
+
+// ServiceView lays out the state of the VKS service, and what it waits for.
+func ServiceView(page *Page, s *report.ServiceRollout) {
+	page.Heading(cmp.Or(stateStyles[s.State], Bold), serviceHeadline(s))
+	if s.Deployments > 0 {
+		page.BlankLine()
+		page.Text(2, deploymentsSentence(s))
+	}
+	printChain(page, s.Chain(), "")
+}
+
+// stepName leaves out a namespace that is understood, or that the step before has named.
+func stepName(chain []report.Step, i int, understood string) string {
+	obj := chain[i].Object
+	if obj.Namespace == understood || (understood == "" && i > 0 && obj.Namespace == chain[i-1].Object.Namespace) {
+		obj.Namespace = ""
+	}
+	return obj.String()
+}
+
+// printChain lays out each object under the one that led to it.
+func printChain(page *Page, chain []report.Step, namespace string) {
+	if len(chain) == 0 {
+		return
+	}
 	var rows [][2]string
 	depth := -1
-	for i, step := range r.Cause {
-		name := step.Object.Kind + " " + step.Object.Name
-		if step.Object.Namespace != "" && step.Object.Namespace != r.Namespace {
-			name = step.Object.String()
-		}
-		again := i > 0 && step.Object == r.Cause[i-1].Object
+	for i, step := range chain {
+		name := stepName(chain, i, namespace)
+		again := i > 0 && step.Object == chain[i-1].Object
 		if !again {
-			depth = min(depth+1, 4)
+			depth = min(depth+1, 3)
 		}
 		margin := strings.Repeat("  ", depth)
 		switch {
@@ -123,7 +194,12 @@ func printCause(page *Page, r *report.Rollout) {
 	}
 	page.BlankLine()
 	page.Columns(2, rows)
-	if len(rows) == 0 && r.Message != "" {
+}
+
+// printAdvice lays out the next step, and the other blockers.
+func printAdvice(page *Page, r *report.Diagnosis) {
+	if len(r.Cause) == 0 && r.Message != "" {
+		page.BlankLine()
 		page.Text(2, r.Message)
 	}
 	if r.Remedy != "" {
@@ -133,18 +209,14 @@ func printCause(page *Page, r *report.Rollout) {
 	}
 	for _, other := range r.Others {
 		page.BlankLine()
-		label := "Also: "
-		if other.Role == report.Ahead {
-			label = "Ahead: "
-		}
-		page.Item(2, label, Yellow, other.Message)
+		page.Item(2, otherLabel(other), Yellow, other.Message)
 	}
 	page.TrimEnd()
 }
 
-// Text lays out how the wait ended.
-func (w waited) Text(page *Page) {
-	printFindings(page, report.SortResults(w.Blockers))
-	page.BlankLine()
-	conclude(w.Verdict, report.Caveats{}, w.Summary).print(page)
+func otherLabel(r report.Result) string {
+	if r.Role == report.Ahead && !r.OfService {
+		return "Ahead: "
+	}
+	return "Also: "
 }

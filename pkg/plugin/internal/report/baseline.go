@@ -1,7 +1,6 @@
 package report
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,13 +11,27 @@ import (
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
-// LoadBaseline reads an earlier report.
+// LoadBaseline reads an earlier report of preflight.
 func LoadBaseline(file string) (*Preflight, error) {
 	var earlier Preflight
+	isOne := func() bool { return earlier.Kind == "PreflightReport" && earlier.Results != nil }
+	return &earlier, load(file, "preflight", &earlier, &earlier.Header, isOne)
+}
+
+// LoadImpact reads an earlier report of impact.
+func LoadImpact(file string) (*Impact, error) {
+	var earlier Impact
+	isOne := func() bool { return earlier.Kind == "ImpactReport" && earlier.Clusters != nil }
+	return &earlier, load(file, "impact", &earlier, &earlier.Header, isOne)
+}
+
+// load decodes a command's report, whose header is h. isOne then tells whether it is a report of that command.
+func load[T any](file, command string, into *T, h *Header, isOne func() bool) error {
+	errNoReport := fmt.Errorf("it is not one report of %s. Save one with kubectl vks %[1]s -o json", command)
 	text, err := document.ReadFile(file)
 	if err == nil {
 		err = document.Each(text, func(_ int, value []byte) error {
-			if earlier.Kind != "" || json.Unmarshal(value, &earlier, api.Lenient) != nil {
+			if h.Kind != "" || json.Unmarshal(value, into, api.Lenient) != nil {
 				return errNoReport
 			}
 			return nil
@@ -26,18 +39,16 @@ func LoadBaseline(file string) (*Preflight, error) {
 	}
 	switch {
 	case err != nil:
-	case earlier.Kind != "PreflightReport" || earlier.Results == nil:
+	case !isOne():
 		err = errNoReport
-	case earlier.APIVersion != api.Own:
-		err = fmt.Errorf("its apiVersion is %q, and this version reads only %q. Upgrade kubectl-vks", earlier.APIVersion, api.Own)
+	case h.APIVersion != api.Own:
+		err = fmt.Errorf("its apiVersion is %q, and this version reads only %q. Upgrade kubectl-vks", h.APIVersion, api.Own)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading the baseline %s: %w", file, err)
+		return fmt.Errorf("reading the baseline %s: %w", file, err)
 	}
-	return &earlier, nil
+	return nil
 }
-
-var errNoReport = errors.New("it is not one report of preflight. Save one with kubectl vks preflight -o json")
 
 // Compare marks the findings that an earlier report lacks or that have become worse, and lists its findings that are resolved.
 func (p *Preflight) Compare(earlier *Preflight) {

@@ -41,6 +41,9 @@ type Step struct {
 	Message string `json:"message"`
 }
 
+// NotRead is the Label of a last Step that says what could not be read.
+const NotRead = "Not read"
+
 // Obstacles returns the blockers that waiting will not clear, with their consequences. It is empty if there is none.
 func Obstacles(results []Result) []Result {
 	lasting := func(r Result) bool { return r.Lasting() && r.Role != Behind }

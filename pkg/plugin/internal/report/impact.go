@@ -27,14 +27,19 @@ type ClusterImpact struct {
 	SupervisorRef
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	Release   string `json:"release"`
-	Target    string `json:"target,omitempty"`
+	// UID tells the cluster from another of the same name.
+	UID     string `json:"uid,omitempty"`
+	Release string `json:"release"`
+	Target  string `json:"target,omitempty"`
 	// Forecast is nil if the Machines could not be read.
 	Forecast *Forecast `json:"forecast,omitzero"`
 	// WorkloadsRead is false if Workloads is empty because they are not known.
 	WorkloadsRead bool `json:"workloadsRead"`
 	// Workloads has the most affected first.
 	Workloads []Workload `json:"workloads"`
+	// Services have a ready endpoint, and Claims are bound. Each is nil if that is not known.
+	Services []Service `json:"services,omitzero"`
+	Claims   []Claim   `json:"claims,omitzero"`
 	// Assumptions are what the forecast and the effects rest on.
 	Assumptions []Assumption `json:"assumptions,omitempty"`
 	// Nodes are the steps of the expected rollout.
@@ -68,10 +73,14 @@ type NodeStep struct {
 // Workload is a controller of pods, or a pod that has none.
 type Workload struct {
 	Namespace string `json:"namespace"`
-	Kind      string `json:"kind"`
-	Name      string `json:"name"`
-	Replicas  int    `json:"replicas"`
-	Ready     int    `json:"ready"`
+	// APIVersion is set only for a controller whose kind the tool does not read.
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	Replicas   int    `json:"replicas"`
+	Ready      int    `json:"ready"`
+	// RunsToCompletion is true if its pods are meant to end, as a Job's are.
+	RunsToCompletion bool `json:"runsToCompletion,omitzero"`
 	// Effects has the worst first.
 	Effects []Effect `json:"effects"`
 	// Minor is true if it has effects, and a report for people only counts them.
@@ -81,10 +90,27 @@ type Workload struct {
 }
 
 // Title is the workload as kubectl names it, such as deployment/web.
-func (w *Workload) Title() string { return strings.ToLower(w.Kind) + "/" + w.Name }
+func (w *Workload) Title() string { return WorkloadTitle(w.Kind, w.Name) }
+
+// WorkloadTitle is the Title of a workload of that kind and name.
+func WorkloadTitle(kind, name string) string { return strings.ToLower(kind) + "/" + name }
 
 // Notable reports whether a report for people lists the workload.
 func (w *Workload) Notable() bool { return len(w.Effects) > 0 && !w.Minor }
+
+// Service is one that has a ready endpoint.
+type Service struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Workloads are the titles of those whose pods it selects.
+	Workloads []string `json:"workloads,omitempty"`
+}
+
+// Claim is a PersistentVolumeClaim that is bound.
+type Claim struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
 
 // Effect is one thing that a workload's owners will notice.
 type Effect struct {

@@ -14,7 +14,9 @@ type Preflight struct {
 	Verdict Verdict `json:"verdict"`
 	Remarks
 	Clusters []Cluster `json:"clusters"`
-	Results  []Result  `json:"results"`
+	// Services has one for each Supervisor whose own checks ran.
+	Services []ServiceVersions `json:"services,omitempty"`
+	Results  []Result          `json:"results"`
 	// Baseline is the time of an earlier report, and Resolved are those of its findings that are gone.
 	Baseline *time.Time `json:"baseline,omitzero"`
 	Resolved []Result   `json:"resolved,omitzero"`
@@ -36,6 +38,8 @@ type Subject struct {
 	Name string
 	// Cluster is nil for a Supervisor.
 	Cluster *Cluster
+	// Service is zero for a cluster.
+	Service ServiceVersions
 	Verdict Verdict
 	// UpgradeVerdict is for the subject's own upgrade. It is better than Verdict for a cluster that only blocks the service's upgrade.
 	UpgradeVerdict Verdict
@@ -136,6 +140,11 @@ func (p *Preflight) subjects() []Subject {
 				services[name] = &Subject{Name: name, Verdict: Ready, UpgradeVerdict: Ready}
 			}
 			services[name].add(r)
+		}
+	}
+	for _, versions := range p.Services {
+		if s := services[versions.Subject()]; s != nil {
+			s.Service = versions
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(services)) {

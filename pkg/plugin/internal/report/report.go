@@ -75,7 +75,8 @@ type Result struct {
 	Summary string `json:"-"`
 	// Role is set while a rollout is under way.
 	Role Role `json:"-"`
-	// Chain is set on a root cause. It leads from the symptom of the stall down to the object that says why.
+	// Chain leads from what the rollout waits for down to the object that says why. It is set on the root cause, or
+	// if there is none, on the deepest transient blocker that the rollout waits for.
 	Chain []Step `json:"-"`
 }
 

@@ -34,6 +34,8 @@ type Rollouts struct {
 	Header
 	Remarks
 	Clusters []Rollout `json:"clusters"`
+	// Services has one for each Supervisor, with --supervisor.
+	Services []ServiceRollout `json:"services,omitempty"`
 	// Results are those of ScopeCheck.
 	Results []Result `json:"results,omitempty"`
 }
@@ -43,14 +45,24 @@ type Rollout struct {
 	SupervisorRef
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	State     State  `json:"state"`
 	// Release is the release that the cluster runs. If there is a Target, it is the one that is being replaced.
-	Release      string         `json:"release"`
-	Target       string         `json:"target,omitempty"`
-	Since        time.Time      `json:"since,omitzero"`
-	LastProgress time.Time      `json:"lastProgress,omitzero"`
-	AwaitsAddons bool           `json:"waitingForAddons,omitzero"`
-	Pools        []PoolProgress `json:"pools"`
+	Release      string    `json:"release"`
+	Target       string    `json:"target,omitempty"`
+	Since        time.Time `json:"since,omitzero"`
+	LastProgress time.Time `json:"lastProgress,omitzero"`
+	// RemainingSeconds is a forecast. For a stalled rollout it counts from when the cause is resolved.
+	RemainingSeconds *int64         `json:"remainingSeconds,omitzero"`
+	AwaitsAddons     bool           `json:"waitingForAddons,omitzero"`
+	Pools            []PoolProgress `json:"pools"`
+	Diagnosis
+	Now time.Time `json:"-"`
+}
+
+// Diagnosis is the state of a rollout, and the reason for it.
+type Diagnosis struct {
+	State State `json:"state"`
+	// WaitingFor leads from the present step down to the object that says why it has not ended. A stall has its Cause instead.
+	WaitingFor []Step `json:"waitingFor,omitempty"`
 	// Cause leads from the symptom of a stall down to its root. Check and Reason are those of preflight's result for that.
 	Cause  []Step `json:"cause"`
 	Check  string `json:"check,omitempty"`
@@ -60,8 +72,54 @@ type Rollout struct {
 	Remedy  string `json:"remedy,omitempty"`
 	Command string `json:"command,omitempty"`
 	// Others are the further blockers that waiting will not clear.
-	Others []Result  `json:"otherBlockers,omitempty"`
-	Now    time.Time `json:"-"`
+	Others []Result `json:"otherBlockers,omitempty"`
+}
+
+// Chain returns the Cause of a stall, or else what the rollout is WaitingFor.
+func (d *Diagnosis) Chain() []Step {
+	if d.State == Stalled {
+		return d.Cause
+	}
+	return d.WaitingFor
+}
+
+// Add takes the root cause from the checks' results, if there is one, and the lasting blockers that nothing else explains.
+func (d *Diagnosis) Add(results []Result) {
+	for i := range results {
+		if r := &results[i]; r.Role != RootCause && len(r.Chain) >= max(len(d.WaitingFor), 1) {
+			d.WaitingFor = r.Chain
+		}
+	}
+	for _, r := range SortResults(Obstacles(results)) {
+		switch {
+		case r.Role == RootCause:
+			d.State, d.Cause, d.WaitingFor = Stalled, r.Chain, nil
+			d.Check, d.Reason = r.Check, r.Reason
+			d.Message, d.Remedy, d.Command = r.Message, r.Remedy, r.Command
+		case r.Lasting() && len(r.CausedBy) == 0:
+			d.Others = append(d.Others, r)
+		}
+	}
+}
+
+// ServiceVersions are those of a Supervisor's VKS service. Either may be empty.
+type ServiceVersions struct {
+	SupervisorRef
+	// Version is the one that the service's PackageInstall has selected, which it may still be deploying.
+	Version string `json:"version"`
+	Target  string `json:"target,omitempty"`
+}
+
+// Subject names the Supervisor, as its results do.
+func (s *ServiceVersions) Subject() string { return s.supervisorSubject() }
+
+// ServiceRollout is the state and the progress of the VKS service.
+type ServiceRollout struct {
+	ServiceVersions
+	// Deployments counts the service's, and RolledOut those whose pods are all new and available.
+	Deployments int `json:"deployments"`
+	RolledOut   int `json:"rolledOut"`
+	Diagnosis
 }
 
 // Subject names the cluster.
@@ -76,15 +134,17 @@ type PoolProgress struct {
 	UpToDate int `json:"upToDate"`
 	// WaitingFor names a Machine.
 	WaitingFor string `json:"waitingFor,omitempty"`
+	// Deleting names the old Nodes that are being drained or deleted.
+	Deleting []string `json:"deleting,omitempty"`
 }
 
 // CannotTell makes the state unknown, unless a diagnosis finds a stall.
-func (r *Rollout) CannotTell(why Result) {
-	r.State = Undetermined
-	r.Reason = why.Reason
-	r.Message = plain.Line(why.Message)
-	r.Remedy = plain.Line(why.Remedy)
-	r.Command = why.Command
+func (d *Diagnosis) CannotTell(why Result) {
+	d.State = Undetermined
+	d.Reason = why.Reason
+	d.Message = plain.Line(why.Message)
+	d.Remedy = plain.Line(why.Remedy)
+	d.Command = why.Command
 }
 
 // Count sums up the pools.
@@ -98,17 +158,18 @@ func (r *Rollout) Count() (upToDate, wanted int) {
 
 // Verdict is Blocked if a rollout has stalled, and otherwise Incomplete if anything is unknown.
 func (all *Rollouts) Verdict() Verdict {
-	verdict := Ready
-	if len(all.Results) > 0 {
-		verdict = Incomplete
+	states := map[State]bool{}
+	for i := range all.Clusters {
+		states[all.Clusters[i].State] = true
 	}
-	for _, r := range all.Clusters {
-		switch r.State {
-		case Stalled:
-			return Blocked
-		case Undetermined:
-			verdict = Incomplete
-		}
+	for i := range all.Services {
+		states[all.Services[i].State] = true
 	}
-	return verdict
+	switch {
+	case states[Stalled]:
+		return Blocked
+	case states[Undetermined] || len(all.Results) > 0:
+		return Incomplete
+	}
+	return Ready
 }

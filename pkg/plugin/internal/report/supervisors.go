@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -53,6 +54,16 @@ func (h *Header) Add(s Supervisor) {
 	if !s.ReadAt.IsZero() && (first || s.ReadAt.Before(h.GeneratedAt)) {
 		h.GeneratedAt = s.ReadAt
 	}
+}
+
+// AddressOf returns the address of one of the document's Supervisors. It is empty for a hand-made dump.
+func (h *Header) AddressOf(ref SupervisorRef) string {
+	for _, s := range h.Supervisors {
+		if s.Name == ref.Supervisor {
+			return cmp.Or(h.Supervisor, s.Address)
+		}
+	}
+	return h.Supervisor
 }
 
 // UnreadSupervisor returns the result for a Supervisor that could not be read, in place of those of its clusters.

@@ -31,24 +31,23 @@ type gate struct {
 	unread *input.Explanation
 }
 
-func (g gate) open() bool { return !g.release.IsZero() }
+func (g *gate) open() bool { return !g.release.IsZero() }
 
 var gateNeeds = input.Needs{
 	inventory.Spec, inventory.Cluster, inventory.Machines, inventory.Pools,
 	inventory.Addons, inventory.PackageInstalls, inventory.ClusterAddons,
 }
 
-// gateOf looks at the one cluster in scope, which is to reach a version.
-func gateOf(inv *input.Index, o WaitOptions) gate {
+// gateOf looks at the one cluster in scope, which is to reach a version. It leaves the blockers to diagnose.
+func gateOf(inv *input.Index, version release.Version) gate {
 	g := gate{cluster: inv.InScope()[0]}
 	v := inv.View(g.cluster, gateNeeds)
 	// The releases only complete the version's spelling, so the gate can do without them.
 	desired := input.Partial(inv.View(g.cluster, inventory.TargetNeeds), inventory.RunningRelease).Desired
-	g.arrived = o.Version.Covers(desired)
-	runner := check.NewRunner(inv)
-	g.rollout = outline(inv, runner, g.cluster)
+	g.arrived = version.Covers(desired)
+	g.rollout = outline(inv, check.NewRunner(inv), g.cluster)
 
-	g.waiting = waitingFor(v, o.Version, desired)
+	g.waiting = waitingFor(v, version, desired)
 	if gap := v.Gaps().First(input.Unknown); gap != nil {
 		g.unread = new(inv.Explain(gap))
 		g.waiting = "an answer: " + strings.TrimSuffix(g.unread.Message, ".")
@@ -56,17 +55,22 @@ func gateOf(inv *input.Index, o WaitOptions) gate {
 	}
 	if g.waiting == "" {
 		g.release = desired
-		return g
 	}
+	return g
+}
 
+// diagnose runs the checks, unless the gate is open or cannot be judged.
+func (g *gate) diagnose(inv *input.Index, o WaitOptions) {
+	if g.open() || g.unread != nil {
+		return
+	}
 	var pending release.Version
 	if !g.arrived {
 		pending = o.Version
 	}
-	results := o.run(runner, g.cluster, pending)
-	addDiagnosis(&g.rollout, results)
+	results := o.run(check.NewRunner(inv), g.cluster, pending)
+	g.rollout.Add(results)
 	g.blockers = report.Obstacles(results)
-	return g
 }
 
 func waitingFor(v *input.View, version, desired release.Version) string {

@@ -17,6 +17,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/checks/target"
 	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/forecast"
+	"kubectl-vks/pkg/plugin/internal/health"
 	"kubectl-vks/pkg/plugin/internal/impact"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -39,6 +40,7 @@ type ImpactOptions struct {
 // ImpactNeeds are the inputs of the command impact.
 var ImpactNeeds = slices.Concat(inventory.TargetNeeds, input.Needs{
 	change.Planned, forecast.Planned, impact.Workloads, rehearsal.Result, rehearsal.Refusals, rehearsal.UnaskedHooks, inventory.Namespaces,
+	health.ServingServices, health.BoundClaims,
 })
 
 // impactInput is run as a check, so that what the report could not read is explained as it is everywhere else.
@@ -88,7 +90,7 @@ func Impact(ctx context.Context, sites []collect.Site, r collect.Request, o Impa
 			all.Results = append(all.Results, lists.Filter(results, func(r report.Result) bool { return r.Status.IsFinding() })...)
 			line := describeImpact(inv, cluster)
 			known = append(known, namespacesOf(inv.View(cluster, ImpactNeeds), line)...)
-			line.Workloads = o.selectWorkloads(line.Workloads)
+			o.selectNamespaces(&line)
 			all.Clusters = append(all.Clusters, line)
 			inv.Forget(cluster)
 		}
@@ -110,7 +112,9 @@ func describeImpact(inv *input.Index, cluster types.NamespacedName) report.Clust
 	if !input.Optional(v, change.Planned).KeepsVersion {
 		c.Target = line.Target
 	}
+	c.UID = plain.Line(string(input.Optional(v, inventory.Spec).Object.UID))
 	c.WorkloadsRead = c.Workloads != nil || v.IsNew()
+	c.Services, c.Claims = input.Optional(v, health.ServingServices), input.Optional(v, health.BoundClaims)
 	if c.Forecast != nil {
 		for _, step := range input.Optional(v, forecast.Planned).Runs[0].Steps {
 			span := report.Span{From: step.From, To: step.To}
@@ -126,9 +130,9 @@ func describeForecast(v *input.View) *report.Forecast {
 	if gaps.First(input.Unknown) != nil {
 		return nil
 	}
-	seconds := func(d time.Duration) int64 { return int64(d.Round(time.Second).Seconds()) }
 	described := &report.Forecast{
-		Seconds: seconds(f.Expected), LowSeconds: seconds(f.Low), HighSeconds: seconds(f.High), Basis: f.FullBasis(), ShortBasis: f.Basis,
+		Seconds: wholeSeconds(f.Expected), LowSeconds: wholeSeconds(f.Low), HighSeconds: wholeSeconds(f.High),
+		Basis: f.FullBasis(), ShortBasis: f.Basis,
 	}
 	for _, step := range f.Runs[0].Steps {
 		if step.Node == "" {
@@ -139,6 +143,8 @@ func describeForecast(v *input.View) *report.Forecast {
 	}
 	return described
 }
+
+func wholeSeconds(d time.Duration) int64 { return int64(d.Round(time.Second).Seconds()) }
 
 // forecastAssumptions name what may make the rollout take longer than any forecast, or keep more pods down.
 func forecastAssumptions(v *input.View) []report.Assumption {
@@ -183,19 +189,18 @@ func forecastAssumptions(v *input.View) []report.Assumption {
 	return all
 }
 
-// selectWorkloads applies --workload-namespace. Whoever names a namespace wants to see all its effects.
-func (o ImpactOptions) selectWorkloads(all []report.Workload) []report.Workload {
+// selectNamespaces applies --workload-namespace. Whoever names a namespace wants to see all its effects.
+func (o ImpactOptions) selectNamespaces(c *report.ClusterImpact) {
 	if len(o.Namespaces) == 0 {
-		return all
+		return
 	}
-	var selected []report.Workload
-	for _, w := range all {
-		if slices.Contains(o.Namespaces, w.Namespace) {
-			w.Minor = false
-			selected = append(selected, w)
-		}
+	isOther := func(namespace string) bool { return !slices.Contains(o.Namespaces, namespace) }
+	c.Workloads = slices.DeleteFunc(slices.Clone(c.Workloads), func(w report.Workload) bool { return isOther(w.Namespace) })
+	c.Services = slices.DeleteFunc(slices.Clone(c.Services), func(s report.Service) bool { return isOther(s.Namespace) })
+	c.Claims = slices.DeleteFunc(slices.Clone(c.Claims), func(claim report.Claim) bool { return isOther(claim.Namespace) })
+	for i := range c.Workloads {
+		c.Workloads[i].Minor = false
 	}
-	return selected
 }
 
 func namespacesOf(v *input.View, c report.ClusterImpact) []string {

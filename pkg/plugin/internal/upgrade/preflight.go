@@ -19,7 +19,7 @@ func Preflight(
 ) (*report.Preflight, error) {
 	r.Needs = o.Running().Needs()
 	r.Checks = o.Running().IDs()
-	r.DryRuns = o.AsksWorkloads()
+	r.KeepClients = o.AsksWorkloads()
 	if !r.WantsClusters() {
 		r.Needs = o.Running().ForSupervisor().Needs()
 	}
@@ -43,7 +43,7 @@ func Preflight(
 		if isLive && o.AsksAdmission() {
 			server.AskAdmission(ctx, answer.Index, o.To)
 		}
-		if isLive && r.DryRuns {
+		if isLive && o.AsksWorkloads() {
 			server.AskWorkloads(ctx, answer.Index, o.To)
 		}
 		RunChecks(p, answer.Index, &o)

@@ -54,6 +54,7 @@ func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
 	}
 	if inv.Scope.Supervisor {
 		r.Results = append(r.Results, runner.Run(types.NamespacedName{}, o)...)
+		r.Services = append(r.Services, serviceVersions(inv, o.VKSVersion))
 	}
 	r.Results = append(r.Results, check.ScopeResults(inv)...)
 

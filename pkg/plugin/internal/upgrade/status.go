@@ -11,6 +11,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
+	"kubectl-vks/pkg/plugin/internal/forecast"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -38,19 +39,30 @@ func (j CheckOptions) checks(pending bool) check.Set {
 	})
 }
 
-var outlineNeeds = slices.Concat(input.Needs{diagnose.CurrentProgress}, inventory.TargetNeeds)
+var outlineNeeds = slices.Concat(input.Needs{diagnose.CurrentProgress, forecast.Remaining}, inventory.TargetNeeds)
 
-func (j CheckOptions) needs() input.Needs { return slices.Concat(outlineNeeds, j.checks(true).Needs()) }
+var treeNeeds = input.Needs{diagnose.CurrentTree}
+
+func (j CheckOptions) needs() input.Needs {
+	return slices.Concat(outlineNeeds, treeNeeds, j.checks(true).Needs())
+}
 
 // run runs the checks for the cluster's desired release, or for one that has yet to arrive.
 func (j CheckOptions) run(runner *check.Runner, cluster types.NamespacedName, pending release.Version) []report.Result {
 	return runner.Run(cluster, j.options(j.checks(!pending.IsZero()), pending))
 }
 
-// Status tells where the rollout of each cluster in scope is.
+// Status tells where the rollout of each cluster in scope is, and with --supervisor that of the VKS service.
 func Status(ctx context.Context, sites []collect.Site, r collect.Request, j CheckOptions, toolVersion string) (*report.Rollouts, error) {
-	r.Needs, r.OnlyWhereStuck = j.needs(), true
-	answers, err := readClusters(ctx, sites, r)
+	r.OnlyToDiagnose = true
+	if r.WantsClusters() {
+		r.Needs = j.needs()
+	}
+	read := readClusters
+	if r.Supervisor {
+		r.Needs, read = slices.Concat(r.Needs, j.serviceNeeds()), collect.ReadAll
+	}
+	answers, err := read(ctx, sites, r)
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +77,18 @@ func Status(ctx context.Context, sites []collect.Site, r collect.Request, j Chec
 			one := outline(inv, runner, cluster)
 			if one.State != report.Idle {
 				results := j.run(runner, cluster, release.Version{})
-				addDiagnosis(&one, results)
+				one.Add(results)
 				all.Remark(check.SupervisorOf(inv), nil, waivedCauses(results))
 			}
 			if len(inv.DumpErrors(cluster)) > 0 && one.State != report.Stalled {
 				one.State = report.Undetermined
 			}
 			all.Clusters = append(all.Clusters, one)
+		}
+		if r.Supervisor {
+			service, results := j.diagnoseService(inv)
+			all.Services = append(all.Services, service)
+			all.Remark(check.SupervisorOf(inv), nil, waivedCauses(results))
 		}
 	}
 	return all, ctx.Err()
@@ -83,11 +100,13 @@ func outline(inv *input.Index, runner *check.Runner, cluster types.NamespacedNam
 	p := runner.Progress(cluster)
 	r := report.Rollout{
 		SupervisorRef: check.SupervisorOf(inv), Now: inv.Time,
-		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name), State: report.StateOf(p.Active, nil),
+		Namespace: plain.Line(cluster.Namespace), Name: plain.Line(cluster.Name),
 		Release: state.Running.String(), Since: p.Since.UTC().Truncate(time.Second),
 		LastProgress: p.LastProgress.UTC().Truncate(time.Second),
 		AwaitsAddons: p.WaitsForAddons,
 	}
+	r.State = report.StateOf(p.Active, nil)
+	r.WaitingFor = check.PlainChain(input.Optional(inv.View(cluster, treeNeeds), diagnose.CurrentTree).WaitingFor)
 	if state.Upgrading {
 		r.Target = state.Desired.String()
 	}
@@ -99,12 +118,17 @@ func outline(inv *input.Index, runner *check.Runner, cluster types.NamespacedNam
 		if m := pool.WaitingFor(); m != nil {
 			line.WaitingFor = plain.Line(m.Name)
 		}
+		for _, m := range pool.Outdated.Where(func(m *inventory.Machine) bool { return m.Deleting() && m.Node != "" }) {
+			line.Deleting = append(line.Deleting, plain.Line(m.Node))
+		}
 		r.Pools = append(r.Pools, line)
 	}
 	v := inv.View(cluster, outlineNeeds)
+	if left, gaps := input.TryRead(v, forecast.Remaining); p.Active && gaps.First(input.Unknown) == nil {
+		r.RemainingSeconds = new(wholeSeconds(left))
+	}
 	if gap := v.GapsOf(diagnose.CurrentProgress).First(input.Unknown); gap != nil {
-		why := inv.Explain(gap)
-		r.CannotTell(report.Result{Reason: why.Reason, Message: why.Message, Remedy: why.Remedy, Command: why.Command})
+		r.CannotTell(resultOf(inv.Explain(gap)))
 	} else if p.Active && p.LastProgress.IsZero() {
 		r.CannotTell(report.Result{
 			Message: "A rollout is due, but no controller has dated a step of it.",
@@ -114,19 +138,8 @@ func outline(inv *input.Index, runner *check.Runner, cluster types.NamespacedNam
 	return r
 }
 
-// addDiagnosis adds the root cause, if there is one, and the lasting blockers that nothing else explains.
-func addDiagnosis(r *report.Rollout, results []report.Result) {
-	for _, result := range report.SortResults(report.Obstacles(results)) {
-		switch {
-		case result.Role == report.RootCause:
-			r.State = report.Stalled
-			r.Cause = result.Chain
-			r.Check, r.Reason = result.Check, result.Reason
-			r.Message, r.Remedy, r.Command = result.Message, result.Remedy, result.Command
-		case result.Lasting() && len(result.CausedBy) == 0:
-			r.Others = append(r.Others, result)
-		}
-	}
+func resultOf(why input.Explanation) report.Result {
+	return report.Result{Reason: why.Reason, Message: why.Message, Remedy: why.Remedy, Command: why.Command}
 }
 
 // waivedCauses returns a note for each waived blocker that holds a rollout, because the state does not show it.
@@ -134,8 +147,7 @@ func waivedCauses(results []report.Result) []string {
 	var notes []string
 	for _, r := range results {
 		if r.Status == report.Waived && r.Role == report.Holding && !r.Transient {
-			notes = append(notes, fmt.Sprintf("The rollout of %s/%s is held by a waived finding of %s: %s",
-				r.Namespace, r.Cluster, r.Check, r.Message))
+			notes = append(notes, fmt.Sprintf("The rollout of %s is held by a waived finding of %s: %s", r.Subject(), r.Check, r.Message))
 		}
 	}
 	return notes

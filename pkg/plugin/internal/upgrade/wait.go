@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
+	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/connect"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/printers"
 	"kubectl-vks/pkg/plugin/internal/release"
@@ -21,12 +24,16 @@ import (
 // clear that waiting will not help.
 const refusalsTolerated = 5
 
-// WaitOptions are what wait is asked, besides its cluster.
+// WaitOptions are what wait is asked, besides its scope.
 type WaitOptions struct {
 	CheckOptions
 	Version           release.Version
 	Timeout, Interval time.Duration
-	Status            *statusline.Line
+	// Baseline is nil without --baseline. Its workloads have the time Settle to recover after the rollout.
+	Baseline    *report.Impact
+	Settle      time.Duration
+	ToolVersion string
+	Status      *statusline.Line
 	// Screen is that of Status.
 	Screen printers.Screen
 }
@@ -34,14 +41,46 @@ type WaitOptions struct {
 // Dialer connects to the Supervisor. Wait calls it again after an error, so that a new login is picked up.
 type Dialer func(context.Context) (collect.Reader, error)
 
-// Wait polls one cluster until its upgrade has finished, or cannot.
+// watcher follows the upgrade of a cluster, or of the VKS service.
+type watcher interface {
+	poll(context.Context, collect.Reader) (observation, error)
+}
+
+// observation is the result of one poll.
+type observation struct {
+	// ending is the report, if the wait ends here. Its verdict is empty if only the timeout can end it.
+	ending report.Waited
+	// waiting completes the words "waiting for".
+	waiting string
+	// incompleteAtTimeout is true if the rollout has finished, and all that is left is to read something.
+	incompleteAtTimeout bool
+	// unread is the input, if any, without which the progress cannot be judged.
+	unread *input.Explanation
+	// redial asks for the kubeconfig to be read again, and hurry for the next poll to come soon.
+	redial, hurry bool
+
+	// progress is a clause that goes before waiting. The details, and then remaining, are sentences that follow it.
+	progress, remaining string
+	details             []string
+	// view, if set, draws the progress on a terminal.
+	view func(*printers.Page)
+}
+
+// fatalError ends the wait, even after the first poll.
+type fatalError struct{ error }
+
+// Wait polls one cluster, or the VKS service, until its upgrade has finished, or cannot.
 func Wait(ctx context.Context, dial Dialer, r collect.Request, o WaitOptions) (*report.Waited, error) {
-	w := &waiter{WaitOptions: o, dial: dial, request: r, began: time.Now(), most: map[string]int{}}
+	w := &waiter{WaitOptions: o, dial: dial, began: time.Now()}
+	w.watcher = &clusterWatcher{WaitOptions: o, request: r, most: map[string]int{}}
+	if r.Supervisor {
+		w.watcher = &serviceWatcher{WaitOptions: o, request: r}
+	}
 	defer o.Status.Clear()
 	limited, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
 	for {
-		g, err := w.poll(limited)
+		seen, err := w.poll(limited)
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
@@ -50,15 +89,16 @@ func Wait(ctx context.Context, dial Dialer, r collect.Request, o WaitOptions) (*
 		case err != nil:
 			return nil, err
 		}
-		if ending := w.ending(g); ending != nil {
+		if ending := w.ending(seen); ending != nil {
 			return ending, nil
 		}
-		w.last = g
+		w.last = seen
 		pause := o.Interval
-		if g.open() || len(g.blockers) > 0 || w.refusals > 0 {
+		if seen.ending.Verdict != "" || seen.hurry || w.refusals > 0 {
 			pause = min(pause, time.Second, o.Timeout/4)
-		} else {
-			w.show(g)
+		}
+		if seen.ending.Verdict == "" && seen.waiting != "" && w.refusals == 0 {
+			w.show(seen)
 		}
 		select {
 		case <-time.After(pause):
@@ -69,98 +109,115 @@ func Wait(ctx context.Context, dial Dialer, r collect.Request, o WaitOptions) (*
 
 type waiter struct {
 	WaitOptions
+	watcher watcher
 	dial    Dialer
-	request collect.Request
 	// supervisor is nil when it must be dialled again.
 	supervisor collect.Reader
-	// seen is true once the cluster has been.
-	seen     bool
-	last     gate
+	// answered is true once a poll has succeeded.
+	answered bool
+	last     observation
 	refusals int
 	began    time.Time
-	// most is the highest count of each pool so far. A node that blinks does not undo its replacement.
-	most map[string]int
+	// news is what the last line of progress said, apart from the time left, and line is all of it.
+	news, line string
 }
 
 // ending counts only when two polls agree, as one poll's lists need not be of the same instant.
-func (w *waiter) ending(g gate) *report.Waited {
+func (w *waiter) ending(seen observation) *report.Waited {
 	w.refusals++
-	if g.unread == nil || g.unread.Reason != string(snapshot.Forbidden) {
+	if seen.unread == nil || seen.unread.Reason != string(snapshot.Forbidden) {
 		w.refusals = 0
 	}
 	switch {
-	case g.open() && w.last.open():
-		_, total := g.rollout.Count()
-		text := fmt.Sprintf("%s runs %s on %s, and its add-ons have followed.", g.cluster, g.release, plain.Count(total, "Machine"))
-		return &report.Waited{Verdict: report.Ready, Summary: text}
-	case len(g.blockers) > 0 && len(w.last.blockers) > 0:
-		return &report.Waited{
-			Verdict: report.Blocked, Blockers: g.blockers,
-			Summary: "Waiting will not clear this. Fix it, then wait again.",
-		}
+	case seen.ending.Verdict != "" && seen.ending.Verdict == w.last.ending.Verdict:
+		return &seen.ending
 	case w.refusals == refusalsTolerated:
-		return &report.Waited{Verdict: report.Incomplete, Summary: g.unread.Message + " " + g.unread.Remedy}
+		return &report.Waited{Verdict: report.Incomplete, Summary: seen.unread.Message + " " + seen.unread.Remedy}
 	}
 	return nil
 }
 
 func (w *waiter) timedOut() *report.Waited {
-	text := fmt.Sprintf("Timed out after %s", w.Timeout)
+	ending := w.last.ending
+	ending.Verdict = report.Blocked
+	if w.last.incompleteAtTimeout {
+		ending.Verdict = report.Incomplete
+	}
+	ending.Summary = fmt.Sprintf("Timed out after %s.", w.Timeout)
 	if w.last.waiting != "" {
-		text += ", waiting for " + w.last.waiting
+		ending.Summary = sentences(fmt.Sprintf("Timed out after %s, waiting for %s", w.Timeout, w.last.waiting), w.last.details)
 	}
-	return &report.Waited{Verdict: report.Blocked, Blockers: w.last.blockers, Summary: text + "."}
+	return &ending
 }
 
-// poll judges the gate once. An error that may pass is something to wait for.
-func (w *waiter) poll(ctx context.Context) (gate, error) {
-	g, err := w.read(ctx)
+// poll turns an error that may pass into something to wait for.
+func (w *waiter) poll(ctx context.Context) (observation, error) {
+	seen, err := w.read(ctx)
+	if err != nil || seen.redial {
+		w.supervisor = nil
+	}
 	if err == nil {
-		return g, nil
+		w.answered = true
+		return seen, nil
 	}
-	w.supervisor = nil
 	_, retryable := errors.AsType[connect.RetryableError](err)
-	if errors.Is(err, collect.ErrNoSuchCluster) || (!w.seen && !retryable) {
-		return g, err
+	_, fatal := errors.AsType[fatalError](err)
+	if fatal || errors.Is(err, collect.ErrNoSuchCluster) || (!w.answered && !retryable) {
+		return seen, err
 	}
-	return gate{waiting: "the Supervisor: " + err.Error()}, nil
+	return observation{waiting: "the Supervisor: " + err.Error()}, nil
 }
 
-func (w *waiter) read(ctx context.Context) (g gate, err error) {
+func (w *waiter) read(ctx context.Context) (observation, error) {
 	if w.supervisor == nil {
-		if w.supervisor, err = w.dial(ctx); err != nil {
-			return g, err
+		supervisor, err := w.dial(ctx)
+		if err != nil {
+			return observation{}, err
 		}
+		w.supervisor = supervisor
 	}
-	r := w.request
-	r.Needs, r.OnlyWhereStuck = slices.Concat(gateNeeds, w.needs()), true
-	inv, err := collect.Read(ctx, w.supervisor, r)
-	if err != nil {
-		return g, err
-	}
-	w.seen = true
-	return gateOf(inv, w.WaitOptions), nil
+	return w.watcher.poll(ctx, w.supervisor)
 }
 
-func (w *waiter) show(g gate) {
-	for i := range g.rollout.Pools {
-		pool := &g.rollout.Pools[i]
-		if !g.arrived {
-			pool.UpToDate = 0
-			continue
-		}
-		w.most[pool.Name] = max(w.most[pool.Name], pool.UpToDate)
-		pool.UpToDate = min(w.most[pool.Name], pool.Wanted)
-	}
-	state := "Waiting for " + g.waiting
-	if done, total := g.rollout.Count(); total > 0 {
-		state = fmt.Sprintf("%d of %d machines replaced; waiting for %s", done, total, g.waiting)
+func (w *waiter) show(seen observation) {
+	state := "Waiting for " + seen.waiting
+	if seen.progress != "" {
+		state = seen.progress + "; waiting for " + seen.waiting
 	}
 	page := &printers.Page{Screen: w.Screen}
-	if g.arrived {
-		printers.RolloutProgress(page, &g.rollout)
+	if seen.view != nil {
+		seen.view(page)
 	}
 	page.BlankLine()
 	page.Item(0, "["+plain.Age(time.Since(w.began))+"] ", printers.Faint, state)
-	w.Status.Report(state, page.Lines()...)
+
+	// A log gets a line when something happens, and not whenever the forecast moves.
+	if news := sentences(state, seen.details); news != w.news {
+		w.news, w.line = news, strings.TrimSpace(news+" "+seen.remaining)
+	}
+	w.Status.Report(w.line, page.Lines()...)
 }
+
+// sentences ends a first sentence, and adds some more.
+func sentences(first string, more []string) string {
+	return strings.Join(append([]string{strings.TrimSuffix(first, ".") + "."}, more...), " ")
+}
+
+// deepestReason is a sentence from the last step of a chain, unless that only has the age of a Machine.
+func deepestReason(chain []report.Step) []string {
+	chain = lists.Filter(chain, func(s report.Step) bool { return s.Label != report.NotRead })
+	if len(chain) == 0 || (len(chain) == 1 && chain[0].Object.Kind == api.Machines.Name) {
+		return nil
+	}
+	last := chain[len(chain)-1]
+	return []string{fmt.Sprintf("%s: %s.", last.Object, strings.TrimSuffix(last.Message, "."))}
+}
+
+// headerOf is that of a report from one Supervisor.
+func headerOf(inv *input.Index, toolVersion string) report.Header {
+	h := report.NewHeader("", "", inv.Time, toolVersion)
+	h.Add(report.Supervisor{Name: inv.Name(), Address: inv.Server, ReadAt: inv.Time})
+	return h
+}
+
+const waitingWillNotHelp = "Waiting will not clear this. Fix it, then wait again."

@@ -7,6 +7,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
+	"kubectl-vks/pkg/plugin/internal/health"
 	"kubectl-vks/pkg/plugin/internal/impact"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
@@ -37,7 +38,7 @@ func findBrokenAddonPods(p *check.Pass) []check.Finding {
 	var broken []placedPod
 	for _, pod := range check.Get(p, inventory.PodSpecs) {
 		m := machines[pod.Spec.NodeName]
-		if impact.IsBroken(pod, p.Clock) && (m == nil || m.Ready()) {
+		if health.IsBroken(pod, p.Clock) && (m == nil || m.Ready()) {
 			broken = append(broken, placedPod{pod, m})
 		}
 	}

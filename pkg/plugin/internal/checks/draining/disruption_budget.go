@@ -12,6 +12,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
+	"kubectl-vks/pkg/plugin/internal/health"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
@@ -37,7 +38,7 @@ var DisruptionBudget = &check.Check{
 	Stage:    diagnose.Drain,
 	Requires: check.Needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
 	Reads: check.Needs(rehearsal.Refusals, rehearsal.Remedies, change.Planned, inventory.LastChange, inventory.Controllers,
-		recoveringPDBs, knownWebhooks, knownVolumes),
+		inventory.PodEventDiagnostics, recoveringPDBs, knownWebhooks, knownVolumes),
 	Run:         findRefusedEvictions,
 	PassMessage: "Every pod that a drain evicts can be evicted.",
 }
@@ -149,7 +150,7 @@ func isRecovering(p *check.Pass, pods []*api.Pod, condition api.Condition) bool 
 	return !slices.ContainsFunc(unhealthy, func(pod *api.Pod) bool { return !p.Settling(pod.UnhealthySince()) })
 }
 
-// followMissingPods follows a PodDisruptionBudget that is short to a pod that does not run, or to a controller that creates none.
+// followMissingPods follows a PodDisruptionBudget that is short to a pod that is not ready, or to a controller that creates none.
 func followMissingPods(p *check.Pass, f *check.Finding, pdb *api.PodDisruptionBudget, pods []*api.Pod) {
 	follow := func(obj api.Ref, state string) {
 		f.Message += fmt.Sprintf(" %s %s %s.", obj.Kind, obj.Name, state)
@@ -157,8 +158,8 @@ func followMissingPods(p *check.Pass, f *check.Finding, pdb *api.PodDisruptionBu
 		f.Follow(pdb.Ref(), allowsNoEviction)
 		f.Follow(obj, state)
 	}
-	if i := slices.IndexFunc(pods, func(pod *api.Pod) bool { return !pod.Healthy() && pod.Trouble() != "" }); i >= 0 {
-		follow(pods[i].Ref(), pods[i].Trouble())
+	if pod := health.MostTellingPod(pods); pod != nil {
+		follow(pod.Ref(), health.WhyNotReady(pod, input.Optional(p.View, inventory.PodEventDiagnostics).Objects))
 		return
 	}
 

@@ -11,12 +11,23 @@ func TestAddonHealth(t *testing.T) {
 	antrea := func(age, status string) Edit {
 		return Condition(Bootstrap, age, "Antrea-ReconcileFailed", status, "", "kapp: timed out")
 	}
+	timedOut := Condition(Bootstrap, "2h", "Antrea-ReconcileFailed", "True", "",
+		"kapp: Error: Timed out waiting after 30s for resources: daemonset/agent (apps/v1) namespace: kube-system")
+	agent := func(strategy string, updated int) Edit {
+		return AddInside(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent, namespace: kube-system},
+  spec: {updateStrategy: {type: %s}}, status: {desiredNumberScheduled: 3, numberReady: 3, updatedNumberScheduled: %d}}`, strategy, updated)
+	}
+	pullFails := All(Pod("kube-system", "agent-1", "np-1", ""), OwnedBy("Pod/agent-1", "apps/v1", "DaemonSet", "agent"), PatchInside("Pod/agent-1",
+		`status: {conditions: [], containerStatuses: [{name: main, state: {waiting: {reason: ErrImagePull, message: no such tag}}}]}`))
 	summary := Condition(Shop, "2h", "AddonsReconciled", "False", "Failed", "antrea is not ready")
 	Verify(t, "addon-health", []Scene{
 		{Name: "healthy", Want: "pass"},
 		{Name: "vSphere 7", Generations: VSphere7, Want: "skipped NotServed"},
 		{Name: "legacy release", Want: "skipped LegacyRelease", Edit: All(Remove(Bootstrap), Label(ReleaseOf("v1.32.3"), api.LegacyLabel, ""))},
 		{Name: "failed", Want: "blocker AddonFailed", Edit: antrea("2h", "True"), Says: []string{"antrea", "kapp: timed out", "--context shop"}},
+		{Name: "a DaemonSet with OnDelete", Want: "blocker AddonFailed", Edit: All(timedOut, agent("OnDelete", 1)), Says: []string{"only 1 of its 3", "RollingUpdate"}},
+		{Name: "a pod of the workload", Want: "blocker AddonFailed", Edit: All(timedOut, agent("RollingUpdate", 1), pullFails), Says: []string{"agent-1", "no such tag"}},
+		{Name: "look-alike: OnDelete with all pods new", Want: "blocker AddonFailed", Edit: All(timedOut, agent("OnDelete", 3)), Omits: []string{"OnDelete"}},
 		{Name: "failing briefly", Want: "blocker AddonFailed transient", Edit: antrea("3m", "True")},
 		{Name: "look-alike: a false failure", Want: "pass", Edit: antrea("2h", "False")},
 		{Name: "look-alike: reconciling", Want: "pass", Edit: Condition(Bootstrap, "1m", "Antrea-Reconciling", "True", "", "")},

@@ -37,6 +37,9 @@ var AddonRollout = &check.Check{
 // kappLabel is on every object that an add-on's package has deployed.
 const kappLabel = "kapp.k14s.io/app"
 
+const onDeleteRemedy = "Set the strategy to RollingUpdate, in the add-on's configuration if it comes from there. " +
+	"Or delete its pods one at a time while the upgrade waits."
+
 func findStuckDaemonSets(p *check.Pass) []check.Finding {
 	var findings []check.Finding
 	daemonSets := check.Get(p, inventory.DaemonSets)
@@ -50,8 +53,7 @@ func findStuckDaemonSets(p *check.Pass) []check.Finding {
 			Status: check.Warning, Risk: true, Reason: "DaemonSetOnDelete", Objects: []api.Ref{set.Ref()},
 			Message: fmt.Sprintf("%s belongs to an add-on, and has the update strategy OnDelete. "+
 				"If the release changes it, the upgrade waits until someone has deleted each of its pods.", set.Ref()),
-			Remedy: "Set the strategy to RollingUpdate, in the add-on's configuration if it comes from there. " +
-				"Or delete its pods one at a time while the upgrade waits.",
+			Remedy:  onDeleteRemedy,
 			Command: p.Inside.On("describe", set.Ref()),
 		})
 	}

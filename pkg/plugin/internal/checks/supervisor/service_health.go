@@ -6,10 +6,13 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	deploymentutil "k8s.io/kubectl/pkg/util/deployment"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
+	"kubectl-vks/pkg/plugin/internal/health"
+	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 )
 
@@ -22,7 +25,8 @@ var ServiceHealth = &check.Check{
 			"An upgrade of it waits for each, so one that has failed or was left paused stops it, and with its controllers down no " +
 			"cluster moves.",
 		Evidence: "The PackageInstall svc-tkg.vsphere.vmware.com, and the PackageInstalls and Deployments in svc-tkg-*. " +
-			"One that has failed, is paused or is unavailable is a blocker, and a Deployment scaled to zero is a warning. " +
+			"A Deployment scaled to zero is a warning. One that has failed, is paused or is unavailable is a blocker. " +
+			"So is a Deployment whose rollout is past its deadline, or has a pod that has long been unready. " +
 			"A package is not reported when its child or its Deployment explains it.",
 		Remedy: "Resolve the error, or resume what was paused, before upgrading the service.",
 		Source: check.Article("403681", "437632"),
@@ -30,7 +34,7 @@ var ServiceHealth = &check.Check{
 	Supervisor:  true,
 	Stage:       diagnose.Service,
 	Requires:    check.Needs(inventory.Service),
-	Reads:       check.Needs(inventory.SupervisorPackageInstalls, inventory.SupervisorDeployments),
+	Reads:       check.Needs(inventory.SupervisorPackageInstalls, inventory.SupervisorDeployments, diagnose.CurrentService),
 	Run:         findServiceFaults,
 	PassMessage: "The VKS service is reconciled, and its controllers are available.",
 }
@@ -60,6 +64,9 @@ func findServiceFaults(p *check.Pass) []check.Finding {
 				Message:   fmt.Sprintf("%s has %d of %d replicas available.", d.Ref(), d.Status.AvailableReplicas, d.Replicas()),
 				Remedy:    "Find out why its pods are not ready.", Command: p.On("describe", d.Ref()),
 			})
+		case isStuck(p, d):
+			down = append(down, d)
+			findings = append(findings, stuckRollout(p, d))
 		}
 	}
 	childFailed := false
@@ -67,7 +74,7 @@ func findServiceFaults(p *check.Pass) []check.Finding {
 		if strings.HasPrefix(install.Namespace, api.ServicePrefix) {
 			failure, failed := install.Failure()
 			childFailed = childFailed || failed
-			findings = append(findings, installFault(p, install, controllers, len(waitedFor(failure, down)) == 0)...)
+			findings = append(findings, installFault(p, install, controllers, len(diagnose.AwaitedByKapp(failure, down)) == 0)...)
 		}
 	}
 	switch {
@@ -77,6 +84,36 @@ func findServiceFaults(p *check.Pass) []check.Finding {
 		return check.Skip("NoService", "VKS is not installed as a Supervisor Service here.")
 	}
 	return findings
+}
+
+func isStuck(p *check.Pass, d *api.Workload) bool {
+	if d.Status.Conditions.Get(string(appsv1.DeploymentProgressing)).Reason == deploymentutil.TimedOutReason {
+		return !d.RolledOut()
+	}
+	hasOldPods := d.Status.Replicas > d.Status.UpdatedReplicas
+	pod := unreadyPod(p, d)
+	return hasOldPods && pod != nil && !pod.UnhealthySince().IsZero() && health.IsBroken(pod, p.Clock)
+}
+
+// unreadyPod is nil if all the Deployment's pods are ready, or if they were not read.
+func unreadyPod(p *check.Pass, d *api.Workload) *api.Pod {
+	return health.MostTellingPod(input.Optional(p.View, diagnose.CurrentService).Contents.PodsOf(d.Ref()))
+}
+
+func stuckRollout(p *check.Pass, d *api.Workload) check.Finding {
+	f := check.Finding{
+		Status: check.Blocker, Reason: "ControllerRolloutStuck", Objects: []api.Ref{d.Ref()},
+		Message: fmt.Sprintf("The rollout of %s is stuck, with %d of %d replicas updated.",
+			d.Ref(), d.Status.UpdatedReplicas, d.Replicas()),
+		Remedy: "Find out why its new pods are not ready.", Command: p.On("describe", d.Ref()),
+	}
+	if pod := unreadyPod(p, d); pod != nil {
+		why := health.WhyNotReady(pod, nil)
+		f.Message += fmt.Sprintf(" Pod %s %s.", pod.Name, why)
+		f.Follow(pod.Ref(), why)
+		f.Command = p.On("describe", pod.Ref())
+	}
+	return f
 }
 
 func installFault(p *check.Pass, install *api.PackageInstall, controllers []*api.Workload, reportFailure bool) []check.Finding {
@@ -90,16 +127,12 @@ func installFault(p *check.Pass, install *api.PackageInstall, controllers []*api
 		f.Reason = "PackageFailed"
 		f.Message = fmt.Sprintf("%s has failed: %s.", install.Ref(), failure.Why())
 		f.Remedy = "Resolve that error before upgrading the service."
-		f.Objects = append(f.Objects, api.Refs(waitedFor(failure, controllers))...)
+		awaited := diagnose.AwaitedByKapp(failure, controllers)
+		f.Objects = append(f.Objects, api.Refs(awaited)...)
+		// kapp tries again after a timeout, and a rollout that is stuck has its own finding.
+		f.Transient = slices.ContainsFunc(awaited, func(d *api.Workload) bool { return !d.RolledOut() })
 	default:
 		return nil
 	}
 	return []check.Finding{f}
-}
-
-// waitedFor returns the Deployments that kapp's error names.
-func waitedFor(failure api.Condition, deployments []*api.Workload) []*api.Workload {
-	return slices.DeleteFunc(slices.Clone(deployments), func(d *api.Workload) bool {
-		return !strings.Contains(string(failure.Message), "deployment/"+d.Name+" ")
-	})
 }

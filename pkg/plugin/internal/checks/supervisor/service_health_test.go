@@ -13,6 +13,11 @@ func TestServiceHealth(t *testing.T) {
 	down := func(age string) Edit {
 		return All(Patch(bootstrapController, `status: {availableReplicas: 0}`), Condition(bootstrapController, age, "Available", "False", "MinimumReplicasUnavailable", ""))
 	}
+	rolling := func(age string) Edit {
+		return All(Patch(bootstrapController, `status: {replicas: 3, updatedReplicas: 1}`), Patch("Pod/*-59c4-1", `{metadata: {creationTimestamp: %q},
+  status: {conditions: [], containerStatuses: [{name: manager, state: {waiting: {reason: ImagePullBackOff, message: no such tag}}}]}}`, Ago(age)))
+	}
+	pastDeadline := Condition(bootstrapController, "1m", "Progressing", "False", "ProgressDeadlineExceeded", "")
 	Verify(t, "service-health", []Scene{
 		{Name: "healthy", Want: "pass"},
 		{Name: "vSphere 7", Generations: VSphere7, Want: "skipped NotServed"},
@@ -21,6 +26,10 @@ func TestServiceHealth(t *testing.T) {
 		{Name: "a child explains its parent", Want: "blocker PackageFailed", Edit: timedOut, Says: []string{"tanzu-cluster-api-bootstrap-kubeadm"}},
 		{Name: "a controller explains both", Want: "blocker ControllerUnavailable", Edit: All(timedOut, down("1h")), Says: []string{"0 of 2"}},
 		{Name: "a host port explains both", Want: "skipped ReportedElsewhere", Edit: All(timedOut, Velero, StallOnPort), Says: []string{"host-port"}},
+		{Name: "a new pod that does not start", Want: "blocker ControllerRolloutStuck", Edit: All(timedOut, rolling("1h")), Says: []string{"no such tag"}},
+		{Name: "past its deadline", Want: "blocker ControllerRolloutStuck", Edit: All(rolling("11m"), pastDeadline)},
+		{Name: "look-alike: a rollout that has just begun", Want: "pass", Edit: rolling("1m")},
+		{Name: "look-alike: kapp has timed out on one", Want: "blocker PackageFailed transient", Edit: All(timedOut, rolling("1m"))},
 		{Name: "paused", Want: "blocker PackagePaused", Edit: Patch(Service, `spec: {paused: true}`)},
 		{Name: "a canceled child", Want: "blocker PackagePaused", Edit: Patch(child, `spec: {canceled: true}`)},
 		{Name: "restarting", Want: "blocker ControllerUnavailable transient", Edit: down("1m")},

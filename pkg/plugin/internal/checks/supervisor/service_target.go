@@ -166,8 +166,7 @@ func findUnsupportedUpgrade(p *check.Pass, from limit, target string) []check.Fi
 	}
 	var installed release.Version
 	if service != nil {
-		// The suffix, as in 3.6.3-embedded+v1.35, is ignored when versions are compared.
-		installed = release.VersionOf(release.VersionOf(service.Status.Version).Short())
+		installed = inventory.ServiceVersionOf(service.Status.Version)
 		f.Objects = []api.Ref{service.Ref()}
 	}
 	wanted := release.VersionOf(p.VKSVersion.Short())

@@ -91,7 +91,7 @@ var workloadKinds = sync.OnceValue(input.WorkloadKinds)
 func onlyOnSupervisor(kind *api.Kind) bool {
 	// Workload clusters have these too, though nothing reads them there.
 	return kind != api.PackageInstalls && kind != api.ResourceQuotas &&
-		kind != api.DeprecatedAPIs && kind != api.Events && kind != api.Packages && !kind.NamesOnly &&
+		kind != api.DeprecatedAPIs && kind != api.Packages && !kind.NamesOnly &&
 		!slices.Contains(workloadKinds(), kind)
 }
 

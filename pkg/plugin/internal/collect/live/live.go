@@ -29,11 +29,11 @@ import (
 type Reader struct {
 	*connect.Supervisor
 	Status *statusline.Line
-	// clients has one for each workload cluster that was read for a Request with DryRuns.
+	// clients has one for each workload cluster that was read for a Request with KeepClients.
 	clients map[types.NamespacedName]*connect.Client
 }
 
-// NewReader returns a Reader that can also send dry runs to the workload clusters that it has read.
+// NewReader returns a Reader that can also send further requests to the workload clusters that it has read.
 func NewReader(supervisor *connect.Supervisor, status *statusline.Line) Reader {
 	return Reader{Supervisor: supervisor, Status: status, clients: map[types.NamespacedName]*connect.Client{}}
 }
@@ -67,6 +67,9 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 	if r.WantsClusters() {
 		plan = query.NewPlan(append(slices.Clone(r.Needs), inventory.Spec))
 	}
+	if r.WorkloadNeeds != nil {
+		plan = plan.WithWorkloadNeeds(r.WorkloadNeeds)
+	}
 	snap := &snapshot.Snapshot{Origin: snapshot.Origin{
 		Time: l.Now(), Server: l.Server, Destination: l.Destination,
 		NoWorkload: r.NoWorkload, Scope: &snapshot.Scope{Supervisor: r.Supervisor},
@@ -91,7 +94,7 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 	}
 	workloads := &workloads{Reader: l, options: r.Workload}
 	toRead := slices.DeleteFunc(index.InScope(), func(cluster types.NamespacedName) bool {
-		if r.NoWorkload || !plan.ReadsWorkload(index, cluster) || (r.OnlyWhereStuck && !stuck(index, cluster)) {
+		if r.NoWorkload || !plan.ReadsWorkload(index, cluster) || (r.OnlyToDiagnose && !inventory.WaitsForWorkloadCluster(index, cluster)) {
 			return true
 		}
 		c := change.Of(index, cluster)
@@ -100,7 +103,7 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 	if len(toRead) > 0 {
 		snap.Workloads = workloads.read(ctx, index, toRead, plan.WorkloadQueries())
 	}
-	if r.DryRuns {
+	if r.KeepClients {
 		maps.Copy(l.clients, workloads.clients)
 	}
 	collect.FollowReferences(ctx, r, snap, plan, func(supervisor []query.Query, inWorkloads map[types.NamespacedName][]query.Query) {
@@ -109,12 +112,6 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 		workloads.readMore(ctx, snap, inWorkloads)
 	})
 	return snap, l.checkCredentials(ctx, snap.Supervisor)
-}
-
-func stuck(index *input.Index, cluster types.NamespacedName) bool {
-	v := index.View(cluster, input.Needs{inventory.Machines, inventory.HasStuckMachine})
-	return input.Partial(v, inventory.HasStuckMachine) ||
-		slices.ContainsFunc(input.Partial(v, inventory.Machines), (*inventory.Machine).Draining)
 }
 
 func (l Reader) checkIsSupervisor(ctx context.Context) error {

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/input"
@@ -20,6 +21,8 @@ import (
 // listed and which rights "checks --rbac" asks for.
 type Plan struct {
 	definitions []*input.Definition
+	// inWorkloads, if set, has the only inputs that are read in workload clusters.
+	inWorkloads *Plan
 }
 
 // NewPlan returns the plan for some inputs.
@@ -34,6 +37,16 @@ func NewPlan(needs input.Needs) Plan {
 	}
 	return p
 }
+
+// WithWorkloadNeeds returns a plan that reads only these inputs in workload clusters, whatever the others would need there.
+func (p Plan) WithWorkloadNeeds(needs input.Needs) Plan {
+	p.inWorkloads = new(NewPlan(needs))
+	p.definitions = slices.Clone(p.definitions)
+	p.add(needs...)
+	return p
+}
+
+func (p Plan) workloadPlan() Plan { return ptr.Deref(p.inWorkloads, p) }
 
 func (p *Plan) add(needs ...input.Need) {
 	for _, d := range input.Needs(needs).Definitions() {
@@ -65,7 +78,7 @@ func (p Plan) AlwaysReadsWorkloads() bool {
 
 // ReadsWorkload reports whether a workload cluster is read.
 func (p Plan) ReadsWorkload(index *input.Index, cluster types.NamespacedName) bool {
-	return slices.ContainsFunc(p.definitions,
+	return slices.ContainsFunc(p.workloadPlan().definitions,
 		func(d *input.Definition) bool {
 			return readsWorkload(d) && (d.When == nil || d.When(index.View(cluster, d.From)))
 		})
@@ -103,7 +116,7 @@ type queries map[*api.Kind]*Query
 
 func (qs queries) of(resource input.Resource) *Query {
 	if qs[resource.Kind] == nil {
-		qs[resource.Kind] = &Query{Kind: resource.Kind}
+		qs[resource.Kind] = &Query{Kind: resource.Kind, FieldSelector: resource.FieldSelector}
 	}
 	return qs[resource.Kind]
 }
@@ -157,7 +170,7 @@ func (p Plan) Queries(scope Scope) []Query {
 // WorkloadQueries returns what to ask each workload cluster first.
 func (p Plan) WorkloadQueries() []Query {
 	qs := queries{}
-	for _, resource := range p.unconditional() {
+	for _, resource := range p.workloadPlan().unconditional() {
 		if resource.Location == input.WorkloadCluster {
 			qs.of(resource).Everywhere = true
 		}
@@ -189,6 +202,7 @@ func (p Plan) FollowUps(index *input.Index) (supervisor []Query, inWorkloads map
 				case settled(v, resource):
 				case resource.Location != input.WorkloadCluster:
 					addTo(v, onSupervisor.of(resource), resource)
+				case !slices.Contains(p.workloadPlan().definitions, d):
 				case resource.Namespace != nil:
 					addTo(v, own.of(resource), resource)
 				default:

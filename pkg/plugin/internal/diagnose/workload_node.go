@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/health"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/webhook"
@@ -24,7 +24,7 @@ func (d *describer) notReadyNode(m *inventory.Machine) {
 	d.Reason = NodeNotReady
 	d.say("Its node has joined, and reports: " + trouble.Why() + ".")
 	d.follow(node, "not ready: "+trouble.Why())
-	d.Remedy = "Read the kubelet's log on the node."
+	d.Remedy = nodeRemedy(trouble)
 	d.Command = d.workload.On("describe", node)
 
 	pods := input.Partial(d.view, inventory.PodDiagnostics)
@@ -39,7 +39,7 @@ func (d *describer) notReadyNode(m *inventory.Machine) {
 		d.follow(node, "has no pod range")
 		d.Remedy = "Free a range: remove a Node that has no Machine, or scale a pool down by one."
 	case agent != nil && !agent.Healthy():
-		state := cmp.Or(agent.Trouble(), "is not ready")
+		state := d.whyNotReady(agent)
 		d.say(fmt.Sprintf("Its network pod, %s, %s.", agent.Key(), state))
 		d.follow(agent.Ref(), state)
 		d.Remedy = "Find out from that pod's Events and log why it does not start."
@@ -53,6 +53,41 @@ func (d *describer) notReadyNode(m *inventory.Machine) {
 		d.suspect(Webhooks)
 	}
 	d.suspect(PodRange, NewNode)
+}
+
+func (d *describer) whyNotReady(pod *api.Pod) string {
+	return health.WhyNotReady(pod, input.Partial(d.view, inventory.PodEventDiagnostics).Objects)
+}
+
+// cloudProvider is the Deployment that gives each new Node its provider ID.
+const cloudProvider = "guest-cluster-cloud-provider"
+
+// unmatchedNode explains a Machine whose Node has joined, but which Cluster API cannot find by its provider ID.
+// It returns false if there is no such Node.
+func (d *describer) unmatchedNode(m *inventory.Machine) bool {
+	name := m.Name
+	if vm := d.vmOf(m); vm != nil {
+		name = vm.Name
+	}
+	node := input.Partial(d.view, inventory.NodeDiagnostics).Find(func(n *api.Node) bool { return n.Name == name })
+	if node == nil || node.Spec.ProviderID != "" {
+		return false
+	}
+	const state = "has joined, but the cloud provider has not initialized it: it has no provider ID"
+	d.say("Its Node " + state + ".")
+	d.follow(node.Ref(), state)
+	d.Remedy = "Read the log of the cloud provider, which must reach the Supervisor to look up the Node's VM."
+	d.Command = d.workload.Kubectl("logs", "deployment/"+cloudProvider, "-n", "vmware-system-cloud-provider")
+	isBroken := func(pod *api.Pod) bool {
+		return strings.HasPrefix(pod.Name, cloudProvider) && !pod.Healthy() && !pod.Deleting() && !pod.Finished()
+	}
+	if pod := input.Partial(d.view, inventory.PodDiagnostics).Find(isBroken); pod != nil {
+		d.say(fmt.Sprintf("The cloud provider's pod %s %s.", pod.Key(), d.whyNotReady(pod)))
+		d.follow(pod.Ref(), d.whyNotReady(pod))
+		d.Remedy = "Find out from that pod's Events and log why it is not ready."
+		d.Command = d.workload.On("describe", pod.Ref())
+	}
+	return true
 }
 
 // lacksPodRange is false in a cluster whose network plugin uses no pod ranges.

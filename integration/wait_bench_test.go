@@ -1,0 +1,90 @@
+package integration
+
+import (
+	"fmt"
+	"net/http"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
+)
+
+// largeCluster has 200 Nodes and 6,000 pods, in 700 Deployments.
+func largeCluster(now time.Time) *madeup.Supervisor {
+	s := madeup.Crowded(200, now)
+	for i := range 500 {
+		on := []string{fmt.Sprint("np-", i%197), fmt.Sprint("np-", 7*i%197)}
+		s.Cluster("shop").AddApp(madeup.App{Namespace: fmt.Sprint("team-", i%20), Name: fmt.Sprint("pair-", i), On: on})
+	}
+	return s
+}
+
+// countingWriter counts the bytes of an answer.
+type countingWriter struct {
+	http.ResponseWriter
+	bytes *atomic.Int64
+}
+
+func (w countingWriter) Write(p []byte) (int, error) {
+	w.bytes.Add(int64(len(p)))
+	return w.ResponseWriter.Write(p)
+}
+
+// BenchmarkWait follows a drain in a large cluster for 720 polls, which is an hour's worth at the default interval.
+func BenchmarkWait(b *testing.B) {
+	const polls = 720
+	made := largeCluster(time.Now())
+	shop := made.Cluster("shop")
+	for _, d := range shop.Inside.Find("Deployment/*") {
+		replicas, _, _ := unstructured.NestedInt64(d.Object, "spec", "replicas")
+		d.Object["status"] = map[string]any{"replicas": replicas, "readyReplicas": replicas}
+	}
+	shop.Desire("v1.33.1")
+	shop.MoveAddons("v1.33.1")
+	shop.Drain("np-1", "1m", "* Pod app/app-0-2: deletionTimestamp set, but still not removed from the Node")
+
+	var bytes, seen atomic.Int64
+	counted := func(server *testbed.Server) *testbed.Proxy {
+		proxy := testbed.StartProxy(b, server.Admin)
+		proxy.Always(testbed.Any, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			// Made-up objects would compress far better than real ones.
+			r.Header.Set("Accept-Encoding", "identity")
+			if strings.HasSuffix(r.URL.Path, "/clusters") {
+				seen.Add(1)
+			}
+			server.ServeHTTP(countingWriter{w, &bytes}, r)
+		})
+		return proxy
+	}
+	kubeconfig := testbed.Kubeconfig(b, counted(loadSupervisor(b, made)).Context("sv1", "team-a"), counted(loadWorkload(b, shop)).Context("shop", ""))
+	baseline := saveBaseline(b, kubeconfig, "shop")
+	bytes.Store(0)
+	testbed.Run(b, kubeconfig, "preflight", "shop").Expect(b, 3)
+	ofPreflight := float64(bytes.Swap(0))
+
+	seen.Store(0)
+	p := testbed.Command{Program: installed(b), Kubeconfig: kubeconfig}.Start(b,
+		"wait", "shop", "--for", "1.33", "--baseline", baseline, "--interval", "1ms", "--stall-after", "2h")
+	var peaks [4]int
+	for ; seen.Load() < polls; time.Sleep(100 * time.Millisecond) {
+		if !p.Running() {
+			b.Fatal(p.Wait(b))
+		}
+		out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(p.PID())).Output()
+		must(b, err)
+		kibibytes, err := strconv.Atoi(strings.TrimSpace(string(out)))
+		must(b, err)
+		quarter := min(seen.Load()*4/polls, 3)
+		peaks[quarter] = max(peaks[quarter], kibibytes/1024)
+	}
+	perPoll := float64(bytes.Load()) / float64(seen.Load())
+	fmt.Printf("preflight reads %.1f MiB, and a poll %.1f MiB on average: %.2f of it\n", ofPreflight/(1<<20), perPoll/(1<<20), perPoll/ofPreflight)
+	fmt.Printf("the peak of memory in each quarter of the polls: %v MiB\n", peaks)
+}

@@ -1,0 +1,54 @@
+package health
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/lists"
+)
+
+// WhyNotReady returns a clause about a pod that is not ready. Where its status gives no cause, it adds the last warning.
+func WhyNotReady(pod *api.Pod, events []*api.Event) string {
+	state := pod.Trouble()
+	switch {
+	case strings.Contains(state, ": "):
+		return state
+	case state != "":
+	case pod.Status.Phase == corev1.PodRunning:
+		state = "runs, but is not ready"
+	default:
+		state = "has not started"
+	}
+	if e := api.LastWarning(events, pod.Head()); e != nil {
+		state += ", with the Event " + e.Reason + ": " + e.Message.Quoted()
+	}
+	return state
+}
+
+// MostTellingPod returns one of the pods that should be ready and are not, or nil. It prefers one whose status
+// says why, and then one that has not started.
+func MostTellingPod(pods []*api.Pod) *api.Pod {
+	unready := lists.Filter(pods, func(pod *api.Pod) bool { return !pod.Healthy() && isActive(pod) })
+	if len(unready) == 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(unready, func(pod *api.Pod) bool { return pod.Trouble() != "" }); i >= 0 {
+		return unready[i]
+	}
+	return unready[max(slices.IndexFunc(unready, func(pod *api.Pod) bool { return pod.Status.Phase == corev1.PodPending }), 0)]
+}
+
+func isActive(pod *api.Pod) bool { return !pod.Finished() && !pod.Deleting() }
+
+// IsBroken reports whether a pod is not ready, and is past the time in which it may just be starting.
+func IsBroken(pod *api.Pod, clock input.Clock) bool {
+	if pod.Healthy() || pod.Finished() || pod.Deleting() {
+		return false
+	}
+	// A pod that keeps crashing may have been ready a moment ago.
+	return !clock.Recent(pod.UnhealthySince()) || (pod.Trouble() != "" && !clock.Recent(pod.Created))
+}

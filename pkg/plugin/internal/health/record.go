@@ -1,0 +1,62 @@
+package health
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+// ServingServices are the Services that have a ready endpoint, for a baseline. They are nil if that is not known.
+var ServingServices = input.Define(input.Definition{
+	Name: "Services and their EndpointSlices", From: input.Needs{inventory.ServiceSelectors, inventory.Pods, inventory.Controllers},
+}, func(v *input.View) []report.Service {
+	services, complete := input.Read(v, inventory.ServiceSelectors)
+	if !complete {
+		return nil
+	}
+	pods, controllers := api.NewIndex(input.Partial(v, inventory.Pods)), input.Partial(v, inventory.Controllers)
+	all := []report.Service{}
+	for _, service := range services.Serving() {
+		s := report.Service{Namespace: plain.Line(service.Namespace), Name: plain.Line(service.Name)}
+		if len(service.Spec.Selector) > 0 {
+			s.Workloads = workloadsOf(pods.Select(service.Namespace, labels.SelectorFromValidatedSet(service.Spec.Selector)), controllers)
+		}
+		all = append(all, s)
+	}
+	return all
+})
+
+func workloadsOf(pods []*api.Pod, controllers inventory.WorkloadIndex) []string {
+	var titles []string
+	for _, pod := range pods {
+		if ref := controllers.WorkloadOf(pod); isActive(pod) {
+			titles = append(titles, plain.Line(report.WorkloadTitle(ref.Kind, ref.Name)))
+		}
+	}
+	return plain.Sorted(titles)
+}
+
+// BoundClaims are the claims that are bound, and that outlive their pods, for a baseline. They are nil if that is not known.
+var BoundClaims = input.Define(input.Definition{
+	Name: "PersistentVolumeClaims", From: input.Needs{inventory.ClaimPhases},
+}, func(v *input.View) []report.Claim {
+	claims, complete := input.Read(v, inventory.ClaimPhases)
+	if !complete {
+		return nil
+	}
+	all := []report.Claim{}
+	for _, key := range slices.Sorted(maps.Keys(claims)) {
+		if claim := claims[key]; claim.Status.Phase == corev1.ClaimBound && !claim.Controller().Is(api.Pods) {
+			all = append(all, report.Claim{Namespace: plain.Line(claim.Namespace), Name: plain.Line(claim.Name)})
+		}
+	}
+	return all
+})

@@ -1,0 +1,60 @@
+package upgrade
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/diagnose"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/release"
+	"kubectl-vks/pkg/plugin/internal/report"
+)
+
+var serviceTreeNeeds = input.Needs{diagnose.CurrentService}
+
+// serviceChecks are those of the Supervisor that need no target.
+func (j CheckOptions) serviceChecks() check.Set {
+	return j.Catalogue.ForSupervisor().Where(func(c *check.Check) bool { return c.OnlyWith == "" })
+}
+
+func (j CheckOptions) serviceNeeds() input.Needs {
+	return append(j.serviceChecks().Needs(), diagnose.CurrentService)
+}
+
+// serviceOf makes do with what was read.
+func serviceOf(inv *input.Index) (diagnose.ServiceRollout, input.Gaps) {
+	return input.TryRead(inv.View(types.NamespacedName{}, serviceTreeNeeds), diagnose.CurrentService)
+}
+
+// serviceVersions takes the target from the service's spec, unless one is given.
+func serviceVersions(inv *input.Index, target release.Version) report.ServiceVersions {
+	s, _ := serviceOf(inv)
+	return report.ServiceVersions{
+		SupervisorRef: check.SupervisorOf(inv), Version: s.Version.Short(), Target: cmp.Or(target, s.Requested).Short(),
+	}
+}
+
+// diagnoseService returns the state of the VKS service, and the results of the checks that it rests on.
+func (j CheckOptions) diagnoseService(inv *input.Index) (report.ServiceRollout, []report.Result) {
+	s, gaps := serviceOf(inv)
+	r := report.ServiceRollout{ServiceVersions: serviceVersions(inv, release.Version{}), Deployments: len(s.Deployments)}
+	for _, d := range s.Deployments {
+		if d.RolledOut() {
+			r.RolledOut++
+		}
+	}
+	r.State, r.WaitingFor = report.StateOf(s.Active, nil), check.PlainChain(s.WaitingFor)
+	if gap := cmp.Or(gaps.First(input.Unknown), gaps.First(input.Assumed)); gap != nil {
+		r.CannotTell(resultOf(inv.Explain(gap)))
+	} else if s.Install == nil && len(s.Deployments) == 0 {
+		r.CannotTell(report.Result{
+			Reason: "NoService", Message: "VKS is not installed as a Supervisor Service here.",
+			Remedy: "It is then upgraded with the Supervisor. Follow that upgrade in vCenter.",
+		})
+	}
+	results := check.NewRunner(inv).Run(types.NamespacedName{}, j.options(j.serviceChecks(), release.Version{}))
+	r.Add(results)
+	return r, results
+}

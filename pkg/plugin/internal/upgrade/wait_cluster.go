@@ -1,0 +1,192 @@
+package upgrade
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/health"
+	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/plain"
+	"kubectl-vks/pkg/plugin/internal/printers"
+	"kubectl-vks/pkg/plugin/internal/report"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
+)
+
+// A full poll lists all of a workload cluster's pods, and a light one at most its Deployments, StatefulSets and DaemonSets.
+// To spare a large cluster, each full poll is followed by a light one for every podsPerLightPoll pods.
+const podsPerLightPoll, mostLightPolls = 200, 60
+
+// clusterWatcher follows the upgrade of one cluster.
+type clusterWatcher struct {
+	WaitOptions
+	request collect.Request
+
+	// before is the cluster's part of the baseline. It is nil until the first poll, and without a baseline.
+	before *report.ClusterImpact
+	// lightPolls is how many are left until the next full one.
+	lightPolls int
+	last       gate
+	// wasWaitingInside is true if the last poll waited for something that the workload cluster may explain.
+	wasWaitingInside bool
+	// finished is when the rollout was first seen to have finished, or zero.
+	finished time.Time
+	// countsWereSettled is true if it had at the last poll, and no count of ready pods showed a broken workload.
+	countsWereSettled bool
+	// reasons has the last full message about each workload that is down, as a light poll finds no reasons.
+	reasons map[api.Ref]report.HealthItem
+	// most is the highest count of each pool so far. A node that blinks does not undo its replacement.
+	most map[string]int
+}
+
+// scope is what one poll reads.
+type scope struct {
+	// checks is true if the checks run, and checksInside if they see the workload cluster.
+	checks, checksInside bool
+	// counts and health are true if health.CountNeeds, and all of health.Needs, are read.
+	counts, health bool
+}
+
+func (w *clusterWatcher) nextScope() scope {
+	full := w.lightPolls == 0
+	return scope{
+		checks:       full || !w.wasWaitingInside,
+		checksInside: full && w.wasWaitingInside,
+		counts:       w.Baseline != nil,
+		health:       full && !w.request.NoWorkload && (w.Baseline != nil || w.last.open()),
+	}
+}
+
+func (w *clusterWatcher) requestFor(s scope) collect.Request {
+	r := w.request
+	r.Needs, r.WorkloadNeeds, r.KeepClients = slices.Concat(gateNeeds, outlineNeeds), input.Needs{}, true
+	if s.checks {
+		r.Needs = append(r.Needs, w.needs()...)
+	}
+	if s.checksInside {
+		r.WorkloadNeeds = append(r.WorkloadNeeds, w.needs()...)
+	}
+	if s.counts {
+		r.WorkloadNeeds = append(r.WorkloadNeeds, health.CountNeeds...)
+	}
+	if s.health {
+		r.WorkloadNeeds = append(r.WorkloadNeeds, health.Needs...)
+	}
+	return r
+}
+
+func (w *clusterWatcher) poll(ctx context.Context, supervisor collect.Reader) (observation, error) {
+	s := w.nextScope()
+	r := w.requestFor(s)
+	snap, err := supervisor.Read(ctx, r)
+	if err != nil {
+		return observation{}, err
+	}
+	inv := r.Index(snap)
+	if w.Baseline != nil && w.before == nil {
+		if w.before, err = clusterIn(w.Baseline, inv); err != nil {
+			return observation{}, fatalError{err}
+		}
+	}
+	g := w.judge(r, snap, inv, s)
+	inside := snap.Workloads[g.cluster]
+	w.scheduleFullPoll(g, inside)
+
+	seen := w.observe(g)
+	seen.ending.Header = headerOf(inv, w.ToolVersion)
+	// The kubeconfig may have a new login by now.
+	seen.redial = inside != nil && (isExpired(inside) || (w.Baseline != nil && inside.Unreached != nil))
+	seen.hurry = w.lightPolls == 0 && w.wasWaitingInside && !s.checksInside
+	w.last = g
+	w.verify(ctx, supervisor, inv, s, &seen)
+	return seen, nil
+}
+
+func isExpired(inside *snapshot.Workload) bool {
+	if inside.Unreached != nil {
+		return inside.Unreached.Reason == string(snapshot.Expired)
+	}
+	return slices.ContainsFunc(inside.Set.Readings(), func(r snapshot.Reading) bool { return r.State == snapshot.Expired })
+}
+
+// judge shows the workload cluster to the checks only while a Machine or an add-on is not ready. At any
+// other time they would find what is in the way of a later upgrade.
+func (w *clusterWatcher) judge(r collect.Request, snap *snapshot.Snapshot, inv *input.Index, s scope) gate {
+	w.wasWaitingInside = inventory.WaitsForWorkloadCluster(inv, inv.InScope()[0])
+	hasAll := s.checksInside && w.wasWaitingInside
+	if !hasAll && len(snap.Workloads) > 0 {
+		supervisorOnly := *snap
+		supervisorOnly.Workloads = nil
+		inv = r.Index(&supervisorOnly)
+	}
+	g := gateOf(inv, w.Version)
+	if s.checks {
+		g.diagnose(inv, w.WaitOptions)
+	}
+	if !hasAll {
+		w.keepExplanation(&g.rollout, s)
+	}
+	return g
+}
+
+// keepExplanation carries what a full poll has found out over to a light one, for as long as it is about the same Machine.
+func (w *clusterWatcher) keepExplanation(r *report.Rollout, s scope) {
+	r.WaitingFor = slices.DeleteFunc(r.WaitingFor, func(step report.Step) bool { return step.Label == report.NotRead })
+	earlier := w.last.rollout
+	isSameStep := len(r.WaitingFor) > 0 && len(earlier.WaitingFor) > 0 && r.WaitingFor[0].Object == earlier.WaitingFor[0].Object
+	if w.wasWaitingInside && isSameStep && !s.checks {
+		r.WaitingFor, r.RemainingSeconds = earlier.WaitingFor, earlier.RemainingSeconds
+	}
+}
+
+func (w *clusterWatcher) scheduleFullPoll(g gate, inside *snapshot.Workload) {
+	w.lightPolls = max(w.lightPolls-1, 0)
+	if inside != nil && inside.Set != nil {
+		w.lightPolls = max(w.lightPolls, min(len(inside.Set.Objects(api.Pods))/podsPerLightPoll, mostLightPolls))
+	}
+	// What would end the wait is confirmed at once.
+	if len(g.blockers) > 0 || (g.open() && w.Baseline == nil) {
+		w.lightPolls = 0
+	}
+}
+
+// observe describes a gate. It says nothing of the workloads.
+func (w *clusterWatcher) observe(g gate) observation {
+	seen := observation{waiting: g.waiting, unread: g.unread}
+	seen.ending.Blockers = g.blockers
+	done, total := w.count(&g)
+	switch {
+	case g.open():
+		seen.ending.Verdict = report.Ready
+		seen.ending.Summary = fmt.Sprintf("%s runs %s on %s, and its add-ons have followed.",
+			g.cluster, g.release, plain.Count(total, "Machine"))
+	case len(g.blockers) > 0:
+		seen.ending.Verdict, seen.ending.Summary = report.Blocked, waitingWillNotHelp
+	}
+	if total > 0 {
+		seen.progress = fmt.Sprintf("%d of %d machines replaced", done, total)
+	}
+	if g.arrived {
+		seen.details, seen.remaining = deepestReason(g.rollout.Chain()), printers.TimeLeft(&g.rollout)
+		seen.view = func(page *printers.Page) { printers.RolloutView(page, &g.rollout) }
+	}
+	return seen
+}
+
+// count sums up the pools, whose counts it first makes steady.
+func (w *clusterWatcher) count(g *gate) (done, total int) {
+	for i := range g.rollout.Pools {
+		pool := &g.rollout.Pools[i]
+		if !g.arrived {
+			pool.UpToDate = 0
+			continue
+		}
+		w.most[pool.Name] = max(w.most[pool.Name], pool.UpToDate)
+		pool.UpToDate = min(w.most[pool.Name], pool.Wanted)
+	}
+	return g.rollout.Count()
+}
