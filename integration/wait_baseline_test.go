@@ -55,7 +55,7 @@ func TestWaitWithBaseline(t *testing.T) {
 	const pullFails = `status: {conditions: [], containerStatuses: [{name: main, state: {waiting: {reason: ImagePullBackOff, message: no such tag}}}]}`
 
 	t.Run("passes what is as healthy as before", func(t *testing.T) {
-		mustContain(t, wait(t, kubeconfig).Wait(t).Expect(t, 0).Stdout, "2 workloads", "is healthy again")
+		mustContain(t, wait(t, kubeconfig).Wait(t).Expect(t, 0).Stdout, "3 workloads", "is healthy again") // Antrea is the third
 	})
 
 	t.Run("refuses a wrong baseline before it waits", func(t *testing.T) {

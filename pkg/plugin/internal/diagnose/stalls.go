@@ -137,7 +137,8 @@ func (b *builder) explainPause(d *describer, pool *Pool) {
 	case pool != nil && b.followFailedCreation(d, pool):
 	case pool != nil && ScalingUp(pool.Pool).Message != "":
 		quote(b.owner(pool), ScalingUp(pool.Pool))
-	case b.topology.Status == api.False:
+	// While a pool is rolling, the condition only repeats that.
+	case b.topology.Status == api.False && (d.Stuck || b.topology.ReconcileFailed() || !pool.Rolling()):
 		quote(b.cluster.Ref(), b.topology)
 	}
 }

@@ -141,7 +141,7 @@ func TestWaitCountsUpToTheWantedMachines(t *testing.T) {
 			t.Errorf("the cursor goes up %s lines from:\n%s", view[2], view[1])
 		}
 	}
-	if len(views) != 4 || !strings.Contains(views[1][1], "..  0/2   waiting for Machine shop-np-3\n\n[60s] 1 of 3") {
+	if len(views) != 4 || !regexp.MustCompile(`(?s)0/2   waiting for Machine shop-np-3\n.*m left.*PoweringOn.*\n\[60s\] 1 of 3`).MatchString(views[1][1]) {
 		t.Errorf("got %q", views)
 	}
 }
