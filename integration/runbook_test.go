@@ -195,3 +195,34 @@ func TestRunbookFixesOnlyOnAFinding(t *testing.T) {
 		expectEqual(t, "drain rules", len(sv.List(t, "cluster.x-k8s.io/v1beta1", "MachineDrainRule", "team-a")), 1)
 	})
 }
+
+func TestNightlyRunbook(t *testing.T) {
+	t.Parallel()
+	made := madeup.New(madeup.V1beta2, time.Now())
+	made.AddCluster("team-a", "docs", "v1.32.3")
+	made.AddCluster("team-a", "rolling", "v1.32.3").Begin("v1.33.1", "12m")
+	made.AddCluster("team-a", "stuck", "v1.28.15").Pause("v1.29.4", "3h")
+	sv := loadSupervisor(t, made)
+	dead := testbed.StartProxy(t, sv.Admin)
+	dead.Always(testbed.Any, testbed.Status(http.StatusServiceUnavailable))
+	script := exampleScript(t, "nightly.sh", testbed.Kubeconfig(t, sv.Admin.Context("east", ""), dead.Context("west", "")))
+	dir := filepath.Join(t.TempDir(), "reports")
+
+	script.Run(t, "east,west", dir, "--no-workload").Expect(t, 0)
+	state := func(cluster, state string) string {
+		return fmt.Sprintf(`vks_cluster_rollout_state{supervisor="east",namespace="team-a",cluster=%q,state=%q} 1`, cluster, state)
+	}
+	metrics := readFile(t, dir, "vks.prom")
+	mustContain(t, metrics, `vks_preflight_supervisor_up{supervisor="east"} 1`, `vks_preflight_supervisor_up{supervisor="west"} 0`,
+		state("docs", "idle"), state("rolling", "progressing"), state("stuck", "stalled"))
+
+	script.Run(t, "east,west", dir, "--no-workload").Expect(t, 0)
+	mustContain(t, readFile(t, dir, "report.html"), "0 new, 0 resolved")
+
+	metrics = readFile(t, dir, "vks.prom")
+	script.Run(t, "east,wset", dir).Expect(t, 1)
+	expectEqual(t, "the metrics after a run that failed", readFile(t, dir, "vks.prom"), metrics)
+
+	script.Run(t, "west", dir).Expect(t, 0)
+	mustContain(t, readFile(t, dir, "vks.prom"), `vks_preflight_supervisor_up{supervisor="west"} 0`)
+}

@@ -23,6 +23,8 @@ type shape struct {
 var shapes = []shape{
 	{"rehearsal: nodes, each with 25 pods and a budget", 200, madeup.Crowded, "preflight shop --check rehearsal", 0},
 	{"budgets, each over 25 pods", 200, madeup.Crowded, "preflight shop --check disruption-budget", 0},
+	{"budgets that allow nothing, and a tenth as many drain rules", 200, madeup.Unyielding, "preflight shop --check disruption-budget", 3},
+	{"the same, with every check", 200, madeup.Unyielding, "preflight shop", 3},
 	{"clusters, each in its own namespace", 300, madeup.Scattered, "preflight --no-workload", 0},
 	{"clusters, each with a waiver", 300, madeup.Damaged, "preflight --no-workload --waivers WAIVERS", 4},
 	{"clusters with damaged Machines", 300, madeup.Damaged, "preflight --no-workload", 4},

@@ -14,7 +14,19 @@ const (
 
 // Crowded returns a Supervisor whose one cluster, team-a/shop, has that many nodes. For each node it
 // has a budget over 25 pods. A third of them have anti-affinity, and a third a spread over zones.
-func Crowded(nodes int, now time.Time) *Supervisor {
+func Crowded(nodes int, now time.Time) *Supervisor { return crowded(nodes, 1, now) }
+
+// Unyielding is Crowded with budgets that allow no eviction, and with a drain rule for each tenth of its apps.
+func Unyielding(nodes int, now time.Time) *Supervisor {
+	s := crowded(nodes, 0, now)
+	for i := range nodes / 10 {
+		s.Add(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDrainRule, metadata: {name: rule-%d, namespace: team-a},
+  spec: {drain: {behavior: Skip}, pods: [{selector: {matchLabels: {app: app-%d}}}]}}`, i, 10*i)
+	}
+	return s
+}
+
+func crowded(nodes, evictions int, now time.Time) *Supervisor {
 	const controlPlanes, replicas, zones = 3, 25, 3
 	s, workers := New(V1beta2, now), nodes-controlPlanes
 	c := s.AddCluster("team-a", "shop", "v1.32.3", Sized(controlPlanes, 0))
@@ -26,7 +38,8 @@ func Crowded(nodes int, now time.Time) *Supervisor {
 		node.SetLabels(map[string]string{"kubernetes.io/hostname": node.GetName(), "topology.kubernetes.io/zone": fmt.Sprint(i % zones)})
 	}
 	for i := range nodes {
-		app := App{Name: fmt.Sprint("app-", i), MinAvailable: replicas - 1, Container: "resources: {requests: {cpu: 50m, memory: 100Mi}}"}
+		app := App{Name: fmt.Sprint("app-", i), MinAvailable: replicas - evictions}
+		app.Container = "resources: {requests: {cpu: 50m, memory: 100Mi}}"
 		own := fmt.Sprintf("labelSelector: {matchLabels: {app: %s}}", app.Name)
 		app.Spec = fmt.Sprintf([]string{"%.0s", apartByHost, spreadByZone}[i%3], own)
 		for j := range replicas {

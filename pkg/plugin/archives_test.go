@@ -67,6 +67,14 @@ func TestArchivesAreReadInPlace(t *testing.T) {
 			}
 		}
 	}
+	// An older Windows writes "Anlagen für Müller" in its own code page.
+	inFolder := map[string]string{}
+	for name, text := range files {
+		inFolder["Anlagen f\x81r M\x81ller/"+name] = text
+	}
+	if got := runWithInput(t, zipped(inFolder), 3, "preflight", "-f", "-"); got.stdout != want {
+		t.Errorf("a folder whose name is not UTF-8:\n%s", got.stdout)
+	}
 	east, _ := twoSupervisors(t)
 	both := writeFile(t, filepath.Join(t.TempDir(), "both.zip"), zipped(readTree(t, filepath.Dir(east))))
 	mustContain(t, run(t, 3, "preflight", "-f", both).stdout, "Supervisors east and west")
@@ -205,14 +213,21 @@ func TestWhatSupportBundlesHold(t *testing.T) {
 		code       int
 		says       string
 	}{
-		"a list without its kind":         {inShop + "poddisruptionbudgets.json", untyped, 3, "db/db"},
-		"the same, in a kind's directory": {inShop + "pod-disruption-budgets/db.json", untyped, 3, "db/db"},
-		"the same, of an unused kind":     {inShop + "configmaps.json", untyped, 0, "ready"},
-		"a list that is cut off":          {inShop + "pods.yaml", "items:\n- metadata: {name: a}\n", 1, "cut off"},
-		"logs between lists":              {inShop + "dump.txt", events + log + logEnd + log + logEnd + typed, 3, "db/db"},
-		"a dump that ends in a log":       {inShop + "dump.txt", events + log + "a: b: c\n", 1, "cut off"},
-		"a damaged log":                   {"logs/db/db-0/0.log.gz", gzipped("a log")[:12], 0, "pod log"},
-		"an unsupported archive":          {"more.tar.xz", "\xfd7zXZ\x00\x00\x04", 0, "xz is not supported"},
+		"a list without its kind":          {inShop + "poddisruptionbudgets.json", untyped, 3, "db/db"},
+		"the same, in a kind's directory":  {inShop + "pod-disruption-budgets/db.json", untyped, 3, "db/db"},
+		"the same, of an unused kind":      {inShop + "configmaps.json", untyped, 0, "ready"},
+		"a list that is cut off":           {inShop + "pods.yaml", "items:\n- metadata: {name: a}\n", 1, "cut off"},
+		"logs between lists":               {inShop + "dump.txt", events + log + logEnd + log + logEnd + typed, 3, "db/db"},
+		"a dump that ends in a log":        {inShop + "dump.txt", events + log + "a: b: c\n", 1, "cut off"},
+		"a damaged log":                    {"logs/db/db-0/0.log.gz", gzipped("a log")[:12], 0, "pod log"},
+		"a damaged log elsewhere":          {"host/kubelet.log.gz", gzipped("a log")[:12], 0, "kubelet.log.gz (damaged"},
+		"a damaged list of an unused kind": {inShop + "cronjobs/db.json", typed[:60], 0, "db.json (damaged"},
+		"damaged Events":                   {inShop + "events.json", events[:40], 0, "events.json (damaged"},
+		"a damaged custom resource":        {"custom-resources/backups.velero.io/a.json", typed[:60], 0, "a.json (damaged"},
+		"a damaged Machine":                {"custom-resources/machines.cluster.x-k8s.io/a.json", typed[:60], 1, "cut off"},
+		"a damaged list that is read":      {inShop + "pod-disruption-budgets/db.json", typed[:60], 1, "cut off"},
+		"troubleshoot.sh's short names":    {inShop + "network-policy/db.json", untyped, 0, "ready"},
+		"an unsupported archive":           {"more.tar.xz", "\xfd7zXZ\x00\x00\x04", 0, "xz is not supported"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := writeDump(t, s)

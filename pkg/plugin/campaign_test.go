@@ -92,7 +92,7 @@ func TestPlanInterleavesTheService(t *testing.T) {
 	if c := plan.Clusters[0]; c.Group != "retail" || c.Hops != 5 || c.NodeReplacements != 15 || c.Blockers != 0 || plan.Clusters[2].Blockers == 0 {
 		t.Errorf("got %+v", plan.Clusters)
 	}
-	mustContain(t, run(t, 3, "plan", "-f", east, "--to", "1.35").stdout, "None of the clusters has a route")
+	mustContain(t, run(t, 3, "plan", "-f", east, "--to", "1.35").stdout, "Both clusters are blocked: they have no route")
 	mustContain(t, run(t, 4, "plan", "-f", east, "--vks-version", "9.9").stdout, "--vendor-data")
 	mustContain(t, run(t, 1, "plan", "-f", east, "--group-by", "a b").stderr, "give the key")
 }
@@ -106,7 +106,7 @@ func TestPlanHasOneVerdictInEveryFormat(t *testing.T) {
 	if c := got.Clusters[0]; got.Verdict != report.Blocked || got.Route != report.Ready || c.Verdict != report.Blocked || c.Route != report.Ready {
 		t.Errorf("got %+v", got)
 	}
-	mustContain(t, plan(""), "team-a/ledger blocked", "Verdict: blocked. The cluster has a blocker")
+	mustContain(t, plan(""), "team-a/ledger blocked", "Verdict: blocked. The cluster is blocked: it has a blocker")
 	mustContain(t, plan("markdown"), "| team-a/ledger | blocked |", "**Verdict: blocked.**")
 	mustContain(t, plan("html"), "<title>VKS upgrade plan: blocked</title>", `team-a/ledger</h3><span class="tag blocked">`)
 	mustContain(t, plan("csv"), "blockers,verdict,stop,unjudged,route", ",1,blocked,,,ready,")
@@ -118,9 +118,47 @@ func TestPlanNamesTheClusterThatHoldsTheServiceBack(t *testing.T) {
 	s.AddCluster("team-a", "old", "v1.29.5")
 	s.AddCluster("team-b", "docs", "v1.33.1")
 	s.Remove("*Release/v1.30*")
-	out := run(t, 3, "plan", "-f", saveAs(t, s, "sv1", t.TempDir()), "--to", "1.35", "--vks-version", "3.7").stdout
-	mustContain(t, out, "The VKS service cannot be upgraded from v3.4.1 to v3.7.", "which does not support v1.34.",
-		"team-a/old cannot get there.", "Fix what stops the upgrade of team-a/old")
+	args := []string{"plan", "-f", saveAs(t, s, "sv1", t.TempDir()), "--to", "1.35", "--vks-version", "3.7"}
+	mustContain(t, run(t, 3, args...).stdout, "The VKS service cannot be upgraded from v3.4.1 to v3.7.", "It waits for team-a/old",
+		"team-a/old cannot get there.", "Fix what stops the upgrade of team-a/old", "Both clusters are blocked: 1 has no route", "1 only waits")
+	docs := parse[report.Plan](t, run(t, 3, append(args, "-o", "json")...).stdout).Clusters[1]
+	if docs.Hops != 2 || !slices.Equal(docs.WaitsFor, []string{"team-a/old"}) {
+		t.Errorf("the neighbour's upgrades must still be counted: %+v", docs)
+	}
+}
+
+func TestPlanShowsWhatBlocksTheService(t *testing.T) {
+	plan := func(format string) string {
+		return run(t, 0, "plan", "team-a/docs", "-f", example, "--vks-version", "3.5", "-o", format).stdout
+	}
+	mustContain(t, plan(""), "First: Resolve what host-port found", "kubectl vks hostport release", "has a blocker to clear before its upgrade")
+	mustContain(t, plan("jsonpath={.verdict} {.steps[0].findings[0].check}"), "blocked host-port")
+	for _, format := range []string{"markdown", "html", "csv"} {
+		mustContain(t, plan(format), "host port 8085")
+	}
+}
+
+func TestPlanInWaves(t *testing.T) {
+	parent := t.TempDir()
+	for supervisor, envs := range map[string][]string{"east": {"prod", "lab"}, "west": {"dev"}} {
+		s := madeup.New(madeup.V1beta1, exampleTime)
+		for _, env := range envs {
+			s.AddCluster("team-a", env, "v1.31.7")
+			s.Patch("Cluster/"+env, `metadata: {labels: {env: %s}}`, env)
+		}
+		saveAs(t, s, supervisor, parent)
+	}
+	plan := func(code int, waves string, more ...string) outcome {
+		return run(t, code, append([]string{"plan", "-f", parent, "--to", "1.33", "--waves", waves}, more...)...)
+	}
+	golden(t, "testdata/campaign/waves.txt", plan(0, "env=dev,stage,prod").stdout)
+	const steps = `jsonpath={range .steps[*]}{.clusters[0]} {.forecast.seconds},{end}{.clusters[1].wave}`
+	if got, want := plan(0, "env=dev,prod", "-o", steps).stdout, strings.Repeat("team-a/dev 1260,team-a/prod 1260,team-a/lab 1260,", 2)+"prod"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for waves, problem := range map[string]string{"env": "such as env=dev", "=dev": "such as env=dev", "env=a,,b": "such as env=dev", "env=a,a": "given twice"} {
+		mustContain(t, plan(1, waves).stderr, problem)
+	}
 }
 
 const markup = `=cmd|'/c calc'!A1 <script src="x">\n"`
@@ -199,6 +237,8 @@ func TestPrometheusReadsTheMetrics(t *testing.T) {
 		"vks_preflight_timestamp_seconds":                                      float64(exampleTime.Unix()),
 		"vks_preflight_verdict SUPERVISOR team-a shop blocked":                 1,
 		"vks_preflight_verdict SUPERVISOR team-a shop ready":                   0,
+		"vks_cluster_rollout_state SUPERVISOR team-a shop idle":                1,
+		"vks_cluster_rollout_state SUPERVISOR team-a shop stalled":             0,
 		"vks_preflight_verdict SUPERVISOR team-a docs ready":                   1,
 		"vks_preflight_findings SUPERVISOR team-a shop managed-fields blocker": 1,
 	} {

@@ -18,11 +18,13 @@ func (a *app) planCommand() *cobra.Command {
 	var output outputFlag
 	var checking checkFlags
 	var o upgrade.PlanOptions
+	var waves string
 	cmd := &cobra.Command{
 		Use:   "plan [CLUSTER...]",
 		Short: "Put a fleet's cluster and service upgrades in order",
 		Long: templates.LongDesc(`
-			Show each cluster's release, end of support, hops, node replacements and blockers, and then the steps in order.
+			Show each cluster's release, end of support, hops, node replacements and blockers, and then the steps in order,
+			each with a forecast of its duration.
 			It never writes.
 
 			With --vks-version the service's upgrades are interleaved: clusters are upgraded to the oldest version
@@ -35,6 +37,9 @@ func (a *app) planCommand() *cobra.Command {
 			# Plan the way to Kubernetes 1.35 and VKS 3.7, for two Supervisors
 			kubectl vks plan -A --contexts sv1,sv2 --to 1.35 --vks-version 3.7
 
+			# Take no cluster to a version before those of the earlier environments have it
+			kubectl vks plan -A --contexts sv1,sv2 --to 1.35 --waves env=dev,stage,prod
+
 			# Make a page for each team's share, from snapshots
 			kubectl vks plan -f sv1 -f sv2 --to 1.35 --group-by team -o html > plan.html`),
 		RunE: a.runReadOnly(&output, func(cmd *cobra.Command, args []string) (printers.Document, report.Verdict, error) {
@@ -45,6 +50,11 @@ func (a *app) planCommand() *cobra.Command {
 				return nil, "", fmt.Errorf("--group-by %q: give the key of one of the Clusters' labels, such as team", o.GroupBy)
 			}
 			var err error
+			if cmd.Flags().Changed("waves") {
+				if o.Waves, err = upgrade.ParseWaves(waves); err != nil {
+					return nil, "", fmt.Errorf("--waves %q: %w", waves, err)
+				}
+			}
 			o.CheckOptions, err = checking.load(cmd)
 			if err != nil {
 				return nil, "", err
@@ -71,5 +81,7 @@ func (a *app) planCommand() *cobra.Command {
 	cmd.Flags().Var(versionFlag{&o.Goal}, "to", "The version for the clusters to reach. By default, the newest that each can.")
 	cmd.Flags().Var(versionFlag{&o.Service}, "vks-version", "The version for the VKS service to reach.")
 	cmd.Flags().StringVar(&o.GroupBy, "group-by", "", "Group the clusters by this label.")
+	cmd.Flags().StringVar(&waves, "waves", "",
+		"Upgrade the clusters in the order of a label's values, as in env=dev,stage,prod. Clusters without a listed value go last.")
 	return cmd
 }

@@ -88,6 +88,7 @@ func (a *app) command() *cobra.Command {
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { a.helpErr = a.showHelp(cmd) })
 	a.config.AddFlags(root.PersistentFlags())
 	describeConfigFlags(root.PersistentFlags())
+	a.addVersionFlag(root)
 	a.addCompletions(root)
 	return root
 }

@@ -51,10 +51,26 @@ func (a *app) versionCommand() *cobra.Command {
 			kubectl vks version`),
 		Args: argCount(0, 0, "no arguments"),
 		RunE: func(*cobra.Command, []string) error {
-			b := thisBuild()
-			_, err := fmt.Fprintf(a.Out, "kubectl-vks %s\nCommit:   %s\nGo:       %s\nPlatform: %s/%s\n",
-				b.version, b.commit, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-			return err
+			return a.printVersion()
 		},
 	}
+}
+
+// addVersionFlag does not use cobra's own flag, which would take the -v that sets kubectl's log level.
+func (a *app) addVersionFlag(root *cobra.Command) {
+	asked := root.Flags().Bool("version", false, "Print the version of this plugin.")
+	run := root.RunE
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if *asked && len(args) == 0 {
+			return a.printVersion()
+		}
+		return run(cmd, args)
+	}
+}
+
+func (a *app) printVersion() error {
+	b := thisBuild()
+	_, err := fmt.Fprintf(a.Out, "kubectl-vks %s\nCommit:   %s\nGo:       %s\nPlatform: %s/%s\n",
+		b.version, b.commit, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return err
 }

@@ -26,3 +26,9 @@ func TestVersionIsThatOfTheReports(t *testing.T) {
 	reported := run(t, 3, "preflight", "-f", example, "-o", "jsonpath={.toolVersion}").stdout
 	mustContain(t, run(t, 0, "version").stdout, "kubectl-vks "+reported+" Commit:", runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
 }
+
+func TestVersionFlag(t *testing.T) {
+	if got, want := run(t, 0, "--version").stdout, run(t, 0, "version").stdout; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

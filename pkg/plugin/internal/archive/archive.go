@@ -16,6 +16,9 @@ import (
 	"path"
 	"strings"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 // Limits on one archive, together with those in it.
@@ -145,7 +148,13 @@ func (r repacker) unpack(name string, data *io.SectionReader) error {
 	return r.single(strings.TrimSuffix(path.Base(clean(name)), ".gz"), stream)
 }
 
-func clean(name string) string { return path.Clean("/" + strings.ReplaceAll(name, `\`, "/"))[1:] }
+func clean(name string) string {
+	// Windows writes names in a code page that the zip does not state. Any will do that keeps them apart.
+	if !utf8.ValidString(name) {
+		name, _ = charmap.CodePage437.NewDecoder().String(name) // every byte is valid in it
+	}
+	return path.Clean("/" + strings.ReplaceAll(name, `\`, "/"))[1:]
+}
 
 // admit counts an entry, and returns its name within the archive, or "" for a directory.
 func (r repacker) admit(name string, isDir bool, size int64) (string, error) {

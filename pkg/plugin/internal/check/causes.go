@@ -76,7 +76,7 @@ func pointTo(r, cause *report.Result) {
 		r.Message = fmt.Sprintf("What holds %s is reported by %s.", r.Objects[0], cause.Check)
 	}
 	r.Remedy = "See the finding of " + cause.Check + "."
-	r.Command = cause.Command
+	r.Command, r.Source = cause.Command, ""
 }
 
 // PlainChain makes the text of some steps safe to show.

@@ -3,6 +3,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/diagnose"
@@ -59,6 +60,14 @@ type Doc struct {
 	Cause, Evidence, Remedy string
 	// Source is the vendor's article, where there is one.
 	Source string
+}
+
+// VendorSource returns the Source if it is an article or the release notes of the vendor, and otherwise "".
+func (d Doc) VendorSource() string {
+	if strings.Contains(strings.ToLower(d.Source), "broadcom") || strings.Contains(d.Source, "release notes") {
+		return d.Source
+	}
+	return ""
 }
 
 // TargetUse is how a check depends on the target release.

@@ -103,6 +103,9 @@ func (r *Runner) conclude(c *Check, p *Pass, o *Options, outcomes []outcome) []o
 		result := f.result(c.ID, cmp.Or(f.Cluster, p.Cluster))
 		locate(c, p, f, &result)
 		result.SupervisorRef, result.OfService, result.Summary = r.place, c.Supervisor, c.Summary
+		if f.Status == Blocker || f.Status == Warning {
+			result.Source = plain.Line(c.Doc.VendorSource())
+		}
 		o.Waivers.Apply(&result)
 		outcomes = append(outcomes, outcome{f, result})
 	}

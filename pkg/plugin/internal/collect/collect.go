@@ -1,5 +1,5 @@
 // Package collect reads what a command is about into a snapshot. It has what the
-// readers in live and files share: the request, the choice of clusters, and the read loop.
+// readers in live and files share: the request, and the choice of clusters.
 package collect
 
 import (
@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
@@ -17,6 +16,13 @@ type Reader interface {
 	Read(context.Context, Request) (*snapshot.Snapshot, error)
 }
 
+// Streamer is a Reader that can leave the workload clusters for later, so that they need not all be in memory at once.
+type Streamer interface {
+	// Stream calls judge once for each cluster in scope, in any order and never concurrently.
+	// The index has the objects of that workload cluster only for the time of the call.
+	Stream(ctx context.Context, r Request, index *input.Index, judge func(types.NamespacedName))
+}
+
 // Read reads a request, and indexes the snapshot.
 func Read(ctx context.Context, from Reader, r Request) (*input.Index, error) {
 	snap, err := from.Read(ctx, r)
@@ -24,19 +30,4 @@ func Read(ctx context.Context, from Reader, r Request) (*input.Index, error) {
 		return nil, err
 	}
 	return r.Index(snap), nil
-}
-
-// FollowReferences is the read loop. It indexes the snapshot, asks the plan what else the objects
-// show to be needed, and calls list to add that to the snapshot, until nothing more is needed.
-func FollowReferences(
-	ctx context.Context, r Request, snap *snapshot.Snapshot, plan query.Plan,
-	list func(supervisor []query.Query, inWorkloads map[types.NamespacedName][]query.Query),
-) {
-	for ctx.Err() == nil {
-		supervisor, inWorkloads := plan.FollowUps(r.Index(snap))
-		if len(supervisor) == 0 && len(inWorkloads) == 0 {
-			return
-		}
-		list(supervisor, inWorkloads)
-	}
 }

@@ -29,6 +29,8 @@ type Request struct {
 	// Selector is nil when there is none.
 	Selector   labels.Selector
 	Supervisor bool
+	// AlsoClusters keeps Supervisor from standing alone where nothing else chooses clusters.
+	AlsoClusters bool
 	// Proposed, if there are any, choose the clusters instead of the fields above.
 	Proposed []*manifest.Manifest
 
@@ -39,8 +41,8 @@ type Request struct {
 	Workload   connect.WorkloadOptions
 	// WorkloadNeeds, if it is not nil, is all that is read in the workload clusters. It may be empty.
 	WorkloadNeeds input.Needs
-	// KeepClients keeps the connections to the workload clusters, for further requests.
-	KeepClients bool
+	// Stream asks a Streamer to read only the Supervisor at first. ReadAll sets it.
+	Stream bool
 	// OnlyToDiagnose skips the workload clusters that cannot explain what a rollout waits for.
 	OnlyToDiagnose bool
 	// StallAfter is zero for the default.
@@ -84,7 +86,7 @@ func (r *Request) SetNames(args []string) error {
 
 // WantsClusters is false for --supervisor alone.
 func (r Request) WantsClusters() bool {
-	return !r.Supervisor || r.AllNamespaces || len(r.Names) > 0 || r.Selector != nil || len(r.Proposed) > 0
+	return !r.Supervisor || r.AlsoClusters || r.AllNamespaces || len(r.Names) > 0 || r.Selector != nil || len(r.Proposed) > 0
 }
 
 // NamespaceOf is where to look for a name. It is empty for anywhere.

@@ -23,10 +23,38 @@ type Site struct {
 	Open       func(context.Context) (Reader, error)
 }
 
-// Answer is a Supervisor that was read.
+// Answer is a Supervisor that was read. Its workload clusters can be seen only through JudgeEach.
 type Answer struct {
 	Reader
 	*input.Index
+	request Request
+}
+
+// JudgeEach calls judge for each cluster in scope, and returns the results in the order of the clusters.
+func JudgeEach[T any](ctx context.Context, a Answer, judge func(types.NamespacedName) T) []T {
+	clusters := a.InScope()
+	judged := make(map[types.NamespacedName]T, len(clusters))
+	judgeOne := func(cluster types.NamespacedName) {
+		if ctx.Err() == nil {
+			judged[cluster] = judge(cluster)
+		}
+		a.Forget(cluster)
+	}
+	if streamer, ok := a.Reader.(Streamer); ok {
+		streamer.Stream(ctx, a.request, a.Index, judgeOne)
+	} else {
+		for _, cluster := range clusters {
+			judgeOne(cluster)
+		}
+	}
+	results := make([]T, 0, len(clusters))
+	for _, cluster := range clusters {
+		// An interrupt leaves some without a result.
+		if result, done := judged[cluster]; done {
+			results = append(results, result)
+		}
+	}
+	return results
 }
 
 // Answers are the Supervisors of a run.
@@ -49,7 +77,7 @@ func (a Answers) Several() bool { return len(a.Read)+len(a.Unread) > 1 }
 
 // ReadAll reads Supervisors in parallel.
 func ReadAll(ctx context.Context, sites []Site, r Request) (Answers, error) {
-	r.SeveralSupervisors = len(sites) > 1
+	r.SeveralSupervisors, r.Stream = len(sites) > 1, true
 	if r.SeveralSupervisors && len(r.Proposed) > 0 {
 		return Answers{}, errors.New("a manifest does not say which Supervisor it is for. Run --proposed for one at a time")
 	}
@@ -65,7 +93,7 @@ func ReadAll(ctx context.Context, sites []Site, r Request) (Answers, error) {
 				errs[i] = err
 				return
 			}
-			answers[i].Reader = reader
+			answers[i].Reader, answers[i].request = reader, own
 			answers[i].Index, errs[i] = Read(ctx, reader, own)
 		})
 	}

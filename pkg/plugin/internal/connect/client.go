@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -96,6 +97,9 @@ func (c *Client) withTimeout(ctx context.Context, call func(context.Context) err
 	}
 	return ctx.Err()
 }
+
+// CloseIdleConnections frees the connections of a client that is no longer needed.
+func (c *Client) CloseIdleConnections() { utilnet.CloseIdleConnectionsFor(c.http.Transport) }
 
 // Stream gets a path and hands the answer's body to read.
 func (c *Client) Stream(ctx context.Context, path string, params url.Values, accept string, read func(io.Reader) error) error {

@@ -72,6 +72,15 @@ func (x *Index) Forget(cluster types.NamespacedName) {
 	x.subjectNamed(cluster).evaluated = map[*Definition]evaluated{}
 }
 
+// SetWorkload gives a cluster other objects of its workload cluster.
+func (x *Index) SetWorkload(cluster types.NamespacedName, w *snapshot.Workload) {
+	if x.snap.Workloads == nil {
+		x.snap.Workloads = map[types.NamespacedName]*snapshot.Workload{}
+	}
+	x.snap.Workloads[cluster] = w
+	x.Forget(cluster)
+}
+
 // ClusterKinds are the kinds that define a cluster. A TanzuKubernetesCluster and the Cluster that it owns are one.
 var ClusterKinds = []*api.Kind{api.Clusters, api.TKCs}
 

@@ -48,7 +48,7 @@ func TestDrainRuleSetAgreesWithTryingEveryRule(t *testing.T) {
 			}
 			return len(rule.Spec.Machines) > 0
 		})
-		if got := set.For(machine, cluster); !slices.Equal(got, want) || !slices.IsSortedFunc(got, byRuleName) {
+		if got := set.For(machine, cluster); !slices.Equal(got, want) || !slices.IsSortedFunc(got, ByRuleName) {
 			t.Fatalf("for Machine %v of Cluster %v: got %v, want %v", machine, cluster, got, want)
 		}
 	}

@@ -69,11 +69,16 @@ func (p plan) CSV(w io.Writer) error {
 	rows := [][]string{{
 		"supervisor", "namespace", "name", "group", "release", "endOfSupport", "endOfSupportBasis", "target",
 		"hops", "nodeReplacements", "blockers", "verdict", "stop", "unjudged", "route", "risks", "assumptions",
+		"wave", "waitsFor", "forecastSeconds",
 	}}
 	for _, c := range p.Clusters {
 		stop := ""
 		if c.Stop != nil {
 			stop = c.Stop.Message
+		}
+		forecast := ""
+		if c.Forecast != nil {
+			forecast = strconv.FormatInt(c.Forecast.Seconds, 10)
 		}
 		risks := 0
 		for i := range c.Findings {
@@ -85,13 +90,17 @@ func (p plan) CSV(w io.Writer) error {
 			c.Supervisor, c.Namespace, c.Name, c.Group, c.Release, c.EndOfSupport, c.SupportBasis, c.Target,
 			strconv.Itoa(c.Hops), strconv.Itoa(c.NodeReplacements), strconv.Itoa(c.Blockers), string(c.Verdict), stop,
 			strings.Join(c.Unjudged, " "), string(c.Route), strconv.Itoa(risks), assumptionsCell(&c.Cluster),
+			c.Wave, strings.Join(c.WaitsFor, ", "), forecast,
 		})
 	}
-	for _, r := range p.Results {
-		verdict := string(r.Verdict())
+	for i, r := range p.serviceFindings() {
+		verdict, route := string(r.Verdict()), string(report.Ready)
+		if i < len(p.Results) {
+			route = verdict
+		}
 		rows = append(rows, []string{
 			r.Supervisor, r.Namespace, r.Cluster, "", "", "", "", "",
-			"", "", "", verdict, r.Message, "", verdict, "", "",
+			"", "", "", verdict, r.Message, "", route, "", "", "", "", "",
 		})
 	}
 	return writeCSV(w, rows)

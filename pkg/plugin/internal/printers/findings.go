@@ -61,6 +61,13 @@ func printGroup(page *Page, g *group) {
 		page.Item(2, "Next: ", Bold, r.Remedy)
 	}
 	list(4, g.commands.items, func(cmd string) { page.Command(4, cmd) })
+	printSource(page, r.Source)
+}
+
+func printSource(page *Page, source string) {
+	if source != "" {
+		page.Item(2, "Source: ", Faint, source)
+	}
 }
 
 // limit is how many of n items to show.

@@ -27,7 +27,8 @@ var (
 )
 
 func parsePage() *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{"join": strings.Join, "stepTitle": stepTitle}).Parse(pageHTML))
+	funcs := template.FuncMap{"join": strings.Join, "stepTitle": stepTitle, "stepRemarks": stepRemarks}
+	return template.Must(template.New("page").Funcs(funcs).Parse(pageHTML))
 }
 
 // htmlPage is what the page of preflight, or of plan, shows.
@@ -74,7 +75,7 @@ type findingRow struct {
 	Label, Title      string
 	Status            report.Status
 	Messages, Effects []string
-	Remedy            string
+	Remedy, Source    string
 	Commands          []string
 }
 
@@ -134,7 +135,7 @@ func (p plan) HTML(w io.Writer) error {
 	page := &htmlPage{
 		Title: "VKS upgrade plan", Verdict: p.Verdict, Summary: p.conclusion().String(), Steps: p.Steps,
 		Figures: []share{{Name: "upgrades", N: hops}, {Name: "node replacements", N: nodes}},
-		General: findingRows(p.Results, (*group).title), Notes: p.notes(),
+		General: findingRows(p.serviceFindings(), (*group).title), Notes: p.notes(),
 	}
 	var rows []clusterRow
 	names, members := p.groups()
@@ -270,7 +271,7 @@ func findingRows(results []report.Result, title func(*group) string) []findingRo
 		r := g.first
 		row := findingRow{
 			Label: strings.ToLower(findingLabel(r)), Status: r.Status, Title: title(g),
-			Messages: g.messages.items, Effects: g.effects.items, Remedy: r.Remedy, Commands: g.commands.items,
+			Messages: g.messages.items, Effects: g.effects.items, Remedy: r.Remedy, Source: r.Source, Commands: g.commands.items,
 		}
 		if r.Waiver != nil {
 			row.Remedy = "Waived: " + waiverNote(r)

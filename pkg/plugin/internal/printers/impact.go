@@ -32,9 +32,11 @@ func forecastClause(f *report.Forecast, basis string) string {
 	default:
 		work = fmt.Sprintf("adds %s and removes %d", plain.Count(f.NodesCreated, "node"), f.NodesDeleted)
 	}
-	about := func(seconds int64) string { return plain.About(time.Duration(seconds) * time.Second) }
-	return fmt.Sprintf("%s in about %s (%s to %s), going by %s", work, about(f.Seconds), about(f.LowSeconds), about(f.HighSeconds), basis)
+	return fmt.Sprintf("%s in about %s (%s to %s), going by %s",
+		work, aboutSeconds(f.Seconds), aboutSeconds(f.LowSeconds), aboutSeconds(f.HighSeconds), basis)
 }
+
+func aboutSeconds(seconds int64) string { return plain.About(time.Duration(seconds) * time.Second) }
 
 var effectNouns = map[report.EffectType]string{
 	report.DataLoss: "loss of data", report.NotRecreated: "pods not recreated", report.Outage: "outage",

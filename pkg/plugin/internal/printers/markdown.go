@@ -73,8 +73,8 @@ func (p plan) Markdown(w io.Writer) error {
 			text += ": " + strings.Join(step.Clusters, ", ")
 		}
 		fmt.Fprintf(&b, "%d. %s\n", i+1, escape(text))
-		for _, before := range step.Before {
-			fmt.Fprintf(&b, "    - First: %s\n", escape(before))
+		for _, remark := range stepRemarks(step) {
+			fmt.Fprintf(&b, "    - %s: %s\n", remark.Label, escape(remark.Text))
 		}
 	}
 	names, members := p.groups()
@@ -139,6 +139,13 @@ func findingsMarkdown(b *bytes.Buffer, title string, results []report.Result) {
 			fmt.Fprintf(b, "\nNext: %s\n", escape(g.first.Remedy))
 		}
 		commandsMarkdown(b, g.commands.items)
+		sourceMarkdown(b, g.first.Source)
+	}
+}
+
+func sourceMarkdown(b *bytes.Buffer, source string) {
+	if source != "" {
+		fmt.Fprintf(b, "\nSource: %s\n", escape(source))
 	}
 }
 

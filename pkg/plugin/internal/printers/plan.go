@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
@@ -44,8 +45,8 @@ func (p plan) Text(page *Page) {
 			text += ": " + fullList(step.Clusters)
 		}
 		page.Item(0, fmt.Sprintf("%2d. ", i+1), Green, text)
-		for _, before := range step.Before {
-			page.Item(4, "First: ", Bold, before)
+		for _, remark := range stepRemarks(step) {
+			page.Item(4, remark.Label+": ", Bold, remark.Text)
 		}
 	}
 	if overview := p.overview(); len(overview) > 0 {
@@ -104,16 +105,62 @@ func stepTitle(s report.PlanStep) string {
 	if s.Kind == report.ServiceStep {
 		return "Upgrade the VKS service" + on + " to " + s.To
 	}
+	if s.Wave != "" {
+		on = " of wave " + s.Wave + on
+	}
 	return "Upgrade " + plain.Count(len(s.Clusters), "cluster") + on + " to " + s.To
 }
 
+// stepRemark is a labelled line below a step.
+type stepRemark struct{ Label, Text string }
+
+func stepRemarks(s report.PlanStep) []stepRemark {
+	var remarks []stepRemark
+	add := func(label, text string) { remarks = append(remarks, stepRemark{label, text}) }
+	for _, before := range s.Before {
+		add("First", before)
+	}
+	var checks []string
+	for _, r := range s.Findings {
+		if r.Status != report.Waived {
+			checks = append(checks, r.Check)
+		}
+	}
+	if len(checks) > 0 {
+		add("First", "Resolve what "+fullList(plain.Sorted(checks))+" found on the Supervisor.")
+	}
+	if len(s.WaitsFor) > 0 && s.Kind == report.ClustersStep {
+		add("Waits for", fullList(s.WaitsFor))
+	}
+	if s.OutOfOrder != "" {
+		add("Out of order", s.OutOfOrder)
+	}
+	if f := s.Forecast; f != nil {
+		text := fmt.Sprintf("about %s (%s to %s)", aboutSeconds(f.Seconds), aboutSeconds(f.LowSeconds), aboutSeconds(f.HighSeconds))
+		if len(s.Clusters) > 1 {
+			text += " side by side, or " + aboutSeconds(f.TotalSeconds) + " one after another"
+		}
+		add("Takes", text+".")
+	}
+	return remarks
+}
+
+// serviceFindings are the results about the Supervisors, and not about one cluster's route.
+func (p plan) serviceFindings() []report.Result {
+	all := slices.Clone(p.Results)
+	for i := range p.Steps {
+		all = append(all, p.Steps[i].Findings...)
+	}
+	return all
+}
+
 func (p plan) overview() []*checkSummary {
-	var lists [][]report.Result
+	var results [][]report.Result
 	for i := range p.Clusters {
 		c := &p.Clusters[i]
-		lists = append(lists, c.Findings, clusterAssumptions(&c.Cluster))
+		results = append(results, c.Findings, clusterAssumptions(&c.Cluster))
 	}
-	return summarizeChecks(lists...)
+	return summarizeChecks(results...)
 }
 
 // stops returns the routes that end early as findings, so that those with the same cause are printed together.
@@ -124,7 +171,7 @@ func (p plan) stops() []report.Result {
 			stops = append(stops, c.StopResult())
 		}
 	}
-	return slices.Concat(report.SortResults(stops), p.Results)
+	return slices.Concat(report.SortResults(stops), p.serviceFindings())
 }
 
 func (p plan) notes() []string {
@@ -148,24 +195,22 @@ func (p plan) totalsSentence() string {
 }
 
 func (p plan) conclusion() conclusion {
-	var routes []report.Verdict
-	blocked, unknown := 0, 0
-	for _, c := range p.Clusters {
-		routes = append(routes, c.Route)
-		if c.Blockers > 0 {
-			blocked++
-		}
-		if len(c.Unjudged) > 0 {
-			unknown++
-		}
+	unknown := len(lists.Filter(p.Clusters, func(c report.PlannedCluster) bool { return len(c.Unjudged) > 0 }))
+	sentences := []string{p.blockedSentence()}
+	if p.Route == report.Incomplete {
+		sentences = append(sentences, "Not everything that the routes depend on could be read.")
 	}
-	sentences := []string{routeProblem(p.Route, routes)}
 	if slices.ContainsFunc(p.Results, func(r report.Result) bool { return r.OfService && r.Status == report.Blocker }) {
 		sentences = append(sentences, "The VKS service cannot reach the requested version.")
 	}
-	if blocked > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s %s a blocker to clear before the first upgrade.",
-			plain.Capital(someClusters(blocked, len(p.Clusters))), plain.Pick(blocked, "has", "have")))
+	for _, step := range p.Steps {
+		subject := withArticle(step.SupervisorSubject())
+		switch report.VerdictOf(step.Findings) {
+		case report.Blocked:
+			sentences = append(sentences, "The VKS service of "+subject+" has a blocker to clear before its upgrade.")
+		case report.Incomplete:
+			sentences = append(sentences, "The VKS service of "+subject+" could not be checked in full.")
+		}
 	}
 	if unknown > 0 {
 		sentences = append(sentences, "Some checks could not read their input for "+someClusters(unknown, len(p.Clusters))+".")
@@ -178,4 +223,39 @@ func (p plan) conclusion() conclusion {
 		sentences = append(sentences, reviewAdvice(p.Caveats))
 	}
 	return conclude(p.Verdict, p.Caveats, append(sentences, partialSentence(p.LeftOut))...)
+}
+
+// blockedSentence counts each blocked cluster once, by the first thing that its owners must deal with.
+func (p plan) blockedSentence() string {
+	var withoutRoute, withBlocker, waiting int
+	for _, c := range p.Clusters {
+		switch {
+		case c.Verdict != report.Blocked:
+		case c.Route == report.Blocked && c.WaitsFor == nil:
+			withoutRoute++
+		case c.Blockers > 0:
+			withBlocker++
+		default:
+			waiting++
+		}
+	}
+	blocked := withoutRoute + withBlocker + waiting
+	var parts []string
+	add := func(n int, one, many string) {
+		switch {
+		case n == 0:
+		case n == blocked:
+			parts = append(parts, plain.Pick(n, "it "+one, "they "+many))
+		default:
+			parts = append(parts, fmt.Sprint(n, " ", plain.Pick(n, one, many)))
+		}
+	}
+	add(withoutRoute, "has no route to the target version", "have no route to the target version")
+	add(withBlocker, "has a blocker to clear before the first upgrade", "have a blocker to clear before the first upgrade")
+	add(waiting, "only waits for another cluster or the VKS service", "only wait for another cluster or the VKS service")
+	if blocked == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s %s blocked: %s.",
+		plain.Capital(someClusters(blocked, len(p.Clusters))), plain.Pick(blocked, "is", "are"), fullList(parts))
 }

@@ -53,6 +53,8 @@ func (p preflight) Prometheus(w io.Writer) error {
 		slices.Concat(cluster, []string{"verdict"})...)
 	findings := newGauge("vks_preflight_findings", "The number of a check's findings.",
 		slices.Concat(cluster, []string{"check", "status"})...)
+	state := newGauge("vks_cluster_rollout_state", "1 for the state of the cluster's rollout, and 0 for the others.",
+		slices.Concat(cluster, []string{"state"})...)
 	support := newGauge("vks_cluster_end_of_support_timestamp_seconds", "When support for the cluster's minor version ends.", cluster...)
 
 	ran.add(float64(p.GeneratedAt.Unix()))
@@ -64,6 +66,9 @@ func (p preflight) Prometheus(w io.Writer) error {
 		for _, v := range []report.Verdict{report.Ready, report.Incomplete, report.Blocked} {
 			verdict.add(oneIf(c.Verdict == v), c.Supervisor, c.Namespace, c.Name, string(v))
 		}
+		for _, s := range []report.State{report.Idle, report.Progressing, report.Stalled} {
+			state.add(oneIf(c.State == s), c.Supervisor, c.Namespace, c.Name, string(s))
+		}
 		if end, err := time.Parse(time.DateOnly, c.EndOfSupport); err == nil {
 			support.add(float64(end.Unix()), c.Supervisor, c.Namespace, c.Name)
 		}
@@ -73,7 +78,7 @@ func (p preflight) Prometheus(w io.Writer) error {
 			findings.add(1, r.Supervisor, r.Namespace, r.Cluster, r.Check, string(r.Status))
 		}
 	}
-	for _, g := range []*gauge{ran, partial, up, verdict, findings, support} {
+	for _, g := range []*gauge{ran, partial, up, verdict, findings, state, support} {
 		if len(g.Metric) == 0 {
 			continue
 		}

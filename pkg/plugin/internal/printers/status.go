@@ -75,7 +75,7 @@ func TimeLeft(r *report.Rollout) string {
 	if ptr.Deref(r.RemainingSeconds, 0) == 0 {
 		return ""
 	}
-	left := "About " + plain.About(time.Duration(*r.RemainingSeconds)*time.Second) + " left"
+	left := "About " + aboutSeconds(*r.RemainingSeconds) + " left"
 	if r.State == report.Stalled {
 		return left + ", once the cause is resolved."
 	}
@@ -132,7 +132,7 @@ func RolloutView(page *Page, r *report.Rollout) {
 }
 
 func serviceHeadline(s *report.ServiceRollout) string {
-	text := "The VKS service of " + withArticle(s.Subject()) + ": " + string(s.State)
+	text := "The VKS service of " + withArticle(s.SupervisorSubject()) + ": " + string(s.State)
 	switch {
 	case s.Target != "" && s.Version != "":
 		text += ", upgrading " + s.Version + " -> " + s.Target
@@ -206,6 +206,7 @@ func printAdvice(page *Page, r *report.Diagnosis) {
 		page.BlankLine()
 		page.Item(2, "Next: ", Bold, r.Remedy)
 		page.Command(4, r.Command)
+		printSource(page, r.Source)
 	}
 	for _, other := range r.Others {
 		page.BlankLine()

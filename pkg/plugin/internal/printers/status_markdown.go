@@ -62,6 +62,7 @@ func diagnosisMarkdown(b *bytes.Buffer, d *report.Diagnosis) {
 	if d.Remedy != "" {
 		fmt.Fprintf(b, "\nNext: %s\n", escape(d.Remedy))
 		commandsMarkdown(b, []string{d.Command})
+		sourceMarkdown(b, d.Source)
 	}
 	for _, other := range d.Others {
 		fmt.Fprintf(b, "\n%s%s\n", otherLabel(other), escape(other.Message))

@@ -8,13 +8,15 @@ import (
 // Plan is the result of kubectl vks plan.
 type Plan struct {
 	Header
-	// Verdict is the worst of Route and the clusters' verdicts.
+	// Verdict is the worst of Route, the clusters' verdicts and the steps' findings.
 	Verdict Verdict `json:"verdict"`
 	// Route says whether the steps take every cluster and service to the requested version. It decides the exit code.
 	Route Verdict `json:"route"`
 	Remarks
 	// GroupBy is the label that gives each cluster its Group.
 	GroupBy string `json:"groupBy,omitempty"`
+	// WaveLabel is the label that gives each cluster its Wave.
+	WaveLabel string `json:"waveLabel,omitempty"`
 	// VendorDate is the date of the vendor data, which has the ends of support and the ranges of versions.
 	VendorDate string           `json:"vendorDataDate"`
 	Clusters   []PlannedCluster `json:"clusters"`
@@ -40,6 +42,10 @@ func (p *Plan) Conclude() {
 			p.Caveats.add(new(c.StopResult()))
 		}
 	}
+	for i := range p.Steps {
+		p.Verdict = p.Verdict.Worse(VerdictOf(p.Steps[i].Findings))
+		p.Caveats.addAll(p.Steps[i].Findings)
+	}
 }
 
 // PlannedCluster is one cluster in a plan. Its Verdict is the worst of its Route and its Findings.
@@ -52,11 +58,18 @@ type PlannedCluster struct {
 	NodeReplacements int           `json:"nodeReplacements"`
 	Blockers         int           `json:"blockers"`
 	Stop             *release.Stop `json:"stop,omitzero"`
+	// Wave is the cluster's value of the plan's WaveLabel. It is empty if that is not one of the waves.
+	Wave string `json:"wave,omitempty"`
+	// WaitsFor names the clusters, or else TheService, that keep a cluster with a route of its own from taking all of it.
+	WaitsFor []string `json:"waitsFor,omitempty"`
 	// Unjudged names the checks whose input could not be read, so Blockers may be too low.
 	Unjudged []string `json:"unjudged,omitempty"`
 	// Findings are those of preflight for the first hop.
 	Findings []Result `json:"findings,omitempty"`
 }
+
+// TheService stands in WaitsFor for the VKS service.
+const TheService = "the VKS service"
 
 func (c *PlannedCluster) conclude() {
 	c.Verdict = c.Route.Worse(VerdictOf(c.Findings))
@@ -85,6 +98,31 @@ type PlanStep struct {
 	Clusters []string `json:"clusters"`
 	// Before says what else must be done first.
 	Before []string `json:"before,omitempty"`
+	// WaitsFor names the clusters that have no route, and must be dealt with before this step can be taken.
+	WaitsFor []string `json:"waitsFor,omitempty"`
+	// Findings are what preflight --supervisor says today. They are on the first step of a service.
+	Findings []Result `json:"findings,omitempty"`
+	Wave     string   `json:"wave,omitempty"`
+	// OutOfOrder says why the step goes ahead of clusters of an earlier wave, if it does.
+	OutOfOrder string `json:"outOfOrder,omitempty"`
+	// Forecast is nil for a service, and if one of the clusters has none.
+	Forecast *StepForecast `json:"forecast,omitzero"`
+}
+
+// StepForecast is how long a step takes if its clusters are upgraded side by side. TotalSeconds is for one after another.
+type StepForecast struct {
+	Seconds      int64 `json:"seconds"`
+	LowSeconds   int64 `json:"lowSeconds"`
+	HighSeconds  int64 `json:"highSeconds"`
+	TotalSeconds int64 `json:"totalSeconds"`
+}
+
+// Add takes one more cluster into account.
+func (s *StepForecast) Add(f *Forecast) {
+	s.Seconds = max(s.Seconds, f.Seconds)
+	s.LowSeconds = max(s.LowSeconds, f.LowSeconds)
+	s.HighSeconds = max(s.HighSeconds, f.HighSeconds)
+	s.TotalSeconds += f.Seconds
 }
 
 // StopResult presents the cluster's Stop as a finding. It is only a warning if no version was requested.

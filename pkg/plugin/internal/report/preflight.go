@@ -135,7 +135,7 @@ func (p *Preflight) subjects() []Subject {
 			}
 		}
 		if r.OfService {
-			name := r.supervisorSubject()
+			name := r.SupervisorSubject()
 			if services[name] == nil {
 				services[name] = &Subject{Name: name, Verdict: Ready, UpgradeVerdict: Ready}
 			}
@@ -143,7 +143,7 @@ func (p *Preflight) subjects() []Subject {
 		}
 	}
 	for _, versions := range p.Services {
-		if s := services[versions.Subject()]; s != nil {
+		if s := services[versions.SupervisorSubject()]; s != nil {
 			s.Service = versions
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/plain"
 )
 
@@ -59,7 +60,9 @@ type Result struct {
 	Objects []api.Ref `json:"objects,omitempty"`
 	Remedy  string    `json:"remedy,omitempty"`
 	Command string    `json:"command,omitempty"`
-	Waiver  *Waiver   `json:"waiver,omitzero"`
+	// Source is the vendor's article or release notes on which a finding rests, if any.
+	Source string  `json:"source,omitempty"`
+	Waiver *Waiver `json:"waiver,omitzero"`
 	// New marks a finding that the baseline lacks.
 	New bool `json:"new,omitzero"`
 	// File and Line are where in a manifest of --proposed a finding comes from.
@@ -86,6 +89,11 @@ func (r *Result) Lasting() bool { return r.Status == Blocker && !r.Transient }
 // IsRisk reports whether the result is a warning with Risk set. One that was waived, or became a blocker, is not.
 func (r *Result) IsRisk() bool { return r.Status == Warning && r.Risk }
 
+// Findings returns the results that call for attention.
+func Findings(results []Result) []Result {
+	return lists.Filter(results, func(r Result) bool { return r.Status.IsFinding() })
+}
+
 // Waiver is why a result was accepted.
 type Waiver struct {
 	// Status is the one that the result would have had.
@@ -105,7 +113,7 @@ func (r *Result) Subject() string {
 	case r.Namespace != "":
 		return "namespace " + r.Qualify(r.Namespace)
 	}
-	return r.supervisorSubject()
+	return r.SupervisorSubject()
 }
 
 // Cluster is one cluster's line in a report.

@@ -71,6 +71,7 @@ type Diagnosis struct {
 	Message string `json:"message,omitempty"`
 	Remedy  string `json:"remedy,omitempty"`
 	Command string `json:"command,omitempty"`
+	Source  string `json:"source,omitempty"`
 	// Others are the further blockers that waiting will not clear.
 	Others []Result `json:"otherBlockers,omitempty"`
 }
@@ -95,7 +96,7 @@ func (d *Diagnosis) Add(results []Result) {
 		case r.Role == RootCause:
 			d.State, d.Cause, d.WaitingFor = Stalled, r.Chain, nil
 			d.Check, d.Reason = r.Check, r.Reason
-			d.Message, d.Remedy, d.Command = r.Message, r.Remedy, r.Command
+			d.Message, d.Remedy, d.Command, d.Source = r.Message, r.Remedy, r.Command, r.Source
 		case r.Lasting() && len(r.CausedBy) == 0:
 			d.Others = append(d.Others, r)
 		}
@@ -109,9 +110,6 @@ type ServiceVersions struct {
 	Version string `json:"version"`
 	Target  string `json:"target,omitempty"`
 }
-
-// Subject names the Supervisor, as its results do.
-func (s *ServiceVersions) Subject() string { return s.supervisorSubject() }
 
 // ServiceRollout is the state and the progress of the VKS service.
 type ServiceRollout struct {

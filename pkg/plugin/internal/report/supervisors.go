@@ -25,7 +25,8 @@ func (s SupervisorRef) Qualify(name string) string {
 	return name
 }
 
-func (s SupervisorRef) supervisorSubject() string {
+// SupervisorSubject names the Supervisor itself, as its results do.
+func (s SupervisorRef) SupervisorSubject() string {
 	if s.Qualified {
 		return SupervisorSubject + " " + s.Supervisor
 	}

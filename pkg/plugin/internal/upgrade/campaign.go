@@ -1,9 +1,13 @@
 package upgrade
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
+	"kubectl-vks/pkg/plugin/internal/lists"
+	"kubectl-vks/pkg/plugin/internal/plain"
 	"kubectl-vks/pkg/plugin/internal/release"
 	"kubectl-vks/pkg/plugin/internal/report"
 	"kubectl-vks/pkg/plugin/internal/vendordata"
@@ -12,20 +16,57 @@ import (
 // campaignCluster is a cluster, with the hops that are not yet in a step.
 type campaignCluster struct {
 	name string
-	// version is the one that it runs after the steps so far.
-	version release.Version
-	hops    []release.Version
+	// subject is its name in a report, which may be of several Supervisors.
+	subject string
+	// start is the version that it runs today, and version the one after the steps so far.
+	start, version release.Version
+	hops           []release.Version
 	// inProgress is true while its first hop is an upgrade that has already started.
 	inProgress bool
+	// wave counts from 1. It is 0 in a plan without waves.
+	wave int
+	// forecast is that of a whole upgrade, and remainder that of the one in progress. Either may be nil.
+	forecast, remainder *report.Forecast
+	// waitsFor names the clusters without a route that hold back some of its hops.
+	waitsFor []string
+	// lacksService is true if it has hops that the last VKS of the plan does not support.
+	lacksService bool
+}
+
+// step is a step of the plan, with what its place in the order depends on.
+type step struct {
+	report.PlanStep
+	hopKind
+	clusters []*campaignCluster
+}
+
+// hopKind is what the clusters of one step have in common.
+type hopKind struct {
+	to   release.Version
+	wave int
+	// underWay is set only in a plan with waves, which cannot hold back what has started.
+	underWay bool
+}
+
+func (k hopKind) compare(o hopKind) int {
+	rank := func(k hopKind) int {
+		if k.underWay {
+			return -1
+		}
+		return k.to.Minor
+	}
+	return cmp.Or(cmp.Compare(rank(k), rank(o)), cmp.Compare(k.wave, o.wave), k.to.Compare(o.to))
 }
 
 // campaign orders the upgrades of one Supervisor's clusters and of its VKS service.
 type campaign struct {
 	vendor   *vendordata.Data
 	clusters []*campaignCluster
-	steps    []report.PlanStep
-	// If clusters keep the service from its goal, tooOld names them, and refused is the version of the service that they are too old for.
-	tooOld  []string
+	steps    []step
+	// heldBy names the clusters that have no route to the oldest version of a service on the way. The steps go on as if they had.
+	heldBy []string
+	// heldAt is the version that the service can reach with them as they are, and refused is the first that they are too old for.
+	heldAt  release.Version
 	refused vendordata.Service
 }
 
@@ -41,61 +82,106 @@ func (c *campaign) order(service, goal, newest release.Version) release.Version 
 		c.upgradeWhile(func(cluster *campaignCluster) bool {
 			return cluster.inProgress || !cluster.version.AtLeastMinor(next.OldestCluster)
 		})
+		tooOld := c.hold(service, next)
 		newest = next.NewestCluster
 		service = next.Version
 		if service.MinorsAbove(goal) == 0 {
 			service = goal
 		}
-		c.steps = append(c.steps, report.PlanStep{Kind: report.ServiceStep, To: service.String(), Clusters: []string{}})
+		s := step{PlanStep: report.PlanStep{Kind: report.ServiceStep, To: service.String(), Clusters: []string{}, WaitsFor: c.heldBy}}
+		if len(tooOld) > 0 {
+			s.Before = []string{fmt.Sprintf("Bring %s to %s or later, or retire %s. There is no route for that today.",
+				plain.ListOf(tooOld, len(tooOld)), next.OldestCluster, plain.Pick(len(tooOld), "it", "them"))}
+		}
+		c.steps = append(c.steps, s)
 	}
 	c.upgradeWhile(func(cluster *campaignCluster) bool {
 		return newest.IsZero() || cluster.inProgress || newest.AtLeastMinor(cluster.hops[0])
 	})
+	for _, cluster := range c.clusters {
+		cluster.lacksService = len(cluster.hops) > 0
+	}
 	return service
 }
 
 // nextService returns the highest version that the service can reach in one upgrade, if the clusters are upgraded first.
-func (c *campaign) nextService(service, goal, newest release.Version) (vendordata.Service, bool) {
-	for _, next := range slices.Backward(c.vendor.Services) {
-		ahead := next.Version.MinorsAbove(service) > 0 || next.Version.MinorsAbove(goal) == 0
-		if !ahead || !goal.AtLeastMinor(next.Version) || !service.AtLeastMinor(next.From) {
+// It prefers one that every cluster can follow.
+func (c *campaign) nextService(service, goal, newest release.Version) (next vendordata.Service, found bool) {
+	for _, candidate := range slices.Backward(c.vendor.Services) {
+		ahead := candidate.Version.MinorsAbove(service) > 0 || candidate.Version.MinorsAbove(goal) == 0
+		if !ahead || !goal.AtLeastMinor(candidate.Version) || !service.AtLeastMinor(candidate.From) {
 			continue
 		}
-		c.tooOld = c.unableToReach(next.OldestCluster, newest)
-		if len(c.tooOld) == 0 {
-			return next, true
+		isBehind := func(cluster *campaignCluster) bool {
+			return !cluster.version.AtLeastMinor(candidate.OldestCluster) && !slices.Contains(c.heldBy, cluster.name)
 		}
-		c.refused = next
+		behind := lists.Filter(c.clusters, isBehind)
+		if len(behind) > 0 && !newest.IsZero() && !newest.AtLeastMinor(candidate.OldestCluster) {
+			continue // today's service does not support the version that they would need
+		}
+		lacksRoute := func(cluster *campaignCluster) bool {
+			return !slices.ContainsFunc(cluster.hops, func(hop release.Version) bool { return hop.AtLeastMinor(candidate.OldestCluster) })
+		}
+		if !slices.ContainsFunc(behind, lacksRoute) {
+			return candidate, true
+		}
+		if !found {
+			next, found = candidate, true
+		}
 	}
-	return vendordata.Service{}, false
+	return next, found
 }
 
-// unableToReach names the clusters that cannot get to a minimum version, under a service that supports nothing above newest.
-func (c *campaign) unableToReach(minimum, newest release.Version) []string {
-	supported := newest.IsZero() || newest.AtLeastMinor(minimum)
-	var names []string
+// hold notes the clusters that are still too old for the next service, and returns their names.
+func (c *campaign) hold(service release.Version, next vendordata.Service) (tooOld []string) {
 	for _, cluster := range c.clusters {
-		hasRoute := slices.ContainsFunc(cluster.hops, func(hop release.Version) bool { return hop.AtLeastMinor(minimum) })
-		reaches := cluster.version.AtLeastMinor(minimum) || (hasRoute && supported)
-		if !reaches {
-			names = append(names, cluster.name)
+		if !cluster.version.AtLeastMinor(next.OldestCluster) {
+			tooOld = append(tooOld, cluster.name)
 		}
 	}
-	return names
+	if len(tooOld) > 0 && c.heldBy == nil {
+		c.heldAt, c.refused = service, next
+	}
+	if len(tooOld) > 0 {
+		c.heldBy = plain.Sorted(slices.Concat(c.heldBy, tooOld))
+	}
+	return tooOld
 }
 
-// upgradeWhile takes each cluster's hops for as long as needed says so. It adds a step for each release, the lowest first.
+// upgradeWhile takes each cluster's hops for as long as needed says so. It adds a step for each release and wave, the lowest first.
 func (c *campaign) upgradeWhile(needed func(*campaignCluster) bool) {
-	byRelease := map[release.Version][]string{}
+	steps := map[hopKind]*step{}
 	for _, cluster := range c.clusters {
 		for len(cluster.hops) > 0 && needed(cluster) {
-			cluster.version = cluster.hops[0]
-			cluster.hops = cluster.hops[1:]
-			cluster.inProgress = false
-			byRelease[cluster.version] = append(byRelease[cluster.version], cluster.name)
+			kind := hopKind{to: cluster.hops[0], wave: cluster.wave, underWay: cluster.inProgress && cluster.wave > 0}
+			if steps[kind] == nil {
+				steps[kind] = &step{hopKind: kind}
+				steps[kind].Kind, steps[kind].To, steps[kind].Forecast = report.ClustersStep, kind.to.String(), &report.StepForecast{}
+			}
+			c.take(cluster, steps[kind])
 		}
 	}
-	for _, to := range slices.SortedFunc(maps.Keys(byRelease), release.Version.Compare) {
-		c.steps = append(c.steps, report.PlanStep{Kind: report.ClustersStep, To: to.String(), Clusters: byRelease[to]})
+	for _, kind := range slices.SortedFunc(maps.Keys(steps), hopKind.compare) {
+		c.steps = append(c.steps, *steps[kind])
 	}
+}
+
+// take moves a cluster's next hop into a step.
+func (c *campaign) take(cluster *campaignCluster, s *step) {
+	s.clusters = append(s.clusters, cluster)
+	s.Clusters = append(s.Clusters, cluster.name)
+	forecast := cluster.forecast
+	if cluster.inProgress {
+		forecast = cluster.remainder
+	}
+	if forecast == nil {
+		s.Forecast = nil
+	} else if s.Forecast != nil {
+		s.Forecast.Add(forecast)
+	}
+	// A hop that the service supports where it is held can be taken anyway.
+	if held, _ := c.vendor.Service(c.heldAt); c.heldBy != nil && !held.NewestCluster.AtLeastMinor(s.to) {
+		s.WaitsFor, cluster.waitsFor = c.heldBy, c.heldBy
+	}
+	cluster.version, cluster.hops, cluster.inProgress = cluster.hops[0], cluster.hops[1:], false
 }

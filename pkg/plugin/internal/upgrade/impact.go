@@ -85,14 +85,15 @@ func Impact(ctx context.Context, sites []collect.Site, r collect.Request, o Impa
 	var known []string
 	for _, answer := range answers.Read {
 		inv, runner := answer.Index, check.NewRunner(answer.Index)
-		for _, cluster := range inv.InScope() {
-			results := runner.Run(cluster, options)
-			all.Results = append(all.Results, lists.Filter(results, func(r report.Result) bool { return r.Status.IsFinding() })...)
+		judge := func(cluster types.NamespacedName) withResults[report.ClusterImpact] {
+			findings := report.Findings(runner.Run(cluster, options))
 			line := describeImpact(inv, cluster)
 			known = append(known, namespacesOf(inv.View(cluster, ImpactNeeds), line)...)
 			o.selectNamespaces(&line)
-			all.Clusters = append(all.Clusters, line)
-			inv.Forget(cluster)
+			return withResults[report.ClusterImpact]{line, findings}
+		}
+		for _, judged := range collect.JudgeEach(ctx, answer, judge) {
+			all.Clusters, all.Results = append(all.Clusters, judged.line), append(all.Results, judged.results...)
 		}
 		all.Results = append(all.Results, check.ScopeResults(inv)...)
 		all.Remark(check.SupervisorOf(inv), runner.LeftOut(options.Catalogue), inv.Notes)

@@ -42,19 +42,17 @@ func Path(ctx context.Context, sites []collect.Site, r collect.Request, o PathOp
 	for _, answer := range answers.Read {
 		inv := answer.Index
 		router := router{o, inv, check.NewRunner(inv)}
-		for _, cluster := range inv.InScope() {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
+		routes := collect.JudgeEach(ctx, answer, func(cluster types.NamespacedName) report.Route {
 			route, hops := router.find(cluster)
 			router.addFindings(cluster, hops, &route)
-			p.Clusters = append(p.Clusters, route)
-		}
+			return route
+		})
+		p.Clusters = append(p.Clusters, routes...)
 		p.Results = append(p.Results, check.ScopeResults(inv)...)
 		p.Remark(check.SupervisorOf(inv), router.runner.LeftOut(o.alongRoute()), inv.Notes)
 	}
 	p.Conclude()
-	return p, nil
+	return p, ctx.Err()
 }
 
 // router finds the routes of one Supervisor's clusters.

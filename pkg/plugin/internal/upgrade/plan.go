@@ -1,15 +1,16 @@
 package upgrade
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/forecast"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -24,25 +25,29 @@ type PlanOptions struct {
 	// Service is --vks-version, or zero.
 	Service release.Version
 	GroupBy string
+	Waves   Waves
 }
 
-var planNeeds = slices.Concat(input.Needs{inventory.Machines, inventory.ServiceVersion}, inventory.TargetNeeds)
+var planNeeds = slices.Concat(input.Needs{inventory.Machines, inventory.ServiceVersion, forecast.Planned}, inventory.TargetNeeds)
 
 // Plan orders the upgrades of the clusters in scope, and of their Supervisors' services.
 func Plan(ctx context.Context, sites []collect.Site, r collect.Request, o PlanOptions, toolVersion string) (*report.Plan, error) {
 	r.Needs = slices.Concat(o.alongRoute().Needs(), planNeeds)
+	if !o.Service.IsZero() {
+		r.Needs = append(r.Needs, o.serviceNeeds()...)
+		r.Supervisor, r.AlsoClusters = true, true
+	}
 	answers, err := readClusters(ctx, sites, r)
 	if err != nil {
 		return nil, err
 	}
-	plan := &report.Plan{GroupBy: o.GroupBy, VendorDate: o.Vendor.Date.String()}
+	plan := &report.Plan{GroupBy: o.GroupBy, WaveLabel: o.Waves.Label, VendorDate: o.Vendor.Date.String()}
 	plan.Header, plan.Results = begin("UpgradePlan", answers, toolVersion)
+	var campaigns []*campaign
 	for _, answer := range answers.Read {
 		inv := answer.Index
 		p := planner{PlanOptions: o, plan: plan, inv: inv, runner: check.NewRunner(inv)}
-		if err := p.addClustersAndSteps(ctx); err != nil {
-			return nil, err
-		}
+		campaigns = append(campaigns, p.addClusters(ctx, answer))
 		leftOut := p.runner.LeftOut(o.alongRoute())
 		wholeFleet := len(r.Names) == 0 && r.Selector == nil && !inv.Scope.Pruned &&
 			(r.AllNamespaces || r.Namespace == "" && answer.FromFiles())
@@ -51,9 +56,10 @@ func Plan(ctx context.Context, sites []collect.Site, r collect.Request, o PlanOp
 		}
 		plan.Remark(check.SupervisorOf(inv), leftOut, inv.Notes)
 	}
+	plan.Steps = o.Waves.merge(campaigns)
 	plan.Conclude()
-	plan.Notes = append(plan.Notes, o.Waivers.Notes()...)
-	return plan, nil
+	plan.Notes = slices.Concat(plan.Notes, o.Waves.unused(campaigns), o.Waivers.Notes())
+	return plan, ctx.Err()
 }
 
 // planner plans one Supervisor.
@@ -68,18 +74,20 @@ type planner struct {
 	final vendordata.Service
 }
 
-func (p *planner) addClustersAndSteps(ctx context.Context) error {
+// routedCluster is a cluster in the report, and in the campaign.
+type routedCluster struct {
+	planned report.PlannedCluster
+	pending *campaignCluster
+}
+
+// addClusters adds the Supervisor's clusters to the plan, and returns their steps.
+func (p *planner) addClusters(ctx context.Context, answer collect.Answer) *campaign {
 	p.plan.Results = append(p.plan.Results, check.ScopeResults(p.inv)...)
 	p.readService()
 	c := &campaign{vendor: p.Vendor}
 	var clusters []report.PlannedCluster
-	for _, name := range p.inv.InScope() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		planned, pending := p.cluster(name)
-		clusters = append(clusters, planned)
-		c.clusters = append(c.clusters, pending)
+	for _, routed := range collect.JudgeEach(ctx, answer, p.cluster) {
+		clusters, c.clusters = append(clusters, routed.planned), append(c.clusters, routed.pending)
 	}
 	reached := c.order(p.installed, p.Service, p.newest)
 
@@ -88,17 +96,17 @@ func (p *planner) addClustersAndSteps(ctx context.Context) error {
 	if anyRoute(clusters, report.Incomplete) && !anyRoute(clusters, report.Blocked) {
 		status, verdict = report.Unknown, report.Incomplete
 	}
-	why, remedy := "", "Plan with a later --vks-version."
-	if !reached.IsZero() && !reached.Reaches(p.Service) {
-		why, remedy = whyServiceStops(c)
-		message := fmt.Sprintf("The VKS service cannot be upgraded from %s to %s. %s", reached, p.Service, why)
+	if from := cmp.Or(c.heldAt, reached); !from.IsZero() && !from.Reaches(p.Service) {
+		why, remedy := whyServiceStops(c)
+		message := fmt.Sprintf("The VKS service cannot be upgraded from %s to %s. %s", from, p.Service, why)
 		p.addServiceResult(status, "ServiceOutOfReach", message, remedy)
 	}
 	for i, pending := range c.clusters {
 		planned := &clusters[i]
-		if len(pending.hops) > 0 && planned.Stop == nil {
-			message := fmt.Sprintf("The plan ends at VKS %s, which does not support %s. %s", reached, pending.hops[0].ToMinor(), why)
-			planned.Stop = &release.Stop{Reason: release.NotCompatible, Message: strings.TrimSpace(message), Remedy: remedy}
+		if planned.Stop == nil {
+			p.addWait(planned, pending, c, reached)
+		}
+		if planned.WaitsFor != nil {
 			planned.Route = verdict
 		}
 		planned.Hops -= len(pending.hops)
@@ -108,21 +116,56 @@ func (p *planner) addClustersAndSteps(ctx context.Context) error {
 		}
 	}
 	p.plan.Clusters = append(p.plan.Clusters, clusters...)
-	for _, step := range c.steps {
-		step.SupervisorRef = check.SupervisorOf(p.inv)
-		if step.Kind == report.ServiceStep {
-			step.Before = p.prerequisites(release.VersionOf(step.To))
-		}
-		p.plan.Steps = append(p.plan.Steps, step)
-	}
-	return nil
+	p.describeSteps(c)
+	return c
 }
 
-func whyServiceStops(c *campaign) (why, remedy string) {
-	if len(c.tooOld) == 0 {
-		return "The vendor data lists no further upgrade of the service.", "Pass newer data with --vendor-data."
+// addWait says what keeps a cluster from taking all of its own route, if anything does.
+func (p *planner) addWait(planned *report.PlannedCluster, pending *campaignCluster, c *campaign, reached release.Version) {
+	stop := &release.Stop{Reason: release.NotCompatible}
+	switch {
+	case pending.lacksService:
+		planned.WaitsFor = []string{report.TheService}
+		stop.Message = fmt.Sprintf("It waits for the VKS service: the plan ends at VKS %s, which does not support %s.",
+			reached, pending.hops[0].ToMinor())
+		stop.Remedy = "Plan with a later --vks-version."
+		if !reached.Reaches(p.Service) {
+			stop.Remedy = newerVendorData
+		}
+	case pending.waitsFor != nil:
+		planned.WaitsFor = pending.waitsFor
+		stop.Message = fmt.Sprintf("It waits for %s, which %s the VKS service at %s. The plan includes its later upgrades.",
+			plain.List(pending.waitsFor), plain.Pick(len(pending.waitsFor), "keeps", "keep"), c.heldAt)
+		_, stop.Remedy = whyServiceStops(c)
+	default:
+		return
 	}
-	names := plain.List(c.tooOld)
+	planned.Stop = stop
+}
+
+func (p *planner) describeSteps(c *campaign) {
+	isFirstOfService := true
+	for i := range c.steps {
+		s := &c.steps[i]
+		s.SupervisorRef = check.SupervisorOf(p.inv)
+		if s.Kind != report.ServiceStep {
+			continue
+		}
+		s.Before = append(s.Before, p.prerequisites(release.VersionOf(s.To))...)
+		if isFirstOfService {
+			results := p.runner.Run(types.NamespacedName{}, p.options(p.serviceChecks(), release.Version{}))
+			s.Findings, isFirstOfService = report.SortResults(report.Findings(results)), false
+		}
+	}
+}
+
+const newerVendorData = "Pass newer data with --vendor-data."
+
+func whyServiceStops(c *campaign) (why, remedy string) {
+	if len(c.heldBy) == 0 {
+		return "The vendor data lists no further upgrade of the service.", newerVendorData
+	}
+	names := plain.List(c.heldBy)
 	why = fmt.Sprintf("VKS %s needs every cluster on %s or later, and %s cannot get there.",
 		c.refused.Version, c.refused.OldestCluster, names)
 	return why, "Fix what stops the upgrade of " + names + ", then plan again."
@@ -149,7 +192,7 @@ func (p *planner) readService() {
 	requested, listed := p.Vendor.Service(p.Service)
 	switch {
 	case !listed:
-		p.addServiceResult(report.Unknown, "VersionNotInTable", p.Vendor.NotListed(p.Service), "Pass newer data with --vendor-data.")
+		p.addServiceResult(report.Unknown, "VersionNotInTable", p.Vendor.NotListed(p.Service), newerVendorData)
 		return
 	case installed.IsZero():
 		p.addServiceResult(report.Unknown, "NoServiceVersion",
@@ -171,85 +214,6 @@ func (p *planner) readService() {
 			p.newest = r.Version.ToMinor()
 		}
 	}
-}
-
-// cluster returns a cluster's whole route, before the campaign decides how much of it can be taken.
-// NodeReplacements is still that of one hop.
-func (p *planner) cluster(cluster types.NamespacedName) (report.PlannedCluster, *campaignCluster) {
-	v := p.inv.View(cluster, planNeeds)
-	spec := input.Partial(v, inventory.Spec)
-	running := input.Partial(v, inventory.RunningRelease).Running
-	router := router{p.PathOptions, p.inv, p.runner}
-	// A cluster that is upgraded only for the service goes no further than the service requires.
-	minimum := p.final.OldestCluster
-	if !minimum.IsZero() && !router.Goal.AtLeastMinor(minimum) && (router.Goal.IsZero() || !running.AtLeastMinor(minimum)) {
-		router.Goal = minimum
-	}
-	onlyForService := router.Goal != p.Goal
-	route, hops := router.find(cluster)
-	pending := &campaignCluster{name: plain.Line(cluster.String()), version: running, inProgress: len(hops) > 0 && route.Hops[0].UnderWay}
-	if onlyForService && running.AtLeastMinor(router.Goal) && !pending.inProgress {
-		hops = nil
-	}
-	reached := running
-	for _, hop := range hops {
-		pending.hops = append(pending.hops, hop.Version)
-		reached = hop.Version
-	}
-	later := p.laterHops(route.Stop, reached, router.Goal, spec.TKC)
-	if later != nil {
-		// The route ended on the newest patch because no higher minor version is offered yet. That hop is not needed to reach one.
-		if reached.MinorsAbove(running) == 0 && !pending.inProgress {
-			pending.hops = nil
-		}
-		route.Stop = nil
-		route.Verdict = report.Ready
-	}
-	firstHop := running
-	if len(pending.hops) > 0 {
-		firstHop = pending.hops[0]
-	}
-	pending.hops = append(pending.hops, later...)
-	if serviceUnknown := !p.Service.IsZero() && p.installed.IsZero(); serviceUnknown && lacksRelease(route.Stop) {
-		route.Verdict = report.Incomplete
-	}
-
-	planned := report.PlannedCluster{
-		Cluster: report.Cluster{SupervisorRef: route.SupervisorRef, Namespace: route.Namespace, Name: route.Name, Release: route.Release},
-		Route:   route.Verdict, Stop: route.Stop, Hops: len(pending.hops), Group: plain.Line(spec.Labels()[p.GroupBy]),
-		NodeReplacements: len(input.Partial(v, inventory.Machines)),
-	}
-	addSupport(&planned.Cluster, p.Vendor)
-	for _, result := range report.SortResults(p.runner.Run(cluster, p.options(p.alongRoute(), firstHop))) {
-		if result.Status.IsFinding() {
-			planned.Findings = append(planned.Findings, result)
-		}
-	}
-	planned.Assumptions = p.runner.Assumptions()
-	return planned, pending
-}
-
-// lacksRelease reports whether a later version of VKS may offer the release that a route lacks.
-func lacksRelease(stop *release.Stop) bool {
-	return stop != nil && (stop.Reason == release.NoRelease || stop.Reason == release.NotCompatible)
-}
-
-// laterHops returns the hops that only a later VKS can offer, each as a minor version. It returns nil unless they lead to the goal.
-func (p *planner) laterHops(stop *release.Stop, reached, goal release.Version, tkc bool) []release.Version {
-	if !lacksRelease(stop) || p.newest.IsZero() || !reached.AtLeastMinor(p.newest) || !p.final.NewestCluster.AtLeastMinor(goal) {
-		return nil
-	}
-	from := release.Position{Version: reached, TKC: tkc}
-	var hops []release.Version
-	for minor := reached.Minor + 1; minor <= goal.Minor; minor++ {
-		hop := release.Minor(reached.Major, minor)
-		if from.RefusalOfVersion(hop) != nil {
-			return nil
-		}
-		from.Version = hop
-		hops = append(hops, hop)
-	}
-	return hops
 }
 
 // prerequisites says what a service upgrade needs besides the clusters' versions.

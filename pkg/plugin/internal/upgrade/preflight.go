@@ -19,7 +19,6 @@ func Preflight(
 ) (*report.Preflight, error) {
 	r.Needs = o.Running().Needs()
 	r.Checks = o.Running().IDs()
-	r.KeepClients = o.AsksWorkloads()
 	if !r.WantsClusters() {
 		r.Needs = o.Running().ForSupervisor().Needs()
 	}
@@ -39,14 +38,10 @@ func Preflight(
 	p := &report.Preflight{FailOnPartial: slices.Contains(o.FailOn, check.FailOnPartial)}
 	p.Header, p.Results = begin("PreflightReport", answers, toolVersion)
 	for _, answer := range answers.Read {
-		server, isLive := answer.Reader.(live.Reader)
-		if isLive && o.AsksAdmission() {
+		if server, isLive := answer.Reader.(live.Reader); isLive && o.AsksAdmission() {
 			server.AskAdmission(ctx, answer.Index, o.To)
 		}
-		if isLive && o.AsksWorkloads() {
-			server.AskWorkloads(ctx, answer.Index, o.To)
-		}
-		RunChecks(p, answer.Index, &o)
+		RunChecks(ctx, p, answer, &o)
 	}
 	p.Notes = append(p.Notes, o.Waivers.Notes()...)
 	p.Conclude()

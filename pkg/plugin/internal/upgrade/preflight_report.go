@@ -2,12 +2,15 @@ package upgrade
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/check"
+	"kubectl-vks/pkg/plugin/internal/collect"
+	"kubectl-vks/pkg/plugin/internal/collect/live"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/plain"
@@ -17,8 +20,15 @@ import (
 	"kubectl-vks/pkg/plugin/internal/vendordata"
 )
 
-// RunChecks runs the checks over an inventory's scope, and adds that to a report.
-func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
+// withResults is what a report says about one cluster.
+type withResults[T any] struct {
+	line    T
+	results []report.Result
+}
+
+// RunChecks runs the checks over the scope of one Supervisor, and adds that to a report.
+func RunChecks(ctx context.Context, r *report.Preflight, answer collect.Answer, o *check.Options) {
+	inv := answer.Index
 	clusters, runner := inv.InScope(), check.NewRunner(inv)
 	inScope := o.Catalogue.ForScope(len(clusters) > 0, inv.Scope.Supervisor)
 	chosen := inScope.Where(o.Chose)
@@ -28,7 +38,11 @@ func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
 	targeted := slices.ContainsFunc(chosen, func(c *check.Check) bool { return c.Target != check.IgnoresTarget })
 	// Whoever names checks has not asked for the summary, and the text of a fleet's report has no room for it.
 	summarizes := len(o.Only) == 0 && slices.ContainsFunc(chosen, readsRehearsal) && (!o.CountPasses || len(clusters) < report.FleetSize)
-	for _, cluster := range clusters {
+	judge := func(cluster types.NamespacedName) withResults[report.Cluster] {
+		if server, isLive := answer.Reader.(live.Reader); isLive && o.AsksWorkloads() {
+			server.AskWorkload(ctx, inv, cluster, o.To)
+			defer input.Give(inv, cluster, inventory.WorkloadAnswers, nil)
+		}
 		results := runner.Run(cluster, o)
 		line := describeCluster(inv.View(cluster, inventory.TargetNeeds), targeted)
 		line.SupervisorRef = check.SupervisorOf(inv)
@@ -47,10 +61,12 @@ func RunChecks(r *report.Preflight, inv *input.Index, o *check.Options) {
 			summarizeImpact(inv.View(cluster, ImpactNeeds), &line)
 		}
 		if o.CountPasses {
-			results = r.CountPasses(results)
+			results = slices.Clone(r.CountPasses(results))
 		}
-		r.Clusters, r.Results = append(r.Clusters, line), append(r.Results, results...)
-		inv.Forget(cluster)
+		return withResults[report.Cluster]{line, results}
+	}
+	for _, judged := range collect.JudgeEach(ctx, answer, judge) {
+		r.Clusters, r.Results = append(r.Clusters, judged.line), append(r.Results, judged.results...)
 	}
 	if inv.Scope.Supervisor {
 		r.Results = append(r.Results, runner.Run(types.NamespacedName{}, o)...)

@@ -73,17 +73,12 @@ func Status(ctx context.Context, sites []collect.Site, r collect.Request, j Chec
 		// This is before any check has run, as a chain tells what its diagnosis went without.
 		all.Remark(check.SupervisorOf(inv), runner.LeftOut(nil), inv.Notes)
 		all.Results = append(all.Results, check.ScopeResults(inv)...)
-		for _, cluster := range inv.InScope() {
-			one := outline(inv, runner, cluster)
-			if one.State != report.Idle {
-				results := j.run(runner, cluster, release.Version{})
-				one.Add(results)
-				all.Remark(check.SupervisorOf(inv), nil, waivedCauses(results))
-			}
-			if len(inv.DumpErrors(cluster)) > 0 && one.State != report.Stalled {
-				one.State = report.Undetermined
-			}
-			all.Clusters = append(all.Clusters, one)
+		judge := func(cluster types.NamespacedName) withResults[report.Rollout] {
+			return j.diagnoseCluster(inv, runner, cluster)
+		}
+		for _, judged := range collect.JudgeEach(ctx, answer, judge) {
+			all.Clusters = append(all.Clusters, judged.line)
+			all.Remark(check.SupervisorOf(inv), nil, waivedCauses(judged.results))
 		}
 		if r.Supervisor {
 			service, results := j.diagnoseService(inv)
@@ -92,6 +87,19 @@ func Status(ctx context.Context, sites []collect.Site, r collect.Request, j Chec
 		}
 	}
 	return all, ctx.Err()
+}
+
+func (j CheckOptions) diagnoseCluster(inv *input.Index, runner *check.Runner, cluster types.NamespacedName) withResults[report.Rollout] {
+	one := outline(inv, runner, cluster)
+	var results []report.Result
+	if one.State != report.Idle {
+		results = j.run(runner, cluster, release.Version{})
+		one.Add(results)
+	}
+	if len(inv.DumpErrors(cluster)) > 0 && one.State != report.Stalled {
+		one.State = report.Undetermined
+	}
+	return withResults[report.Rollout]{one, results}
 }
 
 // outline is where a rollout is, without the diagnosis.

@@ -63,7 +63,7 @@ func (w *clusterWatcher) nextScope() scope {
 
 func (w *clusterWatcher) requestFor(s scope) collect.Request {
 	r := w.request
-	r.Needs, r.WorkloadNeeds, r.KeepClients = slices.Concat(gateNeeds, outlineNeeds), input.Needs{}, true
+	r.Needs, r.WorkloadNeeds = slices.Concat(gateNeeds, outlineNeeds), input.Needs{}
 	if s.checks {
 		r.Needs = append(r.Needs, w.needs()...)
 	}

@@ -2,6 +2,7 @@
 package checktest
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
 	"kubectl-vks/pkg/plugin/internal/checks"
+	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/lists"
@@ -235,7 +237,7 @@ func Preflight(snap *snapshot.Snapshot, o *check.Options) *report.Preflight {
 
 func preflightOf(index *input.Index, o *check.Options) *report.Preflight {
 	r := &report.Preflight{}
-	upgrade.RunChecks(r, index, o)
+	upgrade.RunChecks(context.Background(), r, collect.Answer{Index: index}, o)
 	r.Notes = append(r.Notes, o.Waivers.Notes()...)
 	r.Conclude()
 	return r

@@ -14,6 +14,7 @@ import (
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/document"
+	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 // This file handles what support bundles and "kubectl cluster-info dump" add to plain dumps.
@@ -65,6 +66,27 @@ func isUntypedList(raw []byte, e envelope) bool {
 	return json.Unmarshal(raw, &keys, api.Lenient) == nil && bool(keys.Metadata)
 }
 
+// isDispensable reports whether the name of a file in some directories shows that no verdict can depend on it.
+func isDispensable(within []string, base string) bool {
+	// A cluster may be named like a kind.
+	if cluster, _ := clusterAt(within); cluster.Name != "" {
+		within = within[slices.Index(within, snapshot.WorkloadDir)+3:]
+	}
+	file := path.Join(path.Join(within...), base)
+	if strings.HasSuffix(file, ".log.gz") {
+		return true
+	}
+	if gvk, found := kindNamedBy(file); found {
+		kind := api.KindNamed(gvk.Kind)
+		// Events only explain a verdict, and a missing ConfigMap or Secret is never concluded from a kind that is not in the files.
+		return kind == nil || kind == api.Events || kind.NamesOnly
+	}
+	// troubleshoot.sh keeps custom resources in custom-resources/PLURAL.GROUP/NAMESPACE.json, or else in PLURAL.GROUP.json.
+	_, rest, isCustom := strings.Cut(file, "custom-resources/")
+	isNamed := func(kind *api.Kind) bool { return strings.HasPrefix(rest, kind.FullName()) }
+	return isCustom && !slices.ContainsFunc(api.Kinds(), isNamed)
+}
+
 func isNamedForKind(file string) bool {
 	_, found := kindNamedBy(file)
 	return found
@@ -93,5 +115,13 @@ var builtinKinds = sync.OnceValue(func() map[string]schema.GroupVersionKind {
 		resource, _ := meta.UnsafeGuessKindToResource(gvk)
 		kinds[resource.Resource] = gvk
 	}
+	// These are troubleshoot.sh's names.
+	for alias, resource := range map[string]string{
+		"pvs": "persistentvolumes", "pvcs": "persistentvolumeclaims", "resourcequota": "resourcequotas",
+		"ingress": "ingresses", "networkpolicy": "networkpolicies",
+	} {
+		kinds[alias] = kinds[resource]
+	}
+	kinds["customresourcedefinitions"] = schema.FromAPIVersionAndKind("apiextensions.k8s.io/v1", "CustomResourceDefinition")
 	return kinds
 })

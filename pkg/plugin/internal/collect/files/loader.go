@@ -139,6 +139,10 @@ func (l *loader) visit(dir string, within []string) error {
 			l.skip(name, "unpacked beside it")
 		default:
 			err = l.fileOrArchive(name, within)
+			if err != nil && isDispensable(within, entry.Name()) {
+				l.skip(name, "damaged, and not needed")
+				err = nil
+			}
 		}
 	}
 	return err

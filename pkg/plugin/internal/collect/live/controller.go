@@ -15,7 +15,7 @@ import (
 	"kubectl-vks/pkg/plugin/internal/health"
 )
 
-// Controller looks up a controller of pods, of any kind, in a workload cluster that was read with KeepClients.
+// Controller looks up a controller of pods, of any kind, in a workload cluster that has been read.
 func (l Reader) Controller(ctx context.Context, cluster types.NamespacedName, ref api.Ref) (health.Controller, error) {
 	client := l.clients[cluster]
 	if client == nil || ref.APIVersion == "" {

@@ -12,6 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/flowcontrol"
 
 	"kubectl-vks/pkg/plugin/internal/api"
@@ -29,23 +30,20 @@ const (
 	mostFailures = 2 * parallelDryRuns
 )
 
-// AskWorkloads sends the replacement of each pod that the rollout moves, and some evictions, as dry runs to the workload
-// clusters that were read. It gives the answers to the index, as inventory.WorkloadAnswers.
-func (l Reader) AskWorkloads(ctx context.Context, index *input.Index, to release.Version) {
-	defer l.Status.Clear()
-	for _, cluster := range index.InScope() {
-		client := l.clients[cluster]
-		if client == nil {
-			continue
-		}
-		input.Give(index, cluster, inventory.RequestedVersion, to)
-		questions := input.Partial(index.View(cluster, input.Needs{rehearsal.OpenQuestions}), rehearsal.OpenQuestions)
-		a := &asker{client: client, forbidden: map[scope]bool{}, total: len(questions.Creations) + len(questions.Evictions)}
-		a.progress = func(done, total int) {
-			l.Status.Set(fmt.Sprintf("Asking admission in %s: %d of %d", cluster, done, total))
-		}
-		input.Give(index, cluster, inventory.WorkloadAnswers, a.askAll(ctx, questions))
+// AskWorkload sends the replacement of each pod that the rollout moves, and some evictions, as dry runs to a workload
+// cluster, if that was reached. It gives the answers to the index, as inventory.WorkloadAnswers.
+func (l Reader) AskWorkload(ctx context.Context, index *input.Index, cluster types.NamespacedName, to release.Version) {
+	client := l.clients[cluster]
+	if client == nil {
+		return
 	}
+	input.Give(index, cluster, inventory.RequestedVersion, to)
+	questions := input.Partial(index.View(cluster, input.Needs{rehearsal.OpenQuestions}), rehearsal.OpenQuestions)
+	a := &asker{client: client, forbidden: map[scope]bool{}, total: len(questions.Creations) + len(questions.Evictions)}
+	a.progress = func(done, total int) {
+		l.Status.Set(fmt.Sprintf("Asking admission in %s: %d of %d", cluster, done, total))
+	}
+	input.Give(index, cluster, inventory.WorkloadAnswers, a.askAll(ctx, questions))
 }
 
 // asker sends the dry runs of one cluster.

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kubectl-vks/pkg/plugin/internal/api"
-	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/connect"
@@ -29,7 +27,7 @@ import (
 type Reader struct {
 	*connect.Supervisor
 	Status *statusline.Line
-	// clients has one for each workload cluster that was read for a Request with KeepClients.
+	// clients has one for each workload cluster that has been reached, and whose objects are still in the index.
 	clients map[types.NamespacedName]*connect.Client
 }
 
@@ -63,13 +61,7 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 	if err != nil {
 		return nil, err
 	}
-	plan := query.NewPlan(r.Needs)
-	if r.WantsClusters() {
-		plan = query.NewPlan(append(slices.Clone(r.Needs), inventory.Spec))
-	}
-	if r.WorkloadNeeds != nil {
-		plan = plan.WithWorkloadNeeds(r.WorkloadNeeds)
-	}
+	plan := planOf(r)
 	snap := &snapshot.Snapshot{Origin: snapshot.Origin{
 		Time: l.Now(), Server: l.Server, Destination: l.Destination,
 		NoWorkload: r.NoWorkload, Scope: &snapshot.Scope{Supervisor: r.Supervisor},
@@ -92,26 +84,35 @@ func (l Reader) Read(ctx context.Context, r collect.Request) (*snapshot.Snapshot
 	if err := l.CheckWorkloadContexts(r.Workload, index.Clusters()); err != nil && !r.SeveralSupervisors {
 		return nil, err
 	}
-	workloads := &workloads{Reader: l, options: r.Workload}
-	toRead := slices.DeleteFunc(index.InScope(), func(cluster types.NamespacedName) bool {
-		if r.NoWorkload || !plan.ReadsWorkload(index, cluster) || (r.OnlyToDiagnose && !inventory.WaitsForWorkloadCluster(index, cluster)) {
-			return true
-		}
-		c := change.Of(index, cluster)
-		return c.CreatesCluster || c.IsEmpty()
-	})
-	if len(toRead) > 0 {
-		snap.Workloads = workloads.read(ctx, index, toRead, plan.WorkloadQueries())
-	}
-	if r.KeepClients {
-		maps.Copy(l.clients, workloads.clients)
-	}
-	collect.FollowReferences(ctx, r, snap, plan, func(supervisor []query.Query, inWorkloads map[types.NamespacedName][]query.Query) {
-		snap.Supervisor.Merge(List(ctx, l.Client, supervisor, nil))
+	// What has been read may show that more is needed, such as a cluster's ClusterClass.
+	for more := plan.FollowUps(index); len(more) > 0 && ctx.Err() == nil; more = plan.FollowUps(index) {
+		snap.Supervisor.Merge(List(ctx, l.Client, more, nil))
 		snap.Supervisor.Sort()
-		workloads.readMore(ctx, snap, inWorkloads)
-	})
+		index = r.Index(snap)
+	}
+	if !r.Stream {
+		l.newWorkloads(r, index).readAll(ctx)
+	}
 	return snap, l.checkCredentials(ctx, snap.Supervisor)
+}
+
+// Stream implements collect.Streamer.
+func (l Reader) Stream(ctx context.Context, r collect.Request, index *input.Index, judge func(types.NamespacedName)) {
+	defer l.Status.Clear()
+	w := l.newWorkloads(r, index)
+	w.judge = judge
+	w.readAll(ctx)
+}
+
+func planOf(r collect.Request) query.Plan {
+	needs := r.Needs
+	if r.WantsClusters() {
+		needs = append(slices.Clone(needs), inventory.Spec)
+	}
+	if r.WorkloadNeeds != nil {
+		return query.NewPlan(needs).WithWorkloadNeeds(r.WorkloadNeeds)
+	}
+	return query.NewPlan(needs)
 }
 
 func (l Reader) checkIsSupervisor(ctx context.Context) error {

@@ -7,80 +7,139 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubectl-vks/pkg/plugin/internal/api"
+	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/collect"
 	"kubectl-vks/pkg/plugin/internal/collect/query"
 	"kubectl-vks/pkg/plugin/internal/connect"
 	"kubectl-vks/pkg/plugin/internal/input"
+	"kubectl-vks/pkg/plugin/internal/inventory"
 	"kubectl-vks/pkg/plugin/internal/snapshot"
 )
 
 const (
 	parallelWorkloads = 64
+	// nodesInMemory limits the clusters that are listed or judged at once, by their size. A larger cluster is taken alone.
+	nodesInMemory = 400
 	// readingTimeouts is the time for all the lists of one cluster, as a multiple of --workload-timeout.
 	readingTimeouts = 6
 )
 
 var errTooSlow = errors.New("no answer in the time that --workload-timeout allows")
 
-// workloads reads workload clusters, and keeps a client for each that it has confirmed.
+// workloads reads the workload clusters of one request into an index.
 type workloads struct {
 	Reader
-	options connect.WorkloadOptions
+	request collect.Request
+	plan    query.Plan
+	// judge, if set, is called for each cluster, whose objects are then dropped.
+	judge func(types.NamespacedName)
+	room  *semaphore.Weighted
 
-	mu      sync.Mutex
-	clients map[types.NamespacedName]*connect.Client
+	done  atomic.Int64
+	total int
+
+	// mu guards the index and the Reader's clients.
+	mu    sync.Mutex
+	index *input.Index
 }
 
-func (w *workloads) read(
-	ctx context.Context, index *input.Index, clusters []types.NamespacedName, queries []query.Query,
-) map[types.NamespacedName]*snapshot.Workload {
-	// Confirming a cluster lists its Nodes.
-	queries = slices.DeleteFunc(queries, func(q query.Query) bool { return q.Kind == api.Nodes })
-	all := map[types.NamespacedName]*snapshot.Workload{}
-	w.clients = map[types.NamespacedName]*connect.Client{}
-	w.Status.Set(fmt.Sprintf("Reading workload clusters: 0 of %d", len(clusters)))
+func (l Reader) newWorkloads(r collect.Request, index *input.Index) *workloads {
+	return &workloads{Reader: l, request: r, plan: planOf(r), index: index, room: semaphore.NewWeighted(nodesInMemory)}
+}
+
+func (w *workloads) readAll(ctx context.Context) {
+	var needed []collect.Identity
+	for _, cluster := range w.index.InScope() {
+		if w.isNeeded(cluster) {
+			needed = append(needed, collect.IdentityOf(w.index, cluster))
+			w.index.Forget(cluster)
+		} else if w.judge != nil {
+			w.judge(cluster)
+		}
+	}
+	w.total = len(needed)
 	var g errgroup.Group
 	g.SetLimit(parallelWorkloads)
-	for _, cluster := range clusters {
-		expected := collect.IdentityOf(index, cluster)
+	for _, expected := range needed {
 		g.Go(func() error {
-			workload, client := w.connect(ctx, expected)
-			if client != nil {
-				w.list(ctx, client, queries, workload.Set)
-			}
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			all[cluster] = workload
-			w.clients[cluster] = client
-			w.Status.Set(fmt.Sprintf("Reading workload clusters: %d of %d", len(all), len(clusters)))
+			w.readOne(ctx, expected)
 			return nil
 		})
 	}
 	_ = g.Wait() // the goroutines return no errors
-	return all
 }
 
-// readMore runs further queries in clusters that were reached.
-func (w *workloads) readMore(ctx context.Context, snap *snapshot.Snapshot, queries map[types.NamespacedName][]query.Query) {
-	var g errgroup.Group
-	g.SetLimit(parallelWorkloads)
-	for cluster, own := range queries {
-		g.Go(func() error {
-			w.list(ctx, w.clients[cluster], own, snap.Workloads[cluster].Set)
-			return nil
-		})
+func (w *workloads) isNeeded(cluster types.NamespacedName) bool {
+	r := w.request
+	if r.NoWorkload || !w.plan.ReadsWorkload(w.index, cluster) {
+		return false
 	}
-	_ = g.Wait() // the goroutines return no errors
+	if r.OnlyToDiagnose && !inventory.WaitsForWorkloadCluster(w.index, cluster) {
+		return false
+	}
+	c := change.Of(w.index, cluster)
+	return !c.CreatesCluster && !c.IsEmpty()
+}
+
+func (w *workloads) readOne(ctx context.Context, expected collect.Identity) {
+	w.showProgress(0)
+	defer w.showProgress(1)
+	cluster := expected.NamespacedName
+	workload, client := w.connect(ctx, expected)
+	if client != nil {
+		size := int64(min(len(workload.Set.Objects(api.Nodes)), nodesInMemory))
+		// If that fails the run has been interrupted, which the lists record too.
+		if w.room.Acquire(ctx, size) == nil {
+			defer w.room.Release(size)
+		}
+		// Confirming the cluster has listed its Nodes.
+		queries := slices.DeleteFunc(w.plan.WorkloadQueries(), func(q query.Query) bool { return q.Kind == api.Nodes })
+		w.list(ctx, client, queries, workload.Set)
+		for more := w.followUps(cluster, workload); len(more) > 0 && ctx.Err() == nil; more = w.followUps(cluster, workload) {
+			w.list(ctx, client, more, workload.Set)
+		}
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.index.SetWorkload(cluster, workload)
+	if w.clients != nil {
+		w.clients[cluster] = client
+	}
+	if w.judge == nil {
+		return
+	}
+	w.judge(cluster)
+	w.index.SetWorkload(cluster, &snapshot.Workload{Context: workload.Context, Unreached: workload.Unreached})
+	delete(w.clients, cluster)
+	if client != nil {
+		client.CloseIdleConnections()
+	}
+}
+
+// followUps lends the objects to the index only while it holds the lock, as the next list adds to them without it.
+func (w *workloads) followUps(cluster types.NamespacedName, workload *snapshot.Workload) []query.Query {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.index.SetWorkload(cluster, workload)
+	defer w.index.SetWorkload(cluster, nil)
+	return w.plan.WorkloadFollowUps(w.index, cluster)
+}
+
+func (w *workloads) showProgress(finished int64) {
+	w.Status.Set(fmt.Sprintf("Reading workload clusters: %d of %d", w.done.Add(finished), w.total))
 }
 
 func (w *workloads) list(ctx context.Context, client *connect.Client, queries []query.Query, into *snapshot.Set) {
-	ctx, cancel := context.WithTimeoutCause(ctx, readingTimeouts*w.options.Timeout, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, readingTimeouts*w.request.Workload.Timeout, errTooSlow)
 	defer cancel()
 	into.Merge(List(ctx, client, queries, nil))
 	into.Sort()
@@ -93,9 +152,9 @@ func (w *workloads) connect(ctx context.Context, expected collect.Identity) (*sn
 		Command: w.WorkloadLoginCommand(expected.Namespace, expected.Name),
 	}
 	var failures []string
-	candidates := w.Candidates(w.options, expected.NamespacedName, expected.Endpoint)
+	candidates := w.Candidates(w.request.Workload, expected.NamespacedName, expected.Endpoint)
 	// The candidates share one deadline, so a dead cluster costs only that.
-	deadline := time.Now().Add(w.options.Timeout)
+	deadline := time.Now().Add(w.request.Workload.Timeout)
 	for i, candidate := range candidates {
 		client, nodes, failure := confirm(ctx, candidate, expected, time.Until(deadline)/time.Duration(len(candidates)-i))
 		if failure == nil {

@@ -3,6 +3,7 @@ package query
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -181,16 +182,45 @@ func (p Plan) WorkloadQueries() []Query {
 // manyNamespaces is the number of namespaces from which one list across all of them is cheaper.
 const manyNamespaces = 8
 
-// FollowUps returns the lists that the objects read so far show to be needed, and that have not been
-// tried yet: on the Supervisor, and in each workload cluster.
-func (p Plan) FollowUps(index *input.Index) (supervisor []Query, inWorkloads map[types.NamespacedName][]Query) {
-	onSupervisor := queries{}
-	inWorkloads = map[types.NamespacedName][]Query{}
+// FollowUps returns the lists on the Supervisor that the objects read so far show to be needed, and that have not been tried yet.
+func (p Plan) FollowUps(index *input.Index) []Query {
+	qs := queries{}
 	for _, cluster := range index.InScope() {
-		own := queries{}
+		for v, resource := range p.unsettled(index, cluster, false) {
+			addTo(v, qs.of(resource), resource)
+		}
+	}
+	list := qs.list()
+	for i, q := range list {
+		untried := index.Reading(q.Kind).State == snapshot.Missing
+		list[i].Everywhere = untried && len(q.Namespaces) >= manyNamespaces
+	}
+	return list
+}
+
+// WorkloadFollowUps is FollowUps for one workload cluster.
+func (p Plan) WorkloadFollowUps(index *input.Index, cluster types.NamespacedName) []Query {
+	qs := queries{}
+	for v, resource := range p.workloadPlan().unsettled(index, cluster, true) {
+		if resource.Namespace != nil {
+			addTo(v, qs.of(resource), resource)
+		} else {
+			qs.of(resource).Everywhere = true
+		}
+	}
+	return qs.list()
+}
+
+// unsettled gives the resources that a cluster turns out to need, in its workload cluster or else on the Supervisor.
+func (p Plan) unsettled(index *input.Index, cluster types.NamespacedName, inWorkload bool) iter.Seq2[*input.View, input.Resource] {
+	isThere := func(r input.Resource) bool { return (r.Location == input.WorkloadCluster) == inWorkload }
+	return func(yield func(*input.View, input.Resource) bool) {
 		for _, d := range p.definitions {
+			if d.When == nil || !slices.ContainsFunc(d.Resources, isThere) {
+				continue
+			}
 			v := index.View(cluster, d.From)
-			if d.When == nil || !d.When(v) {
+			if !d.When(v) {
 				continue
 			}
 			resources := d.Resources
@@ -198,28 +228,12 @@ func (p Plan) FollowUps(index *input.Index) (supervisor []Query, inWorkloads map
 				resources = d.Narrow(v)
 			}
 			for _, resource := range resources {
-				switch {
-				case settled(v, resource):
-				case resource.Location != input.WorkloadCluster:
-					addTo(v, onSupervisor.of(resource), resource)
-				case !slices.Contains(p.workloadPlan().definitions, d):
-				case resource.Namespace != nil:
-					addTo(v, own.of(resource), resource)
-				default:
-					own.of(resource).Everywhere = true
+				if isThere(resource) && !settled(v, resource) && !yield(v, resource) {
+					return
 				}
 			}
 		}
-		if len(own) > 0 {
-			inWorkloads[cluster] = own.list()
-		}
 	}
-	supervisor = onSupervisor.list()
-	for i, q := range supervisor {
-		untried := index.Reading(q.Kind).State == snapshot.Missing
-		supervisor[i].Everywhere = untried && len(q.Namespaces) >= manyNamespaces
-	}
-	return supervisor, inWorkloads
 }
 
 // settled reports whether a resource has been listed already, or cannot be.

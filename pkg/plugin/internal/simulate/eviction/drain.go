@@ -61,7 +61,10 @@ func (d *Drain) Decide(pod *api.Pod, m *inventory.Machine) Decision {
 	case strings.EqualFold(strings.Replace(label, "-", "", 1), string(Wait)):
 		return Decision{Behavior: Wait}
 	}
-	for _, rule := range d.RulesFor(m) {
+	for _, rule := range d.Rules.MaySelect(pod.Labels) {
+		if _, applies := slices.BinarySearchFunc(d.RulesFor(m), rule, inventory.ByRuleName); !applies {
+			continue
+		}
 		selected, known := d.selectsPod(rule, pod)
 		if selected {
 			return Decision{Behavior: rule.Spec.Drain.Behavior, Rule: rule}
@@ -105,7 +108,7 @@ func (d *Drain) RulesFor(m *inventory.Machine) []*api.DrainRule {
 func (d *Drain) selectsPod(rule *api.DrainRule, pod *api.Pod) (selected, known bool) {
 	known = true
 	for _, selector := range rule.Spec.Pods {
-		if !api.Admits(selector.Selector, pod.Labels) {
+		if !d.Rules.Admits(selector.Selector, pod.Labels) {
 			continue
 		}
 		labels := d.NamespaceLabels[pod.Namespace]
@@ -114,7 +117,7 @@ func (d *Drain) selectsPod(rule *api.DrainRule, pod *api.Pod) (selected, known b
 		}
 		if labels == nil {
 			known = false
-		} else if api.Admits(selector.NamespaceSelector, labels) {
+		} else if d.Rules.Admits(selector.NamespaceSelector, labels) {
 			return true, true
 		}
 	}

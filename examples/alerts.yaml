@@ -1,0 +1,15 @@
+# Prometheus alerting rules for the metrics of nightly.sh.
+groups:
+  - name: kubectl-vks
+    rules:
+      - alert: VKSPreflightHasNotRun
+        expr: time() - vks_preflight_timestamp_seconds > 36 * 3600 or absent(vks_preflight_timestamp_seconds)
+      - alert: VKSSupervisorUnreachable
+        expr: vks_preflight_supervisor_up == 0
+      - alert: VKSRolloutStalled
+        expr: vks_cluster_rollout_state{state="stalled"} == 1
+      # A cluster is never ready for an upgrade during one.
+      - alert: VKSClusterNotReadyForUpgrade
+        expr: >-
+          vks_preflight_verdict{verdict!="ready"} == 1
+          and on (supervisor, namespace, cluster) vks_cluster_rollout_state{state="idle"} == 1
