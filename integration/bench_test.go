@@ -3,6 +3,8 @@ package integration
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +12,11 @@ import (
 	"strings"
 	"testing"
 	"text/tabwriter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"kubectl-vks/integration/testbed"
 )
@@ -47,6 +54,48 @@ func (m meter) command(program string, code int, args string) func() cost {
 		}
 		return c
 	}
+}
+
+// floor fetches lists in parallel, each in one request, and discards the bytes.
+func floor(b *testing.B, server *testbed.Server, contentType string, paths []string) cost {
+	client, err := rest.HTTPClientFor(server.Config)
+	must(b, err)
+	start := time.Now()
+	var g errgroup.Group
+	for _, path := range paths {
+		req, err := http.NewRequestWithContext(b.Context(), http.MethodGet, server.URL+path, nil)
+		must(b, err)
+		req.Header.Set("Accept", contentType)
+		g.Go(func() error {
+			resp, err := client.Do(req)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = resp.Body.Close() }()
+			if resp.StatusCode != http.StatusOK {
+				return fmt.Errorf("%s: %s", path, resp.Status)
+			}
+			_, err = io.Copy(io.Discard, resp.Body)
+			return err
+		})
+	}
+	must(b, g.Wait())
+	return cost{seconds: time.Since(start).Seconds()}
+}
+
+// settled has the server collect its garbage before each run. That takes it over a second, which
+// would otherwise fall on the same run in every round.
+func settled(b *testing.B, server *testbed.Server, run func() cost) func() cost {
+	return func() cost {
+		collectGarbage(b, server)
+		return run()
+	}
+}
+
+func collectGarbage(b *testing.B, server *testbed.Server) {
+	client := kubernetes.NewForConfigOrDie(server.Config).RESTClient()
+	_, err := client.Get().AbsPath("/debug/pprof/heap").Param("gc", "1").DoRaw(b.Context())
+	must(b, err)
 }
 
 // compare takes turns, so that a change in the machine's load hits all alike. It

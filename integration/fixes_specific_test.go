@@ -281,7 +281,7 @@ func (a *fixServer) holderChanges(t *testing.T) {
 
 	// A run that was to stand by must not end as if it had.
 	a.Patch(t, c.object, `{metadata: {annotations: {`+restoreAnnotation+`: "3"}}, spec: {replicas: 0}}`)
-	mustContain(t, runFix(t, c.kubeconfig, 3, "hostport", "release", "--wait").only(t, "changed").Remains, "has not stood by")
+	mustContain(t, runFix(t, c.kubeconfig, 3, "hostport", "release", "--wait").only(t, "changed").Remains, "has not waited for a stall")
 	expectRestored(t, a.Server, c.object, 3)
 	a.Patch(t, c.object, `{metadata: {annotations: {`+restoreAnnotation+`: many}}, spec: {replicas: 0}}`)
 	mustContain(t, c.run(t, "--yes").Expect(t, 1).Stderr, "is not a replica count")

@@ -2,17 +2,13 @@ package integration
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"kubectl-vks/integration/testbed"
 	"kubectl-vks/internal/madeup"
@@ -21,8 +17,11 @@ import (
 const clustersPerNamespace = 20
 
 var bigLists = []string{
-	"cluster.x-k8s.io/v1beta2/clusters", "cluster.x-k8s.io/v1beta2/machines", "controlplane.cluster.x-k8s.io/v1beta2/kubeadmcontrolplanes",
-	"run.tanzu.vmware.com/v1alpha3/clusterbootstraps", "vmware.infrastructure.cluster.x-k8s.io/v1beta2/vspheremachinetemplates",
+	"/apis/cluster.x-k8s.io/v1beta2/clusters",
+	"/apis/cluster.x-k8s.io/v1beta2/machines",
+	"/apis/controlplane.cluster.x-k8s.io/v1beta2/kubeadmcontrolplanes",
+	"/apis/run.tanzu.vmware.com/v1alpha3/clusterbootstraps",
+	"/apis/vmware.infrastructure.cluster.x-k8s.io/v1beta2/vspheremachinetemplates",
 }
 
 const bigKinds = "clusters,machines,kubeadmcontrolplanes,clusterbootstraps,vspheremachinetemplates"
@@ -51,8 +50,13 @@ func (f *fleet) grow(clusters int) {
 		names = append(names, fmt.Sprintf("tenant-%02d", f.namespaces))
 	}
 	f.CloneNamespace(f.b, "tenant-00", names...)
-	testbed.Eventually(f.b, "the server to catch up", func() error {
-		got := testbed.Run(f.b, f.kubeconfig, "preflight", "-A", "--no-workload")
+	waitForFleet(f.b, f.kubeconfig, clusters)
+}
+
+// waitForFleet waits until the API server's cache has the clusters that were written straight to etcd.
+func waitForFleet(b *testing.B, kubeconfig string, clusters int) {
+	testbed.Eventually(b, "the server to catch up", func() error {
+		got := testbed.Run(b, kubeconfig, "preflight", "-A", "--no-workload")
 		if !strings.Contains(got.Stdout, fmt.Sprintf("%d of %[1]d clusters", clusters)) || got.Code != 0 {
 			return fmt.Errorf("exit %d %s", got.Code, got.Stderr)
 		}
@@ -60,49 +64,9 @@ func (f *fleet) grow(clusters int) {
 	})
 }
 
-// settled has the server collect its garbage before each run. That takes it over a second, which
-// would otherwise fall on the same run in every round.
-func (f *fleet) settled(run func() cost) func() cost {
-	return func() cost {
-		f.collectGarbage()
-		return run()
-	}
-}
+func (f *fleet) floor() cost { return floor(f.b, f.Server, runtime.ContentTypeJSON, bigLists) }
 
-func (f *fleet) collectGarbage() {
-	client := kubernetes.NewForConfigOrDie(f.Config).RESTClient()
-	if _, err := client.Get().AbsPath("/debug/pprof/heap").Param("gc", "1").DoRaw(f.b.Context()); err != nil {
-		f.b.Fatal(err)
-	}
-}
-
-// floor fetches the five big lists in parallel, each in one request, and discards the bytes.
-func (f *fleet) floor() cost {
-	client, err := rest.HTTPClientFor(f.Config)
-	if err != nil {
-		f.b.Fatal(err)
-	}
-	start := time.Now()
-	var g errgroup.Group
-	for _, list := range bigLists {
-		g.Go(func() error {
-			resp, err := client.Get(f.URL + "/apis/" + list)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = resp.Body.Close() }()
-			if resp.StatusCode != http.StatusOK {
-				return fmt.Errorf("%s: %s", list, resp.Status)
-			}
-			_, err = io.Copy(io.Discard, resp.Body)
-			return err
-		})
-	}
-	if err := g.Wait(); err != nil {
-		f.b.Fatal(err)
-	}
-	return cost{seconds: time.Since(start).Seconds()}
-}
+func (f *fleet) settled(run func() cost) func() cost { return settled(f.b, f.Server, run) }
 
 // BenchmarkFleet prints the figures of docs/performance.md that do not turn on the server's version.
 func BenchmarkFleet(b *testing.B) {

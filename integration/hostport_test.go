@@ -180,7 +180,7 @@ func TestHostPortOtherHolder(t *testing.T) {
 	h.stall(t)
 
 	unasked := runFix(t, h.kubeconfig, 3, "hostport", "release").only(t, "unchanged")
-	mustContain(t, unasked.Remains, "Only Velero is scaled down unasked")
+	mustContain(t, unasked.Remains, "Only Velero is scaled down without --holder")
 	runFix(t, h.kubeconfig, 3, "hostport", "release", "--holder", h.controller.Namespace+"/"+h.controller.Name).only(t, "unchanged")
 	mustContain(t, testbed.Run(t, h.kubeconfig, "hostport", "release", "--yes", "--holder", "backup-driver").Expect(t, 1).Stderr, "no such Deployment")
 	expectEqual(t, "writes", len(h.proxy.Requests().Matching(testbed.Writes)), 0)

@@ -64,7 +64,7 @@ func (f *fleet) onServer(run func() cost) cost {
 		c.mebibytes /= 1 << 20
 		return c
 	}
-	f.collectGarbage()
+	collectGarbage(f.b, f.Server)
 	before, peaks, done := sample(), make(chan float64), make(chan struct{})
 	go func() {
 		for peak := 0.0; ; peak = max(peak, sample().mebibytes) {

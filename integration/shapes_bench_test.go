@@ -91,7 +91,7 @@ func writeList(b *testing.B, clusters int) string {
 
 // BenchmarkImpact compares impact with preflight, on a made-up dump of 200 Nodes and 6,000 pods.
 func BenchmarkImpact(b *testing.B) {
-	s := largeCluster(time.Now())
+	s := madeup.Large(time.Now())
 	dir := filepath.Join(b.TempDir(), "dump")
 	if err := s.WriteDump(dir); err != nil {
 		b.Fatal(err)

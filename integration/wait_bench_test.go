@@ -10,21 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"kubectl-vks/integration/testbed"
 	"kubectl-vks/internal/madeup"
 )
-
-// largeCluster has 200 Nodes and 6,000 pods, in 700 Deployments.
-func largeCluster(now time.Time) *madeup.Supervisor {
-	s := madeup.Crowded(200, now)
-	for i := range 500 {
-		on := []string{fmt.Sprint("np-", i%197), fmt.Sprint("np-", 7*i%197)}
-		s.Cluster("shop").AddApp(madeup.App{Namespace: fmt.Sprint("team-", i%20), Name: fmt.Sprint("pair-", i), On: on})
-	}
-	return s
-}
 
 // countingWriter counts the bytes of an answer.
 type countingWriter struct {
@@ -40,15 +28,11 @@ func (w countingWriter) Write(p []byte) (int, error) {
 // BenchmarkWait follows a drain in a large cluster for 720 polls, which is an hour's worth at the default interval.
 func BenchmarkWait(b *testing.B) {
 	const polls = 720
-	made := largeCluster(time.Now())
+	made := madeup.Large(time.Now())
 	shop := made.Cluster("shop")
-	for _, d := range shop.Inside.Find("Deployment/*") {
-		replicas, _, _ := unstructured.NestedInt64(d.Object, "spec", "replicas")
-		d.Object["status"] = map[string]any{"replicas": replicas, "readyReplicas": replicas}
-	}
 	shop.Desire("v1.33.1")
 	shop.MoveAddons("v1.33.1")
-	shop.Drain("np-1", "1m", "* Pod app/app-0-2: deletionTimestamp set, but still not removed from the Node")
+	shop.Drain("np-1", "1m", "* Pod app-0/app-0-2: deletionTimestamp set, but still not removed from the Node")
 
 	var bytes, seen atomic.Int64
 	counted := func(server *testbed.Server) *testbed.Proxy {

@@ -26,17 +26,27 @@ func Unyielding(nodes int, now time.Time) *Supervisor {
 	return s
 }
 
-func crowded(nodes, evictions int, now time.Time) *Supervisor {
-	const controlPlanes, replicas, zones = 3, 25, 3
-	s, workers := New(V1beta2, now), nodes-controlPlanes
-	c := s.AddCluster("team-a", "shop", "v1.32.3", Sized(controlPlanes, 0))
+const controlPlaneNodes = 3
+
+// withNodes returns a Supervisor whose one cluster, team-a/shop, has that many nodes in three zones.
+func withNodes(nodes int, now time.Time) (*Supervisor, *Cluster) {
+	const zones = 3
+	s := New(V1beta2, now)
+	c := s.AddCluster("team-a", "shop", "v1.32.3", Sized(controlPlaneNodes, 0))
+	workers := nodes - controlPlaneNodes
 	s.Patch("MachineDeployment/shop-np", `{spec: {replicas: %d}, status: {replicas: %[1]d, upToDateReplicas: %[1]d}}`, workers)
-	c.addNamespace("app")
 	for i := range workers {
 		c.AddMachine(fmt.Sprint("np-", i), "v1.32.3", "2000h")
 		node := c.Inside.Items[len(c.Inside.Items)-1]
 		node.SetLabels(map[string]string{"kubernetes.io/hostname": node.GetName(), "topology.kubernetes.io/zone": fmt.Sprint(i % zones)})
 	}
+	return s, c
+}
+
+func crowded(nodes, evictions int, now time.Time) *Supervisor {
+	const replicas = 25
+	s, c := withNodes(nodes, now)
+	workers := nodes - controlPlaneNodes
 	for i := range nodes {
 		app := App{Name: fmt.Sprint("app-", i), MinAvailable: replicas - evictions}
 		app.Container = "resources: {requests: {cpu: 50m, memory: 100Mi}}"

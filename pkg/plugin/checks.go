@@ -19,9 +19,9 @@ func (a *app) checksCommand() *cobra.Command {
 		Long: templates.LongDesc(`
 			List the checks, or explain one in full: its cause, evidence, remedy and source. It needs no cluster.
 
-			With --rbac it prints the least that preflight must be allowed, for all the checks or for one,
-			as ClusterRoles with the commands that bind them. They only read, and read no Secret,
-			unless --server-check or --workload-from-secret adds a role of its own.`),
+			With --rbac it prints the rights that preflight needs, for all the checks or for one,
+			as ClusterRoles with the commands that bind them. They allow no write and no access to Secrets.
+			--server-check, --secret-names and --workload-from-secret each add roles that allow more.`),
 		Example: templates.Examples(`
 			# List the checks
 			kubectl vks checks

@@ -26,7 +26,7 @@ None of them has been run against a real Supervisor.
 | ~skipped~ | It does not apply, a flag left it out, or another check reports the cause |
 | ~waived~ | Accepted in a waiver file |
 
-A ~cluster~ check reads only the Supervisor. A ~workload~ check also reads inside the cluster, and needs a login there.
+A ~cluster~ check reads only the Supervisor. A ~workload~ check also reads inside the cluster, and needs credentials for it.
 A ~supervisor~ check runs once, for an upgrade of the VKS service. Those named ~vks/~ are the vendor's known issues, as [rules](rules.md).
 
 | Check | Scope | Finds |

@@ -66,7 +66,7 @@ func (o *drainRuleOptions) validate(cmd *cobra.Command) error {
 	}
 	switch {
 	case o.remove && o.wait:
-		return errors.New("--remove ends no drain, so it does not go with --wait")
+		return errors.New("--remove cannot be used with --wait, because it ends no drain")
 	case o.remove && cmd.Flags().Changed("pod-namespace") && len(o.podNamespaces) == 0:
 		// An unset variable in a script must not widen --remove to the whole rule.
 		return errors.New("--pod-namespace is empty. Give it a value, or leave it out")

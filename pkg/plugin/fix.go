@@ -29,7 +29,8 @@ type fixFlags struct {
 
 func (f *fixFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.dryRun, "dry-run", "none",
-		"Stop before writing: 'client' after showing the plan, 'server' after the server has validated it too. Alone it means client.")
+		"Stop before writing: 'client' after showing the plan, 'server' after the server has validated it too. "+
+			"Without a value, it means client.")
 	cmd.Flags().Lookup("dry-run").NoOptDefVal = string(fix.ClientDryRun)
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "Apply the plan without asking.")
 	f.output.addTo(cmd, formatJSON, formatYAML, formatManifest)
@@ -115,7 +116,7 @@ type clusterFixFlags struct {
 func (f *clusterFixFlags) addTo(cmd *cobra.Command) {
 	f.fixFlags.addTo(cmd)
 	f.source.addScope(cmd)
-	cmd.Flags().BoolVar(&f.all, "all", false, "Take every cluster in the namespace.")
+	cmd.Flags().BoolVar(&f.all, "all", false, "Select every cluster in the namespace.")
 }
 
 func (f *clusterFixFlags) complete(cmd *cobra.Command, names []string) error {

@@ -20,7 +20,7 @@ func (a *app) hostPortCommand() *cobra.Command {
 			Scale the Deployment that holds the port to zero, wait for the rollout, and scale it back:
 			also after a timeout, an error or a signal. If the command is killed, its next run restores the holder.
 
-			Only Velero is scaled down unasked. It exits 3 if the rollout is still stuck.`),
+			Only Velero is scaled down without --holder. It exits 3 if the rollout is still stuck.`),
 		Example: templates.Examples(`
 			# Release a service upgrade that is stuck
 			kubectl vks hostport release

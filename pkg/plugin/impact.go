@@ -62,7 +62,8 @@ func (a *app) impactCommand() *cobra.Command {
 	source.addStallAfter(cmd)
 	proposed.addTo(cmd)
 	output.addTo(cmd, formatWide, formatJSON, formatYAML, formatJSONPath, formatGoTemplate, formatMarkdown, formatHTML, formatCSV)
-	cmd.Flags().Var(versionFlag{&o.To}, "to", "The target, in any spelling. A prefix such as 1.33 means its newest usable release.")
+	cmd.Flags().Var(versionFlag{&o.To}, "to",
+		"The version or release to upgrade to. A prefix such as 1.33 means its newest usable release.")
 	cmd.Flags().StringSliceVar(&o.Namespaces, "workload-namespace", nil,
 		"Report only on these namespaces inside the clusters, with their minor effects too. May be repeated.")
 	return cmd

@@ -18,7 +18,7 @@ func (a *app) pathCommand() *cobra.Command {
 	var o upgrade.PathOptions
 	cmd := &cobra.Command{
 		Use:   "path [CLUSTER...]",
-		Short: "Show every hop on the way to a version",
+		Short: "List the upgrades that lead to a version",
 		Long: templates.LongDesc(`
 			Work out a cluster's whole route from the Supervisor's releases: no skipped minor version,
 			no package downgrade, and no dead end. It prefers releases without a known issue that stalls upgrades.
@@ -61,6 +61,6 @@ func (a *app) pathCommand() *cobra.Command {
 	checking.addRules(cmd)
 	checking.addVendorData(cmd)
 	output.addTo(cmd, formatJSON, formatYAML, formatJSONPath, formatGoTemplate)
-	cmd.Flags().Var(versionFlag{&o.Goal}, "to", "The version to reach, in any spelling. By default, the newest that can be reached.")
+	cmd.Flags().Var(versionFlag{&o.Goal}, "to", "The version or release to reach. By default, the newest that can be reached.")
 	return cmd
 }

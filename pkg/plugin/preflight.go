@@ -81,7 +81,7 @@ func (a *app) preflightCommand() *cobra.Command {
 	o.output.addTo(cmd, formatWide, formatJSON, formatYAML, formatJSONPath, formatGoTemplate, formatJUnit, formatMarkdown,
 		formatHTML, formatCSV, formatPrometheus)
 	flags := cmd.Flags()
-	flags.Var(versionFlag{&o.run.To}, "to", "The target, in any spelling. A prefix such as 1.33 means its newest usable release.")
+	flags.Var(versionFlag{&o.run.To}, "to", "The version or release to upgrade to. A prefix such as 1.33 means its newest usable release.")
 	flags.Var(versionFlag{&o.run.VKSVersion}, "vks-version",
 		"The VKS version that rules see. With --supervisor, the upgrade of the service to it is checked too.")
 	flags.BoolVar(&o.run.ServerCheck, "server-check", false,

@@ -71,7 +71,7 @@ func (a *app) command() *cobra.Command {
 		# Find out why its upgrade is stuck
 		kubectl vks status shop -n team-a
 
-		# Show every hop on the way to 1.33
+		# List the upgrades that lead to 1.33
 		kubectl vks path shop -n team-a --to 1.33`)
 	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl vks"}
 	root.SilenceErrors = true

@@ -30,17 +30,17 @@ type sourceFlags struct {
 
 func (f *sourceFlags) addScope(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.request.AllNamespaces, "all-namespaces", "A", false,
-		"Take the clusters of every namespace. If listing across namespaces is forbidden, those of the kubeconfig's contexts.")
-	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "Take the clusters that match this label selector.")
+		"Select the clusters of all namespaces. If that is forbidden, use the namespaces of the kubeconfig's contexts.")
+	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "Select the clusters that match this label selector.")
 }
 
 func (f *sourceFlags) addContexts(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "Read the Supervisors of these contexts side by side, into one report.")
+	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "Read the Supervisors of these contexts, and make one report of them.")
 }
 
 func (f *sourceFlags) addSupervisor(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.request.Supervisor, "supervisor", false,
-		"Take the Supervisor itself, for a VKS service upgrade: alone, or with the clusters that names, -l or -A choose.")
+		"Select the Supervisor itself, for a VKS service upgrade. To include clusters, add their names, -l or -A.")
 }
 
 func (f *sourceFlags) addWorkload(cmd *cobra.Command) {
@@ -58,9 +58,10 @@ func (f *sourceFlags) addFiles(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.files.Paths, "filename", "f", nil,
 		"Read a dump or a snapshot in place of a Supervisor: a file, a directory, or - for standard input. May be repeated.")
 	cmd.Flags().BoolVar(&f.files.AssumeComplete, "assume-complete", false,
-		"With -f, take a kind that a hand-made dump lacks to have no objects, rather than to be unread.")
+		"With -f, assume that an object which is not in the dump does not exist.")
 	cmd.Flags().Var(timeFlag{&f.files.AsOf}, "as-of",
-		"With -f, when the files were made, such as 2026-03-10T14:40:00Z. Ages count from then. For a dump, the default is now.")
+		"With -f, the time at which the files were saved, such as 2026-03-10T14:40:00Z. Ages count from then. "+
+			"For a dump, the default is now.")
 }
 
 func (f *sourceFlags) addStallAfter(cmd *cobra.Command) {
@@ -83,13 +84,13 @@ func (f *sourceFlags) complete(a *app, cmd *cobra.Command, names []string) error
 		// An unset variable in a script must not choose something else.
 		return errors.New("a cluster's name, -l, -n or --context is empty. Give it a value, or leave it out")
 	case cmd.Flags().Changed("contexts") && (f.fromFiles() || len(f.contexts) == 0):
-		return errors.New("--contexts needs names, such as sv1,sv2, and does not go with -f. With files, give -f a snapshot of each")
+		return errors.New("--contexts needs names, such as sv1,sv2, and cannot be used with -f. With files, give -f a snapshot of each")
 	case f.files.AssumeComplete && !f.fromFiles():
 		return errors.New("--assume-complete is for files. Add -f, or leave it out")
 	case !f.files.AsOf.IsZero() && !f.fromFiles():
-		return errors.New("--as-of is for files: a live run goes by the Supervisor's clock. Add -f, or leave it out")
+		return errors.New("--as-of is for files: a live run uses the Supervisor's clock. Add -f, or leave it out")
 	case connects && (r.NoWorkload || f.fromFiles()):
-		return errors.New("--workload-context and --workload-from-secret do not go with --no-workload or -f. Leave one out")
+		return errors.New("--workload-context and --workload-from-secret cannot be used with --no-workload or -f. Leave one out")
 	case cmd.Flags().Changed("workload-timeout") && w.Timeout <= 0:
 		return errors.New("--workload-timeout must be above zero, such as 10s")
 	case cmd.Flags().Changed("stall-after") && r.StallAfter <= 0:

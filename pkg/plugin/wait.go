@@ -25,7 +25,7 @@ func (a *app) waitCommand() *cobra.Command {
 		Use:   "wait CLUSTER|--supervisor --for VERSION",
 		Short: "Wait until an upgrade has really finished",
 		Long: templates.LongDesc(`
-			The gate between two hops. It exits 0 only when the version is the cluster's desired release,
+			Run this between two upgrades. It exits 0 only when the version is the cluster's desired release,
 			every Machine runs it, none is being replaced, and the add-ons have followed.
 
 			With --baseline, each workload, Service and claim that was healthy before the upgrade must also be healthy again.
@@ -94,7 +94,7 @@ func (a *app) waitCommand() *cobra.Command {
 	checking.addWaivers(cmd)
 	checking.addVendorData(cmd)
 	cmd.Flags().Var(versionFlag{&o.Version}, "for",
-		"The version to wait for, in any spelling. A prefix is satisfied by any of its releases.")
+		"The version or release to wait for. A prefix such as 1.33 matches any of its releases.")
 	cmd.Flags().DurationVar(&o.Timeout, "timeout", 2*time.Hour, "How long to wait.")
 	cmd.Flags().DurationVar(&o.Interval, "interval", 5*time.Second, "How often to look.")
 	cmd.Flags().StringVar(&baseline, "baseline", "",

@@ -30,7 +30,7 @@ func Choose(flags *genericclioptions.ConfigFlags, contexts []string) ([]Chosen, 
 	own := cmp.Or(*flags.Context, *flags.ClusterName, *flags.AuthInfoName,
 		*flags.APIServer, *flags.BearerToken, *flags.CertFile, *flags.KeyFile)
 	if own != "" {
-		return nil, errors.New("--contexts does not go with --context, --cluster, --user, --server or credentials. Leave those out")
+		return nil, errors.New("--contexts cannot be used with --context, --cluster, --user, --server or credentials. Leave those out")
 	}
 	kubeconfig, err := flags.ToRawKubeConfigLoader().RawConfig()
 	if err != nil {

@@ -220,7 +220,7 @@ func (l *login) execInfo(interactive bool) ([]byte, error) {
 		err = credentialv1.Convert_clientauthentication_Cluster_To_v1_Cluster(cluster, info.Spec.Cluster, nil)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot be told of the cluster: %w", err)
+		return nil, fmt.Errorf("cannot be given the cluster's details: %w", err)
 	}
 	return api.MustMarshal(info), nil
 }

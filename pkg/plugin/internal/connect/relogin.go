@@ -86,7 +86,7 @@ func (s *Supervisor) ContextHint() string {
 			names = append(names, name)
 		}
 	}
-	hint := "It is VCF Automation's: take the context of a vSphere Namespace with --context"
+	hint := "It is a context of VCF Automation. Name the context of a vSphere Namespace with --context"
 	if len(names) > 0 {
 		hint += ", one of " + plain.List(plain.Sorted(names))
 	}

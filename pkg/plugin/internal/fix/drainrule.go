@@ -220,7 +220,8 @@ func (t *addDrainRule) assess(p *Plan, all []*api.DrainRule) {
 	agents, _ := t.agents()
 	for _, a := range rules.Uncovered(agents) {
 		if d := rules.Decide(a.Pod, a.Machine); d.NamespaceUnknown {
-			p.Unknown = d.Rule.Ref().String() + " goes by Namespace labels, which were not read, so the agents may not be skipped." + next
+			p.Unknown = d.Rule.Ref().String() + " selects by Namespace labels, which were not read, " +
+				"so the agents may not be skipped." + next
 			continue
 		}
 		obstacle, rule := rules.Obstacle(a)

@@ -31,7 +31,7 @@ func (t *removeDrainRule) Plan(ctx context.Context) (*Plan, error) {
 	p := planFor(t.Cluster)
 	rule, err := t.drainRuleOf(ctx, t.Cluster, p)
 	if err != nil || rule == nil {
-		p.Message = "The cluster has no rule of this command's."
+		p.Message = "The cluster has no rule that this command wrote."
 		return p, err
 	}
 	var namespaces []string
@@ -46,7 +46,7 @@ func (t *removeDrainRule) Plan(ctx context.Context) (*Plan, error) {
 	}
 	switch {
 	case t.PodNamespaces != nil && len(removals) == 0:
-		p.Message = "The rule has no entry of this command's for " + plain.Named("namespace", t.PodNamespaces) + "."
+		p.Message = "The rule has no entry that this command wrote for " + plain.Named("namespace", t.PodNamespaces) + "."
 		return p, nil
 	// A rule with no entry left would skip every pod, so then it must go whole.
 	case t.PodNamespaces != nil && len(removals) < len(rule.Spec.Pods):
@@ -103,5 +103,5 @@ func (t *removeDrainRule) Verify(ctx context.Context, p *Plan) error {
 	if p.Action == "delete" {
 		outcome = "The rule is gone."
 	}
-	return verifyByPlanning(ctx, t, p, outcome, "The rule is still there: a finalizer holds it, or something has made it again.")
+	return verifyByPlanning(ctx, t, p, outcome, "The rule is still there: a finalizer holds it, or something has created it again.")
 }

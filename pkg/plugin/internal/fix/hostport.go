@@ -84,7 +84,7 @@ func (h HostPort) tasks(ctx context.Context) ([]Task, error) {
 
 func (h HostPort) choose(stalls []hostport.Stall) Task {
 	if len(stalls) == 0 {
-		return reportOnly{message: "No rollout is stuck on a host port. To stand by for one during a service upgrade, add --wait."}
+		return reportOnly{message: "No rollout is stuck on a host port. To wait for one during a service upgrade, add --wait."}
 	}
 	for _, s := range stalls {
 		for _, holder := range s.Holders {
@@ -107,7 +107,7 @@ func (h HostPort) describe(s hostport.Stall) (text, command string) {
 	case holder.IsVelero():
 		return text, h.Destination.VKS("hostport", "release")
 	default:
-		return text + " Only Velero is scaled down unasked.", h.Destination.VKS("hostport", "release", "--holder", holder.Key())
+		return text + " Only Velero is scaled down without --holder.", h.Destination.VKS("hostport", "release", "--holder", holder.Key())
 	}
 }
 

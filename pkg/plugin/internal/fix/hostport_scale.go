@@ -73,11 +73,11 @@ func (t *scaleDown) Plan(ctx context.Context) (*Plan, error) {
 	p.uid = d.UID
 	p.Message = fmt.Sprintf("The rollout of %s is stuck. %s", t.stall.Deployment.Ref(), t.stall.Evidence())
 	p.Steps = []string{
-		fmt.Sprintf("mark it with %s=%s, and scale it to 0", api.ReplicasMark, count),
+		fmt.Sprintf("annotate it with %s=%s, and scale it to 0", api.ReplicasMark, count),
 		fmt.Sprintf("wait up to %s for the rollout to finish", t.Timeout),
-		fmt.Sprintf("scale it back to %s and remove the mark, also after a timeout, an error or a signal", count),
+		fmt.Sprintf("scale it back to %s and remove the annotation, also after a timeout, an error or a signal", count),
 	}
-	p.UndoNote = "if this run is killed, the next one finds the mark and restores."
+	p.UndoNote = "if this run is killed, the next one finds the annotation and scales it back."
 	p.Undo = t.Destination.VKS("hostport", "release")
 	mark := api.Set(markPath, count)
 	if !d.annotated {
@@ -91,7 +91,7 @@ func (t *scaleDown) Plan(ctx context.Context) (*Plan, error) {
 func (t *scaleDown) Vet(_ *Plan, answer []byte) error {
 	obj, err := api.Deployments.Decode(answer, t.holder.APIVersion)
 	if err != nil || !obj.Head().HasAnnotation(api.ReplicasMark) {
-		return errors.New("the server did not keep the mark")
+		return errors.New("the server did not keep the annotation")
 	}
 	return nil
 }
@@ -181,16 +181,16 @@ func (t *scaleBack) Plan(ctx context.Context) (*Plan, error) {
 		return p, nil
 	}
 	p.uid = d.UID
-	p.Message = "An earlier run left its mark on it."
+	p.Message = "An earlier run left its annotation on it."
 	ops := []api.Operation{{Op: "remove", Path: markPath}}
 	switch {
 	case d.Replicas() != 0:
-		p.Steps = []string{fmt.Sprintf("remove the mark, and leave the %s that someone has set since",
+		p.Steps = []string{fmt.Sprintf("remove the annotation, and leave the %s that someone has set since",
 			plain.Count(int(d.Replicas()), "replica"))}
 	case mark.Before < 0:
-		return p, fmt.Errorf("its mark %s is not a replica count. Scale it up by hand, then run this again", api.ReplicasMark)
+		return p, fmt.Errorf("its annotation %s is not a replica count. Scale it up by hand, then run this again", api.ReplicasMark)
 	default:
-		p.Steps = []string{fmt.Sprintf("scale it back to %d, and remove the mark", mark.Before)}
+		p.Steps = []string{fmt.Sprintf("scale it back to %d, and remove the annotation", mark.Before)}
 		ops = append(ops, api.Set("/spec/replicas", mark.Before))
 	}
 	p.patch(d.ResourceVersion, ops...)
@@ -213,7 +213,7 @@ func (t *scaleBack) Verify(ctx context.Context, p *Plan) error {
 		return nil
 	}
 	if t.Wait {
-		p.Remains = "This run only restored it, and has not stood by for a stall. Run the command again."
+		p.Remains = "This run only restored it, and has not waited for a stall. Run the command again."
 	}
 	return t.reportStalls(ctx, p)
 }

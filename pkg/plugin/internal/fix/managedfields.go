@@ -50,7 +50,7 @@ func (t *clean) Plan(ctx context.Context) (*Plan, error) {
 		return p, t.cluster.inv.Explain(v.GapsOf(inventory.Ownership)[0]).Err()
 	}
 	p.Object = cp.Ref()
-	p.Message = "The control plane's field ownership is sound."
+	p.Message = "The control plane's field ownership is correct."
 	// The list already shows which control planes are healthy, so those need no request of their own.
 	if ownership.Diagnose(cp).Healthy() && !t.Verbose {
 		return p, nil
@@ -184,7 +184,7 @@ func (t *clean) Verify(ctx context.Context, p *Plan) error {
 	if p.Written.IsZero() {
 		return nil
 	}
-	t.Status.Set("Giving the topology controller a moment")
+	t.Status.Set("Waiting for the topology controller")
 	cluster := input.Partial(t.cluster.view(), inventory.Cluster)
 	var latest *ownership.Object
 	// The controller has acted once its entry has a new time, and is done once

@@ -134,7 +134,7 @@ func (e *Executor) refused(p *Plan, err error) error {
 	}
 	next := "Run the command again once that is fixed"
 	if apierrors.IsForbidden(err) || strings.Contains(err.Error(), "denied") {
-		next = cmp.Or(p.IfForbidden, "Use a login that may, or give what -o manifest prints to someone who has one")
+		next = cmp.Or(p.IfForbidden, "Use credentials with that right, or give what -o manifest prints to someone who has them")
 	}
 	return fmt.Errorf("the %s of %s failed, and nothing was changed: %s. %s",
 		p.Action, p.Object, strings.TrimSuffix(connect.Describe(err), "."), next)

@@ -159,7 +159,7 @@ func (c *cluster) unhealthy(w *workload) *effect {
 	if i := slices.IndexFunc(unready, func(pod *api.Pod) bool { return pod.Trouble() != "" }); i >= 0 {
 		message += fmt.Sprintf(": pod %s %s", unready[i].Name, unready[i].Trouble())
 	}
-	e := newEffect(report.Unhealthy, true, message, "Make it healthy first, so that what the upgrade does to it can be told apart.")
+	e := newEffect(report.Unhealthy, true, message, "Make it healthy first, so that you can tell whether the upgrade harms it.")
 	e.Command = c.inside.Kubectl("describe", strings.ToLower(w.Kind), w.Name, "-n", w.Namespace)
 	isStarting := len(unready) > 0 && !slices.ContainsFunc(unready, func(pod *api.Pod) bool { return health.IsBroken(pod, c.view.Clock()) })
 	e.minor = isStarting || (isSystemNamespace(w.Namespace) && AddonRole(w.Ref) == "")

@@ -190,9 +190,9 @@ func (o *Obstacle) Remedy(desired Version) string {
 	case LowersPackages, LegacyTarget:
 		return "Import a later " + desired.ToMinor().String() + " release into the content library."
 	case NotSelected:
-		return "Change or remove that annotation, or take a release that it selects."
+		return "Change or remove that annotation, or choose a release that it selects."
 	case OtherOS:
-		return "Take the release of the cluster's own operating system."
+		return "Choose the release for the cluster's own operating system."
 	case NoRelease:
 		return "Import a " + desired.String() + " release into the content library."
 	}

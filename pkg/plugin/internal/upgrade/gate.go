@@ -83,7 +83,7 @@ func waitingFor(v *input.View, version, desired release.Version) string {
 	short := slices.IndexFunc(pools, func(p *inventory.Pool) bool { return p.Missing() > 0 })
 	switch {
 	case !version.Covers(desired):
-		return fmt.Sprintf("the change to %s to arrive; the cluster still wants %s", version, desired)
+		return fmt.Sprintf("the change to %s to arrive; the cluster's desired version is still %s", version, desired)
 	case cluster.IsPaused():
 		return "the cluster to be unpaused"
 	case len(signs) > 0:

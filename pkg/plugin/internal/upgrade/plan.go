@@ -197,7 +197,8 @@ func (p *planner) readService() {
 	case installed.IsZero():
 		p.addServiceResult(report.Unknown, "NoServiceVersion",
 			"The installed version of the VKS service cannot be read, so its steps are left out.",
-			"Use credentials that may list the PackageInstalls of vmware-system-supervisor-services.")
+			"Use credentials that may list the PackageInstalls of vmware-system-supervisor-services. "+
+				"kubectl vks checks --rbac prints the roles.")
 		p.final = requested
 		return
 	}

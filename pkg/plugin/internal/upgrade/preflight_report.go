@@ -80,7 +80,7 @@ func RunChecks(ctx context.Context, r *report.Preflight, answer collect.Answer, 
 	}
 	leftOut = append(leftOut, runner.LeftOut(chosen)...)
 	if !o.VKSVersion.IsZero() && !inv.Scope.Supervisor {
-		leftOut = append(leftOut, "the upgrade of the service to --vks-version was not judged, for which add --supervisor")
+		leftOut = append(leftOut, "the upgrade of the service to --vks-version was not checked (add --supervisor)")
 	}
 	r.Remark(check.SupervisorOf(inv), leftOut, slices.Concat(inv.Notes, unlistedService(inv, o)))
 }

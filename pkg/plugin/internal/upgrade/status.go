@@ -139,7 +139,7 @@ func outline(inv *input.Index, runner *check.Runner, cluster types.NamespacedNam
 		r.CannotTell(resultOf(inv.Explain(gap)))
 	} else if p.Active && p.LastProgress.IsZero() {
 		r.CannotTell(report.Result{
-			Message: "A rollout is due, but no controller has dated a step of it.",
+			Message: "A rollout is due, but no object shows when it began.",
 			Remedy:  "If it has only just begun, run this again in a minute. Otherwise check that Cluster API's controllers run.",
 		})
 	}

@@ -93,7 +93,7 @@ func listUnhealthy(seen *observation, found *report.Health, unread *input.Explan
 	seen.ending.Health = found
 	switch {
 	case unread != nil:
-		seen.ending.Notes = []string{"The workloads were not looked at. " + unread.Message}
+		seen.ending.Notes = []string{"The workloads were not checked. " + unread.Message}
 	case len(found.Items) > 0 && seen.ending.Verdict == report.Ready:
 		n := len(found.Items)
 		seen.ending.Summary += fmt.Sprintf(" %s short of ready pods, which only --baseline can attribute to the upgrade.",

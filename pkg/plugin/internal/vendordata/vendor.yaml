@@ -11,7 +11,7 @@ services:
   - version: "3.4"
     oldestCluster: "1.29"
     newestCluster: "1.33"
-    source: &secondHand The release notes of VKS, at second hand
+    source: &secondHand The release notes of VKS, as quoted by others
   - version: "3.5"
     oldestCluster: "1.31"
     newestCluster: "1.34"
@@ -38,7 +38,7 @@ services:
     supervisor: "1.33"
     dropsTanzuKubernetesCluster: true
     removedClasses: [tanzukubernetescluster, builtin-generic-v3.1.0, builtin-generic-v3.2.0, builtin-generic-v3.3.0]
-    source: The release notes of VKS, at second hand. Its oldest cluster is not confirmed
+    source: The release notes of VKS, as quoted by others. Its oldest cluster is not confirmed
 
 support:
   - {minor: "1.27", ends: 2024-07-16, basis: upstream, source: &upstream Kubernetes' list of releases}
@@ -90,7 +90,7 @@ rules:
       cluster.controlPlane.etcdSizeGiB == 0 || !cluster.controlPlane.volumes.exists(v, v.mountPath == '/var/lib/etcd')
     severity: blocker
     message: Admission refuses a volume at /var/lib/etcd together with kubernetes.etcdConfiguration.maximumDBSizeGiB.
-    remedy: Take the volume out of the control plane's variables.
+    remedy: Remove the volume from the control plane's variables.
     source: *secondHand
 
   - id: vks/max-pods

@@ -55,7 +55,7 @@
       <skipped message="The cluster has no SystemChecksSucceeded condition, which came with VKS 3.5."></skipped>
     </testcase>
     <testcase name="system-checks-next" classname="team-a/shop">
-      <skipped message="VKS&#39;s own gate is open, or came after this version of VKS."></skipped>
+      <skipped message="VKS&#39;s system checks pass, or this version of VKS has none."></skipped>
     </testcase>
     <testcase name="target-release" classname="team-a/shop"></testcase>
     <testcase name="template-leak" classname="team-a/shop"></testcase>

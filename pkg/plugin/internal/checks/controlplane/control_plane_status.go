@@ -67,7 +67,7 @@ func findControlPlaneConditions(p *check.Pass) []check.Finding {
 	case components.Status == api.False:
 		add(check.Finding{
 			Status: check.Warning, Risk: true, Reason: "ComponentsUnhealthy",
-			Message: "The control plane says that its components are unhealthy, though no Machine does: " + components.Why() + ".",
+			Message: "The control plane reports unhealthy components, although none of its Machines does: " + components.Why() + ".",
 			Remedy:  "Look for a control plane Node that has no Machine.",
 		})
 	}

@@ -60,7 +60,7 @@ func findRefusedEvictions(p *check.Pass) []check.Finding {
 		}
 		findings = append(findings, check.Finding{
 			Status: check.Warning, Reason: "BudgetWithoutPods", Objects: []api.Ref{pdb.Ref()},
-			Message: fmt.Sprintf("%s selects no pod. It holds no drain, but the system check of VKS 3.5.0 refuses an upgrade over it.",
+			Message: fmt.Sprintf("%s selects no pod. It blocks no drain, but VKS 3.5.0 refuses an upgrade because of it.",
 				pdb.Ref()),
 			Remedy:    "Correct its selector, or remove it if its workload is gone.",
 			ManagedBy: pdb.ManagedBy(), Command: p.Inside.On("describe", pdb.Ref()),
@@ -108,22 +108,23 @@ func explainRefusal(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 		f.Remedy = "Change the selectors, so that each pod has one PodDisruptionBudget."
 	case condition.Reason == policyv1.SyncFailedReason:
 		f.Reason = "BudgetNotComputed"
-		f.Message = fmt.Sprintf("%s cannot be computed, so it holds %s: %s.", pdb.Ref(), pods, condition.Why())
+		f.Message = fmt.Sprintf("%s cannot be computed, so it blocks the eviction of %s: %s.", pdb.Ref(), pods, condition.Why())
 		f.Remedy = useInteger
 	case status.ObservedGeneration < max(pdb.Generation, 1):
 		f.Reason, f.Transient = "BudgetNotObserved", true
-		f.Message = fmt.Sprintf("%s has changed, and holds %s until the cluster's controller manager has seen that.", pdb.Ref(), pods)
+		f.Message = fmt.Sprintf("%s has changed, and blocks the eviction of %s until the cluster's controller manager has seen that.",
+			pdb.Ref(), pods)
 		f.Remedy = "Run this again in a moment."
 		describeInstead(p, f, pdb.Ref())
 	case status.ExpectedPods == 0:
 		f.Reason = "BudgetNotComputed"
-		f.Message = fmt.Sprintf("%s finds no controller for any of its pods, so it holds %s.", pdb.Ref(), pods)
+		f.Message = fmt.Sprintf("%s finds no controller for any of its pods, so it blocks the eviction of %s.", pdb.Ref(), pods)
 		f.Remedy = useInteger
 	case r.NeverAllows():
 		explainNeverAllows(p, f, r)
 	default:
 		f.Reason, f.Transient = "BudgetShortOfPods", isRecovering(p, r.Pods, condition)
-		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and requires %d. It holds %s.",
+		f.Message = fmt.Sprintf("%s is short of healthy pods: it has %d of %d, and requires %d. It blocks the eviction of %s.",
 			pdb.Ref(), status.CurrentHealthy, r.Expected, status.DesiredHealthy, pods)
 		f.Remedy = "Make its pods healthy. With a looser PodDisruptionBudget, the last healthy ones would be evicted too."
 		f.Command = p.Inside.Kubectl("get", "pods", "-l", pdb.Selector().String(), "-n", pdb.Namespace)

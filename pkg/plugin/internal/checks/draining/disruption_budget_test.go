@@ -26,7 +26,7 @@ status: {conditions: [{type: ReplicaFailure, status: "True", message: no Priorit
 		{Name: "never", Generations: Every, Want: never, Edit: HeldPod, Says: []string{"requires 1 of 1 pod", "web-1", "No controller"}, Omits: []string{"loosen"}},
 		{Name: "never, beside a finished pod", Want: never, Says: []string{"1 of 1 pod"}, Edit: All(
 			two, PatchInside("Pod/web-2", `status: {phase: Failed}`), Budget("web", "minAvailable: 1", 1, 1, 2))},
-		{Name: "short for long", Want: short, Edit: All(two, unready("web-2", "2h"), Budget("web", "minAvailable: 1", 1, 1, 2)), Says: []string{"has 1 of 2", "It holds pod web-1.", "Pod web-2 runs, but is not ready", "describe pods web-2"}},
+		{Name: "short for long", Want: short, Edit: All(two, unready("web-2", "2h"), Budget("web", "minAvailable: 1", 1, 1, 2)), Says: []string{"has 1 of 2", "It blocks the eviction of pod web-1.", "Pod web-2 runs, but is not ready", "describe pods web-2"}},
 		{Name: "short after an eviction", Want: short + " transient", Edit: All(two, unready("web-2", "1m"), Budget("web", "minAvailable: 1", 1, 1, 2))},
 		{Name: "short of a pod that is never made", Want: short, Edit: All(two, Budget("web", "maxUnavailable: 1", 2, 2, 3), shortFor("2h"))},
 		{Name: "short of a pod that is yet to be made", Want: short + " transient", Edit: All(two, Budget("web", "maxUnavailable: 1", 2, 2, 3), shortFor("5s"))},

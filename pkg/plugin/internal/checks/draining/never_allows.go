@@ -31,7 +31,7 @@ var knownVolumes = input.Define(input.Definition{Name: "PersistentVolumes", From
 // explainNeverAllows is for a PodDisruptionBudget that allows no eviction even when all its pods are healthy.
 func explainNeverAllows(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 	pod := r.Held[0]
-	requires := fmt.Sprintf("it requires %d of %s to be healthy. It holds %s.",
+	requires := fmt.Sprintf("it requires %d of %s to be healthy. It blocks the eviction of %s.",
 		r.PDB.Status.DesiredHealthy, plain.Count(r.Expected, "pod"), podNames(r.Held))
 	f.Reason = "BudgetNeverAllows"
 	f.Message = fmt.Sprintf("%s can never allow an eviction: %s", r.PDB.Ref(), requires)
@@ -84,7 +84,7 @@ func adviseWithoutRemedy(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 		}
 		if pod.Controller().Kind == "" {
 			f.Message += " No controller creates such a pod again after an eviction."
-			f.Remedy = "Run the pods from a Deployment, with one more than the PodDisruptionBudget requires."
+			f.Remedy = "Run the pods from a Deployment, with one replica more than the PodDisruptionBudget requires."
 			return
 		}
 	}

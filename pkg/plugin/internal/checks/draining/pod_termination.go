@@ -175,7 +175,7 @@ func terminationFinding(p *check.Pass, pods []blockingPod) check.Finding {
 			subject, has, first.waitOrigin(), plain.Pick(n, "it is", "they are"))
 		f.Remedy = "Delete the finished pods once their logs are no longer needed, or narrow the drain rule."
 		if first.rule == nil {
-			f.Remedy = "Take the label off the finished pods, so that the drain removes them."
+			f.Remedy = "Remove the label from the finished pods, so that the drain removes them."
 			f.Command = p.Inside.Kubectl(slices.Concat(
 				[]string{"label", "pods"}, api.Names(pods), []string{clusterv1.PodDrainLabel + "-", "-n", first.Namespace})...)
 		}

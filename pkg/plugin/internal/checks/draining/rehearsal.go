@@ -115,7 +115,7 @@ func untriedTemplates(p *check.Pass, result simulate.Result) []check.Finding {
 			Status: check.Warning, Risk: true, Reason: "UntriedTemplate", Objects: []api.Ref{set.Ref()},
 			Message: fmt.Sprintf("The template of %s has changed, and none of its pods runs it yet. "+
 				"Their replacements will, so the upgrade also rolls out that change, and nothing shows that they become ready.", set.Ref()),
-			Remedy:    "Roll that change out first, one pod at a time, or take it back.",
+			Remedy:    "Roll that change out first, one pod at a time, or revert it.",
 			Command:   p.Inside.Kubectl("rollout", "history", set.Ref().Resource(), set.Name, "-n", set.Namespace),
 			ManagedBy: set.ManagedBy(),
 		})

@@ -109,7 +109,7 @@ func unansweredDryRuns(p *check.Pass) []check.Finding {
 		findings = append(findings, check.Finding{
 			Status: check.Unknown, Reason: "DryRunForbidden",
 			Message: "The credentials may not send the dry run for " + plain.ListOf(refs, 3) + ", so it is not known what admission says.",
-			Remedy:  "Bind the role for --server-check in the workload cluster, or leave out that flag.",
+			Remedy:  "Bind the role of kubectl vks checks --rbac --server-check in the workload cluster, or leave out that flag.",
 			Command: "kubectl vks checks --rbac --server-check",
 		})
 	}

@@ -30,7 +30,7 @@ var doubts = map[simulate.Doubt]string{
 	simulate.MayBeMutated:    "Admission may fill in other amounts, which --server-check would show.",
 	simulate.MatchConditions: "The webhook's matchConditions, which are not evaluated, may leave the request out.",
 	simulate.OtherUser:       "That policy looks at who sends the request, and may allow it for a controller.",
-	simulate.LastWebhookPod:  "That pod may still admit its own replacement while it shuts down.",
+	simulate.LastWebhookPod:  "The webhook's pod may still admit its own replacement while it shuts down.",
 }
 
 const pinZones = "Give each pool a failureDomain, with a pool in each zone that the pods and their volumes need."
@@ -95,7 +95,7 @@ func explainNotReady(f simulate.Failure) explanation {
 	case simulate.BrokenTemplate:
 		return explanation{
 			why:    fmt.Sprintf("pod %s, which has that template already, %s", f.Object.Name, f.Message),
-			remedy: "Correct the template or take its change back, and check that the pod becomes ready.", subject: f.Object,
+			remedy: "Correct the template or revert its change, and check that the pod becomes ready.", subject: f.Object,
 		}
 	case simulate.NotSelected:
 		return explanation{

@@ -39,7 +39,7 @@ func findStalls(p *check.Pass) []check.Finding {
 		}
 	}
 	if len(findings) == 0 && progress.LastProgress.IsZero() {
-		return check.Skip("NotDated", "A rollout is under way, but no object says since when.")
+		return check.Skip("NotDated", "A rollout is under way, but no object shows when it began.")
 	}
 	return findings
 }

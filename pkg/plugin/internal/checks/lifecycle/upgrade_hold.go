@@ -75,7 +75,7 @@ func findHolds(p *check.Pass) []check.Finding {
 	if c.HasAnnotation(clusterv1.ClusterTopologyUnsafeUpdateVersionAnnotation) {
 		findings = append(findings, check.SafeguardDisabled(p,
 			"VersionCheckDisabled", clusterv1.ClusterTopologyUnsafeUpdateVersionAnnotation,
-			"Admission's check that the last upgrade has finished is off"))
+			"Admission's check that the last upgrade has finished is turned off"))
 	}
 	return findings
 }

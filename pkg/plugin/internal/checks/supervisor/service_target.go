@@ -17,7 +17,7 @@ import (
 // ServiceTarget is the check service-target.
 var ServiceTarget = &check.Check{
 	ID:      "service-target",
-	Summary: "A VKS version would strand a cluster, or is too far ahead",
+	Summary: "A VKS version does not support a cluster, or cannot be reached directly",
 	Doc: check.Doc{
 		Cause: "Each VKS version supports a range of Kubernetes versions, and can be reached directly from only a few before it. " +
 			"A cluster outside the range stops the service upgrade, or is left unmanaged.",
@@ -27,7 +27,7 @@ var ServiceTarget = &check.Check{
 			"from the vendor data. A version that the vendor data does not list is unknown.",
 		Remedy: "Upgrade or retire the clusters first, or upgrade the service to an intermediate version. " +
 			"Confirm the limits in the release notes.",
-		Source: "The release notes of VKS, at second hand",
+		Source: "The release notes of VKS, as quoted by others",
 	},
 	Supervisor:  true,
 	Reads:       check.Needs(inventory.Fleet, inventory.Service, inventory.ServicePackages, inventory.SupervisorVersion),

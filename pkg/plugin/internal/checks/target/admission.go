@@ -22,7 +22,7 @@ var Admission = &check.Check{
 			"which changes nothing but needs the right to " +
 			"patch the cluster. " +
 			"A refusal is a blocker, and is quoted. A rebase to another class is a warning.",
-		Remedy: "Fix what the refusal names, or choose another target.",
+		Remedy: "Resolve the problem in admission's message, or choose another target.",
 	},
 	AppliesTo:   check.AnyCluster,
 	Stage:       diagnose.Start,
@@ -47,20 +47,21 @@ func reportAdmission(p *check.Pass) []check.Finding {
 	case answer.Forbidden:
 		return []check.Finding{{
 			Status: check.Unknown, Reason: string(snapshot.Forbidden), Objects: objects,
-			Message: "This login may not patch the cluster, which a dry run needs too.",
-			Remedy:  "Use a login with that right, or leave --server-check out.",
+			Message: "These credentials may not patch the cluster, which a dry run needs too.",
+			Remedy:  "Bind the role of kubectl vks checks --rbac --server-check, or leave out that flag.",
 			Command: p.Kubectl("auth", "can-i", "patch", objects[0].Resource()),
 		}}
 	case answer.Failure != "":
 		return []check.Finding{{
 			Status: check.Unknown, Reason: string(snapshot.Failed), Objects: objects,
-			Message: "The dry run got no verdict: " + answer.Failure + ".", Remedy: "Run this again, or leave --server-check out.",
+			Message: "The dry run was neither accepted nor refused: " + answer.Failure + ".",
+			Remedy:  "Run this again, or leave out --server-check.",
 		}}
 	case answer.Refusal != "":
 		return []check.Finding{{
 			Status: check.Blocker, Reason: "Refused", Objects: objects,
 			Message: fmt.Sprintf("Admission refuses %s: %s.", change, plain.Quote(answer.Refusal)),
-			Remedy:  "Fix what the refusal names, or choose another target.", Command: p.VKS("path"),
+			Remedy:  "Resolve the problem in admission's message, or choose another target.", Command: p.VKS("path"),
 		}}
 	case answer.Class != "" && target.Release != nil:
 		patch := string(api.MustMarshal(spec.UpgradePatch(target.Release)))

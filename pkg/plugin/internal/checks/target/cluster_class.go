@@ -30,7 +30,7 @@ var ClusterClass = &check.Check{
 	Skip:        check.NoTopology,
 	Reads:       check.Needs(inventory.SyncTool),
 	Run:         findClassFaults,
-	PassMessage: "The cluster's class is there, and does not rule the target out.",
+	PassMessage: "The cluster's class exists, and does not exclude the target.",
 }
 
 func findClassFaults(p *check.Pass) []check.Finding {

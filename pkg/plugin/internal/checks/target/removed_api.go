@@ -21,7 +21,7 @@ var RemovedAPI = &check.Check{
 		Evidence: "The metric apiserver_requested_deprecated_apis, which covers only the API server that answered, since it last " +
 			"started. It is a warning.",
 		Remedy: "Find the client in the audit log, by the annotation k8s.io/removed-release, and upgrade it first.",
-		Source: "https://kubernetes.io/docs/reference/using-api/deprecation-guide/",
+		Source: "https://kubernetes.io/docs/reference/using-api/deprecation-guide",
 	},
 	AppliesTo:   check.VersionChange,
 	Stage:       diagnose.Start,

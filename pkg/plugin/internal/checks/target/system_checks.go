@@ -10,12 +10,12 @@ import (
 // SystemChecks is the check system-checks.
 var SystemChecks = &check.Check{
 	ID:      "system-checks",
-	Summary: "VKS's own gate refuses an upgrade, or is bypassed",
+	Summary: "VKS's system checks refuse an upgrade, or are bypassed",
 	Doc: check.Doc{
 		Cause: "From VKS 3.5 the Supervisor looks for some misconfigured software in a cluster, and refuses an upgrade while it " +
 			"finds any. It shows one cause at a time.",
 		Evidence: "The Cluster's condition SystemChecksSucceeded. Anything but True is a blocker. " +
-			"The annotation that bypasses the gate, left in place, is a warning.",
+			"The annotation that bypasses those checks, left in place, is a warning.",
 		Remedy: "Resolve the problem in the condition's message. system-checks-next lists the causes that it hides.",
 		Source: "The release notes of VKS 3.5",
 	},
@@ -24,7 +24,7 @@ var SystemChecks = &check.Check{
 	Requires:    check.Needs(inventory.Cluster),
 	Reads:       check.Needs(inventory.SyncTool, inventory.Spec),
 	Run:         reportGate,
-	PassMessage: "VKS's own gate is open.",
+	PassMessage: "VKS's system checks pass.",
 }
 
 func reportGate(p *check.Pass) []check.Finding {
@@ -35,18 +35,19 @@ func reportGate(p *check.Pass) []check.Finding {
 	switch gate.Status {
 	case api.False:
 		f.Status, f.Reason = check.Blocker, "GateClosed"
-		f.Message = "VKS's own gate refuses an upgrade: " + gate.Why() + "."
-		f.Remedy = "Resolve that, and whatever system-checks-next finds: the gate shows one cause at a time."
+		f.Message = "VKS's system checks refuse an upgrade: " + gate.Why() + "."
+		f.Remedy = "Resolve that, and whatever system-checks-next finds: VKS shows only one cause at a time."
 		findings = append(findings, f)
 	case api.Unknown:
 		f.Status, f.Reason = check.Blocker, "GateUndecided"
 		f.Transient = p.Recent(gate.Since)
-		f.Message = "VKS's own gate has no result yet, and refuses an upgrade until it has one: " + gate.Why() + "."
+		f.Message = "VKS's system checks have no result yet, and VKS refuses an upgrade until they have one: " + gate.Why() + "."
 		f.Remedy = "Check that the Supervisor can reach the cluster."
 		findings = append(findings, f)
 	}
 	if c.HasAnnotation(api.SkipChecksAnnotation) {
-		findings = append(findings, check.SafeguardDisabled(p, "GateBypassed", api.SkipChecksAnnotation, "VKS's own gate is bypassed"))
+		bypassed := check.SafeguardDisabled(p, "GateBypassed", api.SkipChecksAnnotation, "VKS's system checks are bypassed")
+		findings = append(findings, bypassed)
 	}
 	if findings == nil && gate.Status == "" {
 		return check.Skip("NoGate", "The cluster has no SystemChecksSucceeded condition, which came with VKS 3.5.")

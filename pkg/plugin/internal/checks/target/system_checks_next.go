@@ -17,13 +17,13 @@ import (
 // SystemChecksNext is the check system-checks-next.
 var SystemChecksNext = &check.Check{
 	ID:      "system-checks-next",
-	Summary: "What else VKS's own gate will refuse, once its first cause is fixed",
+	Summary: "What else VKS's system checks will refuse, once the first cause is fixed",
 	Doc: check.Doc{
-		Cause: "The gate shows one cause at a time, and reports webhooks only once no PDB is left to report. " +
+		Cause: "VKS shows one cause at a time, and reports webhooks only once no PDB is left to report. " +
 			"It has its own rules, and so refuses some things that would hold no drain.",
 		Evidence: "While SystemChecksSucceeded exists and is not True: validating webhooks of the products that the vendor data lists, " +
 			"PDBs that allow no disruption, and PDBs all of whose pods are on the only worker. " +
-			"Each is a blocker, or a warning if the gate has not been seen to refuse it.",
+			"Each is a blocker, or a warning if VKS has not been seen to refuse it.",
 		Remedy: "Save the webhook configuration or the PDB, delete it, upgrade, and restore it.",
 		Source: check.Article("433183"),
 	},
@@ -33,12 +33,12 @@ var SystemChecksNext = &check.Check{
 	Reads:     check.Needs(inventory.Machines, inventory.ServiceVersion),
 	Skip: func(p *check.Pass) []check.Finding {
 		if c, complete := check.Read(p, inventory.Cluster); complete && !c.Conditions.Get("SystemChecksSucceeded").NotTrue() {
-			return check.Skip("GateNotClosed", "VKS's own gate is open, or came after this version of VKS.")
+			return check.Skip("GateNotClosed", "VKS's system checks pass, or this version of VKS has none.")
 		}
 		return nil
 	},
 	Run:         func(p *check.Pass) []check.Finding { return append(gatedPDBs(p), gatedWebhooks(p)...) },
-	PassMessage: "Nothing else is known to close VKS's own gate.",
+	PassMessage: "Nothing else is known to fail VKS's system checks.",
 }
 
 // firstToGateWebhooks is the first version of VKS whose gate refuses webhooks.
@@ -71,9 +71,9 @@ func gatedWebhooks(p *check.Pass) []check.Finding {
 			}
 			findings = append(findings, check.Finding{
 				Status: status, Reason: "WebhookListed", Risk: true, Objects: []api.Ref{config.Ref()}, ManagedBy: config.ManagedBy(),
-				Message: fmt.Sprintf("The gate %s refuse %s's webhook %s, in %s, regardless of its failurePolicy and health.",
+				Message: fmt.Sprintf("VKS's system checks %s refuse %s's webhook %s, in %s, regardless of its failurePolicy and health.",
 					will, p.Vendor.Webhooks[i].Product, hook.Name, config.Name),
-				Remedy:  "To get past the gate, " + saveAndRestore(config.Ref()),
+				Remedy:  "To pass the system checks, " + saveAndRestore(config.Ref()),
 				Command: p.Inside.On("get", config.Ref(), "-o", "yaml"),
 			})
 			break
@@ -96,11 +96,11 @@ func gatedPDBs(p *check.Pass) []check.Finding {
 		case b.Status.DisruptionsAllowed <= 0:
 			f.Reason = "BudgetAllowsNone"
 			f.Remedy = "Make the PDB allow a disruption, or " + saveAndRestore(b.Ref())
-			f.Message = fmt.Sprintf("The gate refuses %s, which allows no disruption.", b.Ref())
+			f.Message = fmt.Sprintf("VKS's system checks refuse %s, which allows no disruption.", b.Ref())
 		case len(workers) == 1 && len(pods) > 0 && !slices.ContainsFunc(pods, elsewhere):
 			f.Reason = "BudgetOnSoleWorker"
 			f.Remedy = "Add a second worker, or " + saveAndRestore(b.Ref())
-			f.Message = fmt.Sprintf("The gate of VKS 3.7 refuses %s, though it allows evictions: it has %s, on the only worker.",
+			f.Message = fmt.Sprintf("The system checks of VKS 3.7 refuse %s, although it allows evictions: it has %s, on the only worker.",
 				b.Ref(), plain.Count(len(pods), "pod"))
 			if !gateMentions(p, b.Key()) && !check.Get(p, inventory.ServiceVersion).AtLeastMinor(release.Minor(3, 7)) {
 				f.Status, f.Risk = check.Warning, true

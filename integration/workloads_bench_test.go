@@ -1,0 +1,56 @@
+package integration
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"kubectl-vks/integration/testbed"
+	"kubectl-vks/internal/madeup"
+)
+
+var bigWorkloadLists = []string{
+	"/api/v1/nodes",
+	"/api/v1/pods",
+	"/apis/apps/v1/deployments",
+	"/apis/apps/v1/replicasets",
+	"/apis/policy/v1/poddisruptionbudgets",
+}
+
+// BenchmarkWorkloads runs preflight on 1, 20 and 200 large clusters, with their workloads. One API server plays them all.
+func BenchmarkWorkloads(b *testing.B) {
+	made := madeup.Large(time.Now())
+	shop := made.Cluster("shop")
+	// Without the namespace in them, the Nodes confirm each copy of the cluster.
+	for _, obj := range append(made.Find("Machine/*"), shop.Inside.Find("Node/*")...) {
+		obj.SetAnnotations(nil)
+		must(b, unstructured.SetNestedField(obj.Object, "vsphere://"+obj.GetName(), "spec", "providerID"))
+	}
+	supervisor, workload := loadSupervisor(b, made), loadWorkload(b, shop)
+	measure := meter{b: b, kubeconfig: testbed.Kubeconfig(b, supervisor.Admin.Context("sv1", "team-a"), workload.Admin.Context("shop", ""))}
+	preflight := measure.command(installed(b), 0, "preflight -A")
+	floorAs := func(contentType string) func() cost {
+		return settled(b, workload, func() cost { return floor(b, workload, contentType, bigWorkloadLists) })
+	}
+
+	row := newFigures(b).row
+	one := compare(settled(b, workload, preflight), floorAs(runtime.ContentTypeProtobuf), floorAs(runtime.ContentTypeJSON))
+	row("floor, as protobuf", one[1], "")
+	row("floor, as JSON", one[2], "")
+	row("one cluster", one[0], "%.2f of the floor as protobuf, %.2f as JSON", one[0].seconds/one[1].seconds, one[0].seconds/one[2].seconds)
+
+	clusters := 1
+	for _, size := range []int{20, 200} {
+		var copies []string
+		for ; clusters < size; clusters++ {
+			copies = append(copies, fmt.Sprintf("t-%04d", clusters))
+		}
+		supervisor.CloneNamespace(b, "team-a", copies...)
+		waitForFleet(b, measure.kubeconfig, size)
+		many := preflight()
+		row(fmt.Sprint(size, " clusters"), many, "%.1f times the memory of one", many.mebibytes/one[0].mebibytes)
+	}
+}
