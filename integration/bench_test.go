@@ -28,7 +28,7 @@ type cost struct{ seconds, processor, mebibytes float64 }
 // at once, as by the linker, may be cached in large pages, which count as up to 25 MiB more of resident memory.
 func installed(b *testing.B) string {
 	program := filepath.Join(b.TempDir(), "kubectl-vks")
-	copying := exec.Command("dd", "bs=32k", "if="+testbed.Build(b, "cmd/kubectl-vks"), "of="+program)
+	copying := exec.Command("dd", "bs=32k", "if="+testbed.Binary(b), "of="+program)
 	if err := errors.Join(copying.Run(), os.Chmod(program, 0o700)); err != nil {
 		b.Fatal(err)
 	}

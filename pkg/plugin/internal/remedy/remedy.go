@@ -150,6 +150,12 @@ func (c Cluster) try(confirmed []Remedy, problems []*problem) outcome {
 	for ref := range o.troubled {
 		o.harmsOthers = o.harmsOthers || !expected[ref]
 	}
+	// No remedy changes the zone of a new Node, so these losses remain, and a trial need not look for them.
+	for _, loss := range c.Result.Losses {
+		if loss.Doubt == simulate.UnknownZone {
+			o.troubled[loss.Workload.Ref()] = true
+		}
+	}
 	return o
 }
 

@@ -81,5 +81,5 @@ func (t *trial) simulate() simulate.Result {
 	}
 	// The server's answers are about the objects as they are.
 	w.DryRuns = inventory.DryRuns{}
-	return simulate.Rollout(&t.change, &w)
+	return simulate.RolloutInSameZones(&t.change, &w)
 }

@@ -24,6 +24,10 @@ func (r *run) schedule(p *pod) {
 	if r.givesUpOn(p) {
 		return
 	}
+	if r.mayPostpone(p) && r.postponedReplicas[p.Equivalence()] {
+		r.postpone(p)
+		return
+	}
 	schedulable := r.snapshot.Schedulable()
 	if r.bindToBest(p, schedulable) {
 		return
@@ -35,16 +39,45 @@ func (r *run) schedule(p *pod) {
 		return
 	}
 	r.record(PodUnschedulable, nil, p)
+	r.orderMatters = true
+	if r.mayPostpone(p) {
+		r.postpone(p)
+		return
+	}
 	r.pending = append(r.pending, p)
 	r.triedAt[p] = r.snapshot.Revision()
-	r.orderMatters = true
 }
 
-// givesUpOn reports whether a run that has become costly leaves a pod pending. Its budget has stalled a drain already,
-// so nothing more can be learned from it, and trying it on every Node after every step would take quadratic time.
-func (r *run) givesUpOn(p *pod) bool {
+// isCostly reports whether a run has to save work: trying each pending pod after every step takes quadratic time.
+func (r *run) isCostly() bool {
 	const costly = 30_000
-	return r.work > costly && p.budget != nil && r.ignored[p.budget] && r.clock == nil
+	return r.work > costly && r.clock == nil
+}
+
+// givesUpOn reports whether a pod is left pending. Its budget has stalled a drain already, so nothing more can be learned from it.
+func (r *run) givesUpOn(p *pod) bool {
+	return r.isCostly() && p.budget != nil && r.ignored[p.budget]
+}
+
+// mayPostpone reports whether it only matters if a pod has a Node in the end, because no drain waits for it.
+// The first outlook postpones nothing, since it has to show which pods compete for room.
+func (r *run) mayPostpone(p *pod) bool {
+	return r.isCostly() && !r.ended && r.outlook.doubt != NoDoubt && len(p.countedBy) == 0
+}
+
+func (r *run) postpone(p *pod) {
+	r.postponed = append(r.postponed, p)
+	r.postponedReplicas[p.Equivalence()] = true
+}
+
+func (r *run) schedulePostponed() {
+	for _, p := range r.postponed {
+		if r.work >= maxWorkPerRun {
+			return
+		}
+		r.schedule(p)
+	}
+	r.retry(nil)
 }
 
 // retryPending reports whether it scheduled any pod. Of the Nodes, only one that was just added has more room than before.

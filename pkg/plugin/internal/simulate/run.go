@@ -24,7 +24,11 @@ type run struct {
 	waiting, pending []*pod
 	// triedAt is when each pending pod was last tried on every Node.
 	triedAt map[*pod]scheduling.Revision
-	quotas  admission.Usage
+	// postponed are the pending pods that are not tried again until the rollout has ended. Their replicas are postponed too.
+	postponed         []*pod
+	postponedReplicas map[scheduling.Equivalence]bool
+	ended             bool
+	quotas            admission.Usage
 	// webhooksDown are the guards whose webhooks have no ready pod.
 	webhooksDown []*guard
 
@@ -74,6 +78,8 @@ func (m *model) newRun(o *outlook, seed int, troubled []bool) *run {
 		quotas:   admission.Usage{},
 		stalls:   map[*guard]Stall{},
 		ignored:  map[*guard]bool{},
+
+		postponedReplicas: map[scheduling.Equivalence]bool{},
 	}
 }
 
@@ -121,6 +127,8 @@ func (r *run) finish() bool {
 		}
 		active = slices.DeleteFunc(active, (*rollout).done)
 	}
+	r.ended = true
+	r.schedulePostponed()
 	return r.work < maxWorkPerRun
 }
 

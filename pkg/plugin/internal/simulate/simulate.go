@@ -176,8 +176,16 @@ type Loss struct {
 }
 
 // Rollout simulates a change.
-func Rollout(c *change.Change, w *Workloads) Result {
+func Rollout(c *change.Change, w *Workloads) Result { return newModel(c, w).simulate() }
+
+// RolloutInSameZones is Rollout without the results that have the doubt UnknownZone.
+func RolloutInSameZones(c *change.Change, w *Workloads) Result {
 	m := newModel(c, w)
+	m.outlooks = slices.DeleteFunc(m.outlooks, func(o *outlook) bool { return o.doubt == UnknownZone })
+	return m.simulate()
+}
+
+func (m *model) simulate() Result {
 	samples := m.samples()
 	result := m.conclude(samples)
 	m.confirmStalls(result.Stalls, samples)

@@ -104,7 +104,7 @@ func TestRemediesForBudgets(t *testing.T) {
 				PatchInside(pdb, `{spec: {selector: {matchLabels: {role: leader}}}, status: {expectedPods: 1, currentHealthy: 1, disruptionsAllowed: 0}}`)),
 		},
 		{Name: "data on the node", Want: never, Edit: single("volumes: [{name: data, hostPath: {path: /data}}]"), Says: []string{"hostPath /data", "Move that data"}, Omits: []string{"patch", "scale"}},
-		{Name: "the pod would not come back", Want: never, Edit: single("nodeSelector: {kubernetes.io/hostname: shop-np-1}"), Says: []string{"would not come back"}, Omits: []string{"patch", "scale"}},
+		{Name: "the pod would not come back", Want: never, Edit: single("nodeSelector: {kubernetes.io/hostname: shop-np-1}"), Says: []string{"may not be replaced"}, Omits: []string{"patch", "scale"}},
 	})
 }
 

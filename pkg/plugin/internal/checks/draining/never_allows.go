@@ -88,8 +88,8 @@ func adviseWithoutRemedy(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 			return
 		}
 	}
-	f.Remedy = "A looser PodDisruptionBudget is not enough, because an evicted pod would not come back. " +
-		"Resolve what the check rehearsal says about these pods first."
+	f.Remedy = "A looser PodDisruptionBudget is not enough, because an evicted pod may not be replaced. " +
+		"Resolve what the check rehearsal says about these pods first. If it says nothing, allow one eviction and run this again."
 }
 
 // offerRemedy gives a finding the remedy that the simulation has confirmed for a PodDisruptionBudget or a workload, if there is one.
