@@ -242,9 +242,9 @@ func (p plan) blockedSentence() string {
 	blocked := withoutRoute + withBlocker + waiting
 	var parts []string
 	add := func(n int, one, many string) {
-		switch {
-		case n == 0:
-		case n == blocked:
+		switch n {
+		case 0:
+		case blocked:
 			parts = append(parts, plain.Pick(n, "it "+one, "they "+many))
 		default:
 			parts = append(parts, fmt.Sprint(n, " ", plain.Pick(n, one, many)))
