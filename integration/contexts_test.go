@@ -184,6 +184,13 @@ func TestScopeAndContexts(t *testing.T) {
 		if sent := decoy.Requests(); len(sent) > 0 {
 			t.Errorf("the Secret's server or proxy was used: %v", sent)
 		}
+
+		verbose := []string{"preflight", "shop", "--check", "pinniped-drain", "--workload-from-secret", "-v=10"}
+		log := testbed.Run(t, testbed.Kubeconfig(t, supervisor), verbose...).Expect(t, 0).Stderr
+		mustContain(t, log, `verb="GET"`, "/secrets/shop-kubeconfig", "/api/v1/pods")
+		if strings.Contains(log, "Body") || strings.Contains(log, user.Config.BearerToken) {
+			t.Errorf("the log has a body or a token:\n%s", log)
+		}
 	})
 
 	if _, err := os.Stat(marker); err == nil {

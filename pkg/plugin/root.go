@@ -8,11 +8,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/klog/v2"
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"kubectl-vks/pkg/plugin/internal/statusline"
@@ -20,8 +18,6 @@ import (
 
 // Run runs one command line, and returns its exit code.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	// client-go logs what it also returns as an error, and does not escape it.
-	klog.SetLogger(logr.Discard())
 	a := newApp(streams)
 	root := a.command()
 	root.SetArgs(args)
@@ -89,6 +85,7 @@ func (a *app) command() *cobra.Command {
 	a.config.AddFlags(root.PersistentFlags())
 	describeConfigFlags(root.PersistentFlags())
 	a.addVersionFlag(root)
+	a.addVerbosityFlag(root)
 	a.addCompletions(root)
 	return root
 }

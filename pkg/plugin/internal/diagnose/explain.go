@@ -234,8 +234,12 @@ func (e *explainer) log(root *Problem) {
 	}
 	cluster := e.tree.Cluster
 	for _, p := range e.problems {
+		var causes []string
+		for _, cause := range p.Causes {
+			causes = append(causes, cause.String())
+		}
 		log.InfoS("Placed a blocker", "cluster", cluster, "blocker", p.String(), "role", p.Role, "path", e.pathTo(p),
-			"transient", p.Transient, "waived", p.Waived, "causes", p.Causes, "redundant", p.Redundant)
+			"transient", p.Transient, "waived", p.Waived, "causes", causes, "redundant", p.Redundant)
 	}
 	if root == nil {
 		log.InfoS("Found no root cause: each blocker that the rollout waits for is transient or waived", "cluster", cluster)

@@ -119,6 +119,15 @@ func (l *Line) Clear() {
 	l.timer = nil
 }
 
+// Write prints lines of a log in place of the status line, which returns below them at its next change.
+func (l *Line) Write(log []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.wipe()
+	_, err := io.WriteString(l.w, plain.Lines(string(log)))
+	return len(log), err
+}
+
 // Suspend leaves the terminal to something else, until resume is called.
 func (l *Line) Suspend() (resume func()) {
 	if l == nil {

@@ -14,3 +14,15 @@ func TestAViewIsErasedWithTheRowsThatTheTerminalWrapped(t *testing.T) {
 		t.Errorf("the cursor does not move up 5 rows: %q", &out)
 	}
 }
+
+func TestALogReplacesTheStatusLineAndStaysText(t *testing.T) {
+	var out strings.Builder
+	line := New(&out, 10)
+	line.Report("state")
+	if _, err := line.Write([]byte("red \x1b[31m\n")); err != nil {
+		t.Fatal(err)
+	}
+	if want := "\rstate\r     \rred \\x1b[31m\n"; out.String() != want {
+		t.Errorf("got %q, want %q", &out, want)
+	}
+}
