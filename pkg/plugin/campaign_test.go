@@ -271,7 +271,8 @@ func TestBaseline(t *testing.T) {
 	// What was not looked at is not resolved.
 	mustContain(t, run(t, 0, "preflight", "-f", now, "--baseline", file, "--skip", "managed-fields").stdout, "0 new, 0 resolved")
 	mustContain(t, run(t, 3, "preflight", "-f", now, "--baseline", file, "docs").stdout, "1 new, 0 resolved")
-	for _, text := range []string{"", "{}", "kind: List", earlier[:len(earlier)/2], earlier + earlier} {
+	edited := strings.Replace(earlier, `"status": "pass"`, `"status": "Pass"`, 1)
+	for _, text := range []string{"", "{}", "kind: List", earlier[:len(earlier)/2], earlier + earlier, edited} {
 		mustContain(t, run(t, 1, "preflight", "-f", now, "--baseline", writeFile(t, file, text)).stderr, "reading the baseline "+file)
 	}
 }

@@ -14,7 +14,11 @@ import (
 // LoadBaseline reads an earlier report of preflight.
 func LoadBaseline(file string) (*Preflight, error) {
 	var earlier Preflight
-	isOne := func() bool { return earlier.Kind == "PreflightReport" && earlier.Results != nil }
+	// Such a result would count as a finding, and then as resolved.
+	hasOtherStatus := func(r Result) bool { return !slices.Contains(Statuses, r.Status) }
+	isOne := func() bool {
+		return earlier.Kind == "PreflightReport" && earlier.Results != nil && !slices.ContainsFunc(earlier.Results, hasOtherStatus)
+	}
 	return &earlier, load(file, "preflight", &earlier, &earlier.Header, isOne)
 }
 
