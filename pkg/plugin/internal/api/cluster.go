@@ -90,7 +90,7 @@ func (p *PoolTopology) DrainTimeout() time.Duration {
 
 // ClusterConditions are the types of a Cluster's conditions that are kept.
 var ClusterConditions = []string{
-	"TopologyReconciled", "Paused",
+	"TopologyReconciled", "Paused", "ControlPlaneInitialized",
 	"RollingOut", "SystemChecksSucceeded", "AddonsReconciled", "RemoteConnectionProbe", "InfrastructureReady",
 }
 

@@ -42,7 +42,7 @@ func (f Forecast) FullBasis() string {
 var historyNeeds = input.Needs{inventory.Cluster, inventory.Pools}
 
 func historyOf(v *input.View, longestGrace time.Duration) history {
-	return readHistory(input.Optional(v, inventory.Pools), input.Optional(v, inventory.Cluster).Created, v.Clock(), longestGrace)
+	return readHistory(input.Optional(v, inventory.Pools), input.Optional(v, inventory.Cluster), v.Clock(), longestGrace)
 }
 
 // everyCluster has the samples of all the clusters in scope.

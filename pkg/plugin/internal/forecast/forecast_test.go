@@ -56,6 +56,11 @@ func TestForecast(t *testing.T) {
 			s.SetCondition(machines, s.Since(age, "NodeHealthy", "True", "Ready", ""))
 		}
 	}
+	initialized := func(age string) edit {
+		return func(s *madeup.Supervisor, _ *madeup.Cluster) {
+			s.SetCondition("Cluster/shop", s.Since(age, "ControlPlaneInitialized", "True", "Initialized", ""))
+		}
+	}
 	for _, tc := range []struct {
 		name    string
 		edits   []edit
@@ -74,6 +79,12 @@ func TestForecast(t *testing.T) {
 			created("Machine/shop-np-*", "50h")(s, nil)
 			healthySince("Machine/shop-np-*", "49h48m")(s, nil)
 		}}, 40, "measured boot times, and defaults"},
+		{"never upgraded, and slow to start", []edit{
+			history, created("Cluster/shop", "51h"), initialized("49h55m"),
+			created("Machine/shop-np-*", "49h53m"), healthySince("Machine/shop-np-*", "49h47m"),
+		}, 40, "measured boot times, and defaults"},
+		{"initialized long before", []edit{history, initialized("900h")}, 50, "its last upgrade"},
+		{"restored since", []edit{history, initialized("20h")}, 50, "its last upgrade"},
 		// The gap after the control plane then held a worker's removal, and none of its own.
 		{"no surge", []edit{history, strategy(0, 1)}, 46, "its last upgrade"},
 		{"without workloads", []edit{history, func(_ *madeup.Supervisor, c *madeup.Cluster) { c.Inside = nil }}, 50, "without the pods'"},

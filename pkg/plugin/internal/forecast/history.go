@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/change"
 	"kubectl-vks/pkg/plugin/internal/input"
 	"kubectl-vks/pkg/plugin/internal/inventory"
@@ -46,8 +49,8 @@ type historyReader struct {
 	history
 }
 
-// readHistory measures the pools, which are in the order of a rollout, of a cluster that was created at some time.
-func readHistory(pools []*inventory.Pool, created time.Time, clock input.Clock, longestGrace time.Duration) history {
+// readHistory measures the pools of a cluster, which are in the order of a rollout.
+func readHistory(pools []*inventory.Pool, cluster inventory.ClusterObject, clock input.Clock, longestGrace time.Duration) history {
 	r := historyReader{Clock: clock, longestRemoval: clock.StallAfter + longestGrace}
 	r.byPool = map[string]samples{}
 	machines := make([][]timedMachine, len(pools))
@@ -62,11 +65,9 @@ func readHistory(pools []*inventory.Pool, created time.Time, clock input.Clock, 
 		}
 		strategy := change.StrategyOf(pool.Strategy, pool.Desired)
 		first := machines[i][0].created
-		// No Machine can have been replaced before the first ones had booted.
-		original := !created.IsZero() && first.Sub(created) < cmp.Or(typical, defaultBoot)
 		var s samples
 		switch {
-		case !original:
+		case !r.isOriginal(first, cluster, typical):
 			s = r.measure(machines[i], nextPool, strategy.MaxSurge+strategy.MaxUnavailable, typical)
 		case pool.ControlPlane:
 			// The first workers also waited for the control plane, so their times say little.
@@ -82,6 +83,18 @@ func readHistory(pools []*inventory.Pool, created time.Time, clock input.Clock, 
 		}
 	}
 	return r.history
+}
+
+// isOriginal reports whether a Machine that was created at some time came with the cluster, and so replaced no other.
+func (r *historyReader) isOriginal(created time.Time, cluster inventory.ClusterObject, typical time.Duration) bool {
+	start := cluster.Created
+	// A new cluster can wait long for its network. A much later time of the condition is that of a restore or a migration.
+	initialized := cluster.Conditions.Get(clusterv1.ClusterControlPlaneInitializedCondition)
+	if initialized.Status == api.True && initialized.Since.After(start) && initialized.Since.Sub(created) <= r.StallAfter {
+		start = initialized.Since
+	}
+	// No Machine can have been replaced before the first ones had booted.
+	return !start.IsZero() && created.Sub(start) < cmp.Or(typical, defaultBoot)
 }
 
 func (r *historyReader) timedMachines(pool *inventory.Pool) []timedMachine {

@@ -21,7 +21,7 @@ var Remaining = input.Define(input.Definition{
 		return 0
 	}
 	clock := v.Clock()
-	own := historyOf(v, 0).correctedBy(readHistory(upToDateParts(progress), input.Optional(v, inventory.Cluster).Created, clock, 0))
+	own := historyOf(v, 0).correctedBy(readHistory(upToDateParts(progress), input.Optional(v, inventory.Cluster), clock, 0))
 	c := change.InProgress(spec, pools)
 	p := paceOf(c, own, func() samples { return input.Optional(v, everyCluster) })
 	durations := simulate.Durations{Boot: p.boot, Deletion: p.removal, DrainRetry: quickRetry}
