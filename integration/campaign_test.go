@@ -92,8 +92,9 @@ func TestCampaign(t *testing.T) {
 				flaky.Reset()
 				flaky.Always(sameRequest(request), testbed.Status(http.StatusInternalServerError))
 				got := testbed.Run(t, kubeconfig, strings.Fields(args)...)
-				namesUnjudged := got.Code == 0 && strings.HasPrefix(got.Stdout, `["`)
-				if got.Code != 4 && got.Stdout != truth && !namesUnjudged {
+				// A plan names what it could not read with the cluster, or with the step of the service.
+				namesUnread := got.Code == 0 && (strings.HasPrefix(got.Stdout, `["`) || strings.Contains(got.Stdout, `"reason":"ReadFailed"`))
+				if got.Code != 4 && got.Stdout != truth && !namesUnread {
 					t.Errorf("%s, without %s: %s\nwant %s", command, request, got, truth)
 				}
 			}

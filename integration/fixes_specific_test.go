@@ -121,7 +121,7 @@ func (a *fixServer) unseenAgents(t *testing.T) {
 	c.addRule(t, "x-after-ours", byLabel)
 	c.run(t, "--yes").Expect(t, 0)
 	c.addRule(t, "before-ours", byLabel)
-	mustContain(t, c.run(t).Expect(t, 4).Stdout, "before-ours goes by Namespace labels", "Incomplete:")
+	mustContain(t, c.run(t).Expect(t, 4).Stdout, "before-ours selects by Namespace labels", "Incomplete:")
 }
 
 func (a *fixServer) drainGoesOn(t *testing.T) {

@@ -84,6 +84,8 @@ func TestPrintedRolesAreEnoughAndNoMore(t *testing.T) {
 			// Some kinds are read only where something refers to them.
 			docs.AddApp(madeup.App{Name: "site", On: []string{"np-1"}, Container: "envFrom: [{configMapRef: {name: site}}]"})
 			docs.Inside.Add(`{apiVersion: v1, kind: ConfigMap, metadata: {name: site, namespace: app}}`)
+			// The workload cluster's Events are read only to explain a Machine that is not ready.
+			s.SetCondition(docs.Ref("Machine", "-np-2"), s.Since("1m", "NodeHealthy", "False", "NodeConditionsFailed", "not ready"))
 			if s.Beta2() {
 				docs.AddAddon("velero", "True", "ready")
 				s.Patch(docs.Ref("Cluster", ""), `spec: {topology: {classRef: {namespace: vmware-system-vks-public}}}`)
