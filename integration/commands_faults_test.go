@@ -59,7 +59,7 @@ func TestCommandsUnderFaults(t *testing.T) {
 			}
 			for i, request := range proxy.Requests() {
 				faults := slices.Sorted(maps.Keys(readFaults))
-				// TestPreflightUnderFaults has tried them all on these, so they take turns.
+				// TestSoakFaults tries them all on these, so they take turns.
 				if len(plain.Requests().Matching(sameRequest(request))) > 0 {
 					faults = faults[i%len(faults):][:1]
 				}

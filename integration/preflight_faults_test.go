@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path"
@@ -85,6 +86,10 @@ type faultSweep struct {
 	servers [2]*testbed.Server // the Supervisor and the workload cluster
 	cluster string
 	args    []string
+	// stride is how many faults share the requests between them. With 1, each fault is tried at every request.
+	stride int
+	// turns counts the faults so far, so that each begins at another request.
+	turns int
 
 	truth preflightReport
 	// requests has the distinct requests to each server.
@@ -95,8 +100,8 @@ type faultSweep struct {
 type startPreflight func(timeout string) *testbed.Process
 
 // newFaultSweep loads a Supervisor and one of its clusters, and runs the command without a fault. It must be blocked.
-func newFaultSweep(t *testing.T, cluster *madeup.Cluster, args ...string) *faultSweep {
-	s := &faultSweep{cluster: cluster.Name, args: args}
+func newFaultSweep(t *testing.T, cluster *madeup.Cluster, stride int, args ...string) *faultSweep {
+	s := &faultSweep{cluster: cluster.Name, args: args, stride: stride}
 	s.servers = [2]*testbed.Server{loadSupervisor(t, cluster.Supervisor), loadWorkload(t, cluster)}
 	proxies, start := s.startProxies(t)
 	s.truth = decode[preflightReport](t, start("1m").Wait(t).Expect(t, 3).Stdout)
@@ -125,15 +130,17 @@ func (s *faultSweep) startProxies(t *testing.T) ([2]*testbed.Proxy, startPreflig
 	}
 }
 
-// forEachRequest calls try, in one parallel subtest, with each request and the proxy that it passes through.
+// forEachRequest calls try, in one parallel subtest, with each request of its share and the proxy that it passes through.
 func (s *faultSweep) forEachRequest(t *testing.T, name string, try func(*testing.T, *testbed.Proxy, testbed.Request, startPreflight)) {
+	first := s.turns % s.stride
+	s.turns++
 	t.Run(name, func(t *testing.T) {
 		t.Parallel()
 		proxies, start := s.startProxies(t)
 		for i, proxy := range proxies {
-			for _, request := range s.requests[i] {
+			for n := first; n < len(s.requests[i]); n += s.stride {
 				proxy.Reset()
-				try(t, proxy, request, start)
+				try(t, proxy, s.requests[i][n], start)
 			}
 			proxy.Reset()
 		}
@@ -147,9 +154,13 @@ func (s *faultSweep) inject(t *testing.T, fault string) {
 	})
 }
 
-// With only one blocker, a single fault that hides it would give exit code 0.
 func TestOnlyBlockerUnderFaults(t *testing.T) {
 	t.Parallel()
+	sweepOnlyBlocker(t, 3)
+}
+
+// With only one blocker, a single fault that hides it would give exit code 0.
+func sweepOnlyBlocker(t *testing.T, stride int) {
 	for name, addBlocker := range map[string]func(*madeup.Cluster){
 		"a node label set by hand": (*madeup.Cluster).SelectByHandLabel,
 		"local volumes":            addAppOnLocalVolumes,
@@ -160,7 +171,7 @@ func TestOnlyBlockerUnderFaults(t *testing.T) {
 			made.AddService()
 			cluster := made.AddCluster("team-a", "ledger", "v1.32.3")
 			addBlocker(cluster)
-			sweep := newFaultSweep(t, cluster, "ledger")
+			sweep := newFaultSweep(t, cluster, stride, "ledger")
 			expectEqual(t, "the blockers", sweep.truth.with("blocker"), []string{"ledger rehearsal DrainWillStall"})
 			for _, fault := range []string{"403", "500", "short body"} {
 				sweep.inject(t, fault)
@@ -194,10 +205,14 @@ spec:
 
 func TestPreflightUnderFaults(t *testing.T) {
 	t.Parallel()
+	sweepPreflight(t, 4)
+}
+
+func sweepPreflight(t *testing.T, stride int) {
 	docs := madeup.Troubled(madeup.V1beta2, time.Now()).Cluster("docs")
 	docs.AddAgents()
-	sweep := newFaultSweep(t, docs, "-A", "--supervisor")
-	for fault := range readFaults {
+	sweep := newFaultSweep(t, docs, stride, "-A", "--supervisor")
+	for _, fault := range slices.Sorted(maps.Keys(readFaults)) {
 		sweep.inject(t, fault)
 	}
 

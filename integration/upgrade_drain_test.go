@@ -75,7 +75,7 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 		stall: []string{podNotRemoved},
 	},
 	{
-		name: "pre-drain-hook", spec: oneWorker, predicted: warning, cause: []string{preDrainHook},
+		name: "pre-drain-hook", soak: true, spec: oneWorker, predicted: warning, cause: []string{preDrainHook},
 		setup: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Machines(t, "np")[0], preDrainHook) },
 		stall: []string{"Machine Deleting=True WaitingForPreDrainHook"},
 	},

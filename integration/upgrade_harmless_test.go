@@ -67,14 +67,14 @@ var harmlessScenarios = []upgradeScenario{
 	},
 	{
 		// The upgrade finishes, and leaves the pods Pending.
-		name: "label-by-hand-no-budget", spec: oneWorker, predicted: warning, cause: []string{"example.com/disk"},
+		name: "label-by-hand-no-budget", soak: true, spec: oneWorker, predicted: warning, cause: []string{"example.com/disk"},
 		setup: func(t *testing.T, c *rollout.Cluster) {
 			labelWorkersByHand(t, c, "example.com/disk: ssd")
 			c.Workload.Deploy(t, rollout.App{Name: "web", Replicas: 2, Pod: podSpec("nodeSelector: {example.com/disk: ssd}")})
 		},
 	},
 	{
-		name: "stray-control-plane-node", spec: oneWorker, predicted: warning, cause: []string{"Node stray"},
+		name: "stray-control-plane-node", soak: true, spec: oneWorker, predicted: warning, cause: []string{"Node stray"},
 		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Workload.LoadYAML(t, `{apiVersion: v1, kind: Node, metadata: {name: stray, labels: {`+rollout.ControlPlaneRole+`: ""}}}`)
 			waitForControlPlane(t, c, "KubeadmControlPlane ControlPlaneComponentsHealthy=False")

@@ -46,12 +46,12 @@ webhooks:
 		stall: []string{"Machine NodeReady=False", "Machine APIServerPodHealthy=False"},
 	},
 	{
-		name: "pod-ranges-full", spec: rollout.Spec{PodRange: "192.168.0.0/23", Pools: oneWorker.Pools},
+		name: "pod-ranges-full", soak: true, spec: rollout.Spec{PodRange: "192.168.0.0/23", Pools: oneWorker.Pools},
 		predicted: blocker, cause: []string{"192.168.0.0/23"},
 		stall: []string{"Node NoPodRange"},
 	},
 	{
-		name: "quota-full", spec: rollout.Spec{StorageGiB: 2 * rollout.BootDiskGiB, Pools: oneWorker.Pools},
+		name: "quota-full", soak: true, spec: rollout.Spec{StorageGiB: 2 * rollout.BootDiskGiB, Pools: oneWorker.Pools},
 		predicted: blocker, cause: []string{"gold-storagepolicyquota"},
 		stall: []string{"VSphereMachine VirtualMachineProvisioned=False NotProvisioned"},
 	},
@@ -60,7 +60,7 @@ webhooks:
 // lateScenarios stall for a cause that nothing shows beforehand.
 var lateScenarios = []upgradeScenario{
 	{
-		name: "never-joins", spec: oneWorker, cause: []string{"MachineHealthCheck"},
+		name: "never-joins", soak: true, spec: oneWorker, cause: []string{"MachineHealthCheck"},
 		setup: func(t *testing.T, c *rollout.Cluster) {
 			// This is the least that the webhook allows, and on a loaded machine too little for the first nodes.
 			checks := clusterv1.MachineDeploymentTopologyHealthCheckChecks{NodeStartupTimeoutSeconds: new(int32(30))}

@@ -80,7 +80,7 @@ spec: {containers: [{name: main, image: registry.example.com/web}]}`, rollout.Ap
 		stall: []string{pdbRefuses, `serviceaccount "web-runner" not found`},
 	},
 	{
-		name: "pod-security-tightened", spec: oneWorker, predicted: blocker, cause: []string{"web-budget", "restricted"},
+		name: "pod-security-tightened", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"web-budget", "restricted"},
 		setup: func(t *testing.T, c *rollout.Cluster) {
 			deployWebWithPDB(t, c, "")
 			c.Workload.Patch(t, testbed.Object("v1", "Namespace", "", rollout.AppNamespace),

@@ -41,7 +41,7 @@ var startScenarios = []upgradeScenario{
 		stall: []string{"Machine Paused=True", "MachineSet ScalingDown=True"},
 	},
 	{
-		name: "on-delete", spec: onePool(rollout.Pool{Replicas: 1, Strategy: rollout.OnDelete}), predicted: warning, cause: []string{"OnDelete"},
+		name: "on-delete", soak: true, spec: onePool(rollout.Pool{Replicas: 1, Strategy: rollout.OnDelete}), predicted: warning, cause: []string{"OnDelete"},
 		stall: []string{"MachineDeployment RollingOut=True"},
 	},
 	{
@@ -55,7 +55,7 @@ var startScenarios = []upgradeScenario{
 		stall: []string{"ClusterBootstrap Behind"},
 	},
 	{
-		name: "cluster-paused", spec: oneWorker, predicted: blocker, cause: []string{"paused"},
+		name: "cluster-paused", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"paused"},
 		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Patch(t, c.Object, "spec: {paused: true}")
 			c.WaitFor(t, "Cluster Paused=True")
@@ -63,7 +63,7 @@ var startScenarios = []upgradeScenario{
 		stall: []string{"Cluster Paused=True"},
 	},
 	{
-		name: "control-plane-paused", spec: oneWorker, predicted: blocker, cause: []string{"KubeadmControlPlane", "paused"},
+		name: "control-plane-paused", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"KubeadmControlPlane", "paused"},
 		setup: func(t *testing.T, c *rollout.Cluster) {
 			annotateByHand(t, c, c.ControlPlane(t), pausedAnnotation)
 			c.WaitFor(t, "KubeadmControlPlane Paused=True")
@@ -71,12 +71,12 @@ var startScenarios = []upgradeScenario{
 		stall: []string{"KubeadmControlPlane Paused=True", "Cluster TopologyReconciled=False"},
 	},
 	{
-		name: "upgrade-hook", spec: oneWorker, predicted: warning, cause: []string{upgradeHook},
+		name: "upgrade-hook", soak: true, spec: oneWorker, predicted: warning, cause: []string{upgradeHook},
 		setup: func(t *testing.T, c *rollout.Cluster) { annotateByHand(t, c, c.Object, upgradeHook) },
 		stall: []string{"Cluster TopologyReconciled=False", upgradeHook},
 	},
 	{
-		name: "certificate-missing", spec: oneWorker, predicted: blocker, cause: []string{"CertificatesAvailable"},
+		name: "certificate-missing", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"CertificatesAvailable"},
 		setup: func(t *testing.T, c *rollout.Cluster) {
 			c.Supervisor.Delete(t, testbed.Object("v1", "Secret", c.Namespace, "shop-sa"))
 			waitForControlPlane(t, c, "KubeadmControlPlane CertificatesAvailable=False")
