@@ -57,7 +57,7 @@ spec: {drain: {behavior: WaitCompleted}, pods: [{selector: {matchLabels: {app: b
 	},
 	{
 		// The pod is evicted at each pass, and the scheduler puts the next one on the cordoned node.
-		name: "tolerates-cordon", soak: true, spec: oneWorker, predicted: warning, cause: []string{"sticky"},
+		name: "tolerates-cordon", soak: true, spec: oneWorker, predicted: blocker, cause: []string{"sticky"},
 		setup: func(t *testing.T, c *rollout.Cluster) {
 			pod := "tolerations: [{operator: Exists}], nodeSelector: {kubernetes.io/hostname: " + workerNames(t, c)[0] + "}"
 			c.Workload.Deploy(t, rollout.App{Name: "sticky", Replicas: 1, Pod: podSpec(pod)})

@@ -135,12 +135,16 @@ func unpausedEarly(p *check.Pass) []check.Finding {
 	if len(moved) == 0 {
 		return nil
 	}
+	cause := "The cluster was unpaused, by hand or by a git sync, before its add-ons had moved"
+	// An older snapshot lacks this field, which changes only the wording.
+	if bootstrap.Spec.Paused {
+		cause = fmt.Sprintf("ClusterBootstrap %s is paused, and the nodes were upgraded without the add-ons", bootstrap.Name)
+	}
 	return []check.Finding{{
 		Status: check.Blocker, Reason: "UnpausedEarly",
 		Objects: append([]api.Ref{c.Ref(), bootstrap.Ref()}, api.Refs(moved)...),
-		Message: fmt.Sprintf("The cluster was unpaused, by hand or by a git sync, "+
-			"before its add-ons had moved: the add-ons are on %s, and %s on %s.",
-			addons, plain.Named("Machine", api.Names(moved))+plain.Pick(len(moved), " is", " are"), labelled),
+		Message: fmt.Sprintf("%s: the add-ons are on %s, and %s on %s.",
+			cause, addons, plain.Named("Machine", api.Names(moved))+plain.Pick(len(moved), " is", " are"), labelled),
 		Remedy: "Change nothing more. Open a support case, and attach a snapshot. " +
 			`Broadcom's article "` + check.StuckPauseArticle + `" describes this state.`,
 		Command: p.SnapshotCommand(),
