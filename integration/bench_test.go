@@ -47,7 +47,10 @@ type meter struct {
 func (m meter) command(program string, code int, args string) func() cost {
 	measure := testbed.Command{Program: testbed.Build(m.b, "integration/measure"), Kubeconfig: m.kubeconfig, Home: m.home}
 	return func() (c cost) {
-		out := measure.Run(m.b, append([]string{program}, strings.Fields(args)...)...)
+		process := measure.Start(m.b, append([]string{program}, strings.Fields(args)...)...)
+		// A run over a large fleet takes longer than Wait allows.
+		<-process.Ended()
+		out := process.Wait(m.b)
 		var got int
 		if _, err := fmt.Sscan(out.Stdout, &got, &c.seconds, &c.processor, &c.mebibytes); err != nil || got != code {
 			m.b.Fatalf("%s: %s", args, out)

@@ -124,6 +124,9 @@ func (c Command) Start(t testing.TB, args ...string) *Process {
 // PID is the process id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
+// Ended is closed when the process ends.
+func (p *Process) Ended() <-chan struct{} { return p.ended }
+
 // Running tells whether the process has yet to end.
 func (p *Process) Running() bool {
 	select {
