@@ -28,9 +28,11 @@ func TestClusterPaused(t *testing.T) {
 		{Name: "by hand, under Tanzu Mission Control", Want: "blocker PausedByHand", Edit: All(byHand, Label(Shop, "tmc.cloud.vmware.com/managed", "true")), Says: []string{"Tanzu Mission Control manages"}},
 		{Name: "by hand, and let go by Tanzu Mission Control", Want: "blocker PausedByHand", Edit: All(byHand, Label(Shop, "tmc.cloud.vmware.com/managed", "false")), Omits: []string{"manages"}},
 		{Name: "unpaused early", Release: "v1.28.15", Want: "blocker UnpausedEarly", Edit: All(Desire("v1.29.4"), Machine("cp-2", "v1.29.4", "1h")), Says: []string{"shop-cp-2", "support case", "vks snapshot"}},
-		{Name: "nodes ahead of a paused ClusterBootstrap", Want: "blocker UnpausedEarly", Edit: All(
-			Desire("v1.33.1"), Machine("cp-2", "v1.33.1", "1h"), Patch(Bootstrap, `spec: {paused: true}`)),
-			Says: []string{"ClusterBootstrap shop is paused"}, Omits: []string{"by hand"}},
+		{
+			Name: "nodes ahead of a paused ClusterBootstrap", Want: "blocker UnpausedEarly", Edit: All(
+				Desire("v1.33.1"), Machine("cp-2", "v1.33.1", "1h"), Patch(Bootstrap, `spec: {paused: true}`)),
+			Says: []string{"ClusterBootstrap shop is paused"}, Omits: []string{"by hand"},
+		},
 		{Name: "look-alike: no Machine has moved", Want: "pass", Edit: Desire("v1.33.1")},
 		{Name: "look-alike: a normal rollout", Want: "pass", Edit: All(Upgrade("v1.33.1"), Machine("cp-2", "v1.33.1", "5m"))},
 		{Name: "look-alike: the annotation left behind", Want: "pass", Edit: Annotate(Shop, api.UpgradePauseAnnotation, "v1.32.3---vmware.1-fips-vkr.2")},
