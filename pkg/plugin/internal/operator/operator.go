@@ -7,12 +7,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/inventory"
+	"kubectl-vks/pkg/plugin/internal/lists"
 	"kubectl-vks/pkg/plugin/internal/webhook"
 )
 
@@ -38,6 +41,10 @@ type Obstacle struct {
 	// Problem is a clause that has the operator as its subject.
 	Problem string `json:"problem"`
 	Advice  string `json:"advice"`
+	// AwaitsPod is true if a pod that becomes ready removes the obstacle.
+	AwaitsPod bool `json:"-"`
+	// Since is when that pod stopped being ready. It is zero if nothing shows that, as when the pod does not exist.
+	Since time.Time `json:"-"`
 }
 
 var known = sync.OnceValue(func() []Operator {
@@ -95,25 +102,43 @@ type Evidence struct {
 
 // ObstacleTo returns why the operator will not let a pod go, if anything shows that.
 func (o Operator) ObstacleTo(pod *api.Pod, e Evidence) (Obstacle, bool) {
-	isStandby := func(other *api.Pod) bool {
-		return other.Healthy() && other.Spec.NodeName != pod.Spec.NodeName && other.Controller() == pod.Controller() &&
-			other.Labels[o.StandbyLabel] == pod.Labels[o.StandbyLabel]
-	}
 	switch {
 	case o.Reaction == "":
 		return Obstacle{Problem: "does not move the pod by default", Advice: o.Advice}, true
-	case o.StandbyLabel != "" && pod.HasLabel(o.StandbyLabel) && !slices.ContainsFunc(e.Neighbours, isStandby):
-		return o.Lacking, true
 	case o.Webhook != "" && e.Webhooks != nil && !slices.ContainsFunc(e.Webhooks, o.hasWebhook):
 		return o.Lacking, true
 	}
 	if stopped := o.stoppedDeployment(e.Workloads); stopped != nil {
 		return Obstacle{
-			Problem: fmt.Sprintf("is not running: %s has no available pod", stopped.Ref()),
-			Advice:  "Start the operator again before the upgrade.",
+			Problem:   fmt.Sprintf("is not running: %s has no available pod", stopped.Ref()),
+			Advice:    "Start the operator again before the upgrade.",
+			AwaitsPod: stopped.Replicas() > 0,
+			Since:     stopped.Status.Conditions.Get(string(appsv1.DeploymentAvailable)).Since,
 		}, true
 	}
-	return Obstacle{}, false
+	return o.lackOfStandby(pod, e.Neighbours)
+}
+
+// lackOfStandby accepts a standby on the pod's own node, because the drain moves it to another.
+func (o Operator) lackOfStandby(pod *api.Pod, neighbours []*api.Pod) (Obstacle, bool) {
+	if o.StandbyLabel == "" || !pod.HasLabel(o.StandbyLabel) {
+		return Obstacle{}, false
+	}
+	standbys := lists.Filter(neighbours, func(other *api.Pod) bool {
+		return other.Name != pod.Name && other.Controller() == pod.Controller() &&
+			other.Labels[o.StandbyLabel] == pod.Labels[o.StandbyLabel]
+	})
+	if slices.ContainsFunc(standbys, (*api.Pod).Healthy) {
+		return Obstacle{}, false
+	}
+	obstacle := o.Lacking
+	obstacle.AwaitsPod = true
+	if len(standbys) > 0 {
+		latest := slices.MaxFunc(standbys, func(a, b *api.Pod) int { return a.UnhealthySince().Compare(b.UnhealthySince()) })
+		obstacle.Since = latest.UnhealthySince()
+		obstacle.Advice = fmt.Sprintf("Wait until pod %s is ready, or find out why it is not.", latest.Name)
+	}
+	return obstacle, true
 }
 
 func (o Operator) hasWebhook(config *api.WebhookConfiguration) bool {

@@ -3,7 +3,7 @@
 #   groups, kinds  An owner of the PDB or of its pods is in one of the groups. Older snapshots have only the owner's kind.
 #   podLabels      For an operator that sets no owner. Its PDB is then a blocker, and only the advice is used.
 #   deployment     The labels of the operator's own pods. If it is found and none is available, nothing will react.
-#   standbyLabel   The operator needs another ready pod with the same value of this label, on another node.
+#   standbyLabel   The operator needs another ready pod with the same value of this label.
 #   webhook        The operator needs a webhook on evictions whose name has this.
 #   lacking        What to say and advise if it has no such standby or webhook.
 
@@ -15,7 +15,7 @@
   advice: Check that a replica is in sync, with kubectl cnpg status. Clients lose their connections during the switchover.
   standbyLabel: cnpg.io/cluster
   lacking:
-    problem: has no ready instance on another node to switch over to
+    problem: has no ready instance to switch over to
     advice: "Set instances to 2 or more in its Cluster resource, or set enablePDB: false there and accept the downtime."
 
 - name: Longhorn

@@ -38,7 +38,7 @@ var DisruptionBudget = &check.Check{
 	Stage:    diagnose.Drain,
 	Requires: check.Needs(inventory.PodDisruptionBudgets, inventory.Pods, inventory.BudgetedPods),
 	Reads: check.Needs(rehearsal.Refusals, rehearsal.Remedies, change.Planned, inventory.LastChange, inventory.Controllers,
-		inventory.PodEventDiagnostics, recoveringPDBs, knownWebhooks, knownVolumes),
+		inventory.Machines, inventory.PodEventDiagnostics, recoveringPDBs, knownWebhooks, knownVolumes),
 	Run:         findRefusedEvictions,
 	PassMessage: "Every pod that a drain evicts can be evicted.",
 }

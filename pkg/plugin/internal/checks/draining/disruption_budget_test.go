@@ -119,7 +119,23 @@ func TestBudgetsOfOperators(t *testing.T) {
 		return AddInside(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: cnpg, namespace: web},
 			spec: {template: {metadata: {labels: {app.kubernetes.io/name: cloudnative-pg}}}}, status: {availableReplicas: %d}}`, available)
 	}
+	standbyDownFor := func(age string) Edit {
+		return PatchInside("Pod/web-2", `status: {conditions: [{type: Ready, status: "False", lastTransitionTime: %q}]}`, Ago(age))
+	}
+	operatorDownFor := func(age string) Edit {
+		return All(operator(0), PatchInside("Deployment/cnpg", `status: {conditions: [{type: Available, status: "False", lastTransitionTime: %q}]}`, Ago(age)))
+	}
+	otherDrain := func(age string) Edit { return Draining("np-2", age, "") }
 	Verify(t, "disruption-budget", []Scene{
+		{Name: "a standby on the same node", Want: risk, Edit: All(HeldPod, Pod("web", "web-2", "np-1", "role: replica"), postgres)},
+		{Name: "a standby that is starting", Want: never + " transient", Edit: All(HeldPod, standby, postgres, standbyDownFor("1m"))},
+		{Name: "a standby that is broken", Want: never, Edit: All(HeldPod, standby, postgres, standbyDownFor("2h")), Says: []string{"pod web-2"}, Omits: []string{"enablePDB"}},
+		{Name: "a standby that a drain may have just evicted", Want: never + " transient", Edit: All(HeldPod, postgres, otherDrain("1m"))},
+		{Name: "no standby long after a drain began", Want: never, Edit: All(HeldPod, postgres, otherDrain("2h"))},
+		{Name: "no standby when its own node is drained", Want: never, Edit: All(HeldPod, postgres, draining("1m"))},
+		{Name: "an operator that is starting", Want: never + " transient", Edit: All(HeldPod, standby, postgres, operatorDownFor("1m"))},
+		{Name: "an operator that is broken", Want: never, Edit: All(HeldPod, standby, postgres, operatorDownFor("2h"))},
+		{Name: "an operator that was just scaled down", Want: never, Edit: All(HeldPod, standby, postgres, operatorDownFor("1m"), PatchInside("Deployment/cnpg", `spec: {replicas: 0}`))},
 		{Name: "a switchover", Want: risk, Edit: All(HeldPod, standby, postgres, operator(1)), Says: []string{"CloudNativePG switches over"}, Omits: []string{"never"}},
 		{Name: "one instance", Want: never, Edit: All(HeldPod, postgres), Says: []string{"no ready instance", "enablePDB"}},
 		{Name: "an operator that is stopped", Want: never, Edit: All(HeldPod, standby, postgres, operator(0)), Says: []string{"Deployment web/cnpg"}},

@@ -2,6 +2,7 @@ package draining
 
 import (
 	"fmt"
+	"slices"
 
 	"kubectl-vks/pkg/plugin/internal/api"
 	"kubectl-vks/pkg/plugin/internal/check"
@@ -45,6 +46,7 @@ func explainNeverAllows(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 		if obstacle, found := manager.ObstacleTo(pod, evidenceFor(p, manager, pod)); found {
 			f.Message += fmt.Sprintf(" %s manages it, and %s.", manager.Name, obstacle.Problem)
 			f.Remedy = obstacle.Advice
+			f.Transient = mayClear(p, obstacle, pod)
 			return
 		}
 		lower("BudgetOfOperator", fmt.Sprintf("%s %s.", manager.Name, manager.Reaction))
@@ -60,6 +62,19 @@ func explainNeverAllows(p *check.Pass, f *check.Finding, r rehearsal.Refusal) {
 	if !offerRemedy(p, f, r.PDB.Ref()) {
 		adviseWithoutRemedy(p, f, r)
 	}
+}
+
+// mayClear is true for the short while in which a pod that the operator needs is being replaced, as after the drain of its node.
+func mayClear(p *check.Pass, obstacle operator.Obstacle, held *api.Pod) bool {
+	if !obstacle.AwaitsPod {
+		return false
+	}
+	if !obstacle.Since.IsZero() {
+		return p.Recent(obstacle.Since)
+	}
+	return slices.ContainsFunc(input.Optional(p.View, inventory.Machines), func(m *inventory.Machine) bool {
+		return m.Node != held.Spec.NodeName && p.Recent(m.Deleted)
+	})
 }
 
 func evidenceFor(p *check.Pass, manager operator.Operator, pod *api.Pod) operator.Evidence {
