@@ -15,6 +15,7 @@ import (
 	admissionreview "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -86,18 +87,29 @@ func (s site) matching(rulesField, target string) string {
 		%s: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [%s]}]`, s.name, rulesField, target)
 }
 
+// guardByPolicy returns once the API server enforces the policy, which it shows by refusing a pod with the name "probe".
 func (s site) guardByPolicy(target, expression string) {
-	s.pair("")
+	app := s.pair("")
 	s.LoadYAML(s.t, fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: %s}
-spec: {validations: [{expression: %q, message: every pod needs an owner}], matchConstraints: {%s}}
+spec:
+  validations: [{expression: "request.name != 'probe'", message: enforced}, {expression: %q, message: every pod needs an owner}]
+  matchConstraints: {%s}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}`, s.name, expression, strings.ReplaceAll(s.matching("resourceRules", target), "\n\t", " ")))
+	testbed.Eventually(s.t, "the policy "+s.name, func() error {
+		created := s.Client.Create(s.t.Context(), app.NewPod("probe"), client.DryRunAll)
+		evicted := answerToEviction(s.t, s.Workload, app.NewPod("probe"), &policyv1.Eviction{})
+		if answers := fmt.Sprint(created, evicted); !strings.Contains(answers, "enforced") {
+			return fmt.Errorf("it is not enforced: %s", answers)
+		}
+		return nil
+	})
 }
 
 func (s site) addWebhook(kind, target, fields string) {

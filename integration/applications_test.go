@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -72,13 +73,18 @@ func (s site) add(apiVersion, kind, fields string, args ...any) {
 	s.LoadYAML(s.t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %[3]s}, %s}", apiVersion, kind, s.name, fmt.Sprintf(fields, args...)))
 }
 
-// setUp returns once all the scenes have been set up on a worker.
+// lastingAfter is a limit short enough that a pod which has been broken since the setup counts as lasting.
+const lastingAfter = time.Second
+
+// setUp returns once all the scenes have been set up on a worker, and are older than lastingAfter.
 func setUp(t *testing.T, w *rollout.Workload, worker string, scenes []applicationScene, setup func(applicationScene) func(site)) {
 	for _, scene := range scenes {
 		w.AddNamespace(t, scene.name)
 		setup(scene)(site{w, t, scene.name, worker})
 	}
 	w.Settle(t)
+	// Timestamps are in whole seconds.
+	time.Sleep(lastingAfter + time.Second)
 }
 
 func stalling(scene applicationScene) func(site) { return scene.stalls }
@@ -88,10 +94,9 @@ func scenesWhere(keep func(applicationScene) bool) []applicationScene {
 	return slices.DeleteFunc(slices.Clone(applicationScenes), func(scene applicationScene) bool { return !keep(scene) })
 }
 
-// judgeApplications runs preflight. Its limit makes a pod that has been broken since the setup count as lasting.
 func judgeApplications(t *testing.T, kubeconfig string, code int, args ...string) preflightReport {
 	t.Helper()
-	return preflight(t, kubeconfig, code, append([]string{rollout.ClusterName, "--stall-after", "1s"}, args...)...)
+	return preflight(t, kubeconfig, code, append([]string{rollout.ClusterName, "--stall-after", lastingAfter.String()}, args...)...)
 }
 
 // findingsAbout returns the blockers and risks that have an object in a scene's namespace.
